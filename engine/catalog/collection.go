@@ -1,0 +1,179 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// A Collection is a kind of object, and the tools that read and change it.
+// Lines, such as a ticket's comments, are a Collection too, under their parent's Lines.
+//
+// An object is handled in its written form: each key part and each field is
+// under its Name here, as the writing tools take it. Package objects turns
+// what the connector answers into that form.
+type Collection struct {
+	Name string // singular, in snake_case: ticket, comment
+
+	Scope []*Field // what an object lives in, such as owner and repo; none for lines
+	Key   []*Field // what tells it from the others in its scope or parent; none for lines that no tool addresses
+	// Fields are all that Create or an Update can set. A key part that the
+	// caller chooses, or can rename, is among them too.
+	Fields []*Field
+	Lines  []*Collection
+
+	List, Get, Create, Delete *Op // nil when there is no such tool; for lines, Create adds and Delete removes
+	// Updates holds the general update first, then each tool that sets a field of its own.
+	Updates []*Op
+
+	Title     string      // the field that names an object for people, or ""
+	Body      string      // for a file-like collection: the field that Get answers as plain text
+	Referrers []Reference // where other objects of this connector may hold this one's key
+	Why       []string    // the evidence, for people
+
+	// For lines only.
+	Field   string  // the parent's field that holds them: comments
+	Item    *Schema // set when a line is a plain value, such as a label's name; Key and Fields are then empty
+	Sort    string  // the field that orders them, or ""
+	Reorder *Op     // takes every line's key, in the wanted order
+	Move    *Op     // takes one line and its new position
+}
+
+// A Field is a part of an object that a tool takes as an argument.
+type Field struct {
+	Name   string
+	Schema *Schema
+	// Aliases are other names that tools or output schemas give it, likeliest first.
+	Aliases []string
+}
+
+// A Reference is a field, key part or scope part of a collection that holds another object's key.
+type Reference struct {
+	Collection, Field string
+}
+
+// An Op is the way to do one thing to an object through a tool.
+type Op struct {
+	Tool   string
+	Action string        // the value that picks this action, for a tool with several
+	Fixed  *value.Object // arguments that are always sent: the action, withSteps
+	Args   []Arg         // covers every argument that the tool requires, apart from Fixed
+
+	// Batch is the path of the array argument that takes an item for each
+	// object, and MaxBatch its limit, or 0.
+	Batch    []string
+	MaxBatch int
+
+	// Sets is what an update with no field arguments does: close_task sets {checked: true}.
+	Sets *value.Object
+	// Upsert marks a create that overwrites an object that has its key.
+	Upsert bool
+
+	// For reads only.
+	Result []string      // the path of the objects in the answer, when the output schema gives it
+	Paging *Paging       // nil when one answer holds everything
+	Widen  *value.Object // arguments that show what a list hides by default: {state: "all"}
+	Hides  bool          // the list may leave objects out even with Widen, so absence proves nothing
+}
+
+// A Source says where an argument's value comes from.
+type Source int
+
+const (
+	// FromID is the scope or key part Name of the object at Level.
+	FromID Source = iota
+	// FromField is the field Name, or the lines whose Field is Name.
+	FromField
+	// FromItem is the line itself, for lines that are plain values.
+	FromItem
+	// FromOrder is every line's key, in the wanted order.
+	FromOrder
+	// FromPosition is a line's wanted place, counted from the Arg's First.
+	FromPosition
+	// FromVersion is the revision that the object was read at, under Name: a sha, an etag.
+	FromVersion
+	// FromNextVersion is that revision plus one.
+	FromNextVersion
+	// FromNote is a free text about the change, such as a commit message.
+	FromNote
+)
+
+// An Arg is one argument of an Op. A create's key parts that the caller
+// chooses are FromField; an upsert's are FromID.
+type Arg struct {
+	// Path leads to the argument, from the batch item if InItem. An empty path
+	// in an item is the item itself, as in delete_entities {entityNames: [name]}.
+	Path   []string
+	InItem bool
+
+	From Source
+	Name string
+	// Level is whose key a FromID is: 0 the top object, 1 its line, 2 that line's line.
+	Level int
+	// Many marks a FromItem that takes a list of the lines of one parent.
+	Many  bool
+	First int
+
+	Required bool
+	// Resets marks an optional update argument with a default, which would
+	// overwrite the field if it were left out. It is sent as it is now.
+	Resets bool
+	Schema *Schema
+}
+
+// Paging names a list's top-level or nested paging arguments. At most one of
+// Cursor, Page and Offset is set; with none, there is a limit alone.
+type Paging struct {
+	Cursor, Page, Offset []string
+	Limit                []string
+	First                int // the number of the first page
+	MaxLimit             int // the largest limit that the schema or its description allows, or 0
+}
+
+// FieldNamed returns the field with that name, or nil.
+func (c *Collection) FieldNamed(name string) *Field {
+	return fieldNamed(c.Fields, name)
+}
+
+// Parts returns the scope, then the key.
+func (c *Collection) Parts() []*Field { return slices.Concat(c.Scope, c.Key) }
+
+// PartNamed returns the scope or key part with that name, or nil.
+func (c *Collection) PartNamed(name string) *Field {
+	if f := fieldNamed(c.Key, name); f != nil {
+		return f
+	}
+	return fieldNamed(c.Scope, name)
+}
+
+// LinesIn returns the lines that the field holds, or nil.
+func (c *Collection) LinesIn(field string) *Collection {
+	for _, lines := range c.Lines {
+		if lines.Field == field {
+			return lines
+		}
+	}
+	return nil
+}
+
+// Takes returns the argument that carries the field, or nil. The Op may be nil.
+func (op *Op) Takes(field string) *Arg {
+	if op == nil {
+		return nil
+	}
+	for i := range op.Args {
+		if arg := &op.Args[i]; arg.From == FromField && arg.Name == field {
+			return arg
+		}
+	}
+	return nil
+}
+
+func fieldNamed(fields []*Field, name string) *Field {
+	for _, f := range fields {
+		if f.Name == name {
+			return f
+		}
+	}
+	return nil
+}
