@@ -1,0 +1,65 @@
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"strings"
+)
+
+// ErrNobody means that a question needs a person, and no terminal is attached.
+var ErrNobody = errors.New("nothing was changed: there is no terminal to ask at → run it again with --yes")
+
+// Interactive reports whether a person can see a question and answer it.
+func (t *Terminal) Interactive() bool { return isTerminal(t.in) && isTerminal(t.err.File) }
+
+// Confirm asks a question whose answer is no unless the person types yes.
+// It fails with ErrNobody without a terminal, and with ctx's error if ctx ends first.
+func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
+	if !t.Interactive() {
+		return false, ErrNobody
+	}
+	defer t.prompt("")
+	for {
+		t.prompt(Clean(question) + " [y/N] ")
+		select {
+		case <-ctx.Done():
+			t.Note("\n")
+			return false, ctx.Err()
+		case line, more := <-t.typed():
+			if !more {
+				t.Note("\n")
+			}
+			switch strings.ToLower(strings.TrimSpace(line)) {
+			case "y", "yes":
+				return true, nil
+			case "", "n", "no":
+				return false, nil
+			}
+		}
+	}
+}
+
+// prompt shows a question and holds progress back, until it is called with "".
+func (t *Terminal) prompt(question string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.clearStatus()
+	t.asking = question != ""
+	t.control(question)
+}
+
+// typed returns the lines of standard input. A read cannot be interrupted, so
+// one goroutine serves every question.
+func (t *Terminal) typed() <-chan string {
+	t.reading.Do(func() {
+		t.lines = make(chan string)
+		go func() {
+			defer close(t.lines)
+			for input := bufio.NewScanner(t.in); input.Scan(); {
+				t.lines <- input.Text()
+			}
+		}()
+	})
+	return t.lines
+}

@@ -1,0 +1,116 @@
+// Package terminal is the face for a person at a shell, or a script in their
+// place: output, questions, progress, Ctrl-C, help and completion.
+//
+// Results go to standard output. Errors, questions and progress go to standard
+// error, so a pipe gets the result alone. Everything printed passes through
+// Clean, because much of it comes from connectors. Colour is added afterwards,
+// only on a terminal, and never with NO_COLOR set.
+package terminal
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// A Terminal is a command's three standard streams. It is safe for concurrent use.
+type Terminal struct {
+	in       *os.File
+	out, err stream
+
+	mu     sync.Mutex
+	failed error // the first write to standard output that failed
+	status bool  // a progress line is showing
+	asking bool  // a question is showing, which progress must not overwrite
+
+	reading sync.Once
+	lines   chan string // what the person types; closed at the end of input
+}
+
+// A stream is an output, and what it can show.
+type stream struct {
+	*os.File
+	screen bool // a terminal that understands escape sequences
+	colour bool
+}
+
+// New returns a Terminal on the given streams.
+func New(in, out, err *os.File) *Terminal {
+	return &Terminal{in: in, out: newStream(out), err: newStream(err)}
+}
+
+func newStream(f *os.File) stream {
+	screen := isTerminal(f) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
+	return stream{File: f, screen: screen, colour: screen && os.Getenv("NO_COLOR") == ""}
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// Print writes text to standard output, ending it with a newline.
+func (t *Terminal) Print(text string) { t.write(t.out, text) }
+
+// Note writes text that is not the result to standard error.
+func (t *Terminal) Note(text string) { t.write(t.err, text) }
+
+// Error reports a failure on standard error.
+func (t *Terminal) Error(err error) { t.write(t.err, errorPrefix+err.Error()) }
+
+// Show prints a result: data as JSON if asJSON is set, and text otherwise.
+func (t *Terminal) Show(asJSON bool, data any, text string) error {
+	if !asJSON {
+		t.Print(text)
+		return nil
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(data); err != nil {
+		return fmt.Errorf("writing JSON: %w", err)
+	}
+	if out.String() == "null\n" { // an empty list, which a script should be able to loop over
+		t.Print("[]")
+		return nil
+	}
+	t.Print(out.String())
+	return nil
+}
+
+// Write makes the Terminal an io.Writer for code that prints whole lines as it goes.
+func (t *Terminal) Write(lines []byte) (int, error) {
+	t.Print(string(lines))
+	return len(lines), t.Err()
+}
+
+// Err returns the first failure to write a result, such as a full disk.
+func (t *Terminal) Err() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.failed
+}
+
+func (t *Terminal) write(to stream, text string) {
+	if text == "" {
+		return
+	}
+	text = strings.TrimSuffix(Clean(text), "\n")
+	if to.colour {
+		text = paint(text)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.clearStatus()
+	if _, err := to.WriteString(text + "\n"); err != nil && to == t.out && t.failed == nil {
+		t.failed = err
+	}
+}
+
+// control writes to the screen text that is the Terminal's own. The caller holds t.mu.
+func (t *Terminal) control(text string) {
+	_, _ = t.err.WriteString(text) // there is nowhere left to report a failure
+}

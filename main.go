@@ -1,0 +1,117 @@
+// Command mcpdelta sits between AI apps and their MCP servers. It turns one
+// short program into checked, minimal, all-or-nothing calls that can be undone.
+//
+// This file is the whole command line. It parses, calls, prints, and turns the
+// outcome into an exit code; the work is done under engine.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"mcpdelta/engine/terminal"
+)
+
+// version is set by the release script.
+var version string
+
+type commands struct {
+	Version    versionCmd    `cmd:"" help:"Print the version."`
+	Completion completionCmd `cmd:"" help:"Print a completion script for a shell."`
+
+	Complete completeCmd `cmd:"" hidden:"" name:"__complete"`
+}
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+func run(args []string) int {
+	ctx, stop := terminal.Interruptible()
+	defer stop()
+	s := &session{Terminal: terminal.New(os.Stdin, os.Stdout, os.Stderr), ctx: ctx}
+	parser := kong.Must(&commands{}, kong.Name("mcpdelta"), kong.Help(terminal.Help),
+		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."))
+	command, err := parser.Parse(aliases(args))
+	if err == nil {
+		err = command.Run(s)
+	}
+	return s.exitCode(errors.Join(err, s.Err()))
+}
+
+// aliases accepts the other ways in which people ask for help and the version.
+func aliases(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return append(args[1:], "--help")
+	case args[0] == "--version":
+		return append([]string{"version"}, args[1:]...)
+	}
+	return args
+}
+
+// errShown is the failure of a command whose output already says what went wrong.
+var errShown = errors.New("failed")
+
+// exitCode reports err, and is the one place where outcomes become exit codes.
+func (s *session) exitCode(err error) int {
+	var usage *kong.ParseError
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &usage):
+		s.Error(terminal.Usage(usage))
+		return 2
+	case !errors.Is(err, errShown) && !errors.Is(err, context.Canceled):
+		s.Error(err)
+	}
+	if s.ctx.Err() != nil {
+		return 130
+	}
+	return 1
+}
+
+// A session is what every command works with.
+type session struct {
+	*terminal.Terminal
+	ctx context.Context // ends at Ctrl-C
+}
+
+// output is the flag of every command that prints data.
+type output struct {
+	JSON bool `help:"Print JSON."`
+}
+
+type versionCmd struct{ output }
+
+func (c *versionCmd) Run(s *session) error {
+	build := terminal.ThisBuild(version)
+	return s.Show(c.JSON, build, build.String())
+}
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish,powershell" help:"bash, zsh, fish or powershell."`
+}
+
+func (c *completionCmd) Run(s *session) error {
+	script, err := terminal.CompletionScript(c.Shell)
+	s.Print(script)
+	return err
+}
+
+// completeCmd answers the completion scripts.
+type completeCmd struct {
+	Prefix string
+	Words  []string `arg:"" optional:""`
+}
+
+func (c *completeCmd) Run(s *session, command *kong.Context) error {
+	s.Print(strings.Join(terminal.Complete(command.Model.Node, c.Words, c.Prefix, func(string) []string { return nil }), "\n"))
+	return nil
+}
