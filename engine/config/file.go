@@ -1,0 +1,93 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+// An Encoding is how a text file was saved.
+type Encoding struct {
+	bom   bool
+	utf16 bool
+	order unicode.Endianness
+}
+
+// DecodeText returns a file's text as UTF-8 with no byte-order mark. It knows
+// UTF-8, and UTF-16 in either order with or without a mark. Line ends stay.
+func DecodeText(data []byte) ([]byte, Encoding) {
+	var e Encoding
+	switch {
+	case bytes.HasPrefix(data, []byte("\xEF\xBB\xBF")):
+		return data[3:], Encoding{bom: true}
+	case bytes.HasPrefix(data, []byte("\xFF\xFE")):
+		e, data = Encoding{true, true, unicode.LittleEndian}, data[2:]
+	case bytes.HasPrefix(data, []byte("\xFE\xFF")):
+		e, data = Encoding{true, true, unicode.BigEndian}, data[2:]
+	case len(data) >= 2 && data[0] != 0 && data[1] == 0:
+		e = Encoding{false, true, unicode.LittleEndian}
+	case len(data) >= 2 && data[0] == 0 && data[1] != 0:
+		e = Encoding{false, true, unicode.BigEndian}
+	default:
+		return data, e
+	}
+	text, _ := unicode.UTF16(e.order, unicode.IgnoreBOM).NewDecoder().Bytes(data) // it replaces what it cannot read
+	return text, e
+}
+
+// Encode is the inverse of DecodeText.
+func (e Encoding) Encode(text []byte) []byte {
+	if e.bom {
+		text = append([]byte("\uFEFF"), text...)
+	}
+	if e.utf16 {
+		text, _ = unicode.UTF16(e.order, unicode.IgnoreBOM).NewEncoder().Bytes(text) // it replaces what it cannot write
+	}
+	return text
+}
+
+// WriteFile replaces a file atomically and durably, and leaves it readable by
+// the user alone. It makes missing folders, and writes through a symbolic link.
+func WriteFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	temp, err := os.CreateTemp(dir, ".tmp-*")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	_, err = temp.Write(data)
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	// Windows and some network drives cannot sync a folder; the file is in place all the same.
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync()
+		_ = folder.Close()
+	}
+	return nil
+}
+
+func expandTilde(path string) string {
+	if path != "~" && !strings.HasPrefix(path, "~/") && !strings.HasPrefix(path, `~\`) {
+		return path
+	}
+	user, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return filepath.Join(user, path[1:])
+}

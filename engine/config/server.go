@@ -1,0 +1,160 @@
+package config
+
+import (
+	"encoding/json"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpdelta/engine/value"
+)
+
+// A Mode says which changes to a connector need a person's approval.
+type Mode string
+
+// The modes, strictest first.
+const (
+	ReadOnly Mode = "readonly"  // every change is refused
+	Ask      Mode = "ask"       // every change asks
+	AskFinal Mode = "ask-final" // deleting, sending, paying, running and unexplained writes ask; the default
+	Auto     Mode = "auto"      // nothing asks
+)
+
+// Modes lists the modes, strictest first.
+var Modes = []Mode{ReadOnly, Ask, AskFinal, Auto}
+
+// ParseMode reads a mode in any letter case or punctuation. It never guesses.
+func ParseMode(text string) (Mode, error) {
+	names := make([]string, len(Modes))
+	for i, mode := range Modes {
+		if value.Fold(text) == value.Fold(string(mode)) {
+			return mode, nil
+		}
+		names[i] = string(mode)
+	}
+	fix := "the modes are " + strings.Join(names, ", ")
+	if near, ok := value.Nearest(text, names); ok {
+		fix = "did you mean " + near + "?"
+	}
+	return "", value.Problem{What: "no mode « " + text + " »", Fix: fix}
+}
+
+// A Transport is how a connector is reached.
+type Transport string
+
+// The transports.
+const (
+	Stdio Transport = "stdio"
+	HTTP  Transport = "http" // streamable HTTP, falling back to SSE where the server wants it
+	SSE   Transport = "sse"
+)
+
+// DefaultTimeout bounds one call, unless the entry says otherwise.
+const DefaultTimeout = 60 * time.Second
+
+// A Server is one connector's settings. Its strings may hold variables: see Launch.
+type Server struct {
+	Name string
+	// Problem says why the entry cannot be used, and is nil if it can. With a
+	// problem, the mode is ReadOnly and the connector is never started.
+	Problem error
+	// Ignored lists the entry's keys that have no meaning here.
+	Ignored []string
+
+	Transport Transport
+	Command   string
+	Args      []string
+	Env       map[string]string
+	EnvFile   string
+	Dir       string
+	URL       string
+	Headers   map[string]string
+	OAuth     OAuth
+
+	Mode         Mode
+	Timeout      time.Duration // for one call
+	StartTimeout time.Duration // to start and greet; 0 leaves it to the connector package
+	Parallel     int           // writes at a time, at least 1
+
+	Disabled      bool
+	DisabledTools []string // names, or patterns with *
+	EnabledTools  []string // when not nil, only these
+	Apps          []string // when not nil, only these values of serve --app see it
+	Projects      []string // when not nil, it is seen only from inside these folders
+
+	Documents []string // kinds served as documents
+	// Corrections to inference, as written; nil when absent.
+	Reads, Writes, Collections json.RawMessage
+}
+
+// OAuth holds what a remote connector's sign-in cannot discover by itself.
+type OAuth struct {
+	ClientID     string
+	ClientSecret string
+	Scopes       []string
+	CallbackPort int
+}
+
+func newServer(name string) Server {
+	return Server{Name: name, Mode: AskFinal, Timeout: DefaultTimeout, Parallel: 1}
+}
+
+func (s *Server) spoil(err error) { s.Problem, s.Mode = err, ReadOnly }
+
+// Offers reports whether the tool is left visible by enabledTools and disabledTools.
+func (s Server) Offers(tool string) bool {
+	matches := func(pattern string) bool {
+		ok, _ := path.Match(pattern, tool) // a malformed pattern is a plain name
+		return ok || pattern == tool
+	}
+	if slices.ContainsFunc(s.DisabledTools, matches) {
+		return false
+	}
+	return s.EnabledTools == nil || slices.ContainsFunc(s.EnabledTools, matches)
+}
+
+// ServesApp reports whether the AI app of that name sees the connector.
+func (s Server) ServesApp(app string) bool {
+	return s.Apps == nil || slices.ContainsFunc(s.Apps, func(a string) bool { return value.Fold(a) == value.Fold(app) })
+}
+
+// ServesFolder reports whether the connector is seen from one of the folders.
+func (s Server) ServesFolder(folders ...string) bool {
+	return s.Projects == nil || s.project(folders) != ""
+}
+
+// project returns the first of the entry's projects that holds one of the folders.
+func (s Server) project(folders []string) string {
+	for _, folder := range folders {
+		for _, project := range s.Projects {
+			project = expandTilde(project)
+			if rel, err := filepath.Rel(realPath(project), realPath(folder)); err == nil && filepath.IsLocal(rel) {
+				return project
+			}
+		}
+	}
+	return ""
+}
+
+func realPath(dir string) string {
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		return target
+	}
+	return dir
+}
+
+// Target returns the command line or the URL, as written.
+func (s Server) Target() string {
+	if s.Transport != Stdio {
+		return s.URL
+	}
+	words := append([]string{s.Command}, s.Args...)
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\r\n\"'") {
+			words[i] = string(value.Marshal(word))
+		}
+	}
+	return strings.Join(words, " ")
+}
