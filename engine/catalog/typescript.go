@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// maxTypeNodes bounds one printed type, which references can make exponential.
+const maxTypeNodes = 4000
+
+// A printer writes schemas as TypeScript types, each on one line.
+type printer struct {
+	depth int // levels of objects to spell out, or 0 for all
+	notes int // bytes of each property's description to keep as a comment
+
+	stack []*value.Object
+	spent int
+}
+
+// Type returns the schema as a TypeScript type. Where it holds itself, that part is any.
+func (s *Schema) Type() string { return (&printer{}).print(s) }
+
+func (p *printer) print(s *Schema) string { return union(p.choices(s, 0)) }
+
+func union(choices []string) string {
+	switch {
+	case len(choices) == 0:
+		return "never"
+	case slices.Contains(choices, "any"):
+		return "any"
+	}
+	return strings.Join(choices, " | ")
+}
+
+func listOf(choices []string) string {
+	item := union(choices)
+	if len(choices) > 1 && item != "any" {
+		item = "(" + item + ")"
+	}
+	return item + "[]"
+}
+
+func (p *printer) choices(s *Schema, level int) []string {
+	var choices []string
+	for _, v := range s.variants() {
+		choices = appendNew(choices, p.variant(v, level)...)
+	}
+	return choices
+}
+
+func (p *printer) variant(v *variant, level int) []string {
+	if p.spent++; v.kinds == nil || p.spent > maxTypeNodes {
+		return []string{"any"}
+	}
+	var choices []string
+	if v.enum != nil {
+		for _, item := range v.enum {
+			choices = append(choices, value.Literal(item))
+		}
+		return choices
+	}
+	// The innermost part is the one that a $ref reaches again.
+	innermost := v.parts[len(v.parts)-1]
+	if slices.Contains(p.stack, innermost) || len(p.stack) > 32 {
+		return []string{"any"}
+	}
+	p.stack = append(p.stack, innermost)
+	defer func() { p.stack = p.stack[:len(p.stack)-1] }()
+	for _, kind := range v.kinds {
+		switch kind {
+		case "array":
+			kind = listOf(p.choices(v.items, level))
+		case "object":
+			kind = p.object(v, level+1)
+		}
+		choices = append(choices, kind)
+	}
+	return choices
+}
+
+func (p *printer) object(v *variant, level int) string {
+	if p.depth > 0 && level > p.depth {
+		return "object"
+	}
+	if len(v.names) == 0 && !v.strict() {
+		return "Record<string, " + union(p.choices(v.others, level)) + ">"
+	}
+	members := make([]string, 0, len(v.names))
+	for _, name := range v.names {
+		prop := v.props[name]
+		members = append(members, member(name, !slices.Contains(v.required, name), union(p.choices(prop, level)))+p.note(prop))
+	}
+	if v.open {
+		members = append(members, "[k: string]: any")
+	}
+	return braces(members)
+}
+
+func (p *printer) note(s *Schema) string {
+	if p.notes == 0 {
+		return ""
+	}
+	text := clip(oneLine(s.Description()), p.notes)
+	if fallback := s.Default(); fallback != nil && !strings.Contains(strings.ToLower(text), "default") {
+		text = strings.TrimSpace(text + " (default " + clip(value.Literal(fallback), 40) + ")")
+	}
+	return comment(text)
+}
+
+// comment returns text as a comment with a space before it, or "" for no text.
+// A server's text cannot end the comment early.
+func comment(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " /* " + strings.ReplaceAll(text, "*/", "* /") + " */"
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func member(name string, optional bool, typ string) string {
+	if !value.Identifier(name) {
+		name = value.Literal(name)
+	}
+	if optional {
+		name += "?"
+	}
+	return name + ": " + typ
+}
+
+func braces(members []string) string {
+	if len(members) == 0 {
+		return "{}"
+	}
+	return "{ " + strings.Join(members, "; ") + " }"
+}
