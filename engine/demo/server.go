@@ -30,6 +30,7 @@ import (
 )
 
 var connectors = map[string]func(Options) connector{
+	"testlab": testlab,
 	"tickets": tickets,
 }
 
