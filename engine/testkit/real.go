@@ -1,0 +1,110 @@
+package testkit
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+func inCI() bool { return os.Getenv("CI") == "true" }
+
+// Heavy skips a slow test unless CI=true or MCPDELTA_TEST_ALL=1.
+func Heavy(t testing.TB) {
+	t.Helper()
+	if !inCI() && os.Getenv("MCPDELTA_TEST_ALL") != "1" {
+		t.Skip("a slow test; set MCPDELTA_TEST_ALL=1 to run it")
+	}
+}
+
+// Program returns the path of the first of names that is on PATH. Without one
+// it skips the test, or fails it when CI=true.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if inCI() {
+		t.Fatalf("%s is not on PATH, and CI skips nothing", names[0])
+	}
+	t.Skipf("%s is not on PATH", names[0])
+	return ""
+}
+
+// Chromium returns the path of a Chromium for a Heavy test.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	Heavy(t)
+	return Program(t, "chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
+}
+
+// Gitea returns the path of gitea for a Heavy test.
+func Gitea(t testing.TB) string {
+	t.Helper()
+	Heavy(t)
+	return Program(t, "gitea")
+}
+
+// NodeDir returns a folder whose node_modules holds the packages of
+// testdata/node/package.json, which it installs on first use.
+func NodeDir(t testing.TB) string {
+	t.Helper()
+	Program(t, "node")
+	Program(t, "npm")
+	dir, err := installOnce()
+	Must(t, err)
+	return dir
+}
+
+// NodeBin returns the path of a command that those packages install, such as
+// mcp-server-memory or tsc.
+func NodeBin(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(filepath.Join(NodeDir(t), "node_modules", ".bin", name))
+	Must(t, err)
+	return path
+}
+
+// NodeScript copies an ES module to where it can import those packages, and
+// returns the path to give to node.
+func NodeScript(t testing.TB, file string) string {
+	t.Helper()
+	source, err := os.ReadFile(file)
+	Must(t, err)
+	dir, err := os.MkdirTemp(NodeDir(t), "script")
+	Must(t, err)
+	t.Cleanup(func() { Must(t, os.RemoveAll(dir)) })
+	path := filepath.Join(dir, filepath.Base(file))
+	Must(t, os.WriteFile(path, source, 0o600))
+	return path
+}
+
+var installOnce = sync.OnceValues(func() (string, error) {
+	from := Path("testdata", "node")
+	lock, err := os.ReadFile(filepath.Join(from, "package-lock.json"))
+	if err != nil {
+		return "", err
+	}
+	return prepare("node", lock, func(dir string) error {
+		done := filepath.Join(dir, "installed")
+		if _, err := os.Stat(done); err == nil {
+			return nil
+		}
+		for _, name := range []string{"package.json", "package-lock.json"} {
+			data, err := os.ReadFile(filepath.Join(from, name))
+			if err == nil {
+				err = os.WriteFile(filepath.Join(dir, name), data, 0o600)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := tool(dir, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"); err != nil {
+			return err
+		}
+		return os.WriteFile(done, nil, 0o600)
+	})
+})
