@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"mcpdelta/engine/demo"
 	"mcpdelta/engine/terminal"
 )
 
@@ -23,7 +24,8 @@ type commands struct {
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 	Completion completionCmd `cmd:"" help:"Print a completion script for a shell."`
 
-	Complete completeCmd `cmd:"" hidden:"" name:"__complete"`
+	DemoServer demoServerCmd `cmd:"" hidden:"" help:"Serve a built-in connector on stdio."`
+	Complete   completeCmd   `cmd:"" hidden:"" name:"__complete"`
 }
 
 func main() {
@@ -104,6 +106,13 @@ func (c *completionCmd) Run(s *session) error {
 	s.Print(script)
 	return err
 }
+
+type demoServerCmd struct {
+	Name  string   `arg:""`
+	Flags []string `arg:"" optional:"" passthrough:""`
+}
+
+func (c *demoServerCmd) Run(s *session) error { return demo.Serve(s.ctx, c.Name, c.Flags) }
 
 // completeCmd answers the completion scripts.
 type completeCmd struct {
