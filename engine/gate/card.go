@@ -1,0 +1,109 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"mcpdelta/engine/value"
+)
+
+// A Card is what a person is asked to approve. Its secrets are already masked.
+type Card struct {
+	ID string `json:"id"` // the task's
+	// Digest stands for the exact calls, or for a live program's text and
+	// arguments. An answer and a Take must quote it.
+	Digest  string `json:"digest"`
+	App     string `json:"app,omitempty"` // the AI app that asked
+	Summary string `json:"summary"`
+	Reason  string `json:"reason"` // the Verdict's
+
+	// Live marks a program that has no plan: the card approves whatever it goes on to do.
+	Live    bool     `json:"live,omitempty"`
+	Program string   `json:"program,omitempty"`
+	Objects []Object `json:"objects,omitempty"`
+	Calls   []string `json:"calls,omitempty"` // each exact call, on one line
+	Stays   []string `json:"stays,omitempty"` // what nothing takes back
+
+	Expires time.Time `json:"expires"`
+	// Posted and State are set by the Store.
+	Posted time.Time `json:"posted"`
+	State  State     `json:"state"`
+}
+
+// An Object is one object that a task would change.
+type Object struct {
+	Connector  string        `json:"connector"`
+	Collection string        `json:"collection"`
+	Name       string        `json:"name"`
+	Before     *value.Object `json:"before"` // nil: it is created
+	After      *value.Object `json:"after"`  // nil: it is deleted
+	Diff       []string      `json:"diff,omitempty"`
+}
+
+// Text returns the card for a terminal or an AI app's dialog, with no control
+// character but the ends of its lines. A positive limit is the most lines that
+// each part may take; the text then says what it left out, and where to see it.
+func (c *Card) Text(limit int) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s\nAsked because %s.\n", c.Line(), Printable(c.Reason))
+	part := func(title string, lines []string) {
+		if len(lines) == 0 {
+			return
+		}
+		out.WriteString("\n" + title + "\n")
+		for i, line := range lines {
+			if limit > 0 && i == limit {
+				fmt.Fprintf(&out, "  … and %d more line(s). See them all with: mcpdelta approve %s\n", len(lines)-i, c.ID)
+				break
+			}
+			out.WriteString("  " + Printable(line) + "\n")
+		}
+	}
+	if c.Live {
+		source := strings.NewReplacer("\r\n", "\n", "\t", "  ").Replace(strings.TrimSpace(c.Program))
+		part("This program runs live. Each of its calls is made at once, with no further question:", strings.Split(source, "\n"))
+	}
+	part("Changes:", c.changes())
+	part("Sends exactly:", c.Calls)
+	part("Nothing takes back:", c.Stays)
+	return out.String()
+}
+
+// Line returns the card's id, summary and app, safe for a terminal.
+func (c *Card) Line() string {
+	line := c.ID + " · " + c.Summary
+	if c.App != "" {
+		line += " · " + c.App
+	}
+	return Printable(line)
+}
+
+func (c *Card) changes() []string {
+	var lines []string
+	for _, o := range c.Objects {
+		lines = append(lines, fmt.Sprintf("%s.%s %s:", o.Connector, o.Collection, o.Name))
+		for _, line := range o.Diff {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines
+}
+
+// Printable returns text as one line that cannot move a cursor, forge another
+// line or reorder what is around it. Such characters are spelt as escapes.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case r == '\n':
+			out.WriteString(`\n`)
+		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control):
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,140 @@
+// Package gate decides whether a task may change anything, and keeps the
+// approvals that people give.
+//
+// A task states its needs: the changes it would make on each connector. [Decide]
+// weighs them against the connectors' modes and gives one verdict for the whole
+// task. When the verdict is to ask, the task posts a [Card] in the [Store], which
+// every process of a home shares, and waits there for a person's answer.
+//
+// An approval covers exactly the calls that the card showed, once, until the
+// card expires. Nothing in this package is reachable from a program.
+package gate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/config"
+)
+
+// A Need is a change that a task would make on a connector.
+type Need struct {
+	Connector string
+	Mode      config.Mode
+	// Final marks a change that deletes, sends, pays or runs something, or a
+	// write that no collection explains.
+	Final bool
+	// Why says what makes it final, as words that follow "it": deletes ticket T-1.
+	Why string
+}
+
+// An Actor is whoever started a task. The zero value is an AI.
+type Actor struct {
+	Person    bool     // their own command or click, which approves ordinary changes
+	Yes       bool     // the --yes flag: it answers what would be asked, and never overrides readonly
+	Untrusted []string // the shortcuts that the task ran and that nobody has trusted
+}
+
+// A Kind is one of the three verdicts. The zero value refuses.
+type Kind int
+
+// The verdicts.
+const (
+	Refuse Kind = iota
+	Ask
+	Allow
+)
+
+// A Verdict covers a whole task.
+type Verdict struct {
+	Kind   Kind
+	Reason string // why it asks or is refused, as one line with no final stop
+}
+
+// maxWhys is how many final changes a reason names for one connector.
+const maxWhys = 3
+
+// Decide gives the strictest verdict of any need, so that a task over several
+// connectors is approved or refused whole. A mode that it does not know refuses.
+func Decide(needs []Need, who Actor) Verdict {
+	var refusals, questions []string
+	if len(needs) > 0 && len(who.Untrusted) > 0 {
+		questions = append(questions, "it runs a shortcut that is not trusted yet: "+strings.Join(distinct(who.Untrusted), ", "))
+	}
+	for _, group := range byConnector(needs) {
+		switch v := decideOne(group, who.Person); v.Kind {
+		case Refuse:
+			refusals = append(refusals, v.Reason)
+		case Ask:
+			questions = append(questions, v.Reason)
+		}
+	}
+	switch {
+	case len(refusals) > 0:
+		return Verdict{Refuse, strings.Join(refusals, "; ")}
+	case len(questions) > 0 && !who.Yes:
+		return Verdict{Ask, strings.Join(questions, "; ")}
+	}
+	return Verdict{Kind: Allow}
+}
+
+// decideOne weighs the needs that share a connector and a mode.
+func decideOne(needs []Need, person bool) Verdict {
+	name, mode := needs[0].Connector, needs[0].Mode
+	final := finalChanges(needs)
+	switch {
+	case mode == config.Auto:
+	case mode != config.Ask && mode != config.AskFinal:
+		return Verdict{Refuse, fmt.Sprintf("%s is read only (mode %s); its user can change that with: mcpdelta mode %s %s",
+			name, mode, name, config.AskFinal)}
+	case final != "":
+		return Verdict{Ask, fmt.Sprintf("on %s (mode %s) it %s", name, mode, final)}
+	case mode == config.Ask && !person:
+		return Verdict{Ask, fmt.Sprintf("%s asks before every change (mode %s)", name, mode)}
+	}
+	return Verdict{Kind: Allow}
+}
+
+// finalChanges names the first few final needs, or gives "" if there is none.
+func finalChanges(needs []Need) string {
+	var whys []string
+	for _, need := range needs {
+		switch {
+		case need.Final && need.Why == "":
+			whys = append(whys, "makes a change that may be final")
+		case need.Final:
+			whys = append(whys, need.Why)
+		}
+	}
+	whys = distinct(whys)
+	if more := len(whys) - maxWhys; more > 0 {
+		whys = append(whys[:maxWhys], fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(whys, ", ")
+}
+
+// byConnector groups needs by connector and mode, in order of first appearance.
+func byConnector(needs []Need) [][]Need {
+	var groups [][]Need
+	for _, need := range needs {
+		i := slices.IndexFunc(groups, func(group []Need) bool {
+			return group[0].Connector == need.Connector && group[0].Mode == need.Mode
+		})
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], need)
+	}
+	return groups
+}
+
+// distinct returns words without repeats, in order.
+func distinct(words []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		repeat := seen[word]
+		seen[word] = true
+		return repeat
+	})
+}
