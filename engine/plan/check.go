@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A checker reports what a program wrote that no tool could take: unknown and
+// read-only fields, and lines of the wrong shape.
+type checker struct {
+	problems []value.Problem
+}
+
+func (k *checker) report(where, what, fix string) {
+	k.problems = append(k.problems, value.Problem{Where: where, What: what, Fix: fix})
+}
+
+func quoted(name string) string { return "« " + name + " »" }
+
+// changeable returns the names of the fields and lines of c that a program may change.
+func changeable(c *catalog.Collection) []string {
+	names := Writable(c)
+	for _, lines := range linesOf(c) {
+		names = append(names, lines.Field)
+	}
+	return names
+}
+
+func suggest(name string, known []string, otherwise string) string {
+	if near, ok := value.Nearest(name, known); ok {
+		return "did you mean " + near + "?"
+	}
+	if len(known) == 0 {
+		return "the connector has no tool to change it"
+	}
+	return otherwise + strings.Join(known, ", ")
+}
+
+// edited checks the changes to an object that exists.
+func (k *checker) edited(where string, c *catalog.Collection, base, edited *value.Object) {
+	known := changeable(c)
+	for name, v := range edited.All() {
+		switch {
+		case slices.Contains(known, name) || untouched(base, edited, name):
+		case c.PartNamed(name) != nil:
+			k.report(where, quoted(name)+" identifies the "+c.Name+", and can't be changed to "+short(v), "")
+		case base.Has(name):
+			k.report(where, quoted(name)+" is read-only", readOnlyFix(name, known))
+		default:
+			k.report(where, "no field "+quoted(name), suggest(name, known, "what can be changed: "))
+		}
+	}
+	for _, lines := range linesOf(c) {
+		if !untouched(base, edited, lines.Field) {
+			k.lines(where, lines, base.List(lines.Field), edited)
+		}
+	}
+}
+
+// readOnlyFix points from a field as it is read, state, to the way it is written, stateId.
+func readOnlyFix(name string, known []string) string {
+	for _, other := range known {
+		if strings.HasPrefix(value.Fold(other), strings.TrimSuffix(value.Fold(name), "s")) {
+			return "set " + other + " instead"
+		}
+	}
+	return suggest("", known, "what can be changed: ")
+}
+
+// created checks a new object or line. A line that still has the key that the
+// service gave it is a copy of one that was read, and what is read-only in it is dropped.
+func (k *checker) created(where string, c *catalog.Collection, fields *value.Object) {
+	known := changeable(c)
+	copied := c.Field != "" && keyOf(c, fields) != nil && !ChoosesKey(c, c.Key[0].Name)
+	for name := range fields.All() {
+		if !copied && !slices.Contains(known, name) && c.PartNamed(name) == nil {
+			k.report(where, quoted(name)+" is not a field of a new "+c.Name, suggest(name, known, "it takes "))
+		}
+	}
+	for _, lines := range linesOf(c) {
+		k.lines(where, lines, nil, fields)
+	}
+}
+
+func (k *checker) lines(where string, c *catalog.Collection, base []any, parent *value.Object) {
+	edited, isList := parent.Get(c.Field).([]any)
+	if !isList && parent.Has(c.Field) {
+		k.report(where, quoted(c.Field)+" is a list, not "+short(parent.Get(c.Field)), "push or splice its lines")
+	}
+	for j, i := range invert(pair(c, base, edited, "", value.Equal), len(edited)) {
+		line := asObject(edited[j])
+		switch {
+		case c.Item != nil: // checked against the tool that adds it
+		case line == nil:
+			k.report(where, "a "+c.Name+" is an object, not "+short(edited[j]), "write { "+strings.Join(Writable(c), ", ")+" }")
+		case i < 0:
+			k.created(where+" new "+c.Name, c, line)
+		default:
+			k.edited(lineName(where, c, line, i), c, asObject(base[i]), line)
+		}
+	}
+}
+
+// lineName names a line by its key, or else by its place.
+func lineName(where string, c *catalog.Collection, line *value.Object, index int) string {
+	if key := keyOf(c, line); key != nil {
+		return where + " " + c.Name + " " + joinParts(key, "/")
+	}
+	return where + " " + c.Field + "[" + string(value.Int(index)) + "]"
+}

@@ -1,0 +1,239 @@
+package plan
+
+import (
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// updateLines plans the calls that turn one list of lines into another.
+func (p *planner) updateLines(s site, c *catalog.Collection, current, target []any) {
+	kept := pair(c, current, target, p.Pending, value.Equal)
+	origin := invert(kept, len(target))
+	bySort := c.Reorder == nil && c.Move == nil && sortable(c)
+	if bySort && !appendsOnly(origin) || requires(c.Create, c.Sort) {
+		target = withSorts(c, target, origin, bySort)
+	}
+	start := len(p.segment)
+	var added, removed []any
+	keys := make([]any, len(target))
+	var previous *node
+	for j, i := range origin {
+		line := asObject(target[j])
+		switch {
+		case c.Item != nil && i < 0:
+			added = append(added, target[j])
+		case c.Item != nil:
+		case i < 0:
+			keys[j], previous = p.addLine(s, c, line, previous)
+		default:
+			old := asObject(current[i])
+			if keys[j] = keyOf(c, line); !value.Equal(old, line) {
+				p.update(s.into(c, keyOf(c, old), lineName(s.where, c, old, i)), old, line)
+			}
+		}
+	}
+	for i, j := range kept {
+		if j < 0 {
+			removed = append(removed, current[i])
+		}
+	}
+	p.addValues(s, c, added)
+	p.removeLines(s, c, removed, len(added) > 0 || previous != nil)
+	if !appendsOnly(origin) {
+		p.orderLines(s, c, keys, origin, slices.Clone(p.segment[start:]))
+	}
+}
+
+func requires(op *catalog.Op, field string) bool {
+	arg := op.Takes(field)
+	return arg != nil && arg.Required
+}
+
+// addLine plans a new line, after the one added before it.
+func (p *planner) addLine(s site, c *catalog.Collection, line *value.Object, previous *node) (*value.Object, *node) {
+	if c.Create == nil {
+		p.problem(s.where, "the connector has no tool to add a "+c.Name, "")
+		return nil, previous
+	}
+	if line == nil {
+		return nil, previous // the checker has reported it
+	}
+	slot := p.newSlot()
+	key := newID(c, nil, line, p.Pending, slot)
+	n := p.create(s.into(c, key, s.where+" new "+c.Name), line, slot)
+	if n != nil && previous != nil {
+		n.follows = append(n.follows, previous)
+	}
+	return key, n
+}
+
+// inGroups splits plain values into what one call of op takes.
+func inGroups(op *catalog.Op, items []any) [][]any {
+	if slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool { return arg.From == catalog.FromItem && arg.Many }) {
+		return [][]any{items}
+	}
+	return slices.Collect(slices.Chunk(items, 1))
+}
+
+func lineEffects(s site, c *catalog.Collection, kind Kind, lines []any) []Effect {
+	effects := make([]Effect, len(lines))
+	for i, line := range lines {
+		effects[i] = Effect{Kind: kind, Path: s.path, Field: c.Field, Value: value.Box{V: line}}
+	}
+	return effects
+}
+
+func (p *planner) addValues(s site, c *catalog.Collection, items []any) {
+	if len(items) == 0 {
+		return
+	}
+	if c.Create == nil {
+		p.problem(s.where, "the connector has no tool to add to "+quoted(c.Field), "")
+		return
+	}
+	for _, group := range inGroups(c.Create, items) {
+		n := p.call(s, c.Create, binding{items: group}, lineEffects(s, c, Add, group)...)
+		if n != nil && c.Delete == nil && !s.disposable {
+			n.stays("the connector has no tool to remove a " + c.Name)
+		}
+	}
+}
+
+// removeLines plans removals. Where lines have no key, an edited line shows as
+// one removed and one added, which replaced tells.
+func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replaced bool) {
+	switch {
+	case len(lines) == 0:
+		return
+	case c.Delete == nil && p.revert:
+		for _, line := range lines {
+			if c.Item == nil {
+				line = pick(asObject(line), Writable(c))
+			}
+			p.problem(s.where, "the "+c.Name+" "+short(line)+" stays", "the connector has no tool to remove it")
+		}
+		return
+	case c.Delete == nil && replaced && len(c.Key) == 0:
+		p.problem(s.where, "the connector has no tool to change a "+c.Name+" once it is added", "add a new one instead")
+		return
+	case c.Delete == nil:
+		p.problem(s.where, "the connector has no tool to remove a "+c.Name+" once it is added", "")
+		return
+	}
+	for _, group := range inGroups(c.Delete, lines) {
+		at, line := s, asObject(group[0])
+		if c.Item == nil {
+			at = s.into(c, keyOf(c, line), s.where+" "+c.Name)
+		}
+		n := p.call(at, c.Delete, binding{fields: line, items: group}, lineEffects(s, c, Remove, group)...)
+		if n == nil {
+			continue
+		}
+		n.rank, n.Final = rankDelete, true
+		if c.Create == nil {
+			n.Stays = "the connector has no tool to add a " + c.Name + " again"
+		}
+	}
+}
+
+// orderLines plans the calls that put lines in order once the others have been
+// made. New lines are then at the end. keys and origin are in the wanted order.
+func (p *planner) orderLines(s site, c *catalog.Collection, keys []any, origin []int, after []*node) {
+	order := func(keys []any) Effect {
+		return Effect{Kind: Order, Path: s.path, Field: c.Field, Value: value.Box{V: slices.Clone(keys)}}
+	}
+	switch {
+	case !ordered(c) && (inOrder(origin) || p.revert):
+		p.Notes = append(p.Notes, s.where+": "+c.Field+" are added at the end, as the connector has no tool to order them")
+	case !ordered(c):
+		p.problem(s.where, "the connector has no tool to reorder "+c.Field, "keep them in their order")
+	case slices.ContainsFunc(keys, func(key any) bool { return asObject(key) == nil }):
+		// A line could not be planned, and that is reported.
+	case c.Reorder != nil:
+		if n := p.call(s, c.Reorder, binding{items: keys}, order(keys)); n != nil {
+			n.needs = append(n.needs, after...)
+		}
+	case c.Move != nil:
+		for _, move := range moves(keys, origin) {
+			at := s.into(c, asObject(move.key), s.where+" "+c.Name)
+			if n := p.call(at, c.Move, binding{position: move.to}, order(move.result)); n != nil {
+				n.needs, after = append(n.needs, after...), []*node{n}
+			}
+		}
+	case len(after) > 0:
+		// The updates of the sort field are what orders them.
+		e := order(keys)
+		e.Change = s.change
+		p.record(after[len(after)-1].Call, e)
+	}
+}
+
+type move struct {
+	key    any
+	to     int
+	result []any
+}
+
+// moves returns the fewest moves that give the wanted order.
+func moves(keys []any, origin []int) []move {
+	rank := make([]int, len(origin))
+	end := slices.Max(origin) + 1
+	for j, i := range origin {
+		rank[j] = last(i, end+j)
+	}
+	places := make([]int, len(keys)) // the wanted places, in today's order
+	for j := range places {
+		places[j] = j
+	}
+	slices.SortFunc(places, func(a, b int) int { return rank[a] - rank[b] })
+
+	var out []move
+	for j, still := range steady(rank) {
+		if still {
+			continue
+		}
+		places = slices.DeleteFunc(places, func(place int) bool { return place == j })
+		to := slices.Index(places, j-1) + 1
+		places = slices.Insert(places, to, j)
+		result := make([]any, len(places))
+		for i, place := range places {
+			result[i] = keys[place]
+		}
+		out = append(out, move{keys[j], to, result})
+	}
+	return out
+}
+
+// withSorts gives each new line a sort value. With all, it also changes as few
+// of the other lines' values as it takes for them to rise through the list.
+func withSorts(c *catalog.Collection, target []any, origin []int, all bool) []any {
+	sortOf := func(j int) (int, bool) {
+		n, ok := asObject(target[j]).Get(c.Sort).(value.Number)
+		return int(n.Float()), ok
+	}
+	room := make([]int, len(target)) // how far above its place a line's value is
+	for j := range target {
+		if n, ok := sortOf(j); ok {
+			room[j] = n - j
+		} else {
+			room[j] = -1
+		}
+	}
+	keep, out, next := steady(room), slices.Clone(target), 0
+	if first := slices.Index(keep, true); first < 0 || room[first] > 0 {
+		next = 1
+	}
+	for j := range target {
+		if n, ok := sortOf(j); keep[j] || !all && (ok || origin[j] >= 0) {
+			next = max(next, n+1)
+			continue
+		}
+		line := asObject(target[j]).Copy()
+		line.Set(c.Sort, value.Int(next))
+		out[j] = line
+		next++
+	}
+	return out
+}

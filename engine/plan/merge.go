@@ -1,0 +1,240 @@
+package plan
+
+import (
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A merger carries the changes from base to edited over to current.
+type merger struct {
+	pending   value.Pending
+	partial   bool // see Edit.Partial
+	revert    bool // see Intent.Revert
+	conflicts []value.Problem
+}
+
+// Merge returns current with the changes from base to edited, apart from those that conflict.
+func Merge(c *catalog.Collection, base, edited, current *value.Object) *value.Object {
+	return (&merger{revert: true}).object("", c, base, edited, current)
+}
+
+func (m *merger) conflict(where, what string) {
+	fix := "run it again, on the object as it is now"
+	if m.revert {
+		fix = "left as it is"
+	}
+	m.conflicts = append(m.conflicts, value.Problem{Where: where, What: what, Fix: fix})
+}
+
+func (m *merger) object(where string, c *catalog.Collection, base, edited, current *value.Object) *value.Object {
+	target := current.Copy()
+	for _, name := range Writable(c) {
+		if untouched(base, edited, name) || same(edited, current, name) {
+			continue
+		}
+		v, ok := edited.Get(name), true
+		if unseen := m.partial && (!base.Has(name) || !current.Has(name)); !unseen && !same(base, current, name) {
+			v, ok = mergeValue(base.Get(name), v, current.Get(name))
+		}
+		switch {
+		case !ok:
+			m.conflict(where, quoted(name)+" was changed by someone else, and is now "+short(current.Get(name)))
+		case edited.Has(name):
+			target.Set(name, v)
+		default:
+			target.Delete(name)
+		}
+	}
+	for _, lines := range linesOf(c) {
+		// Lines that the edited object leaves out are not being deleted.
+		if f := lines.Field; !untouched(base, edited, f) && (edited.Has(f) || m.revert) {
+			target.Set(f, m.lines(where, lines, base.List(f), edited.List(f), current.List(f)))
+		}
+	}
+	return target
+}
+
+// mergeValue merges two changes to one value, where they touch different parts of it.
+func mergeValue(base, edited, current any) (any, bool) {
+	switch {
+	case value.Equal(base, current) || value.Equal(edited, current):
+		return edited, true
+	case value.Equal(base, edited):
+		return current, true
+	case value.Kind(edited) != value.Kind(current) || base != nil && value.Kind(base) != value.Kind(edited):
+		return nil, false
+	}
+	switch edited := edited.(type) {
+	case []any:
+		list, _ := base.([]any)
+		return mergeList(list, edited, current.([]any))
+	case *value.Object:
+		return mergeMembers(asObject(base), edited, asObject(current))
+	}
+	return nil, false
+}
+
+func mergeMembers(base, edited, current *value.Object) (any, bool) {
+	out := current.Copy()
+	for _, name := range slices.Concat(base.Keys(), edited.Keys()) {
+		if untouched(base, edited, name) {
+			continue
+		}
+		v, ok := mergeValue(base.Get(name), edited.Get(name), current.Get(name))
+		if !ok {
+			return nil, false
+		}
+		if out.Set(name, v); !edited.Has(name) {
+			out.Delete(name)
+		}
+	}
+	return out, true
+}
+
+func mergeList(base, edited, current []any) (any, bool) {
+	removed, added := without(base, edited, value.Equal), without(edited, base, value.Equal)
+	theirsRemoved, theirsAdded := without(base, current, value.Equal), without(current, base, value.Equal)
+	added = without(added, theirsAdded, value.Equal)
+	ours := without(removed, theirsRemoved, value.Equal)
+	reordered := !slices.EqualFunc(without(base, removed, value.Equal), without(edited, without(edited, base, value.Equal), value.Equal), value.Equal)
+	bothReplaced := len(ours) < len(removed) && len(added) > 0 && len(theirsAdded) > 0
+	if reordered || bothReplaced {
+		return nil, false
+	}
+	return append(append([]any{}, without(current, ours, value.Equal)...), added...), true
+}
+
+// A placed line is a line of the merged list, with its index in current, or -1.
+type placed struct {
+	line any
+	at   int
+}
+
+func (m *merger) lines(where string, c *catalog.Collection, base, edited, current []any) []any {
+	toEdited := pair(c, base, edited, m.pending, value.Equal)
+	toCurrent := pair(c, base, current, m.pending, value.Equal)
+	theirs := invert(toCurrent, len(current)) // -1: a line that someone else added
+
+	for i, j := range toEdited {
+		if at := toCurrent[i]; j < 0 && at >= 0 && keyOf(c, asObject(base[i])) != nil && Differ(c, asObject(base[i]), asObject(current[at])) {
+			m.conflict(lineName(where, c, asObject(base[i]), i), "it was changed by someone else, so it is not removed")
+			theirs[at] = -1
+		}
+	}
+	origin := invert(toEdited, len(edited))
+	var ours []placed
+	for j, i := range origin {
+		switch {
+		case i < 0:
+			ours = m.added(where, c, ours, edited[j], current, theirs)
+		case toCurrent[i] >= 0 && (c.Item != nil || value.Equal(base[i], edited[j])):
+			ours = append(ours, placed{current[toCurrent[i]], toCurrent[i]})
+		case toCurrent[i] >= 0:
+			b, at := asObject(base[i]), toCurrent[i]
+			ours = append(ours, placed{m.object(lineName(where, c, b, i), c, b, asObject(edited[j]), asObject(current[at])), at})
+		case Differ(c, asObject(base[i]), asObject(edited[j])):
+			m.conflict(lineName(where, c, asObject(base[i]), i), "it was removed by someone else")
+		}
+	}
+	if !appendsOnly(origin) && !inOrder(toCurrent) && ordered(c) {
+		m.conflict(where, "its "+c.Field+" were reordered by someone else")
+		origin = nil
+	}
+	return weave(ours, current, theirs, appendsOnly(origin))
+}
+
+// added appends a new line to ours, unless it is there already: a plain value
+// is there once, and an earlier attempt may have put a line back under a new key.
+func (m *merger) added(where string, c *catalog.Collection, ours []placed, line any, current []any, theirs []int) []placed {
+	if c.Item != nil && slices.ContainsFunc(ours, func(p placed) bool { return value.Equal(p.line, line) }) {
+		return ours
+	}
+	if c.Item == nil {
+		line = fresh(c, asObject(line))
+	}
+	for at, other := range current {
+		switch o := asObject(line); {
+		case theirs[at] >= 0:
+		case c.Item != nil && value.Equal(line, other):
+			theirs[at] = at
+			return append(ours, placed{other, at})
+		case c.Item == nil && m.revert && Resembles(c, o, asObject(other)):
+			theirs[at] = at
+			return append(ours, placed{m.object(where, c, pick(o, Writable(c)), o, asObject(other)), at})
+		case keyOf(c, o) != nil && identity(c, line) == identity(c, other):
+			m.conflict(lineName(where, c, o, at), "it was added by someone else")
+			return ours
+		}
+	}
+	return append(ours, placed{line, -1})
+}
+
+// weave puts the lines that someone else added among ours, each after the line that it follows now.
+func weave(ours []placed, current []any, theirs []int, keepOrder bool) []any {
+	merged := []any{}
+	if keepOrder {
+		for at, line := range current {
+			if theirs[at] < 0 {
+				ours = append(ours, placed{line, at})
+			}
+		}
+		slices.SortStableFunc(ours, func(a, b placed) int { return last(a.at, len(current)) - last(b.at, len(current)) })
+		for _, p := range ours {
+			merged = append(merged, p.line)
+		}
+		return merged
+	}
+	kept := make([]bool, len(current))
+	for _, p := range ours {
+		if p.at >= 0 {
+			kept[p.at] = true
+		}
+	}
+	followers := func(at int) {
+		for at++; at < len(current) && !kept[at]; at++ {
+			if theirs[at] < 0 {
+				merged = append(merged, current[at])
+			}
+		}
+	}
+	followers(-1)
+	for _, p := range ours {
+		if merged = append(merged, p.line); p.at >= 0 {
+			followers(p.at)
+		}
+	}
+	return merged
+}
+
+// last sorts an index of -1 after every other.
+func last(index, end int) int {
+	if index < 0 {
+		return end
+	}
+	return index
+}
+
+// fresh returns what can be written of an object or a line, to create it anew.
+// A copy leaves its old place in the order behind, with its old key.
+func fresh(c *catalog.Collection, o *value.Object) *value.Object {
+	out := pick(o, changeable(c))
+	for _, part := range c.Key {
+		if v, ok := o.Lookup(part.Name); ok && ChoosesKey(c, part.Name) {
+			out.Set(part.Name, v)
+		} else if ok {
+			out.Delete(c.Sort)
+		}
+	}
+	for _, lines := range linesOf(c) {
+		if old := o.List(lines.Field); lines.Item == nil && old != nil {
+			list := make([]any, len(old))
+			for i, line := range old {
+				list[i] = fresh(lines, asObject(line))
+			}
+			out.Set(lines.Field, list)
+		}
+	}
+	return out
+}

@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A Past is what a task did to one object.
+type Past struct {
+	Ref
+	Before, Made *value.Object // see Settled.Made; nil: it did not exist
+	Replaced     bool          // see Change.Replaced
+	// Reborn is the ID under which an earlier attempt already re-created it.
+	Reborn *value.Object
+}
+
+// Revert returns the intent that puts objects back as they were, last first.
+// Whatever referred to an object that comes back under a new key refers to that key.
+func Revert(past []Past, catalogs Catalogs) *Intent {
+	in := &Intent{Pending: value.NewPending(), Revert: true}
+	for _, p := range slices.Backward(past) {
+		c := catalogs.Of(p.Ref)
+		if c == nil {
+			in.Steps = append(in.Steps, Step{Edit: &Edit{Ref: p.Ref}}) // Make reports it
+			continue
+		}
+		now := p.Of(c, p.Made)
+		switch {
+		case p.Reborn != nil:
+			now.ID = p.Reborn
+			in.Add(c, &Edit{Ref: now, Base: &value.Object{}, Edited: fresh(c, p.Before), Partial: true, Was: p.ID})
+			continue
+		case p.Made != nil && (p.Before == nil || p.Replaced):
+			in.Add(c, &Edit{Ref: now, Base: p.Made})
+		case p.Made != nil:
+			in.Add(c, &Edit{Ref: now, Base: p.Made, Edited: p.Before})
+			continue
+		}
+		if p.Before != nil {
+			in.Add(c, &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Was: p.ID})
+		}
+	}
+	for _, step := range in.Steps {
+		if e := step.Edit; e.Was != nil && !value.Equal(e.Was, e.ID) {
+			for _, other := range in.Steps {
+				follow(catalogs.Of(e.Ref), e, other.Edit)
+			}
+		}
+	}
+	return in
+}
+
+// follow points other at moved's new key, wherever it holds the old one.
+func follow(c *catalog.Collection, moved, other *Edit) {
+	if other.Connector == moved.Connector && other.Edited != nil {
+		other.ID, other.Edited = Repoint(c, moved.Was, moved.ID, other.Collection, other.ID), Repoint(c, moved.Was, moved.ID, other.Collection, other.Edited)
+	}
+}
+
+// Repoint returns o, an object or ID of the named collection, with its
+// references to the object of c that had the ID was changed to now.
+func Repoint(c *catalog.Collection, was, now *value.Object, collection string, o *value.Object) *value.Object {
+	if len(c.Key) == 0 || o == nil {
+		return o
+	}
+	part := c.Key[len(c.Key)-1].Name
+	for _, ref := range c.Referrers {
+		if v, ok := o.Lookup(ref.Field); ok && ref.Collection == collection {
+			o = o.Copy()
+			o.Set(ref.Field, value.Map(v, func(leaf any) any {
+				if value.Text(leaf) == value.Text(was.Get(part)) {
+					return now.Get(part)
+				}
+				return leaf
+			}))
+		}
+	}
+	return o
+}
+
+// Rekey returns state with the keys that its lines have in to, for the lines
+// that were removed from from and have come back in to as copies.
+func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
+	if state == nil {
+		return nil
+	}
+	state = state.Copy()
+	for _, lines := range linesOf(c) {
+		if lines.Item != nil || len(lines.Key) == 0 || !state.Has(lines.Field) {
+			continue
+		}
+		old, now := from.List(lines.Field), to.List(lines.Field)
+		// Content comes first: a service that numbers lines from 1 may have reused a key.
+		found, taken := slices.Repeat([]int{-1}, len(old)), make([]bool, len(now))
+		content := func(line any) string { return value.Fingerprint(written(lines, asObject(line))) }
+		pairBy(old, now, found, taken, func(line any) string { return identity(lines, line) + content(line) })
+		pairBy(old, now, found, taken, content)
+		pairBy(old, now, found, taken, func(line any) string { return identity(lines, line) })
+
+		list := slices.Clone(state.List(lines.Field))
+		for k, i := range pair(lines, list, old, "", value.Equal) {
+			if i < 0 || found[i] < 0 {
+				continue
+			}
+			line := Rekey(lines, asObject(list[k]), asObject(old[i]), asObject(now[found[i]]))
+			for name, v := range keyOf(lines, asObject(now[found[i]])).All() {
+				if !ChoosesKey(lines, name) {
+					line.Set(name, v)
+				}
+			}
+			list[k] = line
+		}
+		state.Set(lines.Field, list)
+	}
+	return state
+}
+
+// written returns the fields that were given a value in a line, apart from its place.
+func written(c *catalog.Collection, line *value.Object) *value.Object {
+	return pick(line, slices.DeleteFunc(Writable(c), func(name string) bool { return name == c.Sort || value.Empty(line.Get(name)) }))
+}

@@ -1,0 +1,227 @@
+package plan
+
+import (
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A Verdict says how a result departs from what was written.
+type Verdict string
+
+// The verdicts, from the mildest.
+const (
+	Tidied  Verdict = "tidied"  // the service made the change in its own spelling
+	Unseen  Verdict = "unseen"  // reads do not show this field at all
+	Missing Verdict = "missing" // it reads as before: the write was ignored, or the read is stale
+	Differs Verdict = "differs" // it reads as neither: the service, or someone else, changed it
+)
+
+// A Finding is one such departure.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	What    string  `json:"what"`
+}
+
+// Settled is what a result shows of a task's work on one object.
+type Settled struct {
+	// Made is the object as it was before, plus those of the task's changes that
+	// the result shows, with the keys and the spelling that the service gave them.
+	// What someone else did meanwhile is not in it, so a revert leaves that alone.
+	Made     *value.Object
+	Findings []Finding
+}
+
+// Has reports whether any finding has that verdict.
+func (s Settled) Has(verdict Verdict) bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Verdict == verdict })
+}
+
+// A Judge compares results with what was written.
+type Judge struct {
+	Pending value.Pending
+	// Claims reports whether a value that is neither the old one nor the written
+	// one is the task's doing. With none, it is someone else's.
+	Claims func(got any) bool
+	// Trust counts a field or a line that is Missing as made, because the connector said so.
+	Trust bool
+}
+
+type settling struct {
+	Judge
+	findings []Finding
+}
+
+// Settle compares result with expected, on what differs between before and expected.
+func (j Judge) Settle(c *catalog.Collection, before, expected, result *value.Object) Settled {
+	s := settling{Judge: j}
+	made := before
+	switch {
+	case expected == nil && result == nil:
+		made = nil
+	case expected == nil:
+		if before != nil {
+			s.find(Missing, "it is still there")
+		}
+	case result == nil && before == nil:
+		if s.find(Missing, "it is not found"); j.Trust {
+			made = expected
+		}
+	case result == nil:
+		s.find(Differs, "it is gone")
+	case before == nil:
+		made = s.created("", c, expected, result)
+	default:
+		made = s.object("", c, before, expected, result)
+	}
+	return Settled{made, s.findings}
+}
+
+func (s *settling) find(verdict Verdict, what string) {
+	s.findings = append(s.findings, Finding{verdict, what})
+}
+
+func (s *settling) claims(got any) bool { return s.Claims != nil && s.Claims(got) }
+
+// created settles a new object or line. The defaults that the service gave it are the task's too.
+func (s *settling) created(where string, c *catalog.Collection, expected, result *value.Object) *value.Object {
+	defaults := result.Copy()
+	for _, name := range changeable(c) {
+		if expected.Has(name) || c.LinesIn(name) != nil && !s.claims(result.Get(name)) {
+			defaults.Delete(name)
+		}
+	}
+	wanted := defaults.Copy()
+	for name, v := range pick(expected, changeable(c)).All() {
+		wanted.Set(name, v)
+	}
+	return s.object(where, c, defaults, wanted, result)
+}
+
+func (s *settling) object(where string, c *catalog.Collection, before, expected, result *value.Object) *value.Object {
+	made := before.Copy()
+	for _, name := range Writable(c) {
+		if !same(before, expected, name) {
+			if v, ok := s.field(where+name, name, before, expected, result); ok {
+				made.Set(name, v)
+			}
+		}
+	}
+	for _, lines := range linesOf(c) {
+		f := lines.Field
+		switch {
+		case same(before, expected, f):
+		case !result.Has(f) && !before.Has(f) && lines.List == nil:
+			s.find(Unseen, where+f)
+		default:
+			made.Set(f, s.lines(where, lines, before.List(f), expected.List(f), result.List(f)))
+		}
+	}
+	return made
+}
+
+// field returns the value that the task left in a field, if it left one.
+func (s *settling) field(label, name string, before, expected, result *value.Object) (any, bool) {
+	want, got := expected.Get(name), result.Get(name)
+	difference := label + " reads " + short(got) + ", not " + short(want)
+	switch {
+	case same(expected, result, name):
+		return got, true
+	case !result.Has(name) && !before.Has(name):
+		s.find(Unseen, label)
+		return nil, false
+	case same(before, result, name):
+		s.find(Missing, label+" still reads "+short(got))
+		return want, s.Trust
+	case alike(want, got):
+		if !isReordering(want, got) {
+			s.find(Tidied, difference)
+		}
+		return got, true
+	}
+	s.find(Differs, difference)
+	if list, ok := got.([]any); ok && value.Kind(want) == "array" {
+		return ownItems(before.List(name), expected.List(name), list), true
+	}
+	return got, s.claims(got)
+}
+
+// isReordering reports whether two lists hold the same items: services keep sets in an order of their own.
+func isReordering(a, b any) bool {
+	first, ok := a.([]any)
+	second, _ := b.([]any)
+	return ok && len(without(first, second, value.Equal)) == 0
+}
+
+// ownItems returns before with those additions and removals of expected that result shows.
+func ownItems(before, expected, result []any) []any {
+	removed := without(without(before, expected, value.Equal), without(result, expected, value.Equal), value.Equal)
+	appeared := without(result, before, value.Equal)
+	foreign := without(appeared, without(expected, before, value.Equal), alike)
+	return append(append([]any{}, without(before, removed, value.Equal)...), without(appeared, foreign, value.Equal)...)
+}
+
+func (s *settling) lines(where string, c *catalog.Collection, before, expected, result []any) []any {
+	planned := pair(c, before, expected, "", value.Equal)
+	origin := invert(planned, len(expected))
+	var removed []any
+	for i, j := range planned {
+		if j < 0 {
+			removed = append(removed, before[i])
+		}
+	}
+	// Removed lines take part, so that one that is still there is not mistaken for a new one.
+	found := pair(c, slices.Concat(expected, removed), result, s.Pending, alike)
+
+	var made []placed
+	for j, line := range expected {
+		i, at := origin[j], found[j]
+		label := where + c.Name + " " + lineLabel(c, line, s.Pending)
+		switch {
+		case i >= 0 && (c.Item != nil || value.Equal(before[i], line)):
+			made = append(made, placed{before[i], at})
+		case i >= 0 && at < 0:
+			s.find(Differs, label+" is gone")
+			made = append(made, placed{before[i], at})
+		case i >= 0:
+			made = append(made, placed{s.object(label+": ", c, asObject(before[i]), asObject(line), asObject(result[at])), at})
+		case at < 0:
+			if s.find(Missing, label+" is not there"); s.Trust {
+				made = append(made, placed{line, at})
+			}
+		case c.Item != nil:
+			made = append(made, placed{result[at], at})
+		default:
+			made = append(made, placed{s.created(label+": ", c, asObject(line), asObject(result[at])), at})
+		}
+	}
+	for k, line := range removed {
+		if at := found[len(expected)+k]; at >= 0 {
+			s.find(Missing, where+c.Name+" "+lineLabel(c, line, s.Pending)+" is still there")
+			made = append(made, placed{line, at})
+		}
+	}
+	misordered := ordered(c) && !appendsOnly(origin) && !inOrder(found[:len(expected)])
+	if misordered {
+		s.find(Missing, where+c.Field+" are not in the wanted order")
+	}
+	if slices.ContainsFunc(found[len(expected):], func(at int) bool { return at >= 0 }) || misordered && !s.Trust {
+		slices.SortStableFunc(made, func(a, b placed) int { return last(a.at, len(result)) - last(b.at, len(result)) })
+	}
+	out := make([]any, len(made))
+	for i, p := range made {
+		out[i] = p.line
+	}
+	return out
+}
+
+func lineLabel(c *catalog.Collection, line any, pending value.Pending) string {
+	if c.Item != nil {
+		return short(line)
+	}
+	if key := keyOf(c, asObject(line)); key != nil && !pending.In(key) {
+		return joinParts(key, "/")
+	}
+	return short(pick(asObject(line), Writable(c)))
+}
