@@ -1,0 +1,284 @@
+package document
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A form says how the objects of one collection are written: as a header with
+// its attributes, or as one line. Each slot that has no other place is an option.
+type form struct {
+	c       *catalog.Collection
+	parent  *form // nil for a header
+	keyword string
+	slots   []*slot
+	lines   []*form
+
+	name      *slot // a key that the caller chooses: prop NAME = …
+	main      group
+	condition group // if WORD "value"
+	title     *slot
+	verbs     map[string]bool // the words of main that stand for the keyword too
+}
+
+// A group is a bare word, one of an enum, and the values that follow it. It may lack either.
+type group struct {
+	word   *slot
+	values []*slot
+}
+
+// A slot is a field that a text shows, or a parent's lines that are plain values.
+type slot struct {
+	name, label  string
+	schema, item *catalog.Schema
+	list         bool // it only takes a list, so one value stands for a list of one
+	required     bool
+	isKey        bool
+	initial      any      // its default, or nil
+	words        []string // the values of its enum that can stand bare
+}
+
+const (
+	conditionWord = "if"
+	mostValues    = 3 // past this many, values without their names are hard to tell apart
+)
+
+var (
+	abbreviations = map[string]string{"property": "prop", "parameter": "param", "attribute": "attr", "variable": "var"}
+	titleNames    = []string{"title", "summary", "description", "name"}
+	bodyNames     = []string{"body", "text", "content", "message", "comment", "value"}
+)
+
+func formOf(c *catalog.Collection) *form {
+	f := newForm(c, nil)
+	f.keyword = c.Name
+	if s := f.slotNamed(c.Title); s != nil && !s.isKey && c.Title != c.Body {
+		f.title = s
+	}
+	return f
+}
+
+func newForm(c *catalog.Collection, parent *form) *form {
+	f := &form{c: c, parent: parent}
+	for _, field := range c.Fields {
+		if field.Name != c.Sort && c.LinesIn(field.Name) == nil {
+			f.slots = append(f.slots, fieldSlot(c, field))
+		}
+	}
+	for _, lines := range c.Lines {
+		switch {
+		case !writable(lines) && c.FieldNamed(lines.Field) == nil:
+		case lines.Item != nil || len(lines.Fields) == 0 && len(lines.Key) == 0:
+			f.slots = append(f.slots, &slot{name: lines.Field, item: lines.Item, list: true})
+		default:
+			sub := newForm(lines, f)
+			sub.arrange()
+			f.lines = append(f.lines, sub)
+		}
+	}
+	f.chooseLabels()
+	f.chooseKeywords()
+	return f
+}
+
+func writable(lines *catalog.Collection) bool {
+	return lines.Create != nil || lines.Delete != nil || len(lines.Updates) > 0 || slices.ContainsFunc(lines.Lines, writable)
+}
+
+func fieldSlot(c *catalog.Collection, field *catalog.Field) *slot {
+	s := &slot{name: field.Name, schema: field.Schema, item: field.Schema.Items(), isKey: c.PartNamed(field.Name) != nil}
+	s.list = s.schema.Allows("array") && !s.schema.Allows("string") && !s.schema.Allows("number") && !s.schema.Allows("boolean")
+	// A default only counts where leaving the field out of a create gives it.
+	if arg := c.Create.Takes(field.Name); arg != nil {
+		s.required = arg.Required
+		s.initial = defaultOf(arg.Schema)
+	}
+	for _, v := range s.schema.Enum() {
+		if word, _ := v.(string); isWord(word) && word != conditionWord {
+			s.words = append(s.words, word)
+		}
+	}
+	return s
+}
+
+var statedDefault = regexp.MustCompile(`(?i)\bdefaults?(?: to| is|:) ["'` + "`" + `]?([\w-]+(?:\.\d+)?)["'` + "`" + `]?(?:[.,;)]|$)`)
+
+// defaultOf returns a schema's default. Many servers only state it in prose,
+// which is believed when it names a boolean, a number or a value of the enum.
+func defaultOf(schema *catalog.Schema) any {
+	if v := schema.Default(); v != nil {
+		return v
+	}
+	about := schema.Description()
+	if !strings.Contains(about, "efault") {
+		return nil
+	}
+	stated := statedDefault.FindStringSubmatch(about)
+	if stated == nil {
+		return nil
+	}
+	v := atom{text: stated[1]}.as(schema)
+	if text, ok := v.(string); ok && !slices.Contains(schema.Enum(), any(text)) {
+		return nil
+	}
+	return v
+}
+
+// arrange gives a line's main fields their places.
+func (f *form) arrange() {
+	free := slices.Clone(f.slots)
+	pick := func(fits func(*slot) bool) *slot {
+		i := slices.IndexFunc(free, fits)
+		if i < 0 {
+			return nil
+		}
+		s := free[i]
+		free = slices.Delete(free, i, i+1)
+		return s
+	}
+	pickAll := func(fits func(*slot) bool) (found []*slot) {
+		for len(found) < mostValues {
+			s := pick(fits)
+			if s == nil {
+				break
+			}
+			found = append(found, s)
+		}
+		return found
+	}
+	f.name = pick(func(s *slot) bool { return s.isKey && s.scalar() })
+	f.main.word = pick(func(s *slot) bool { return s.required && len(s.words) > 0 && !s.about("condition") })
+	if f.condition.word = pick(func(s *slot) bool { return len(s.words) > 0 && s.about("condition") }); f.condition.word != nil {
+		f.condition.values = pickAll(func(s *slot) bool { return s.about("condition") && s.operand() })
+	}
+	for _, name := range titleNames {
+		if f.title == nil {
+			f.title = pick(func(s *slot) bool { return value.Fold(s.name) == name && s.schema.Allows("string") })
+		}
+	}
+	f.main.values = pickAll(func(s *slot) bool {
+		return s.scalar() && (s.required || s.operand() && s.about("value") || slices.Contains(bodyNames, value.Fold(s.name)))
+	})
+}
+
+func (s *slot) scalar() bool {
+	return !s.list && (s.schema.Allows("string") || s.schema.Allows("number"))
+}
+
+func (s *slot) about(prefix string) bool { return strings.HasPrefix(value.Fold(s.name), prefix) }
+
+// operand reports whether s is named like value, value2 or conditionValue1.
+func (s *slot) operand() bool {
+	return s.scalar() && strings.HasSuffix(strings.TrimRightFunc(value.Fold(s.name), unicode.IsDigit), "value")
+}
+
+func (s *slot) isWord(text string) bool { return slices.Contains(s.words, text) }
+
+// chooseLabels names the options: isFatal is fatal, unless another field is.
+func (f *form) chooseLabels() {
+	for _, s := range f.slots {
+		s.label = s.name
+		if !isWord(s.name) {
+			s.label = quote(s.name)
+			continue
+		}
+		rest, cut := strings.CutPrefix(s.name, "is")
+		if !cut || rest == "" || !s.schema.Is("boolean") || rest[0] != '_' && (rest[0] < 'A' || rest[0] > 'Z') {
+			continue
+		}
+		rest = strings.TrimLeft(rest, "_")
+		taken := func(other *slot) bool {
+			return other != s && (value.Fold(other.name) == value.Fold(rest) || value.Fold(other.name) == value.Fold(s.name))
+		}
+		if rest != "" && rest[0] < unicode.MaxASCII && !slices.ContainsFunc(f.slots, taken) {
+			s.label = strings.ToLower(rest[:1]) + rest[1:]
+		}
+	}
+}
+
+// chooseKeywords gives each kind of line under f the shortest keyword that is
+// its own. A line whose word is named like the line, as an action's action is,
+// opens with that word alone wherever no other line could.
+func (f *form) chooseKeywords() {
+	claims := map[string]int{f.c.Name: 1}
+	for _, sub := range f.lines {
+		claims[shortName(sub.c.Name)]++
+	}
+	for _, sub := range f.lines {
+		if sub.keyword = shortName(sub.c.Name); claims[sub.keyword] > 1 {
+			sub.keyword = sub.c.Name
+			claims[sub.keyword]++
+		}
+	}
+	var verbal []*form
+	for _, sub := range f.lines {
+		if word := sub.main.word; word != nil && sub.name == nil && value.Fold(word.name) == lastWord(sub.c.Name) {
+			verbal = append(verbal, sub)
+			for _, verb := range word.words {
+				claims[verb]++
+			}
+		}
+	}
+	for _, sub := range verbal {
+		sub.verbs = map[string]bool{}
+		for _, verb := range sub.main.word.words {
+			sub.verbs[verb] = claims[verb] == 1
+		}
+	}
+}
+
+func lastWord(name string) string { return name[strings.LastIndexByte(name, '_')+1:] }
+
+func shortName(name string) string {
+	if short, ok := abbreviations[lastWord(name)]; ok {
+		return short
+	}
+	return lastWord(name)
+}
+
+func (f *form) slotNamed(name string) *slot {
+	for _, s := range f.slots {
+		if s.name == name {
+			return s
+		}
+	}
+	return nil
+}
+
+// hides reports whether a text leaves v out. A header also says what state its
+// object is in, so it shows a default unless that is a boolean.
+func (f *form) hides(s *slot, v any) bool {
+	_, isBool := v.(bool)
+	switch {
+	case v == nil || f.parent == nil && s.isKey:
+		return true
+	case f.parent == nil:
+		return s.blank(v) && (isBool || value.Empty(v))
+	}
+	return !s.required && s.blank(v)
+}
+
+func (s *slot) blank(v any) bool {
+	if s.initial != nil {
+		return v == nil || value.Equal(v, s.initial)
+	}
+	return value.Empty(v)
+}
+
+// keyOf returns what tells a line from its siblings, or "" if it has no key yet.
+func (f *form) keyOf(line *value.Object) string {
+	var key strings.Builder
+	for _, part := range f.c.Key {
+		v := line.Get(part.Name)
+		if v == nil {
+			return ""
+		}
+		key.WriteString(value.Fingerprint(v) + " ")
+	}
+	return key.String()
+}
