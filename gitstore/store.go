@@ -1,0 +1,137 @@
+// Package gitstore is a git repository that many processes can write, and be
+// killed while writing, with plain git working beside them.
+//
+// Reading happens in a View, and writing in an Update, which holds a lock
+// across processes. What Advance and SetRefs have returned from is on disk.
+// Nothing here needs git installed, and no cost grows with the number of commits.
+//
+// go-git encodes and decodes the objects. Its own storage is not used, because
+// it never syncs, rewrites a ref in place, and loads each pack's whole index.
+// Instead:
+//
+//   - An update's objects go in one pack, which is synced before a ref names them.
+//   - A ref is replaced by a rename, under the lock file that git itself takes.
+//   - A Reader searches indexes and packed refs where they lie, and keeps no
+//     file open once its View has ended.
+//   - Tidy merges small packs and packs loose refs.
+//
+// The package's own files are in the repository's mcpdelta folder, which git
+// ignores and does not clone.
+package gitstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/gofrs/flock"
+)
+
+// A Hash names an object. The zero Hash names none.
+type Hash = plumbing.Hash
+
+// ErrDamaged is wrapped by the error for an object or a ref that is missing or not what it should be.
+var ErrDamaged = errors.New("missing or damaged")
+
+// Branch is the one branch.
+const Branch = "refs/heads/main"
+
+const (
+	ownDir  = "mcpdelta"
+	tempDir = "mcpdelta/tmp"
+	packDir = "objects/pack"
+
+	writerWait = time.Minute
+)
+
+// showRoot hides the diff of a commit that has no parent, and renames keeps a
+// deleted file and a new one apart.
+const gitConfig = `[core]
+	repositoryformatversion = 0
+	bare = true
+	quotePath = false
+[log]
+	showRoot = false
+[diff]
+	renames = false
+`
+
+// A Store is one repository. It is safe for concurrent use.
+type Store struct {
+	root    string
+	writers sync.Mutex // spares this process's writers from polling the lock file
+}
+
+// Open returns the store in dir, which is a bare repository or a clone with a
+// work tree. It touches no file: the first Update makes the repository.
+func Open(dir string) *Store { return &Store{root: dir} }
+
+func (s *Store) gitDir() gitDir {
+	if inner := filepath.Join(s.root, ".git"); exists(filepath.Join(inner, "HEAD")) {
+		return gitDir(inner)
+	}
+	return gitDir(s.root)
+}
+
+// View calls read with a Reader. A repository that is not there reads as empty.
+func (s *Store) View(read func(*Reader) error) error {
+	r := &Reader{dir: s.gitDir()}
+	defer r.close()
+	return read(r)
+}
+
+// Update calls write while no other Update runs, in any process. It first
+// completes an Advance whose process died after its objects were on disk.
+func (s *Store) Update(write func(*Tx) error) error {
+	s.writers.Lock()
+	defer s.writers.Unlock()
+	dir := s.gitDir()
+	if err := os.MkdirAll(dir.path(tempDir), 0o700); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), writerWait)
+	defer cancel()
+	lock := flock.New(dir.path(ownDir, "write.lock"))
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("another process has held %s for a minute: resume it or end it", lock.Path())
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }() // closing the file releases it in any case
+
+	tx := &Tx{Reader: &Reader{dir: dir}}
+	defer tx.close()
+	if err := dir.create(); err != nil {
+		return err
+	}
+	if err := tx.resume(); err != nil {
+		return err
+	}
+	return write(tx)
+}
+
+// create makes the repository if it is not there. HEAD comes last, since it is
+// what makes git take the folder for one.
+func (d gitDir) create() error {
+	for _, folder := range []string{packDir, "refs/heads", "refs/tags"} {
+		if err := MakeDir(d.path(folder)); err != nil {
+			return err
+		}
+	}
+	if _, err := os.Stat(d.path("HEAD")); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := d.install("config", []byte(gitConfig)); err != nil {
+		return err
+	}
+	if err := d.install("HEAD", []byte("ref: "+Branch+"\n")); err != nil {
+		return err
+	}
+	return errors.Join(SyncDir(d.path()), SyncDir(filepath.Dir(d.path())))
+}
