@@ -19,6 +19,7 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -105,13 +106,18 @@ func (f *form) line(obj *value.Object, e emphasis) string {
 	title, titled := w.title()
 	w.options()
 	text := strings.Join(w.words, " ")
-	switch {
-	case !titled:
-		return text
-	case f.main.word != nil || len(f.main.values) > 0:
-		return text + " // " + title
+	if titled {
+		text += f.titleMark() + title
 	}
-	return text + ": " + title
+	return text
+}
+
+// titleMark makes a title the subject of a line that has no values, and a remark on one that has.
+func (f *form) titleMark() string {
+	if f.main.word != nil || len(f.main.values) > 0 {
+		return " // "
+	}
+	return ": "
 }
 
 // opening writes what identifies a line for its reader: keyword, name, word and values.
@@ -140,13 +146,8 @@ func (w *writer) opening() {
 }
 
 func (w *writer) shows(s *slot) bool {
-	if s == nil {
+	if s == nil || slices.Contains(w.done, s) {
 		return false
-	}
-	for _, done := range w.done {
-		if done == s {
-			return false
-		}
 	}
 	v, present := w.obj.Lookup(s.name)
 	if shown, said := w.emphasis[s.name]; said {

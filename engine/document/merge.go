@@ -1,0 +1,222 @@
+package document
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// An Outcome is what a document makes of an object.
+type Outcome struct {
+	// Edited is the object as the document wants it, in written form. It is nil
+	// if there are Problems.
+	Edited   *value.Object
+	Problems []value.Problem // by line
+	Notes    []string        // what will be done otherwise than the text suggests
+	// Kept names the attributes that the object's own text shows and this one
+	// leaves out. They keep their values.
+	Kept []string
+}
+
+// Onto returns base as the document wants it; for a nil base, a new object.
+// base is not changed. A line that is paired with one of base keeps its key and
+// all that no text shows, and goes back to blank in the fields that it leaves out.
+func (d *Document) Onto(base *value.Object) Outcome {
+	m := merger{Document: d, faults: slices.Clone(d.problems), gone: map[signature]*form{}}
+	x := index{}
+	given := d.root
+	if base == nil {
+		given = d.withChosenKey()
+	}
+	edited := m.merge(d.form, x.tree(d.form, base), x.tree(d.form, given))
+	if len(m.faults) > 0 {
+		return Outcome{Problems: problemsOf(m.faults)}
+	}
+	return Outcome{Edited: edited, Notes: m.notes(), Kept: m.kept}
+}
+
+// withChosenKey returns the document's values after the parts of its ref that a create takes as fields.
+func (d *Document) withChosenKey() *value.Object {
+	given := &value.Object{}
+	for name, v := range d.ID.All() {
+		if d.form.slotNamed(name) != nil {
+			given.Set(name, v)
+		}
+	}
+	for name, v := range d.root.All() {
+		given.Set(name, v)
+	}
+	return given
+}
+
+type merger struct {
+	*Document
+	faults []fault
+	kept   []string
+	gone   map[signature]*form
+	added  []*node
+}
+
+// source returns the object that the parser made for a node of the text.
+func (m *merger) source(f *form, n *node) *value.Object {
+	if f.parent == nil {
+		return m.root
+	}
+	return n.obj
+}
+
+func (m *merger) fail(of *value.Object, name, what, fix string) {
+	at, ok := m.fields[field{of, name}]
+	if !ok {
+		at = m.places[of]
+	}
+	m.faults = append(m.faults, fault{at, what, fix})
+}
+
+// merge returns old as new wants it. old.obj is nil for a new object or line.
+func (m *merger) merge(f *form, old, new *node) *value.Object {
+	edited, source := old.obj.Copy(), m.source(f, new)
+	for _, s := range f.slots {
+		was := old.obj.Get(s.name)
+		v, given := new.obj.Lookup(s.name)
+		switch {
+		case given && value.Equal(v, was) && (v != nil || old.obj.Has(s.name)):
+		case given:
+			m.check(s, source, v, was)
+			edited.Set(s.name, v)
+		case s.required && (old.obj == nil || f.parent != nil && was != nil):
+			m.missing(f, s, source)
+		case f.hides(s, was):
+		case f.parent == nil:
+			m.kept = append(m.kept, s.label)
+		default:
+			s.clear(edited)
+		}
+	}
+	for k, sub := range f.lines {
+		if len(new.lines[k]) > 0 || len(old.lines[k]) > 0 {
+			edited.Set(sub.c.Field, m.siblings(sub, old.lines[k], new.lines[k]))
+		}
+	}
+	return edited
+}
+
+func (m *merger) missing(f *form, s *slot, source *value.Object) {
+	fix := "add " + s.label + "=…"
+	switch {
+	case m.damaged[source]:
+		return // it may be in the part that could not be read
+	case s == f.title && len(f.main.values) == 0:
+		fix = "write it after a colon"
+	case s == f.main.word:
+		fix = "write one of " + some(s.words)
+	case s == f.name || slices.Contains(f.main.values, s):
+		fix = "write it after " + f.keyword
+	}
+	m.fail(source, s.name, "this "+f.keyword+" lacks its "+s.label, fix)
+}
+
+// check reports what the schema has against v. Items that the list already held pass.
+func (m *merger) check(s *slot, source *value.Object, v, was any) {
+	faults := s.schema.Check(v, "")
+	if items, ok := v.([]any); ok && s.schema == nil {
+		held, _ := was.([]any)
+		for _, item := range items {
+			if !slices.ContainsFunc(held, func(h any) bool { return value.Equal(h, item) }) {
+				faults = append(faults, s.item.Check(item, "")...)
+			}
+		}
+	}
+	if len(faults) == 0 {
+		return
+	}
+	if text, ok := v.(string); ok && len(s.words) > 0 {
+		m.fail(source, s.name, "« "+excerpt(text)+" » is not a value of "+s.label, suggest(text, s.words, "write one of "+some(s.words)))
+		return
+	}
+	m.fail(source, s.name, s.label+": "+strings.Join(faults, "; "), "it takes "+s.hint())
+}
+
+// clear gives a field the blank value that its schema accepts, or removes it.
+func (s *slot) clear(obj *value.Object) {
+	if s.initial != nil {
+		obj.Set(s.name, s.initial)
+		return
+	}
+	for _, blank := range []any{"", []any{}, &value.Object{}, nil} {
+		fits := blank == nil || value.Kind(blank) == value.Kind(obj.Get(s.name))
+		if fits && len(s.schema.Check(blank, "")) == 0 {
+			obj.Set(s.name, blank)
+			return
+		}
+	}
+	obj.Delete(s.name)
+}
+
+func (m *merger) siblings(f *form, old, new []*node) []any {
+	var from []int
+	if f.named() {
+		from = byKey(f, old, new)
+		m.checkNames(f, new)
+	} else {
+		from = lineUp(old, new)
+	}
+	lines, kept := make([]any, len(new)), make([]bool, len(old))
+	for j, i := range from {
+		if i == unpaired {
+			m.added = append(m.added, new[j])
+			lines[j] = m.merge(f, &node{lines: make([][]*node, len(f.lines))}, new[j])
+			continue
+		}
+		kept[i], lines[j] = true, m.merge(f, old[i], new[j])
+	}
+	for i, n := range old {
+		if !kept[i] && !f.named() {
+			m.gone[n.whole] = f
+		}
+	}
+	return lines
+}
+
+// named reports whether a text shows the whole key of these lines.
+func (f *form) named() bool {
+	return len(f.c.Key) > 0 && !slices.ContainsFunc(f.c.Key, func(part *catalog.Field) bool { return f.slotNamed(part.Name) == nil })
+}
+
+func (m *merger) checkNames(f *form, lines []*node) {
+	first := map[string]int{}
+	for _, n := range lines {
+		key := f.keyOf(n.obj)
+		if at, seen := first[key]; seen && key != "" {
+			m.fail(n.obj, "", fmt.Sprintf("this %s has the name of the one on line %d", f.keyword, at), "keep one, or rename one")
+		}
+		first[key] = m.places[n.obj].number
+	}
+}
+
+// notes names the lines that left one parent for another. A key only holds under its own parent.
+func (m *merger) notes() (notes []string) {
+	for _, n := range m.added {
+		if f := m.gone[n.whole]; f != nil && f.parent.parent != nil {
+			notes = append(notes, fmt.Sprintf("%s moves to another %s: it is created there, with a new id, and deleted where it was", excerpt(n.text), f.parent.keyword))
+		}
+	}
+	return notes
+}
+
+// Faithful renders obj, reads the text back against it, and returns the
+// result. If that is not obj, or there are problems, the text form must not be
+// used to write this object.
+func Faithful(c *catalog.Collection, id, obj *value.Object) Outcome {
+	docs, problems := Parse([]*catalog.Collection{c}, Render(c, id, obj))
+	if len(problems) > 0 {
+		return Outcome{Problems: problems}
+	}
+	if len(docs) != 1 || docs[0].String() != (Ref{c, id}).String() {
+		return Outcome{Problems: []value.Problem{{What: "its header does not read back as this object"}}}
+	}
+	return docs[0].Onto(obj)
+}
