@@ -1,0 +1,140 @@
+package shortcuts
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/config"
+)
+
+// projectFolder is where a project keeps its shortcuts.
+var projectFolder = filepath.Join(".delta", "shortcuts")
+
+// maxFile leaves room for the longest program in UTF-16, and its header.
+const maxFile = 3 << 20
+
+// projectFolders returns the shortcut folders from each of dirs upward, nearest
+// first. It never looks at or above the user's home folder, where a folder
+// would reach every project.
+func projectFolders(dirs []string, userHome string) []string {
+	var fence []fs.FileInfo
+	for _, dir := range upward(userHome) {
+		if info, err := os.Stat(dir); err == nil {
+			fence = append(fence, info)
+		}
+	}
+	var folders []string
+	for _, start := range dirs {
+		for _, dir := range upward(start) {
+			info, err := os.Stat(dir)
+			if err == nil && slices.ContainsFunc(fence, func(f fs.FileInfo) bool { return os.SameFile(f, info) }) {
+				break
+			}
+			folder := filepath.Join(dir, projectFolder)
+			if info, err := os.Stat(folder); err == nil && info.IsDir() && !slices.Contains(folders, folder) {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
+}
+
+// upward returns a folder and those above it, the root aside.
+func upward(dir string) (dirs []string) {
+	if dir == "" {
+		return nil
+	}
+	for dir = resolve(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// resolve spells a folder in one way, as far as it exists.
+func resolve(dir string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		return target
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		return filepath.Join(resolve(parent), filepath.Base(dir))
+	}
+	return dir
+}
+
+func inProjectFolder(file string) bool {
+	return strings.HasSuffix(filepath.Dir(file), string(filepath.Separator)+projectFolder)
+}
+
+// shortcutFiles lists a folder's .js files, by name. Dot-files are editors' and systems' own.
+func shortcutFiles(folder string) (files []string, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		if name := entry.Name(); name[0] != '.' && strings.EqualFold(filepath.Ext(name), ".js") {
+			files = append(files, filepath.Join(folder, name))
+		}
+	}
+	return files, err
+}
+
+var errGone = errors.New("the file is gone")
+
+// readText returns a file's normalized text. It opens only a regular file,
+// since a repository can hold a link to a pipe or a device.
+func readText(path string) (string, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", errGone
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", errors.New("this is not a regular file")
+	case info.Size() > maxFile:
+		return "", fmt.Errorf("the file is larger than %d MiB", maxFile>>20)
+	}
+	data, err := os.ReadFile(path)
+	return normalize(data), err
+}
+
+// readFile reads and parses a file.
+func readFile(path string) (*Shortcut, *FileError) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	s, fault := parse(text)
+	if fault != nil {
+		fault.File = path
+	}
+	return s, fault
+}
+
+func unreadable(path string, err error) *FileError {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err // without the path, which the message starts with
+	}
+	return &FileError{File: path, What: err.Error()}
+}
+
+// writeFile puts text in a file that is absent or holds one of the known texts,
+// so that nothing is overwritten unseen.
+func writeFile(path, text string, known ...string) error {
+	if info, err := os.Lstat(path); err == nil {
+		now, err := readText(path)
+		if err == nil && now == text {
+			return nil
+		}
+		if err != nil || !info.Mode().IsRegular() || !slices.Contains(known, now) {
+			return fmt.Errorf("%s holds something else, and was left as it is; move it away first", path)
+		}
+	}
+	return config.WriteFile(path, []byte(text))
+}

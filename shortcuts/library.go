@@ -1,0 +1,314 @@
+package shortcuts
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpdelta/engine/value"
+)
+
+// A Library is the shortcuts as one conversation, or one command, sees them.
+// It is safe for concurrent use.
+type Library struct {
+	Store    Store
+	UserHome string
+	// Dirs returns the folders from which projects are looked for.
+	Dirs func() []string
+	// Secrets returns what is known to be secret.
+	Secrets func() *value.Secrets
+	// ForProgram limits the library to what a program may do: it cannot move or
+	// remove a locked shortcut, which would free its name for another.
+	ForProgram bool
+
+	mu    sync.Mutex
+	taken map[string]reading // by path: each unlocked shared file, as first read
+}
+
+type reading struct {
+	shortcut *Shortcut
+	fault    *FileError
+}
+
+// An Origin says where a shortcut comes from.
+type Origin string
+
+// The origins.
+const (
+	Private Origin = "private"
+	Shared  Origin = "shared"
+	Added   Origin = "added"
+	Project Origin = "project"
+)
+
+// An Entry is a shortcut that can be called, in the version that would run.
+type Entry struct {
+	*Shortcut
+	Origin  Origin `json:"origin"`
+	File    string `json:"file,omitempty"`
+	Locked  bool   `json:"locked"`
+	Trusted bool   `json:"trusted"`
+	// Change is what waits in the file of a locked shortcut, or nil.
+	Change *Change `json:"change,omitempty"`
+
+	ties        ties
+	lastTrusted string // the text last trusted under this name
+}
+
+// A Change is a locked shortcut's file, when it no longer holds the locked version.
+type Change struct {
+	Version string `json:"version"`
+	Diff    string `json:"diff"`
+
+	text string
+}
+
+// A Set is the shortcuts at one moment.
+type Set struct {
+	Shortcuts []*Entry     `json:"shortcuts"` // by name
+	Problems  []*FileError `json:"problems"`
+
+	broken map[string]*FileError // by name: why it cannot be called
+}
+
+// ErrUnknown is returned for a name that no shortcut has.
+var ErrUnknown = errors.New("unknown recipe")
+
+// Get returns the shortcut of that name. For one whose file is at fault, the
+// error is the *FileError.
+func (s *Set) Get(name string) (*Entry, error) {
+	if entry := s.find(name); entry != nil {
+		return entry, nil
+	}
+	if fault := s.broken[name]; fault != nil {
+		return nil, fmt.Errorf("recipe %s cannot be used: %w", name, fault)
+	}
+	names := s.Names()
+	switch near, ok := value.Nearest(name, names); {
+	case ok:
+		return nil, fmt.Errorf("%w %q — did you mean %s?", ErrUnknown, name, near)
+	case len(names) == 0:
+		return nil, fmt.Errorf("%w %q — none is kept yet", ErrUnknown, name)
+	case len(names) > 20:
+		names = append(names[:20], "…")
+	}
+	return nil, fmt.Errorf("%w %q — there are: %s", ErrUnknown, name, strings.Join(names, ", "))
+}
+
+// Names returns the names that can be called.
+func (s *Set) Names() (names []string) {
+	for _, entry := range s.Shortcuts {
+		names = append(names, entry.Name)
+	}
+	return names
+}
+
+func (s *Set) find(name string) *Entry {
+	if i := slices.IndexFunc(s.Shortcuts, func(e *Entry) bool { return e.Name == name }); i >= 0 {
+		return s.Shortcuts[i]
+	}
+	return nil
+}
+
+func (s *Set) has(name string) bool { return s.find(name) != nil || s.broken[name] != nil }
+
+func (s *Set) breaks(name string, fault *FileError) {
+	if s.Problems = append(s.Problems, fault); s.broken[name] == nil {
+		s.broken[name] = fault
+	}
+}
+
+// Load returns the shortcuts as they are now, but for an unlocked shared one,
+// which stays as this Library first saw it. A new version that it takes from
+// a file is recorded in the Store.
+func (l *Library) Load() (*Set, error) {
+	files, err := l.Store.Files()
+	if err != nil {
+		return nil, err
+	}
+	set, news := l.assemble(files)
+	for _, entry := range news {
+		if err := l.record(entry); err != nil {
+			set.Problems = append(set.Problems, &FileError{File: entry.File, What: "its new version is in use, but not in the history: " + err.Error()})
+		}
+	}
+	return set, nil
+}
+
+var errUnchanged = errors.New("nothing to record")
+
+// record stores a version that was taken from a file, unless another process was quicker.
+func (l *Library) record(entry *Entry) error {
+	err := l.Store.Change(entry.Name, func(files map[string][]byte) (string, error) {
+		stored, t, fault := shelf(files).get(entry.Name)
+		if fault != nil || t.Locked || t.File != entry.File || stored.Version == entry.Version {
+			return "", errUnchanged
+		}
+		shelf(files).put(entry.Shortcut, entry.ties)
+		return "shortcut " + entry.Name + " changed in its file", nil
+	})
+	if errors.Is(err, errUnchanged) {
+		return nil
+	}
+	return err
+}
+
+// assemble also returns the entries whose version has just been taken from a file.
+func (l *Library) assemble(files shelf) (set *Set, news []*Entry) {
+	set = &Set{Shortcuts: []*Entry{}, Problems: []*FileError{}, broken: map[string]*FileError{}}
+	tied := map[string]bool{}
+	for _, name := range files.names() {
+		stored, t, fault := files.get(name)
+		if tied[t.File] = true; fault != nil {
+			set.breaks(name, fault)
+			continue
+		}
+		entry := &Entry{Shortcut: stored, ties: t}
+		if t.File != "" && l.follow(entry, set) {
+			news = append(news, entry)
+		}
+		if set.broken[name] == nil {
+			set.add(entry, files)
+		}
+	}
+	for _, folder := range projectFolders(l.Dirs(), l.UserHome) {
+		paths, err := shortcutFiles(folder)
+		if err != nil {
+			set.Problems = append(set.Problems, unreadable(folder, err))
+		}
+		set.addProject(slices.DeleteFunc(paths, func(path string) bool { return tied[path] }), files)
+	}
+	slices.SortFunc(set.Shortcuts, func(a, b *Entry) int { return strings.Compare(a.Name, b.Name) })
+	return set, news
+}
+
+func (s *Set) add(entry *Entry, files shelf) {
+	t := entry.ties
+	switch {
+	case entry.Origin == Project:
+	case t.Added:
+		entry.Origin = Added
+	case t.File != "":
+		entry.Origin = Shared
+	default:
+		entry.Origin = Private
+	}
+	entry.File, entry.Locked, entry.lastTrusted = t.File, t.Locked, files.lastTrusted(entry.Name)
+	entry.Trusted = entry.Origin != Project && !t.Added && !t.Foreign || files.trusts(entry.Shortcut)
+	s.Shortcuts = append(s.Shortcuts, entry)
+}
+
+// follow compares an entry with its file, and reports whether it took a new version from it.
+func (l *Library) follow(entry *Entry, set *Set) bool {
+	path := entry.ties.File
+	text, err := readText(path)
+	if entry.ties.Locked {
+		if err == nil && text != entry.text {
+			entry.Change = &Change{Version: versionOf(text), Diff: diff("locked", path, entry.text, text), text: text}
+		}
+	} else if found, fresh := l.take(entry.ties, err); found.fault != nil {
+		set.breaks(entry.Name, found.fault)
+		return false
+	} else if found.shortcut != nil {
+		return entry.become(found.shortcut, set) && fresh
+	}
+	// People delete a file that they were sent, and that is no problem.
+	if gone := errors.Is(err, errGone); err != nil && (!gone || !entry.ties.Added) {
+		fault := unreadable(path, err)
+		fault.Fix = "the history's version of " + entry.Name + " runs; `mcpdelta shortcut share " + entry.Name + "` writes it again"
+		set.Problems = append(set.Problems, fault)
+	}
+	return false
+}
+
+// take returns what an unlocked file holds for this Library, and whether it was
+// read just now. An added file is read each time, so that a change asks at once.
+func (l *Library) take(t ties, readErr error) (found reading, fresh bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if found, ok := l.taken[t.File]; ok || errors.Is(readErr, errGone) {
+		return found, false
+	}
+	if found.shortcut, found.fault = readFile(t.File); found.fault == nil && !t.Added {
+		if l.taken == nil {
+			l.taken = map[string]reading{}
+		}
+		l.taken[t.File] = found
+	}
+	return found, true
+}
+
+// forget makes the Library read a file again, after it wrote the file itself.
+func (l *Library) forget(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.taken, path)
+}
+
+// become makes next the entry's version, and reports whether that changed it.
+func (e *Entry) become(next *Shortcut, set *Set) bool {
+	if fault := e.sameName(next); fault != nil {
+		set.breaks(e.Name, fault)
+		return false
+	}
+	if next.Version == e.Version {
+		return false
+	}
+	// Anyone who can push to a project can change its files, the user's own among them.
+	e.Shortcut, e.ties.Foreign = next, e.ties.Foreign || inProjectFolder(e.ties.File)
+	return true
+}
+
+func (e *Entry) sameName(next *Shortcut) *FileError {
+	if next.Name == e.Name {
+		return nil
+	}
+	return &FileError{File: e.ties.File, Line: next.nameLine, What: fmt.Sprintf("the name changed from %s to %s", e.Name, next.Name),
+		Fix: fmt.Sprintf("put it back, then run `mcpdelta shortcut rename %s %s`", e.Name, next.Name)}
+}
+
+// addProject adds the files of one folder. Of two with one name, NAME.js has it.
+func (s *Set) addProject(paths []string, files shelf) {
+	rightful, others := map[string]*Shortcut{}, map[string]*Shortcut{}
+	for _, path := range paths {
+		stem := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		switch shortcut, fault := readFile(path); {
+		case fault != nil:
+			s.breaks(stem, fault)
+		case shortcut.Name == stem:
+			rightful[path] = shortcut
+		default:
+			others[path] = shortcut
+		}
+	}
+	for _, group := range []map[string]*Shortcut{rightful, others} {
+		for _, path := range slices.Sorted(maps.Keys(group)) {
+			s.offer(path, group[path], files)
+		}
+	}
+}
+
+// offer adds a project's shortcut, unless its name is taken.
+func (s *Set) offer(path string, shortcut *Shortcut, files shelf) {
+	name, holder := shortcut.Name, s.find(shortcut.Name)
+	clash := &FileError{File: path, Line: shortcut.nameLine}
+	switch {
+	case !s.has(name):
+		s.add(&Entry{Shortcut: shortcut, Origin: Project, ties: ties{File: path}}, files)
+		return
+	case holder != nil && holder.Version == shortcut.Version && filepath.Dir(holder.File) != filepath.Dir(path):
+		return // the same shortcut, in another checkout
+	case files[ownPath(name)] != nil:
+		clash.What = "not used: you have a shortcut of your own named " + name
+		clash.Fix = "`mcpdelta shortcut rename " + name + " NEW` frees the name"
+	case holder == nil:
+		clash.What, clash.Fix = "not used: the name "+name+" is also that of "+s.broken[name].File, "rename one of the two"
+	default:
+		clash.What, clash.Fix = "not used: the name "+name+" is also that of "+holder.File, "rename one of the two"
+	}
+	s.Problems = append(s.Problems, clash)
+}

@@ -1,0 +1,305 @@
+package shortcuts
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+// Each verb here is one change to the Store, and returns what to tell the user.
+
+// An edit is a verb's view of the Store, under its lock.
+type edit struct {
+	files   shelf
+	set     *Set
+	summary string // for the journal; "" when there is nothing to record
+}
+
+func (l *Library) edit(name string, do func(*edit) (string, error)) (message string, err error) {
+	err = l.Store.Change(name, func(files map[string][]byte) (string, error) {
+		ed := &edit{files: files}
+		ed.set, _ = l.assemble(files)
+		if message, err = do(ed); err == nil && ed.summary == "" {
+			return "", errUnchanged
+		}
+		return ed.summary, err
+	})
+	if err != nil && !errors.Is(err, errUnchanged) {
+		return "", err
+	}
+	return message, nil
+}
+
+// editOwn is edit for a shortcut that must be in the history, not a project's.
+func (l *Library) editOwn(name string, do func(*edit, *Entry) (string, error)) (string, error) {
+	return l.edit(name, func(ed *edit) (string, error) {
+		entry, err := ed.set.Get(name)
+		switch {
+		case err != nil:
+			return "", err
+		case entry.Origin == Project:
+			return "", fmt.Errorf("%s belongs to the project; change its file, %s, and commit that", name, entry.File)
+		case entry.Locked && l.ForProgram:
+			return "", fmt.Errorf("%s is locked, so only the user can do this, with `mcpdelta shortcut`", name)
+		}
+		return do(ed, entry)
+	})
+}
+
+// Share writes a shortcut as NAME.js in dir, or in Documents/Delta if dir is "", and locks it.
+func (l *Library) Share(name, dir string) (string, error) {
+	return l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
+		if err := l.refuseSecrets(entry); err != nil {
+			return "", err
+		}
+		path := filepath.Join(l.shareFolder(entry, dir), name+".js")
+		if entry.Change != nil && path == entry.File {
+			return "", entry.waiting()
+		}
+		if err := writeFile(path, entry.text); err != nil {
+			return "", err
+		}
+		entry.ties.File, entry.ties.Locked = path, true
+		ed.files.put(entry.Shortcut, entry.ties)
+		ed.summary = "shortcut " + name + " shared"
+		return fmt.Sprintf("Shared %s as %s, locked.", name, path), nil
+	})
+}
+
+func (l *Library) shareFolder(entry *Entry, dir string) string {
+	switch {
+	case dir != "":
+		return resolve(dir)
+	case entry.Origin == Shared:
+		return filepath.Dir(entry.File)
+	}
+	return resolve(filepath.Join(l.UserHome, "Documents", "Delta"))
+}
+
+// Add makes a file from elsewhere callable. It is not trusted until Trust says so.
+func (l *Library) Add(file string) (string, error) {
+	path := filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
+	shortcut, fault := readFile(path)
+	if fault != nil {
+		return "", fault
+	}
+	name := shortcut.Name
+	return l.edit(name, func(ed *edit) (string, error) {
+		if holder := ed.set.find(name); holder != nil && holder.Origin != Project && holder.Version == shortcut.Version {
+			return "You already have this version of " + name + ".", nil
+		}
+		if _, t, _ := ed.files.get(name); ed.files[ownPath(name)] != nil && (!t.Added || t.Locked) {
+			return "", &FileError{File: path, Line: shortcut.nameLine, What: "you already have a shortcut named " + name,
+				Fix: "change this line, or run `mcpdelta shortcut rename " + name + " NEW`"}
+		}
+		ed.files.put(shortcut, ties{File: path, Added: true})
+		ed.summary = "shortcut " + name + " added"
+		if ed.files.trusts(shortcut) {
+			return "Added " + name + ". You already trust this version.", nil
+		}
+		return fmt.Sprintf("Added %s. Each change it makes will ask, until: mcpdelta shortcut trust %[1]s", name), nil
+	})
+}
+
+// Trust trusts the version of a shortcut that the user was shown.
+func (l *Library) Trust(name, version string) (string, error) {
+	return l.edit(name, func(ed *edit) (string, error) {
+		entry, err := ed.set.Get(name)
+		switch {
+		case err != nil:
+			return "", err
+		case entry.Version != version:
+			return "", changedSinceShown(name)
+		case entry.Trusted:
+			return name + " is already trusted.", nil
+		}
+		ed.files.trust(entry.Shortcut)
+		ed.summary = fmt.Sprintf("shortcut %s trusted at %.12s", name, version)
+		return "Trusted this version of " + name + ". If its file changes, it asks again.", nil
+	})
+}
+
+func changedSinceShown(name string) error {
+	return fmt.Errorf("the file of %s changed after it was shown, so nothing was done; look at it again", name)
+}
+
+// Lock keeps the present version running, whatever happens to the file.
+func (l *Library) Lock(name string) (string, error) {
+	return l.setLock(name, true, "locked", "This version keeps running; a change to %s waits for you.")
+}
+
+// Unlock makes the file the shortcut.
+func (l *Library) Unlock(name string) (string, error) {
+	return l.setLock(name, false, "unlocked", "Changes to %s are taken when a conversation starts.")
+}
+
+func (l *Library) setLock(name string, locked bool, state, meaning string) (string, error) {
+	return l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
+		switch {
+		case entry.File == "":
+			return "", fmt.Errorf("%s has no file to lock or unlock; `mcpdelta shortcut share %[1]s` writes one", name)
+		case entry.Locked == locked:
+			return name + " is already " + state + ".", nil
+		case entry.Change != nil:
+			return "", entry.waiting()
+		}
+		entry.ties.Locked = locked
+		ed.files.put(entry.Shortcut, entry.ties)
+		ed.summary = "shortcut " + name + " " + state
+		return name + " is " + state + ". " + fmt.Sprintf(meaning, entry.File), nil
+	})
+}
+
+func (e *Entry) waiting() error {
+	return fmt.Errorf("a change to %s is waiting; first run `mcpdelta shortcut accept %s` or `mcpdelta shortcut reject %[2]s`", e.File, e.Name)
+}
+
+// Accept makes the change that waits the locked version. version is the
+// change that the user was shown, or "" for any.
+func (l *Library) Accept(name, version string) (string, error) {
+	return l.decide(name, version, func(ed *edit, entry *Entry) (string, error) {
+		next, fault := parse(entry.Change.text)
+		if fault == nil {
+			fault = entry.sameName(next)
+		}
+		if fault != nil {
+			fault.File = entry.File
+			return "", fault
+		}
+		entry.ties.SecretLine = 0 // the text is in a file already
+		ed.files.put(next, entry.ties)
+		if entry.Trusted && (entry.ties.Added || entry.ties.Foreign) {
+			ed.files.trust(next)
+		}
+		ed.summary = "shortcut " + name + ": change accepted"
+		return "Accepted. " + name + " is locked at this version.", nil
+	})
+}
+
+// Reject writes the locked version back to the file. The history keeps what the file said.
+func (l *Library) Reject(name, version string) (string, error) {
+	var rejected *Entry
+	message, err := l.decide(name, version, func(ed *edit, entry *Entry) (string, error) {
+		rejected, ed.files[rejectedPath(name)] = entry, []byte(entry.Change.text)
+		ed.summary = "shortcut " + name + ": change rejected"
+		return fmt.Sprintf("Rejected. %s holds the locked version again; the history keeps the change as %s.", entry.File, rejectedPath(name)), nil
+	})
+	if err == nil {
+		err = writeFile(rejected.File, rejected.text, rejected.Change.text)
+	}
+	if err != nil {
+		return "", err
+	}
+	return message, nil
+}
+
+func (l *Library) decide(name, version string, do func(*edit, *Entry) (string, error)) (string, error) {
+	return l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
+		switch {
+		case entry.Change == nil:
+			return "", fmt.Errorf("no change to %s is waiting", name)
+		case version != "" && version != entry.Change.Version:
+			return "", changedSinceShown(name)
+		}
+		message, err := do(ed, entry)
+		return entry.Change.Diff + message, err
+	})
+}
+
+// Rename renames a shortcut, and the file of a shared one. An added one no
+// longer follows its file, which is not the user's to change.
+func (l *Library) Rename(name, to string) (string, error) {
+	if !IsName(to) {
+		return "", fmt.Errorf("%q is not a name in code; try %s", to, MakeName(to))
+	}
+	var oldFile string
+	message, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
+		switch {
+		case ed.set.has(to):
+			return "", fmt.Errorf("there is already a shortcut named %s", to)
+		case entry.Change != nil:
+			return "", entry.waiting()
+		}
+		next, t := entry.renamed(to), entry.ties
+		if entry.Origin == Shared {
+			t.File = filepath.Join(filepath.Dir(entry.File), to+".js")
+			if err := writeFile(t.File, next.text); err != nil {
+				return "", err
+			}
+			if text, _ := readText(entry.File); text == entry.text {
+				oldFile = entry.File
+			}
+		} else {
+			t.File, t.Locked = "", false
+		}
+		ed.files.remove(name)
+		ed.files.put(next, t)
+		if entry.Trusted && (t.Added || t.Foreign) {
+			ed.files.trust(next)
+		}
+		ed.summary = "shortcut " + name + " renamed to " + to
+		return "Renamed " + name + " to " + to + "." + ed.set.callersOf(name), nil
+	})
+	if err == nil && oldFile != "" {
+		if err := os.Remove(oldFile); err != nil {
+			message += fmt.Sprintf("\nIts old file stays: %v.", err)
+		}
+	}
+	return message, err
+}
+
+// renamed changes nothing in the file but the name.
+func (s *Shortcut) renamed(to string) *Shortcut {
+	lines := strings.Split(s.text, "\n")
+	lines[s.nameLine-1] = "// Name: " + to
+	next := *s
+	next.Name, next.text = to, strings.Join(lines, "\n")
+	next.Version = versionOf(next.text)
+	return &next
+}
+
+// Remove takes a shortcut out of use. Its file stays, and so do its versions in the history.
+func (l *Library) Remove(name string) (string, error) {
+	remove := func(ed *edit, file string) (string, error) {
+		ed.files.remove(name)
+		ed.summary = "shortcut " + name + " removed"
+		message := "Removed " + name + "."
+		if _, err := readText(file); file != "" && err == nil {
+			message += " Its file stays: " + file
+		}
+		return message + ed.set.callersOf(name), nil
+	}
+	message, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) { return remove(ed, entry.File) })
+	if _, broken := errors.AsType[*FileError](err); !broken || l.ForProgram {
+		return message, err
+	}
+	return l.edit(name, func(ed *edit) (string, error) {
+		if _, t, _ := ed.files.get(name); ed.files[ownPath(name)] != nil {
+			return remove(ed, t.File)
+		}
+		return "", err
+	})
+}
+
+// callersOf warns of the other shortcuts that call one by name, or returns "".
+func (s *Set) callersOf(name string) string {
+	var callers []string
+	for _, entry := range s.Shortcuts {
+		if entry.Name != name && calls(entry.Code, name) {
+			callers = append(callers, entry.Name)
+		}
+	}
+	if callers == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n! recipes.%s is still called by: %s", name, strings.Join(callers, ", "))
+}
+
+// calls reports whether code seems to call a recipe. It parses nothing, because
+// the code may be a stranger's.
+func calls(code, name string) bool {
+	return regexp.MustCompile(`\brecipes\s*(?:\??\.\s*|\[\s*["'` + "`])" + regexp.QuoteMeta(name) + `(?:$|[^\pL\pN_$])`).MatchString(code)
+}
