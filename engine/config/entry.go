@@ -66,7 +66,8 @@ var settings = []setting{
 	{guard: true, names: []string{"enabled"}, read: func(s *Server, v any) error { return readOff(s, v, false) }},
 	{guard: true, names: []string{"disabledTools", "excludeTools"}, read: func(s *Server, v any) error { return readList(&s.DisabledTools, v) }},
 	{guard: true, names: []string{"enabledTools", "includeTools"}, read: func(s *Server, v any) error { return readList(&s.EnabledTools, v) }},
-	{guard: true, names: []string{"apps"}, read: func(s *Server, v any) error { return readList(&s.Apps, v) }},
+	{guard: true, names: []string{"apps"}, read: readApps},
+	{guard: true, names: []string{"exceptProjects"}, read: func(s *Server, v any) error { return readList(&s.ExceptProjects, v) }},
 	{guard: true, names: []string{"projects"}, read: func(s *Server, v any) error { return readList(&s.Projects, v) }},
 }
 
@@ -258,6 +259,42 @@ func readPairs(to *map[string]string, v any, prefix, suffix string) error {
 			*to = map[string]string{}
 		}
 		(*to)[key] = prefix + value.Text(item) + suffix
+	}
+	return nil
+}
+
+// readApps takes a list of names, or an object that gives each app its limits.
+func readApps(s *Server, v any) error {
+	s.Apps = map[string]Limits{}
+	apps, ok := v.(*value.Object)
+	if !ok {
+		var names []string
+		err := readList(&names, v)
+		for _, name := range names {
+			s.Apps[name] = Limits{}
+		}
+		return err
+	}
+	for app, item := range apps.All() {
+		entry, ok := item.(*value.Object)
+		if !ok {
+			return mustBe(`a list of names, or an object such as { "cursor": {} }`)
+		}
+		var l Limits
+		lists := map[string]*[]string{
+			"disabledtools": &l.DisabledTools, "enabledtools": &l.EnabledTools,
+			"projects": &l.Projects, "exceptprojects": &l.ExceptProjects,
+		}
+		for key, list := range entry.All() {
+			to := lists[value.Fold(key)]
+			if to == nil {
+				return value.Problem{What: "unknown key « " + key + " » for the app " + app, Fix: "an app takes projects, exceptProjects, enabledTools and disabledTools"}
+			}
+			if err := readList(to, list); err != nil {
+				return named(key, err)
+			}
+		}
+		s.Apps[app] = l
 	}
 	return nil
 }

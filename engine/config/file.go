@@ -53,7 +53,11 @@ func (e Encoding) Encode(text []byte) []byte {
 
 // WriteFile replaces a file atomically and durably, and leaves it readable by
 // the user alone. It makes missing folders, and writes through a symbolic link.
-func WriteFile(path string, data []byte) error {
+func WriteFile(path string, data []byte) error { return WriteFileWith(path, data, nil) }
+
+// WriteFileWith is WriteFile, and first hands the new file to prepare, unless
+// that is nil, which may give it other permissions or another owner.
+func WriteFileWith(path string, data []byte, prepare func(*os.File) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -65,7 +69,9 @@ func WriteFile(path string, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	_, err = temp.Write(data)
+	if _, err = temp.Write(data); err == nil && prepare != nil {
+		err = prepare(temp)
+	}
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}

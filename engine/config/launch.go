@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -31,14 +30,24 @@ type Launch struct {
 }
 
 // Launch fills in the entry's variables, in the notations of all the AI apps.
-// The first of folders is the workspace, unless one lies in the entry's projects.
+// ${$}, ${%} and ${{} are those signs. The workspace is the entry's project
+// if it has one, and the connector then starts there; else the first of folders.
 // A variable with no value and no default is an error: going on without it
 // could point the connector at something else.
 func (s Server) Launch(folders ...string) (Launch, error) {
 	if s.Problem != nil {
 		return Launch{}, s.Problem
 	}
-	x := expander{workspace: s.project(folders), filled: map[string]string{}}
+	x := &expander{asked: map[string]bool{}}
+	l := s.launch(x, folders)
+	if x.err == nil && s.Transport != Stdio {
+		return l, checkURL(l.URL)
+	}
+	return l, x.err
+}
+
+func (s Server) launch(x *expander, folders []string) Launch {
+	x.workspace, x.filled = s.project(folders), map[string]string{}
 	l := Launch{Transport: s.Transport, OAuth: s.OAuth, Dir: x.workspace, Filled: x.filled}
 	if x.workspace == "" && len(folders) > 0 {
 		x.workspace = folders[0]
@@ -46,7 +55,7 @@ func (s Server) Launch(folders ...string) (Launch, error) {
 	if s.Transport != Stdio {
 		l.URL, l.Headers = strings.TrimSpace(x.text(s.URL)), x.pairs(s.Headers)
 		l.OAuth.ClientID, l.OAuth.ClientSecret = x.text(s.OAuth.ClientID), x.text(s.OAuth.ClientSecret)
-		return l, cmp.Or(x.err, checkURL(l.URL))
+		return l
 	}
 	x.own = map[string]string{}
 	if s.EnvFile != "" {
@@ -62,7 +71,7 @@ func (s Server) Launch(folders ...string) (Launch, error) {
 		x.lenient = i > 0 && shellFlag.MatchString(s.Args[i-1])
 		l.Args = append(l.Args, x.text(arg))
 	}
-	return l, x.err
+	return l
 }
 
 func checkURL(text string) error {
@@ -73,8 +82,7 @@ func checkURL(text string) error {
 }
 
 var (
-	braced    = regexp.MustCompile(`\$\{([^{}]+)\}|\{((?:env|file):[^{}]+)\}`)
-	bare      = regexp.MustCompile(`\B\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%`)
+	reference = regexp.MustCompile(`\$\{(\{|[^{}]+)\}|\{((?:env|file):[^{}]+)\}|\B\$[A-Z_][A-Z0-9_]*\b|%[A-Z_][A-Z0-9_]*%`)
 	plainName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_()]*$`)
 	shellFlag = regexp.MustCompile(`^(-[a-z]*c|-e|--eval|/[cC]|-[cC]ommand)$`)
 )
@@ -84,6 +92,7 @@ type expander struct {
 	workspace string
 	own       map[string]string // the entry's env, which its args may use
 	filled    map[string]string
+	asked     map[string]bool // the names looked for in the environment
 	lenient   bool
 	err       error
 }
@@ -98,6 +107,7 @@ func (x *expander) lookup(name string) (string, bool) {
 	text, ok := x.own[name]
 	if !ok {
 		text, ok = os.LookupEnv(name)
+		x.asked[name] = true
 	}
 	if ok {
 		x.filled[name] = text
@@ -105,19 +115,42 @@ func (x *expander) lookup(name string) (string, bool) {
 	return text, ok
 }
 
-func (x *expander) text(s string) string {
-	return braced.ReplaceAllStringFunc(s, func(whole string) string {
-		parts := braced.FindStringSubmatch(whole)
-		if text, ok := x.variable(parts[1] + parts[2]); ok {
-			return text
+func (x *expander) text(s string) string { return x.expand(s, false) }
+
+// expand fills in one string. With bare, $NAME and %NAME% count too if NAME is set.
+func (x *expander) expand(s string, bare bool) string {
+	return reference.ReplaceAllStringFunc(s, func(whole string) string {
+		parts := reference.FindStringSubmatch(whole)
+		text, ok := "", false
+		if inside := parts[1] + parts[2]; inside != "" {
+			text, ok = x.variable(inside)
+		} else if bare {
+			text, ok = x.lookup(strings.Trim(whole, "$%"))
 		}
-		return whole
+		if !ok {
+			return whole
+		}
+		return text
 	})
+}
+
+// Quote returns a string for config.json that Launch gives back as text.
+func Quote(text string) string {
+	return reference.ReplaceAllStringFunc(text, func(whole string) string { return "${" + whole[:1] + "}" + whole[1:] })
+}
+
+// Variables returns the names of the environment variables that the entry reads.
+func (s Server) Variables() []string {
+	x := &expander{asked: map[string]bool{}}
+	s.launch(x, nil)
+	return slices.Sorted(maps.Keys(x.asked))
 }
 
 // variable returns the value of what stood between braces.
 func (x *expander) variable(inside string) (string, bool) {
 	switch inside {
+	case "$", "%", "{":
+		return inside, true
 	case "userHome":
 		return expandTilde("~"), true
 	case "workspaceFolder", "workspaceRoot":
@@ -150,20 +183,10 @@ func (x *expander) variable(inside string) (string, bool) {
 	return text, ok
 }
 
-// pairs expands env or headers, where $NAME and %NAME% count too if NAME is set.
 func (x *expander) pairs(in map[string]string) map[string]string {
 	out := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(in)) {
-		if braced.MatchString(in[key]) {
-			out[key] = x.text(in[key])
-			continue
-		}
-		out[key] = bare.ReplaceAllStringFunc(in[key], func(whole string) string {
-			if text, ok := x.lookup(strings.Trim(whole, "$%")); ok {
-				return text
-			}
-			return whole
-		})
+		out[key] = x.expand(in[key], true)
 	}
 	return out
 }

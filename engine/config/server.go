@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"path/filepath"
@@ -78,15 +79,22 @@ type Server struct {
 	StartTimeout time.Duration // to start and greet; 0 leaves it to the connector package
 	Parallel     int           // writes at a time, at least 1
 
-	Disabled      bool
-	DisabledTools []string // names, or patterns with *
-	EnabledTools  []string // when not nil, only these
-	Apps          []string // when not nil, only these values of serve --app see it
-	Projects      []string // when not nil, it is seen only from inside these folders
+	Disabled bool
+	Limits                     // for everyone
+	Apps     map[string]Limits // when not nil, only these values of serve --app see it, each within its own limits too
+	app      Limits            // those of the app given to ForApp
 
 	Documents []string // kinds served as documents
 	// Corrections to inference, as written; nil when absent.
 	Reads, Writes, Collections json.RawMessage
+}
+
+// Limits narrow where a connector is seen, and which of its tools.
+type Limits struct {
+	DisabledTools  []string // names, or patterns with *
+	EnabledTools   []string // when not nil, only these
+	Projects       []string // when not nil, an AI app sees it only from inside these folders
+	ExceptProjects []string // and never from inside these
 }
 
 // OAuth holds what a remote connector's sign-in cannot discover by itself.
@@ -103,32 +111,50 @@ func newServer(name string) Server {
 
 func (s *Server) spoil(err error) { s.Problem, s.Mode = err, ReadOnly }
 
+// ForApp returns the settings as an AI app working in those folders has them,
+// and whether it sees the connector at all.
+func (s Server) ForApp(app string, folders ...string) (Server, bool) {
+	listed := s.Apps == nil
+	for name, limits := range s.Apps {
+		if value.Fold(name) == value.Fold(app) {
+			s.app, listed = limits, true
+		}
+	}
+	return s, listed && s.serves(folders) && s.app.serves(folders)
+}
+
 // Offers reports whether the tool is left visible by enabledTools and disabledTools.
-func (s Server) Offers(tool string) bool {
+func (s Server) Offers(tool string) bool { return s.offers(tool) && s.app.offers(tool) }
+
+func (l Limits) offers(tool string) bool {
 	matches := func(pattern string) bool {
 		ok, _ := path.Match(pattern, tool) // a malformed pattern is a plain name
 		return ok || pattern == tool
 	}
-	if slices.ContainsFunc(s.DisabledTools, matches) {
+	if slices.ContainsFunc(l.DisabledTools, matches) {
 		return false
 	}
-	return s.EnabledTools == nil || slices.ContainsFunc(s.EnabledTools, matches)
+	return l.EnabledTools == nil || slices.ContainsFunc(l.EnabledTools, matches)
 }
 
-// ServesApp reports whether the AI app of that name sees the connector.
-func (s Server) ServesApp(app string) bool {
-	return s.Apps == nil || slices.ContainsFunc(s.Apps, func(a string) bool { return value.Fold(a) == value.Fold(app) })
+func (l Limits) serves(folders []string) bool {
+	return (l.Projects == nil || enclosing(l.Projects, folders) != "") && enclosing(l.ExceptProjects, folders) == ""
 }
 
-// ServesFolder reports whether the connector is seen from one of the folders.
-func (s Server) ServesFolder(folders ...string) bool {
-	return s.Projects == nil || s.project(folders) != ""
-}
-
-// project returns the first of the entry's projects that holds one of the folders.
+// project returns the folder that the connector belongs to, or "" if it is not
+// tied to one. A person may reach it from outside any of its projects.
 func (s Server) project(folders []string) string {
+	projects := slices.Concat(s.app.Projects, s.Projects)
+	if len(projects) == 0 {
+		return ""
+	}
+	return cmp.Or(enclosing(projects, folders), expandTilde(projects[0]))
+}
+
+// enclosing returns the first project that holds one of the folders, or "".
+func enclosing(projects, folders []string) string {
 	for _, folder := range folders {
-		for _, project := range s.Projects {
+		for _, project := range projects {
 			project = expandTilde(project)
 			if rel, err := filepath.Rel(realPath(project), realPath(folder)); err == nil && filepath.IsLocal(rel) {
 				return project

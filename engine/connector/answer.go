@@ -1,0 +1,222 @@
+package connector
+
+import (
+	"cmp"
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// An Answer is what a tool returned.
+type Answer struct {
+	// Value is the structured content, else the JSON object or list that the
+	// text holds, else the text.
+	Value      any
+	Text       string // the text blocks exactly, with a newline between two
+	Structured any    // nil if there was none
+	Media      []Media
+	Size       int // bytes received
+}
+
+// Media is a part of an answer that is not text.
+type Media struct {
+	Type string // image, audio, resource (a binary one) or resource_link
+	MIME string
+	Data []byte // nil for a link
+	URI  string // of a resource or a link
+	Name string // of a link
+}
+
+// decode reads a tools/call result. A failure, declared or hidden, is a *ToolError.
+func decode(result *value.Object, size int, args *value.Object, write bool) (*Answer, error) {
+	a := &Answer{Structured: result.Get("structuredContent"), Size: size}
+	var blocks []string
+	for _, item := range result.List("content") {
+		block, _ := item.(*value.Object)
+		if text, ok := textOf(block); ok {
+			blocks = append(blocks, text)
+		} else if block != nil {
+			a.Media = append(a.Media, mediaOf(block))
+		}
+	}
+	a.Text = strings.Join(blocks, "\n")
+
+	lead := "" // the words before the value
+	switch wrapped, isText := wrappedText(a.Structured); {
+	case isText:
+		a.Value, lead = decodeText(wrapped)
+	case a.Structured != nil:
+		a.Value = a.Structured
+	case len(blocks) > 1:
+		a.Value, lead = decodeBlocks(blocks)
+	default:
+		a.Value, lead = decodeText(a.Text)
+	}
+	if text, ok := a.Value.(string); ok {
+		a.Value = withLinks(text, a.Media)
+	}
+
+	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write)
+	if declared := result.Get("isError") == true; declared || hidden {
+		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a}
+	}
+	return a, nil
+}
+
+func textOf(block *value.Object) (string, bool) {
+	if block.Str("type") == "resource" {
+		block = block.Obj("resource")
+	}
+	text, ok := block.Get("text").(string)
+	return text, ok
+}
+
+func mediaOf(block *value.Object) Media {
+	m := Media{Type: block.Str("type")}
+	if m.Type == "resource" {
+		block = block.Obj("resource")
+	}
+	m.MIME, m.URI, m.Name = block.Str("mimeType"), block.Str("uri"), block.Str("name")
+	if encoded := cmp.Or(block.Str("data"), block.Str("blob")); encoded != "" {
+		m.Data, _ = base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n")) // keeps what is readable
+	}
+	return m
+}
+
+// withLinks adds the resources that an answer points at, which prose alone would lose.
+func withLinks(text string, media []Media) string {
+	for _, m := range media {
+		if m.Type == "resource_link" {
+			text = strings.TrimPrefix(text+"\n"+m.Name+" <"+m.URI+">", "\n")
+		}
+	}
+	return text
+}
+
+// wrappedText recognises { result: "…" }, which frameworks put around a tool's
+// plain string because structured content once had to be an object.
+func wrappedText(structured any) (string, bool) {
+	o, _ := structured.(*value.Object)
+	text, ok := o.Get("result").(string)
+	return text, ok && o.Len() == 1
+}
+
+// sentenceLength is the most that may be dropped in favour of the JSON beside it.
+const sentenceLength = 200
+
+// jsonStart matches a sentence, a code fence, or both, up to where JSON could begin.
+var jsonStart = regexp.MustCompile("^(?:([^\\n{}]*?)(?::\\s*|\\s*\\n\\s*))??(```(?i:json)?\\s*)?[{\\[]")
+
+// decodeText returns the JSON object or list that ends the text, and the
+// sentence before it. Any other text is prose, and is returned as both: JSON
+// with words after it stays prose, since those words would be lost.
+func decodeText(text string) (v any, lead string) {
+	trimmed := strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+	if v, ok := container(trimmed); ok {
+		return v, ""
+	}
+	if m := jsonStart.FindStringSubmatch(trimmed[:min(len(trimmed), sentenceLength)]); m != nil {
+		rest := trimmed[len(m[0])-1:]
+		if m[2] != "" {
+			rest = strings.TrimSpace(strings.TrimSuffix(rest, "```"))
+		}
+		if v, ok := container(rest); ok {
+			return v, m[1] + ":"
+		}
+	}
+	return text, trimmed[:min(len(trimmed), sentenceLength)]
+}
+
+func container(text string) (any, bool) {
+	if text == "" || !strings.Contains("{[", text[:1]) || !strings.Contains("}]", text[len(text)-1:]) {
+		return nil, false
+	}
+	v, err := value.Parse([]byte(text))
+	return v, err == nil
+}
+
+// decodeBlocks reads several text blocks: JSON in each is a list, and a short
+// sentence beside JSON only introduces it.
+func decodeBlocks(blocks []string) (v any, lead string) {
+	var values []any
+	for i, block := range blocks {
+		v, words := decodeText(block)
+		if i == 0 {
+			lead = words
+		}
+		if _, prose := v.(string); !prose {
+			values = append(values, v)
+		} else if len(block) > sentenceLength || strings.Contains(words, "\n") {
+			values = nil
+			break
+		}
+	}
+	switch len(values) {
+	case 0:
+		return strings.Join(blocks, "\n"), lead
+	case 1:
+		return values[0], lead
+	}
+	return values, lead
+}
+
+var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing|in|while|from|during|occurred)\b[^\n:]{0,100})?:` +
+	`|Failed(?::| to \w)|An error occurred\b)`)
+
+// envelopeKeys are what a report of a failure is made of, folded.
+var envelopeKeys = []string{
+	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
+	"errortype", "errordescription", "message", "msg", "reason", "detail", "details", "hint", "suggestion", "code", "status",
+	"statuscode", "type", "object", "requestid", "traceid", "timestamp", "documentationurl", "stack", "retryable",
+}
+
+// reportsFailure tells a report of a failure from a record that has a failure
+// in it, such as a test run. A report holds nothing else but what the call
+// gave. After a write, a plain "no" is believed whatever stands beside it.
+func reportsFailure(v any, args *value.Object, write bool) bool {
+	o, _ := v.(*value.Object)
+	var no, hint, record bool
+	for key, item := range o.All() {
+		switch key = value.Fold(key); key {
+		case "success", "successful", "succeeded", "ok":
+			if item == true {
+				return false
+			}
+			no = no || item == false
+		case "iserror":
+			no = no || item == true
+		case "error", "errors", "errormessage", "errormessages":
+			hint = hint || (!value.Empty(item) && item != false && value.Kind(item) != "number")
+		case "status", "object", "type":
+			hint = hint || (item == "error" && o.Has("message"))
+		default:
+			record = record || !(value.Empty(item) || slices.Contains(envelopeKeys, key) || (no && echoes(args, item)))
+		}
+	}
+	return (no && write) || ((no || hint) && !record)
+}
+
+func echoes(args *value.Object, item any) bool {
+	for _, arg := range args.All() {
+		if value.Equal(arg, item) {
+			return true
+		}
+	}
+	return false
+}
+
+// failureMessage returns the connector's own words, bounded.
+func failureMessage(a *Answer) string {
+	const most = 2000
+	message := strings.TrimSpace(a.Text)
+	if o, ok := a.Value.(*value.Object); ok && message == "" {
+		message = o.String()
+	}
+	if len(message) > most {
+		message = strings.ToValidUTF8(message[:most], "") + "…"
+	}
+	return cmp.Or(message, "it failed without saying why")
+}
