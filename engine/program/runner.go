@@ -3,26 +3,169 @@ package program
 import (
 	"context"
 	"errors"
+	"sync"
 )
 
 // A Runner runs programs. It keeps one child process warm, and concurrent Runs
 // get a child each. The zero value is ready to use.
 type Runner struct {
 	Limits Limits
+
+	mu     sync.Mutex
+	idle   *process
+	closed bool
 }
 
-// Warm starts a child in the background, so that the first Run need not wait for one.
-func (r *Runner) Warm() {}
+// Warm starts a child ahead of the first Run, without waiting for it to be ready.
+func (r *Runner) Warm() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.idle == nil && !r.closed {
+		r.idle, _ = startProcess() // the next Run tries again, and reports the failure
+	}
+}
 
-// Close ends the idle child.
-func (r *Runner) Close() {}
+// Close ends the idle child. A child that is running ends with its Run.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	idle := r.idle
+	r.idle, r.closed = nil, true
+	r.mu.Unlock()
+	if idle != nil {
+		idle.end()
+	}
+}
 
 // Run runs the job to its end. Its error is an *Error, a host's *Stop, or the
 // cause of ctx's end; the Result then holds the Logs and nothing else.
 func (r *Runner) Run(ctx context.Context, job Job, host Host) (Result, error) {
-	return Result{}, errors.ErrUnsupported
+	if len(job.Source) > MaxSource {
+		return Result{}, &Error{Message: pastSource(len(job.Source))}
+	}
+	if ctx.Err() != nil {
+		return Result{}, context.Cause(ctx)
+	}
+	limits := r.Limits.withDefaults()
+	child, err := r.begin(job, limits)
+	if err != nil {
+		return Result{}, &Error{Message: "the process that runs programs did not start: " + err.Error(), Cause: err}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.Total, &Error{Message: limits.pastTotal()})
+	defer cancel()
+
+	x := exchange{child: child, host: host, limits: limits}
+	result, reusable, err := x.run(ctx)
+	if !reusable || !r.keep(child) {
+		child.end()
+		r.Warm()
+	}
+	return result, err
 }
 
-// RunIfChild serves a Runner and exits, if this process was started by one.
-// Every main and TestMain whose process uses a Runner calls it first.
-func RunIfChild() {}
+// begin hands the job to the warm child, or to a new one if there is none or it has died.
+func (r *Runner) begin(job Job, limits Limits) (*process, error) {
+	r.mu.Lock()
+	child := r.idle
+	r.idle = nil
+	r.mu.Unlock()
+	if child != nil {
+		if child.begin(job, limits) == nil {
+			return child, nil
+		}
+		child.end()
+	}
+	child, err := startProcess()
+	if err != nil {
+		return nil, err
+	}
+	_ = child.begin(job, limits) // if it died at once, the exchange says why
+	return child, nil
+}
+
+func (r *Runner) keep(child *process) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.idle != nil || r.closed {
+		return false
+	}
+	r.idle = child
+	return true
+}
+
+// An exchange is the parent's side of one job.
+type exchange struct {
+	child  *process
+	host   Host
+	limits Limits
+
+	logs     []string
+	calls    sync.WaitGroup
+	failures sync.Map // request id → the host's error
+}
+
+// run serves the child until the program ends, and reports whether the child can take another job.
+func (x *exchange) run(ctx context.Context) (result Result, reusable bool, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	spare := context.AfterFunc(ctx, x.child.kill)
+	end, err := x.serve(ctx, stop)
+	alive := spare()
+	stop(nil)
+	x.calls.Wait()
+
+	result.Logs = x.logs
+	switch {
+	case !alive:
+		return result, false, context.Cause(ctx)
+	case err != nil:
+		return result, false, &Error{Message: x.child.whyDead(err, x.limits)}
+	case end.failure.message != "":
+		return result, !end.spent, x.errorOf(end.failure)
+	}
+	end.Logs = x.logs
+	return end.Result, !end.spent, nil
+}
+
+func (x *exchange) serve(ctx context.Context, stop context.CancelCauseFunc) (*endMessage, error) {
+	for {
+		m, err := x.child.receive()
+		switch m := m.(type) {
+		case *logMessage:
+			x.logs = append(x.logs, m.line)
+		case *requestMessage:
+			if ctx.Err() == nil {
+				call := x.host.Start(&m.Request)
+				x.calls.Go(func() { x.answer(ctx, stop, m.id, call) })
+			}
+		case *endMessage:
+			return m, nil
+		case nil:
+			return nil, err
+		default:
+			return nil, errBadFrame
+		}
+	}
+}
+
+func (x *exchange) answer(ctx context.Context, stop context.CancelCauseFunc, id int, call func(context.Context) (*Reply, error)) {
+	reply, err := call(ctx)
+	if fatal, ok := errors.AsType[*Stop](err); ok {
+		stop(fatal)
+	}
+	if ctx.Err() != nil {
+		return
+	}
+	m := &replyMessage{id: id}
+	if err != nil {
+		x.failures.Store(id, err)
+		m.failed, m.failure = true, err.Error()
+	} else if reply != nil {
+		m.Reply = *reply
+	}
+	_ = x.child.send(m) // serve notices a dead child
+}
+
+func (x *exchange) errorOf(f failure) *Error {
+	stored, _ := x.failures.Load(f.request)
+	cause, _ := stored.(error)
+	return &Error{Message: f.message, Line: f.line, Recipe: f.recipe, Cause: cause}
+}
