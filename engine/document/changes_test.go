@@ -4,33 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
 )
-
-func object(text string) *value.Object { return value.MustParse(text).(*value.Object) }
-
-// kind builds a collection from its create's properties. The key is "id", given
-// by the server, unless key names one of the properties.
-func kind(name, key, properties string, required ...string) *catalog.Collection {
-	schema := catalog.NewSchema(value.Of("type", "object", "properties", object(properties), "required", required))
-	c := &catalog.Collection{Name: name, Field: name + "s", Key: []*catalog.Field{{Name: key, Schema: schema.Prop(key)}}, Create: &catalog.Op{}}
-	for _, prop := range schema.Props() {
-		c.Fields = append(c.Fields, &catalog.Field{Name: prop, Schema: schema.Prop(prop)})
-		c.Create.Args = append(c.Create.Args, catalog.Arg{From: catalog.FromField, Name: prop, Required: schema.Requires(prop), Schema: schema.Prop(prop)})
-	}
-	return c
-}
-
-func ticketKind() *catalog.Collection {
-	c := kind("ticket", "id", `{"title":{"type":"string"},"status":{"enum":["open","closed"],"default":"open"},
-		"labels":{"type":"array","items":{"type":"string"}},"body":{"type":"string"},"priority":{"type":["integer","null"]},"custom":{}}`, "title")
-	comment := kind("comment", "id", `{"body":{"type":"string"},"isPinned":{"type":"boolean","default":false}}`, "body")
-	comment.Lines = []*catalog.Collection{kind("reply", "id", `{"text":{"type":"string"}}`, "text")}
-	comment.Lines[0].Field = "replies"
-	c.Title, c.Lines = "title", []*catalog.Collection{comment}
-	return c
-}
 
 func TestChanges(t *testing.T) {
 	const three = `{"comments":[{"id":1,"body":"a"},{"id":2,"body":"b"},{"id":3,"body":"c"}]}`

@@ -45,7 +45,7 @@ func Rewrite(text string, edits []Edit) (string, []value.Problem) {
 	for _, e := range later {
 		found, problem := e.locate(rewritten)
 		if problem == nil && len(found) == 0 {
-			problem = &value.Problem{What: "old is not in the document: " + quote(clip(e.Old, longValue)), Fix: closest(text, e.Old)}
+			problem = &value.Problem{What: "old is not in the document: " + clip(quote(e.Old), longValue), Fix: closest(text, e.Old)}
 		}
 		if problem != nil {
 			problems = append(problems, *problem)
@@ -74,7 +74,7 @@ func (e Edit) locate(text string) ([]span, *value.Problem) {
 	}
 	if len(spans) > 1 && !e.All {
 		return nil, &value.Problem{
-			What: fmt.Sprintf("old is in the document %d times, first on lines %d and %d: %s", len(spans), lineAt(text, spans[0].from), lineAt(text, spans[1].from), quote(excerpt(old))),
+			What: fmt.Sprintf("old is in the document %d times, first on lines %d and %d: %s", len(spans), lineAt(text, spans[0].from), lineAt(text, spans[1].from), excerpt(quote(old))),
 			Fix:  "add a line around it, or set all: true",
 		}
 	}

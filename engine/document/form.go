@@ -70,6 +70,13 @@ func newForm(c *catalog.Collection, parent *form) *form {
 			f.slots = append(f.slots, fieldSlot(c, field))
 		}
 	}
+	for _, update := range c.Updates {
+		for name := range update.Sets.All() {
+			if f.slotNamed(name) == nil {
+				f.slots = append(f.slots, &slot{name: name})
+			}
+		}
+	}
 	for _, lines := range c.Lines {
 		switch {
 		case !writable(lines) && c.FieldNamed(lines.Field) == nil:
@@ -263,11 +270,21 @@ func (f *form) hides(s *slot, v any) bool {
 	return !s.required && s.blank(v)
 }
 
+// blank reports whether v says no more than its absence would. An empty text
+// does, where the schema has null to stand for none.
 func (s *slot) blank(v any) bool {
-	if s.initial != nil {
-		return v == nil || value.Equal(v, s.initial)
+	switch {
+	case v == nil:
+		return true
+	case s.initial != nil:
+		return value.Equal(v, s.initial)
 	}
-	return value.Empty(v)
+	return value.Empty(v) && (s.list || !s.schema.Is("null"))
+}
+
+// frozen reports whether no tool changes such an object or line once it exists.
+func (f *form) frozen() bool {
+	return len(f.c.Updates) == 0 && (f.c.Create == nil || !f.c.Create.Upsert)
 }
 
 // keyOf returns what tells a line from its siblings, or "" if it has no key yet.

@@ -127,7 +127,7 @@ func (f *form) limits() (limits []string) {
 		verb string
 	}{
 		{c.Create == nil, "created"},
-		{len(c.Updates) == 0 && (c.Create == nil || !c.Create.Upsert), "changed"},
+		{f.frozen(), "changed"},
 		{c.Delete == nil, "deleted"},
 		{f.parent != nil && !f.named() && c.Sort == "" && c.Reorder == nil && c.Move == nil, "moved (new ones go last)"},
 	} {

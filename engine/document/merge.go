@@ -137,7 +137,7 @@ func (m *merger) check(s *slot, source *value.Object, v, was any) {
 		m.fail(source, s.name, "« "+excerpt(text)+" » is not a value of "+s.label, suggest(text, s.words, "write one of "+some(s.words)))
 		return
 	}
-	m.fail(source, s.name, s.label+": "+strings.Join(faults, "; "), "it takes "+s.hint())
+	m.fail(source, s.name, s.label+": "+strings.Join(faults, "; "), "write "+s.label+"="+s.hint())
 }
 
 // clear gives a field the blank value that its schema accepts, or removes it.
@@ -148,7 +148,7 @@ func (s *slot) clear(obj *value.Object) {
 	}
 	for _, blank := range []any{"", []any{}, &value.Object{}, nil} {
 		fits := blank == nil || value.Kind(blank) == value.Kind(obj.Get(s.name))
-		if fits && len(s.schema.Check(blank, "")) == 0 {
+		if fits && s.blank(blank) && len(s.schema.Check(blank, "")) == 0 {
 			obj.Set(s.name, blank)
 			return
 		}
@@ -170,6 +170,10 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 			m.added = append(m.added, new[j])
 			lines[j] = m.merge(f, &node{lines: make([][]*node, len(f.lines))}, new[j])
 			continue
+		}
+		// A line that has no key can still be removed and added again.
+		if old[i].own != new[j].own && f.frozen() && (len(f.c.Key) > 0 || f.c.Delete == nil) && !m.damaged[new[j].obj] {
+			m.fail(new[j].obj, "", "the connector has no tool to change this "+f.keyword+" once it is added", "keep "+excerpt(old[i].text)+" as it is, and add a new one")
 		}
 		kept[i], lines[j] = true, m.merge(f, old[i], new[j])
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
@@ -67,7 +68,9 @@ func Parse(kinds []*catalog.Collection, text string) ([]*Document, []value.Probl
 			continue
 		}
 		p.at, p.margin = place{i + 1, body}, line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
-		p.line(&scanner{text: body})
+		if p.line(&scanner{text: body}); !utf8.ValidString(body) {
+			p.fail("the line is not valid UTF-8", `send the text as UTF-8; write half of a surrogate pair as \uD800, in quotes`)
+		}
 	}
 	if len(p.docs)+len(p.stray) == 0 {
 		return nil, []value.Problem{{What: "the document is empty", Fix: p.headerFix()}}
@@ -138,12 +141,10 @@ func (p *parser) line(sc *scanner) {
 	}
 }
 
-// kindOpenedBy returns the kind whose header starts with word, unless a line here does.
+// kindOpenedBy returns the kind whose header starts with word, unless a line of this document does.
 func (p *parser) kindOpenedBy(word string) *form {
-	if p.doc != nil {
-		if parent := p.open[len(p.open)-1].form; parent != nil && parent.lineOpenedBy(word) != nil {
-			return nil
-		}
+	if p.doc != nil && p.doc.form.anywhere(word) != nil {
+		return nil
 	}
 	for _, kind := range p.kinds {
 		if word != "" && value.Fold(word) == value.Fold(kind.keyword) {
@@ -318,10 +319,10 @@ func (p *parser) unknown(parent opened, word string) *form {
 		return meant
 	}
 	if word == "" || strings.Trim(word, ".") == "" {
-		p.fail("this is not a line of a "+p.doc.form.keyword, "a document is whole, with no remarks or gaps; to change a part, use edits")
+		p.fail("this is not a line of the "+p.doc.form.keyword, "a document is whole, with no remarks or gaps; to change a part, use edits")
 		return nil
 	}
-	known, fix := parent.form.openers(), "no line goes under a "+parent.form.keyword+`; write \n for a line break in a value`
+	known, fix := parent.form.openers(), "no line goes under this "+parent.form.keyword+`; write \n for a line break in a value`
 	if len(known) > 0 {
 		fix = "a line here starts with " + some(known)
 	}

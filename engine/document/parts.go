@@ -92,7 +92,7 @@ func (r *reading) option(label string) *value.Problem {
 	if r.group != nil && r.given < len(r.group.values) {
 		fix = "if it is a value, put it in double quotes; " + fix
 	}
-	r.fail("no field « "+excerpt(label)+" » in a "+r.form.keyword, suggest(label, r.form.labels(), fix))
+	r.fail("no field « "+excerpt(label)+" » in this "+r.form.keyword, suggest(label, r.form.labels(), fix))
 	r.doc.damaged[r.obj] = true
 	_, problem := r.value(&slot{})
 	return problem
@@ -107,7 +107,7 @@ func (r *reading) title() *value.Problem {
 		if len(r.form.main.values) > 0 {
 			fix = "write " + r.form.keyword + ` "its ` + r.form.main.values[0].label + `"`
 		}
-		return &value.Problem{What: "a " + r.form.keyword + " has no title or remark", Fix: fix}
+		return &value.Problem{What: "this " + r.form.keyword + " takes no title or remark", Fix: fix}
 	}
 	text := r.rest()
 	if text[0] == '"' {
