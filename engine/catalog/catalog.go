@@ -5,12 +5,22 @@
 // a write until its name, its description and its hints together show it to be
 // a read. And an Op is offered only if every argument that its tool requires
 // has a source; where that is unsure, the plain tool is all there is.
+//
+// Inference is a pipeline, with a file for each step:
+//
+//	use.go, phrase.go  each tool, or each action of one, is a use: a verb, a noun and params
+//	effect.go          a use is a read or a write
+//	group.go           uses with one noun make a draft, at the top or among a parent's lines
+//	identity.go        a draft gets its key and its scope
+//	bind.go            each argument of a use gets a source, which makes it an Op
+//	build.go           the Ops that could be bound make a Collection
+//
+// The words that these steps go by are all in vocabulary.go.
 package catalog
 
 import (
-	"encoding/json"
-
-	"mcpdelta/engine/value"
+	"fmt"
+	"slices"
 )
 
 // A Catalog is what was inferred from one server's tools. It does not change
@@ -18,40 +28,92 @@ import (
 type Catalog struct {
 	Tools       []*Tool
 	Collections []*Collection
-}
 
-// Corrections are the keys of a connector's config that correct inference, as written there.
-type Corrections struct {
-	Reads, Writes, Collections json.RawMessage
+	uses map[string][]*use // by tool
+	// The uses that some collection offers, and those that it deletes with, by ref.
+	explained, deletes map[string]bool
 }
 
 // Infer works out a server's reads, writes and collections. Its error names a bad correction.
-func Infer(tools []*Tool, _ Corrections) (*Catalog, error) {
-	return &Catalog{Tools: tools}, nil
+func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
+	c := &Catalog{Tools: tools, uses: map[string][]*use{}, explained: map[string]bool{}, deletes: map[string]bool{}}
+	uses := usesOf(tools)
+	for _, u := range uses {
+		c.uses[u.tool.Name] = append(c.uses[u.tool.Name], u)
+	}
+	judge(uses)
+	if err := c.correctEffects(fix); err != nil {
+		return nil, err
+	}
+	drafts := group(uses)
+	name(drafts, tools)
+	c.Collections, _ = buildAll(drafts, uses)
+	if len(fix.Collections) > 0 {
+		drafts, err := c.correctDrafts(drafts, fix.Collections)
+		if err != nil {
+			return nil, err
+		}
+		var refused map[*use]error
+		c.Collections, refused = buildAll(drafts, uses)
+		if err := checkInsisted(drafts, c.Collections, refused); err != nil {
+			return nil, fmt.Errorf("collections: %w", err)
+		}
+	}
+	relate(c.Collections)
+	c.index(c.Collections)
+	return c, nil
 }
+
+func buildAll(drafts []*draft, uses []*use) (built []*Collection, refused map[*use]error) {
+	refused = map[*use]error{}
+	for _, d := range drafts {
+		if col := build(d, uses, nil, refused); col != nil {
+			built = append(built, col)
+		}
+	}
+	return built, refused
+}
+
+func (c *Catalog) index(collections []*Collection) {
+	for _, col := range collections {
+		for _, op := range col.ops() {
+			c.explained[refOf(op.Tool, op.Action)] = true
+		}
+		if op := col.Delete; op != nil {
+			c.deletes[refOf(op.Tool, op.Action)] = true
+		}
+		c.index(col.Lines)
+	}
+}
+
+// maxProbes bounds the calls made only to learn shapes.
+const maxProbes = 4
+
+// SafeProbes returns a few reads that take no argument, to call once for the shape of
+// their answers. They are lists of collections, whose output the server does not describe.
+func (c *Catalog) SafeProbes() []string {
+	var probes []string
+	for _, col := range c.Collections {
+		if col.List == nil || col.List.Action != "" {
+			continue
+		}
+		t := c.Tool(col.List.Tool)
+		if t.Output == nil && len(t.Check(nil, "")) == 0 && c.alwaysReads(t.Name) && !slices.ContainsFunc(split(t.Name), sensitiveWords.has) {
+			probes = appendNew(probes, t.Name)
+		}
+	}
+	return probes[:min(len(probes), maxProbes)]
+}
+
+// sensitiveWords mark what nobody would want read without having asked.
+var sensitiveWords = setOf("secret secrets token tokens credential credentials password passwords key keys env")
 
 // Tool returns the tool with that name, or nil.
 func (c *Catalog) Tool(name string) *Tool {
-	for _, t := range c.Tools {
-		if t.Name == name {
-			return t
-		}
-	}
-	return nil
+	return find(c.Tools, func(t *Tool) bool { return t.Name == name })
 }
 
 // Collection returns the collection with that name, or nil.
 func (c *Catalog) Collection(name string) *Collection {
-	for _, col := range c.Collections {
-		if col.Name == name {
-			return col
-		}
-	}
-	return nil
+	return find(c.Collections, func(col *Collection) bool { return col.Name == name })
 }
-
-// IsRead reports whether the call is shown to change nothing.
-func (c *Catalog) IsRead(string, *value.Object) bool { return false }
-
-// Outward reports whether the call deletes, sends, pays or runs something.
-func (c *Catalog) Outward(string, *value.Object) bool { return true }

@@ -32,11 +32,13 @@ type Collection struct {
 	Why       []string    // the evidence, for people
 
 	// For lines only.
-	Field   string  // the parent's field that holds them: comments
-	Item    *Schema // set when a line is a plain value, such as a label's name; Key and Fields are then empty
-	Sort    string  // the field that orders them, or ""
-	Reorder *Op     // takes every line's key, in the wanted order
-	Move    *Op     // takes one line and its new position
+	Field string  // the parent's field that holds them: comments
+	Item  *Schema // set when a line is a plain value, such as a label's name; Key and Fields are then empty
+	// ItemName is what the tools call such a value, in the singular: label, labelId, accountId.
+	ItemName string
+	Sort     string // the field that orders them, or ""
+	Reorder  *Op    // takes every line's key, in the wanted order
+	Move     *Op    // takes one line and its new position
 }
 
 // A Field is a part of an object that a tool takes as an argument.
@@ -57,7 +59,7 @@ type Op struct {
 	Tool   string
 	Action string        // the value that picks this action, for a tool with several
 	Fixed  *value.Object // arguments that are always sent: the action, withSteps
-	Args   []Arg         // covers every argument that the tool requires, apart from Fixed
+	Args   []Arg         // covers every argument that the tool requires, apart from Fixed and Needs
 
 	// Batch is the path of the array argument that takes an item for each
 	// object, and MaxBatch its limit, or 0.
@@ -70,7 +72,10 @@ type Op struct {
 	Upsert bool
 
 	// For reads only.
-	Result []string      // the path of the objects in the answer, when the output schema gives it
+	Result []string // the path of the objects in the answer, when the output schema gives it
+	// Needs names the arguments of a List that only the caller's query can give,
+	// such as a search's text. Only a collection with a Get has such a List.
+	Needs  []string
 	Paging *Paging       // nil when one answer holds everything
 	Widen  *value.Object // arguments that show what a list hides by default: {state: "all"}
 	Hides  bool          // the list may leave objects out even with Widen, so absence proves nothing

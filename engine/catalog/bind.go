@@ -1,0 +1,312 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// A binding is an Op in the making: each argument of a use leaves free as it gets a source.
+type binding struct {
+	*Op
+	b    *builder
+	u    *use
+	free []*param
+}
+
+func (b *builder) start(u *use) *binding {
+	op := &Op{Tool: u.tool.Name, Action: u.action}
+	x := &binding{Op: op, b: b, u: u, free: slices.Clone(u.params)}
+	if u.action != "" {
+		x.fix([]string{u.picker}, u.action)
+	}
+	if u.batch != nil {
+		x.batchOver(u.batch)
+	}
+	return x
+}
+
+func (x *binding) fix(path []string, v any) {
+	if x.Fixed == nil {
+		x.Fixed = &value.Object{}
+	}
+	x.Fixed.SetAt(path, v)
+}
+
+func (x *binding) take(p *param, arg Arg) {
+	x.Args, x.free = append(x.Args, arg), without(x.free, p)
+}
+
+func (x *binding) batchOver(list *param) {
+	x.Batch, x.MaxBatch = list.path, list.schema.bound("maxItems")
+	if x.MaxBatch == 0 {
+		x.MaxBatch = statedLimit(list.schema.Description() + " " + firstSentence(x.u.tool.Description))
+	}
+}
+
+// takePart binds p to a part of the address. A list of keys makes the Op a batch.
+func (x *binding) takePart(p *param, pt *part) bool {
+	if p == nil || p.scalars() && (x.Batch != nil || pt.level != x.b.level || !pt.isKey) {
+		return false
+	}
+	arg := p.arg(FromID, pt.Name)
+	arg.Level, arg.Required = pt.level, true
+	if p.scalars() {
+		x.batchOver(p)
+		arg.Path, arg.InItem, arg.Schema = nil, true, p.one()
+	}
+	x.take(p, arg)
+	return true
+}
+
+// takeKey binds the object's own key.
+func (x *binding) takeKey() error {
+	if len(x.b.key) == 0 {
+		return errors.New("there is no key to give it")
+	}
+	for _, pt := range x.b.key {
+		if !x.takePart(pt.among(x.free), pt) {
+			return fmt.Errorf("it takes no %s", pt.Name)
+		}
+	}
+	return nil
+}
+
+// takePlace binds the scope and the parents' keys. A use with no key of its own
+// must take them, or it would reach the objects of some other place.
+func (x *binding) takePlace(must bool) error {
+	for _, pt := range slices.Backward(slices.Concat(x.b.above, x.b.scope)) {
+		scalars := filter(x.free, func(p *param) bool {
+			// In add_label {issue_id, name}, the name is the label's.
+			return p.scalar() && (pt.level == x.b.level || p.names(nil).kind&given != 0 || p.names(nil).kind == 0 || slices.Contains(pt.spelt, p.fold))
+		})
+		needed := must && (x.b.level == 0 || pt.isKey && pt.level == x.b.level-1)
+		if !x.takePart(pt.among(scalars), pt) && needed {
+			return fmt.Errorf("it takes no %s", pt.Name)
+		}
+	}
+	// Calls read best with the address first, from the outside in.
+	slices.SortStableFunc(x.Args, func(a, b Arg) int { return x.b.placeOf(a) - x.b.placeOf(b) })
+	return nil
+}
+
+func (b *builder) placeOf(arg Arg) int {
+	parts := slices.Concat(b.above, b.scope, b.key)
+	if at := slices.IndexFunc(parts, func(pt *part) bool { return arg.From == FromID && pt.level == arg.Level && pt.Name == arg.Name }); at >= 0 {
+		return at
+	}
+	return len(parts)
+}
+
+// address binds all that it takes to reach one object.
+func (x *binding) address() error {
+	if err := x.takeKey(); err != nil {
+		return err
+	}
+	return x.takePlace(false)
+}
+
+// takeBookkeeping binds the revision that a write expects, and its commit message.
+func (x *binding) takeBookkeeping(revises bool) {
+	creates := x.b.d.with(createRole)
+	for _, p := range x.free {
+		text := p.schema.Description()
+		isField := revises && creates != nil && creates[0].param(p.name) != nil
+		switch {
+		case !p.scalar():
+		case revises && versionArgs[p.fold] && !isField && (p.required || p.fold != "version" || mentions(text, "current")):
+			from := FromVersion
+			if mentions(text, "increment", "+ 1", "+1", "plus one", "next version", "new version number") {
+				from = FromNextVersion
+			}
+			x.take(p, p.arg(from, strings.TrimSuffix(strings.TrimSuffix(p.name, "Number"), "_number")))
+		case noteArgs[p.fold] && p.required && (mentions(p.name+text, "commit") || x.b.d.roleOf(x.u) == deleteRole):
+			x.take(p, p.arg(FromNote, p.name))
+		}
+	}
+}
+
+// finish fixes the required arguments that have one sensible value, and refuses an Op with any other left.
+func (x *binding) finish() (*Op, error) {
+	for _, p := range filter(x.free, isRequired) {
+		only := p.schema.Default()
+		if enum := p.schema.Enum(); len(enum) == 1 {
+			only = enum[0]
+		} else if !x.u.read {
+			only = nil
+		}
+		if only == nil || p.inItem {
+			return nil, fmt.Errorf("nothing can give its argument %s", p.name)
+		}
+		x.fix(p.path, only)
+	}
+	return x.Op, nil
+}
+
+func (b *builder) bindGet(u *use) (*Op, error) {
+	x := b.start(u)
+	if err := x.address(); err != nil {
+		return nil, err
+	}
+	if x.Batch != nil {
+		x.Result = listPath(u.tool.Output, b.d.noun)
+	} else {
+		x.Result = objectPath(u.tool.Output, b.d.noun)
+	}
+	for _, p := range x.free {
+		if rest := p.words[min(1, len(p.words)):]; len(rest) > 0 && !p.inItem && p.schema.Is("boolean") && (p.words[0] == "with" || p.words[0] == "include") &&
+			slices.ContainsFunc(b.d.lines, func(lines *draft) bool { return lines.noun.id() == rest.id() }) {
+			x.fix(p.path, true)
+			x.free = without(x.free, p)
+		}
+	}
+	return x.finish()
+}
+
+func (b *builder) bindDelete(u *use) (*Op, error) {
+	x := b.start(u)
+	if err := x.address(); err != nil {
+		return nil, err
+	}
+	x.takeBookkeeping(true)
+	return x.finish()
+}
+
+func (b *builder) bindCreate(u *use) (*Op, error) {
+	x := b.start(u)
+	if u.narrowed && !slices.Contains(b.d.insisted, u) {
+		return nil, errors.New("it makes only a special kind")
+	}
+	updatesToo := slices.ContainsFunc(b.d.with(updateRole, upsertRole), func(other *use) bool { return other.ref() == u.ref() })
+	if updatesToo && b.overwrites(u) {
+		x.Upsert = true
+		if err := x.takeKey(); err != nil {
+			return nil, err
+		}
+	}
+	if err := x.takePlace(true); err != nil {
+		return nil, err
+	}
+	if !x.Upsert {
+		x.takeChosenKey()
+	}
+	x.takeBookkeeping(x.Upsert)
+	if err := x.takeFields(false); err != nil {
+		return nil, err
+	}
+	return x.finish()
+}
+
+// overwrites reports whether an upsert goes by a key that the caller chooses.
+// The other kind creates when it is given no id.
+func (b *builder) overwrites(u *use) bool {
+	return len(b.key) > 0 && !slices.ContainsFunc(b.key, func(pt *part) bool {
+		p := pt.among(b.own(u))
+		return p == nil || !p.required
+	})
+}
+
+// creates reports whether an upsert verb can make an object, unlike set_task {id}.
+func (b *builder) creates(u *use) bool {
+	if u.verb == "upsert" || slices.Contains(b.d.insisted, u) || mentions(firstSentence(u.tool.Description), "create") {
+		return true
+	}
+	return b.overwrites(u) && (b.key[0].kind == byAny || b.key[0].kind&given == 0)
+}
+
+func (x *binding) takeChosenKey() {
+	for _, pt := range x.b.key {
+		if p := pt.chosenIn(x.free); p != nil {
+			x.take(p, p.arg(FromField, pt.Name))
+		} else if p := pt.among(x.free); p != nil && !p.required && p.names(pt.of).kind&given == p.names(pt.of).kind {
+			x.free = without(x.free, p) // an id is the service's to give
+		}
+	}
+}
+
+func (b *builder) bindUpdate(u *use) (*Op, error) {
+	x := b.start(u)
+	if err := x.address(); err != nil {
+		return nil, err
+	}
+	x.takeBookkeeping(true)
+	x.openPatch()
+	if err := x.takeFields(true); err != nil {
+		return nil, err
+	}
+	if !slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField }) {
+		return nil, errors.New("it takes no field")
+	}
+	return x.finish()
+}
+
+// openPatch reads a free-form patch as taking the fields that the create takes.
+func (x *binding) openPatch() {
+	patch := find(x.free, func(p *param) bool { return patchArgs[p.fold] && p.freeForm() })
+	if patch == nil || x.b.Create == nil {
+		return
+	}
+	x.free = without(x.free, patch)
+	for _, arg := range x.b.Create.Args {
+		if arg.From == FromField && x.b.PartNamed(arg.Name) == nil {
+			p := newParam(arg.Name, append(slices.Clip(patch.path), arg.Name), arg.Schema, false)
+			p.inItem = patch.inItem
+			x.free = append(x.free, p)
+		}
+	}
+}
+
+// takeFields binds every argument that is left to the field of its name.
+func (x *binding) takeFields(updates bool) error {
+	for _, p := range x.free {
+		name := x.b.fieldName(p, updates)
+		opaque := opaqueArgs[p.fold] && !p.scalar() || p.fold == "manifest"
+		switch {
+		case opaque && (p.required || p.fold == "manifest"):
+			return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
+		case p.required && p.schema.keyword("const") != nil:
+		case !p.required && (opaque || p.steers() || x.addresses(p, name, updates)):
+		case x.Takes(name) == nil:
+			arg := p.arg(FromField, name)
+			arg.Resets = updates && !p.required && p.schema.Default() != nil
+			x.take(p, arg)
+		}
+	}
+	return nil
+}
+
+// addresses reports whether an optional argument is only another way to say
+// which object is meant, or which parent: task_name beside task_id.
+func (x *binding) addresses(p *param, field string, updates bool) bool {
+	if x.b.PartNamed(field) != nil {
+		return !updates || field == p.name && p.words[0] != "new" && x.b.key[0].kind&given != 0
+	}
+	if updates {
+		named := p.names(x.b.d.noun)
+		return named.words > 0 && named.kind != byAny && x.b.Create.Takes(field) == nil && mentions(x.u.tool.Description+p.schema.Description(), "either", "instead", "identif")
+	}
+	return x.b.level > 0 && p.points() && p.words[0] != "parent" && !slices.ContainsFunc(x.u.required(), (*param).points)
+}
+
+// fieldName gives one name to a field that the tools spell in several ways.
+func (b *builder) fieldName(p *param, updates bool) string {
+	name := p.name
+	if updates && len(p.words) > 1 && p.words[0] == "new" {
+		name = strings.TrimLeft(name[len("new"):], "_- ")
+		name = strings.ToLower(name[:1]) + name[1:]
+		if key := b.key[0]; len(b.key) == 1 && key.kind&given != key.kind && key.among([]*param{newParam(name, nil, p.schema, true)}) != nil {
+			return key.Name
+		}
+	}
+	for _, op := range b.writers() {
+		for _, arg := range op.Args {
+			if arg.From == FromField && value.Fold(arg.Name) == value.Fold(name) {
+				return arg.Name
+			}
+		}
+	}
+	return name
+}

@@ -1,0 +1,200 @@
+package catalog
+
+import (
+	"regexp"
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// hints says how far a server's readOnlyHint can be believed.
+type hints struct {
+	yes bool // it never gives true to a tool that plainly writes
+	no  bool // it gives true to some tool, so false is not just its library's default
+}
+
+func weighHints(uses []*use) hints {
+	h := hints{yes: true}
+	for _, u := range uses {
+		if u.tool.Annotations.Get("readOnlyHint") == true {
+			h.no = true
+			h.yes = h.yes && (u.picker != "" || !coreVerbs[u.verb] || isReadVerb(u.verb))
+		}
+	}
+	return h
+}
+
+// judge decides for each use whether it is shown to be a read.
+func judge(uses []*use) {
+	h := weighHints(uses)
+	for _, u := range uses {
+		for _, p := range u.params {
+			if p.saves() {
+				u.savesTo = append(u.savesTo, p.path[0])
+			}
+		}
+		if u.why = u.signOfWriting(h); u.why != "" {
+			continue
+		}
+		if u.why = u.signOfReading(h, uses); u.why != "" {
+			u.read = true
+		} else {
+			u.why = "nothing shows that it only reads"
+		}
+	}
+}
+
+func (u *use) hint() any { return u.tool.Annotations.Get("readOnlyHint") }
+
+var (
+	alsoWrites = regexp.MustCompile(`(?i)\b(?:and|or|then|also|will)(?: then| also| optionally| automatically)?,? ` +
+		`(create|update|delete|remove|mark|modif(?:y|ie)|send|save|write|clear|reset|consume|acknowledge|increment|archive|set)s? (?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
+	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)|\bmarks? (?:\w+ ){0,3}as (?:read|seen)`)
+	savesFile     = regexp.MustCompile(`(?i)\b(?:save[sd]?|saving|written|write|store[sd]?|download(?:ed)?)\b[^.]*\b(?:to|in|as)\b|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
+	savesLocally  = regexp.MustCompile(`(?i)\b(?:saves?|writes?|downloads?|exports?)\b[^.]*\bto (?:an? |the )?(?:disk|local|specified (?:location|path|file|dir))`)
+	placeWords    = setOf("path filename file dir directory destination")
+	outputWords   = setOf("save output out local destination dest download")
+)
+
+// saves reports whether the argument names a file for the server to write.
+func (p *param) saves() bool {
+	return placeWords.hasAny(p.words) && p.scalar() &&
+		(outputWords.hasAny(p.words) || !p.required && savesFile.MatchString(p.schema.Description()) ||
+			mentions(p.schema.Description(), "to save", "to write"))
+}
+
+// signOfWriting returns a reason to take the use for a write, or "". One is enough.
+func (u *use) signOfWriting(h hints) string {
+	whole := u.action == ""
+	vouched := h.yes && u.hint() == true
+	described := leadingVerb(u.tool.Description)
+	switch {
+	case isWriteVerb(u.verb) && !(vouched && whole && !u.leads && nounLike[u.verb]):
+		return "its verb is " + u.verb
+	case u.hidden:
+		return "its name has a second verb, which writes"
+	case whole && h.no && u.hint() == false:
+		return "the server marks it as not read-only"
+	case whole && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
+		return "the server marks it as destructive"
+	case whole && isWriteVerb(described) && !vouched && !(nounLike[described] && u.leads && isReadVerb(u.verb) && !runVerbs[described]):
+		return "its description starts with " + described
+	case whole && (alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
+		return "its description says that it also changes something"
+	case u.writesFile():
+		return "it saves a file"
+	case !vouched && u.takesCode():
+		return "it takes code or a command to run"
+	}
+	return ""
+}
+
+func (u *use) writesFile() bool {
+	if slices.ContainsFunc(u.required(), (*param).saves) {
+		return true
+	}
+	return (u.verb == "download" || u.verb == "export") && (u.savesTo != nil || savesLocally.MatchString(u.tool.Description))
+}
+
+// takesCode reports whether an argument could make the use do anything at all.
+func (u *use) takesCode() bool {
+	if mentions(firstSentence(u.tool.Description), "read-only", "read only", "readonly") {
+		return false
+	}
+	return slices.ContainsFunc(u.params, func(p *param) bool {
+		free := p.schema.Enum() == nil && (p.schema.Allows("string") || p.scalars())
+		language := mentions(u.tool.Description+p.schema.Description(), " sql", "graphql", "cypher")
+		return free && (codeArgs[p.fold] && p.fold != "code" || p.required && actionArgs[p.fold] || p.fold == "query" && language && u.verb != "search")
+	})
+}
+
+// signOfReading returns what shows a use with no sign of writing to be a read, or "".
+func (u *use) signOfReading(h hints, all []*use) string {
+	described := leadingVerb(u.tool.Description)
+	switch {
+	case isReadVerb(u.verb) && u.plainVerb():
+		return "its verb is " + u.verb
+	case h.yes && u.hint() == true && (u.action == "" || u.verb == "" || isReadVerb(u.verb) || softVerbs[u.verb]):
+		return "the server marks it as read-only, and nothing says otherwise"
+	case u.action != "" && u.verb == "" && statusWords.hasAny(split(u.action)) && len(split(u.action)) == 1:
+		return "the action asks for the " + u.action
+	case u.action != "" && u.verb == "":
+		if isReadVerb(described) && !slices.ContainsFunc(all, func(o *use) bool { return o.tool == u.tool && isWriteVerb(o.verb) }) {
+			return "its description starts with " + described + ", and no action writes"
+		}
+	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb]:
+		return "its description starts with " + described
+	case checkVerbs[u.verb] && checkVerbs[described] && !u.ticks():
+		return "its name and its description say that it checks"
+	case coreVerbs[u.verb] && isReadVerb(u.verb) && slices.ContainsFunc(all, u.sibling):
+		return "its verb is " + u.verb + ", where the server's other names have theirs"
+	}
+	return ""
+}
+
+var (
+	statusWords = setOf("status history info logs stats")
+	// checkVerbs also tick a box, or mark an address as verified.
+	checkVerbs = setOf("check validate verify")
+)
+
+// ticks reports whether a check verb may be one of those that write.
+func (u *use) ticks() bool {
+	return u.verb == "verify" || mentions(u.tool.Description, "checkbox", "check off", "check in", "check out", "checks in", "checks out")
+}
+
+// plainVerb reports whether the verb can be nothing else. In shuffle_list, list is the noun.
+func (u *use) plainVerb() bool { return !checkVerbs[u.verb] && (u.leads || !nounLike[u.verb]) }
+
+// sibling reports whether other is another tool on the same noun, with its verb after it too.
+func (u *use) sibling(other *use) bool {
+	return other.tool != u.tool && !other.leads && other.verb != u.verb && coreVerbs[other.verb] && other.noun.id() == u.noun.id()
+}
+
+func (u *use) runs() bool {
+	return runVerbs[u.verb] || createVerbs[u.verb] && runNouns[u.noun.head()]
+}
+
+func (u *use) outward() bool {
+	makes := createVerbs[u.verb] || addVerbs[u.verb]
+	return u.runs() || deleteVerbs[u.verb] || eraseVerbs[u.verb] || sendVerbs[u.verb] || payVerbs[u.verb] ||
+		makes && (sentNouns[u.noun.head()] || paidNouns[u.noun.head()] || slices.Contains(u.noun, "payment"))
+}
+
+// useFor returns the use that a call makes, or nil for a tool or an action that is not known.
+func (c *Catalog) useFor(tool string, args *value.Object) *use {
+	return find(c.uses[tool], func(u *use) bool {
+		if u.picker == "" {
+			return true
+		}
+		picked, given := args.Lookup(u.picker)
+		if !given {
+			picked = u.tool.Input.Prop(u.picker).Default()
+		}
+		return picked == u.action || picked == nil && u.action == ""
+	})
+}
+
+// IsRead reports whether the call is shown to change nothing.
+func (c *Catalog) IsRead(tool string, args *value.Object) bool {
+	u := c.useFor(tool, args)
+	if u == nil {
+		return c.Tool(tool) != nil && c.alwaysReads(tool) && c.Tool(tool).Input.Prop(c.uses[tool][0].picker).Enum() != nil
+	}
+	return u.read && !slices.ContainsFunc(u.savesTo, args.Has)
+}
+
+func (c *Catalog) alwaysReads(tool string) bool {
+	return !slices.ContainsFunc(c.uses[tool], func(u *use) bool { return !u.read || u.savesTo != nil })
+}
+
+// Outward reports whether the call deletes, sends, pays or runs something.
+func (c *Catalog) Outward(tool string, args *value.Object) bool {
+	u := c.useFor(tool, args)
+	return !c.IsRead(tool, args) && (u == nil || u.outward() || c.deletes[u.ref()])
+}
+
+// Runs reports whether the tool, in any of its actions, runs something: a test, a job, a script.
+func (c *Catalog) Runs(tool string) bool {
+	return slices.ContainsFunc(c.uses[tool], func(u *use) bool { return !u.read && u.runs() })
+}

@@ -1,0 +1,172 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+)
+
+// A keyKind is a set of the ways in which an argument identifies something.
+type keyKind uint8
+
+const (
+	byID keyKind = 1 << iota
+	byNumber
+	byHash
+	byCode
+	byName
+	byPath
+
+	// An argument named by the noun alone, such as ticket, takes whatever the key is.
+	byAny = byID | byNumber | byHash | byCode | byName | byPath
+	// The service gives these keys; the caller chooses the others.
+	given = byID | byNumber | byHash
+)
+
+// kindOfWords returns the kinds that the words name, or 0 if any names something else.
+func kindOfWords(words []string) keyKind {
+	var kind keyKind
+	for _, word := range words {
+		if keyWords[word] == 0 && word != "or" && word != "node" {
+			return 0
+		}
+		kind |= keyWords[word]
+	}
+	return kind
+}
+
+// A naming is how an argument's name identifies one kind of thing.
+type naming struct {
+	kind keyKind // 0: it does not
+	// words counts the words of the noun that it repeats, from the end: 0 for id, 1 for comment_id.
+	words int
+}
+
+// names reads p's name as the key of an n: comment_id, idComment, comment or id.
+func (p *param) names(n noun) naming {
+	if !p.scalar() && !p.scalars() || len(p.words) == 0 {
+		return naming{}
+	}
+	for start := range n {
+		tail := n[start:]
+		if rest, ok := p.words.after(tail); ok && len(rest) == 0 {
+			return naming{byAny, len(tail)}
+		} else if ok && kindOfWords(rest) != 0 {
+			return naming{kindOfWords(rest), len(tail)}
+		}
+		if p.words[0] == "id" && p.words[1:].id() == tail.id() || p.fold == strings.Join(tail, "")+"id" {
+			return naming{byID, len(tail)}
+		}
+	}
+	return naming{kind: kindOfWords(p.words)}
+}
+
+// kind returns the kind of key that p's name ends with, whatever it is the key of.
+func (p *param) kind() keyKind {
+	if len(p.words) > 1 && p.words[0] == "id" {
+		return byID
+	}
+	var kind keyKind
+	for _, word := range slices.Backward(p.words) {
+		if keyWords[word] == 0 && word != "or" {
+			break
+		}
+		kind |= keyWords[word]
+	}
+	return kind
+}
+
+// points reports whether p looks like the key of some other thing: project_id, owner.
+func (p *param) points() bool {
+	of := stem(p.words)
+	return p.scalar() && len(of) > 0 && (p.kind()&(given|byCode) != 0 || containers[of.head()])
+}
+
+// stem returns what a key's name says it is the key of: project, for project_id.
+func stem(words noun) noun {
+	return filter(words, func(word string) bool { return keyWords[word] == 0 && word != "or" })
+}
+
+// keyAmong returns the argument that best identifies one n, and its kind, or nil.
+func keyAmong(params []*param, n noun, kinds keyKind) (*param, keyKind) {
+	var best *param
+	var bestKind keyKind
+	most := 0
+	for _, p := range params {
+		named := p.names(n)
+		if named.kind&kinds == 0 || p.schema.Enum() != nil {
+			continue
+		}
+		score := 1 + named.words
+		if named.kind != byAny && named.kind&(given|byCode) != 0 {
+			score += 10
+		}
+		if p.required {
+			score += 20
+		}
+		if !p.scalar() {
+			score -= 1
+		}
+		if score > most || best == nil {
+			best, bestKind, most = p, named.kind, score
+		}
+	}
+	return best, bestKind
+}
+
+// key returns the argument that picks the object that the use acts on, or nil.
+func (u *use) key() (*param, keyKind) { return keyAmong(u.params, u.noun, byAny) }
+
+// A role is what a use does for a collection.
+type role int
+
+const (
+	noRole role = iota
+	listRole
+	getRole
+	createRole
+	updateRole
+	upsertRole
+	deleteRole
+	reorderRole
+	// fieldRole changes one thing about an object: rename, move, close.
+	fieldRole
+)
+
+func (u *use) role() role {
+	if u.read {
+		return u.readRole()
+	}
+	switch verb := u.verb; {
+	case u.hidden && verb != "upsert":
+		return noRole
+	case createVerbs[verb] || addVerbs[verb] || verb == "move" && u.joins && u.many:
+		return createRole
+	case updateVerbs[verb]:
+		return updateRole
+	case upsertVerbs[verb]:
+		return upsertRole
+	case deleteVerbs[verb]:
+		return deleteRole
+	case orderVerbs[verb]:
+		return reorderRole
+	case fieldVerbs[verb] || slices.ContainsFunc(toggles, func(t toggle) bool { return t.on[verb] || t.off[verb] }):
+		return fieldRole
+	}
+	return noRole
+}
+
+// readRole tells a get from a list by its arguments, since get_tasks can be either.
+func (u *use) readRole() role {
+	switch {
+	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many:
+		return listRole
+	case !getVerbs[u.verb]:
+		return noRole
+	case !u.many:
+		return getRole
+	}
+	if key, kind := u.key(); key != nil && (key.inItem || key.required && key.scalars() && kind != byAny) {
+		return getRole
+	}
+	return listRole
+}

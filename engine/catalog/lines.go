@@ -1,0 +1,127 @@
+package catalog
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// addLines gives the collection its lines, unless an update already sets that
+// list as a whole: one piece of data must not have two ways to be written.
+func (b *builder) addLines(lines *Collection) {
+	if lines == nil || b.LinesIn(lines.Field) != nil || b.level > 0 && strings.HasSuffix(lines.Name, "reaction") {
+		return // a call for each comment's reactions would cost more than it gives
+	}
+	same := func(arg Arg) bool {
+		return arg.From == FromField && stem(nounOf(split(arg.Name))).id() == nounOf(split(lines.Name)).id()
+	}
+	for _, op := range b.Updates {
+		if slices.ContainsFunc(op.Args, func(arg Arg) bool { return same(arg) && arg.Schema.Is("array") }) {
+			b.Why = append(b.Why, lines.Field+" are set as a whole by "+refOf(op.Tool, op.Action))
+			return
+		}
+	}
+	if slices.ContainsFunc(b.Updates, func(op *Op) bool { return op.Takes(lines.Field) != nil }) {
+		return
+	}
+	if b.Create != nil {
+		for _, arg := range b.Create.Args {
+			if arg.From == FromField && value.Fold(arg.Name) == value.Fold(lines.Field) {
+				lines.Field = arg.Name
+			}
+		}
+	}
+	b.Lines = append(b.Lines, lines)
+}
+
+// plainNouns are lines that are no more than their name.
+var plainNouns = setOf("label tag assignee reviewer watcher follower member")
+
+// bindPlainLines binds lines that are plain values, such as the names of
+// labels, and reports whether they are of that kind.
+func (b *builder) bindPlainLines() bool {
+	adds, removes := b.d.with(createRole), b.d.with(deleteRole)
+	if b.d.has(updateRole, getRole) && !slices.ContainsFunc(adds, func(u *use) bool { return u.joins }) || b.d.key != nil {
+		return false
+	}
+	var item *param
+	for _, u := range slices.Concat(adds, removes) {
+		if _, item = b.soleValue(u); item != nil || len(adds) > 0 {
+			break
+		}
+	}
+	if item == nil {
+		return false
+	}
+	removedAlike := slices.ContainsFunc(removes, func(u *use) bool {
+		_, again := b.soleValue(u)
+		return again != nil && len(adds) > 0 && again.words.id() == item.words.id()
+	})
+	named := plainNouns[b.d.noun.head()] && len(adds) > 0 && addVerbs[adds[0].verb]
+	if !removedAlike && !named && (len(adds) == 0 && item.kind()&given != 0 || !item.scalars() && (len(adds) == 0 || !item.points())) {
+		return false
+	}
+	b.Item, b.ItemName = item.one(), newPart(item, 0).Name
+	bind := func(u *use) (*Op, error) { return b.bindItem(u, item) }
+	b.List = b.first(b.d.with(listRole), b.bindList)
+	b.Create, b.Delete = b.first(adds, bind), b.first(removes, bind)
+	return true
+}
+
+// soleValue binds u's parents, and returns the one argument that it requires beside them, or nil.
+func (b *builder) soleValue(u *use) (*binding, *param) {
+	x := b.start(u)
+	if x.takePlace(true) != nil {
+		return x, nil
+	}
+	if rest := filter(x.free, isRequired); len(rest) == 1 && (rest[0].scalar() || rest[0].scalars()) {
+		return x, rest[0]
+	}
+	return x, nil
+}
+
+func (b *builder) bindItem(u *use, item *param) (*Op, error) {
+	x, p := b.soleValue(u)
+	if p == nil {
+		return nil, errors.New("it does not take the parent and one value")
+	}
+	if p.kind()&^byName != item.kind()&^byName || !overlap(p.one(), item.one()) {
+		return nil, errors.New("it takes " + p.name + ", where a line is added by " + item.name)
+	}
+	arg := p.arg(FromItem, b.Field)
+	arg.Many = p.scalars()
+	x.take(p, arg)
+	return x.finish()
+}
+
+func (b *builder) bindReorder(u *use) (*Op, error) {
+	x, p := b.soleValue(u)
+	if p == nil || !p.scalars() || len(b.key) != 1 || p.kind() != 0 && p.kind()&b.key[0].kind == 0 {
+		return nil, errors.New("it does not take the parent and a list of keys")
+	}
+	x.take(p, p.arg(FromOrder, b.key[0].Name))
+	return x.finish()
+}
+
+func (b *builder) bindMove(u *use) (*Op, error) {
+	x := b.start(u)
+	if err := x.address(); err != nil {
+		return nil, err
+	}
+	p := find(x.free, func(p *param) bool {
+		return (p.words.head() == "position" || p.words.head() == "index") && p.schema.Is("number")
+	})
+	if p == nil {
+		return nil, errors.New("it takes no position")
+	}
+	first, known := firstIndex(p)
+	if !known {
+		return nil, errors.New("it does not say whether " + p.name + " counts from 0 or from 1")
+	}
+	arg := p.arg(FromPosition, p.name)
+	arg.First = first
+	x.take(p, arg)
+	return x.finish()
+}

@@ -1,0 +1,174 @@
+package catalog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"mcpdelta/engine/value"
+)
+
+func (b *builder) bindList(u *use) (*Op, error) {
+	x := b.start(u)
+	if err := x.takePlace(true); err != nil {
+		return nil, err
+	}
+	x.Batch, x.Result = nil, listPath(u.tool.Output, b.d.noun)
+	x.Hides = u.narrowed || searchVerbs[u.verb]
+	x.takePaging()
+	x.widen()
+	if b.level == 0 && b.Get != nil {
+		for _, p := range filter(x.free, isRequired) {
+			if p.schema.Default() == nil {
+				x.Needs, x.Hides, x.free = appendNew(x.Needs, p.path[0]), true, without(x.free, p)
+			}
+		}
+	}
+	return x.finish()
+}
+
+// usualPage is the page size to ask for where a list requires one and states no limit.
+const usualPage = 50
+
+func (x *binding) takePaging() {
+	numeric := func(names wordSet) *param {
+		return find(x.free, func(p *param) bool { return names[p.fold] && p.schema.Allows("number") })
+	}
+	limit, page, offset := numeric(limitArgs), numeric(pageArgs), numeric(offsetArgs)
+	cursor := find(x.free, isCursor)
+	if limit == nil && page == nil && offset == nil && cursor == nil {
+		return
+	}
+	x.Paging = &Paging{}
+	switch {
+	case page != nil:
+		x.Paging.Page, x.Paging.First = page.path, 1
+		if first, known := firstIndex(page); known {
+			x.Paging.First = first
+		}
+		x.page(page, x.Paging.First)
+	case cursor != nil:
+		x.Paging.Cursor = cursor.path
+	case offset != nil:
+		x.Paging.Offset = offset.path
+		x.page(offset, 0)
+	}
+	if limit != nil {
+		x.Paging.Limit = limit.path
+		x.Paging.MaxLimit = cmp.Or(limit.schema.bound("maximum"), statedLimit(limit.schema.Description()))
+		x.page(limit, cmp.Or(x.Paging.MaxLimit, usualPage))
+	}
+}
+
+// page gives a paging argument its first value, if the tool cannot do without.
+func (x *binding) page(p *param, first int) {
+	if x.free = without(x.free, p); p.required {
+		x.fix(p.path, value.Int(first))
+	}
+}
+
+func isCursor(p *param) bool {
+	if p.fold == "after" { // as often a date
+		return mentions(p.schema.Description(), "cursor", "pagin", "paging", "token")
+	}
+	return cursorArgs[p.fold] || (p.fold == "offset" || p.fold == "page") && !p.schema.Allows("number")
+}
+
+// firstIndex returns the number that a page or a position is counted from, if the schema tells.
+func firstIndex(p *param) (first int, known bool) {
+	text := p.schema.Description()
+	switch {
+	case mentions(text, "0-based", "zero-based", "0-indexed", "zero-indexed", "0 is the first", "from 0", "at 0"):
+		return 0, true
+	case mentions(text, "1-based", "one-based", "1-indexed", "1 is the first", "from 1", "at 1"):
+		return 1, true
+	case p.schema.keyword("exclusiveMinimum") == value.Number("0"):
+		return 1, true
+	}
+	for _, keyword := range []string{"default", "minimum"} {
+		if n := p.schema.keyword(keyword); n == value.Number("0") || n == value.Number("1") {
+			return p.schema.bound(keyword), true
+		}
+	}
+	return 0, false
+}
+
+var limitInText = regexp.MustCompile(`(?i)(?:\bmax(?:imum)?(?: is| of|:|\.)?|\bup to|\bat most|\(\d ?-) ?(\d{1,5})\b`)
+
+// statedLimit reads "max 100" or "up to 10" from a description, or returns 0.
+func statedLimit(text string) int {
+	match := limitInText.FindStringSubmatch(text)
+	if match == nil {
+		return 0
+	}
+	limit, _ := strconv.Atoi(match[1]) // at most five digits
+	return limit
+}
+
+var (
+	stateWords  = setOf("state status")
+	hiddenWords = setOf("archived completed closed done inactive disabled hidden resolved draft")
+)
+
+// widen finds the arguments that make a list show what it hides by default.
+func (x *binding) widen() {
+	set := func(p *param, v any) {
+		if x.Widen == nil {
+			x.Widen = &value.Object{}
+		}
+		if x.Widen.SetAt(p.path, v); p.required {
+			x.fix(p.path, v)
+			x.free = without(x.free, p)
+		}
+	}
+	for _, p := range x.free {
+		byState := stateWords.hasAny(p.words)
+		at := slices.IndexFunc(p.schema.Enum(), func(v any) bool { return slices.Contains([]string{"all", "any"}, value.Fold(value.Text(v))) })
+		fallback := p.schema.Default()
+		switch {
+		case byState && at >= 0:
+			set(p, p.schema.Enum()[at])
+		case p.schema.Is("boolean") && hiddenWords.hasAny(p.words) && (p.words[0] == "include" || p.words[0] == "show" || p.words[0] == "with"):
+			set(p, true)
+		case byState && (fallback != nil || mentions(p.schema.Description(), "default") && !mentions(p.schema.Description(), "both", " all")),
+			p.schema.Is("boolean") && (hiddenWords.hasAny(p.words) || slices.Contains(p.words, "active") && fallback == true):
+			x.Hides = true
+		}
+	}
+}
+
+// listNamed returns the path of a list of objects that an output schema names after n, or nil.
+func listNamed(output *Schema, n noun) []string {
+	for _, name := range output.Props() {
+		if list := output.Prop(name); nounOf(split(name)).within(n) && list.Is("array") && list.Items().Is("object") {
+			return []string{name}
+		}
+	}
+	return nil
+}
+
+// listPath returns where an answer holds its list of n, if the output schema leaves no doubt.
+func listPath(output *Schema, n noun) []string {
+	if path := listNamed(output, n); path != nil {
+		return path
+	}
+	lists := filter(output.Props(), func(name string) bool { return output.Prop(name).Is("array") })
+	if len(lists) == 1 && envelopeWords[value.Fold(lists[0])] {
+		return lists
+	}
+	return nil
+}
+
+var envelopeWords = setOf("items results result data values nodes records entries")
+
+// objectPath returns where an answer holds its one n, if that is not the answer itself.
+func objectPath(output *Schema, n noun) []string {
+	for _, name := range output.Props() {
+		named := nounOf(split(name)).id() == n.id() || envelopeWords[name] && len(output.Props()) == 1
+		if named && output.Prop(name).Is("object") && output.Prop("id") == nil {
+			return []string{name}
+		}
+	}
+	return nil
+}

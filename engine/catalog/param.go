@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// A param is an argument of a use, taken out of the wrappers and the batch that hold it.
+type param struct {
+	name     string
+	fold     string // name without case or punctuation
+	words    noun
+	path     []string
+	inItem   bool
+	required bool
+	schema   *Schema
+}
+
+func newParam(name string, path []string, schema *Schema, required bool) *param {
+	return &param{name: name, fold: value.Fold(name), words: nounOf(split(name)), path: path, schema: schema, required: required}
+}
+
+// scalar reports whether the argument can be a string or a number.
+func (p *param) scalar() bool { return isScalar(p.schema) }
+
+func isScalar(s *Schema) bool {
+	return !s.Is("object") && (s.Allows("string") || s.Allows("number"))
+}
+
+// scalars reports whether the argument is a list of strings or numbers, and nothing else.
+func (p *param) scalars() bool {
+	return !p.scalar() && p.schema.Is("array") && isScalar(p.schema.Items())
+}
+
+// one returns the schema of one value of the argument, which may take a list of them.
+func (p *param) one() *Schema {
+	if p.scalars() {
+		return p.schema.Items()
+	}
+	return p.schema
+}
+
+// freeForm reports whether the argument is an object that lists no properties.
+func (p *param) freeForm() bool { return p.schema.Is("object") && len(p.schema.Props()) == 0 }
+
+// steers reports whether the argument says how to make the call, rather than what the object is.
+func (p *param) steers() bool {
+	return len(p.words) > 0 && (steeringStarts[p.words[0]] || steeringEnds[p.words.head()])
+}
+
+// arg returns the param as an argument that takes its value from a source.
+func (p *param) arg(from Source, name string) Arg {
+	return Arg{Path: p.path, InItem: p.inItem, From: from, Name: name, Required: p.required, Schema: p.schema}
+}
+
+func (u *use) readParams() {
+	in := u.input()
+	actions := u.tool.Input.Prop(u.picker).Enum()
+	for _, name := range in.names {
+		takes, needs := true, false
+		if len(actions) > 1 && u.action != "" {
+			takes, needs = u.says(in.props[name].Description(), actions)
+		}
+		required := slices.Contains(in.required, name)
+		if name != u.picker && (takes || required) {
+			u.params = append(u.params, u.unwrap(newParam(name, []string{name}, in.props[name], required || needs))...)
+		}
+	}
+	if at := slices.IndexFunc(u.params, u.isBatch); at >= 0 {
+		u.batch = u.params[at]
+		var inner []*param
+		for _, p := range members(u.batch.schema.Items(), nil) {
+			inner = append(inner, u.unwrap(p)...)
+		}
+		for _, p := range inner {
+			p.inItem = true
+		}
+		u.params = slices.Concat(u.params[:at], inner, u.params[at+1:])
+	}
+}
+
+func members(object *Schema, path []string) []*param {
+	var params []*param
+	for _, name := range object.Props() {
+		params = append(params, newParam(name, append(slices.Clip(path), name), object.Prop(name), object.Requires(name)))
+	}
+	return params
+}
+
+// maxWrappers bounds the wrappers around an argument, which a schema may nest without end.
+const maxWrappers = 3
+
+// unwrap returns the arguments that a wrapper holds, or the argument itself.
+func (u *use) unwrap(p *param) []*param {
+	props := p.schema.Props()
+	if slices.Contains(props, "set") && slices.Contains(props, "add") { // labels: {add, remove, set}
+		p.path, p.schema = append(p.path, "set"), p.schema.Prop("set")
+		return []*param{p}
+	}
+	stem := noun(wrapperArgs.without(p.words))
+	wraps := wrapperArgs[p.fold] || len(stem) > 0 && stem.within(u.noun) || p.fold == "parent" && len(props) == 1
+	if len(props) == 0 || !wraps || len(p.path) > maxWrappers {
+		return []*param{p}
+	}
+	var params []*param
+	for _, inner := range members(p.schema, p.path) {
+		inner.required = inner.required && (p.required || !isReadVerb(u.verb))
+		params = append(params, u.unwrap(inner)...)
+	}
+	return params
+}
+
+// isBatch reports whether p is a list with an item for each object that the use acts on.
+func (u *use) isBatch(p *param) bool {
+	if !p.required || !p.schema.Is("array") || len(p.schema.Items().Props()) == 0 {
+		return false
+	}
+	return p.words.within(u.noun) || (batchArgs[p.fold] || patchArgs[p.fold]) && (u.many || len(u.params) == 1)
+}
+
+// param returns the argument with that name, in any spelling, or nil.
+func (u *use) param(name string) *param {
+	fold := value.Fold(name)
+	return find(u.params, func(p *param) bool { return p.fold == fold })
+}
+
+func (u *use) required() []*param {
+	return filter(u.params, isRequired)
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](list []*T, match func(*T) bool) *T {
+	if at := slices.IndexFunc(list, match); at >= 0 {
+		return list[at]
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package catalog
+
+import "slices"
+
+// A phrase is a tool's name, read as a verb and what it acts on.
+type phrase struct {
+	verb string // "" when the name has none that is known
+	noun noun
+
+	leads    bool // the verb is the first word
+	many     bool // the noun was plural
+	joins    bool // add_user_to_team: it ties together two things that exist
+	narrowed bool // list_my_issues, create_issue_from_template: a special case of its role
+	partial  bool // get_file_info: perhaps not the whole object
+	hidden   bool // get_or_create_label: a second verb writes
+}
+
+// readPhrase reads the words of a name, without the server's prefix.
+func readPhrase(words []string) phrase {
+	var p phrase
+	at := mainVerb(words)
+	if at < 0 {
+		p.readNoun(nil, words)
+		return p
+	}
+	p.verb, p.leads = words[at], at == 0
+	before, after := words[:at], words[at+1:]
+	for i := 1; i < len(words); i++ {
+		p.hidden = p.hidden || conjunctions[words[i-1]] && isWriteVerb(words[i])
+	}
+	if len(after) > 1 && after[0] == "or" && isVerb(after[1]) {
+		if pair := []string{p.verb, after[1]}; updateVerbs.hasAny(pair) && (createVerbs.hasAny(pair) || addVerbs.hasAny(pair)) {
+			p.verb, after = "upsert", after[2:]
+		}
+	}
+	if last := len(after) - 1; last > 0 && after[last] == "list" && isReadVerb(p.verb) && isPlural(after[last-1]) {
+		p.verb, after = "list", after[:last] // get_tasks_list
+	}
+	if p.verb == "search" && slices.Equal(after, []string{"list"}) {
+		after = nil
+	}
+	p.readNoun(before, after)
+	return p
+}
+
+var conjunctions = setOf("and or then")
+
+// mainVerb finds the verb among words that may be nouns as well, or returns -1.
+// Where two readings are possible, it takes the one that writes.
+func mainVerb(words []string) int {
+	if at := slices.IndexFunc(words, func(w string) bool { return isVerb(w) && !nounLike[w] }); at >= 0 {
+		// list_sync_jobs is a list; list_item_delete and search_index_update are not.
+		if at == 0 || !isVerb(words[0]) || at == len(words)-1 && coreVerbs[words[at]] || isReadVerb(words[0]) && coreVerbs[words[at]] && !isPlural(words[len(words)-1]) {
+			return at
+		}
+		if !isReadVerb(words[0]) && coreVerbs[words[at]] {
+			return at
+		}
+		return 0
+	}
+	if len(words) > 0 && coreVerbs[words[0]] {
+		return 0
+	}
+	if at := slices.IndexFunc(words, coreVerbs.has); at >= 0 && !prepositions.hasAny(words[:at]) {
+		return at
+	}
+	return slices.IndexFunc(words, isVerb)
+}
+
+// readNoun reads the words around the verb. What follows a preposition is
+// either the owner, and goes first, or a way of asking.
+func (p *phrase) readNoun(before, after []string) {
+	var owner []string
+	if at := slices.IndexFunc(after, prepositions.has); at >= 0 {
+		preposition, rest := after[at], fillers.without(after[at+1:])
+		after = after[:at]
+		switch {
+		case preposition == "by" && kindOfWords(nounOf(rest)) != 0:
+		case preposition == "by" || preposition == "with" || preposition == "from" && !deleteVerbs[p.verb] && !isReadVerb(p.verb):
+			p.narrowed = true
+		default:
+			owner, p.joins = rest, preposition == "to" || preposition == "from"
+		}
+	}
+	if len(after) == 0 && p.verb == "reply" {
+		after = []string{"reply"}
+	}
+	words := fillers.without(slices.Concat(before, owner, after))
+	if kept := narrowing.without(words); len(kept) < len(words) && isReadVerb(p.verb) && len(kept) > 0 {
+		words, p.narrowed = kept, true
+	}
+	if last := len(words) - 1; last > 0 && tailFillers[words[last]] {
+		words, p.partial = words[:last], words[last] == "info"
+	}
+	if len(words) > 1 && words[0] == "text" {
+		words = words[1:] // read_text_file
+	}
+	p.noun, p.many = nounOf(words), len(words) > 0 && isPlural(words[len(words)-1])
+}
+
+// withAction reads one action of a tool: issue_read and get_comments give get, issue comment.
+func (p phrase) withAction(action string) phrase {
+	own := readPhrase(split(action))
+	if narrowing.hasAll(own.noun) && len(own.noun) > 0 {
+		own.noun, own.narrowed = nil, true
+		if own.verb == "" {
+			own.verb = "list"
+		}
+	}
+	if len(own.noun) == 0 {
+		own.many = p.many
+	}
+	if own.verb == "reply" {
+		own.narrowed = true
+	}
+	if _, repeats := own.noun.after(p.noun); !repeats {
+		own.noun = slices.Concat(p.noun, own.noun)
+	}
+	own.leads = true
+	return own
+}
+
+// serverPrefix returns the words that nearly every name starts with, unless
+// they are the noun: ticket_list and ticket_get have no prefix.
+func serverPrefix(names [][]string) []string {
+	var prefix []string
+	for len(names) > 1 {
+		counts, commonest := map[string]int{}, ""
+		for _, words := range names {
+			if len(words) > len(prefix)+1 && slices.Equal(words[:len(prefix)], prefix) {
+				word := words[len(prefix)]
+				if counts[word]++; counts[word] > counts[commonest] {
+					commonest = word
+				}
+			}
+		}
+		longer := append(slices.Clip(prefix), commonest)
+		if counts[commonest]*5 < len(names)*4 || isVerb(commonest) && !nounLike[commonest] || commonest == "list" || isTheNoun(longer, names) {
+			break
+		}
+		prefix = longer
+	}
+	return prefix
+}
+
+func isTheNoun(prefix []string, names [][]string) bool {
+	bare := filter(names, func(words []string) bool {
+		return len(words) == len(prefix)+1 && slices.Equal(words[:len(prefix)], prefix) &&
+			coreVerbs[words[len(prefix)]] && words[len(prefix)] != "search"
+	})
+	return len(bare) > 1
+}
+
+// leadingVerb returns the verb that a description starts with, or "".
+func leadingVerb(description string) string {
+	words := split(firstSentence(description))
+	for _, word := range words[:min(len(words), 2)] {
+		for _, form := range []string{word, singular(word)} {
+			if form == "return" || form == "returns" {
+				return "get"
+			}
+			if isVerb(form) && (word == words[0] || !nounLike[form]) {
+				return form
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,135 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// bindSetters adds the tools that each set a field of their own, which the general update does not take.
+func (b *builder) bindSetters() {
+	for _, u := range b.all {
+		r := u.role()
+		rest, mine := b.fieldNoun(u)
+		if !mine || !(r == fieldRole && len(rest) == 0 || (r == updateRole || r == upsertRole || u.verb == "transition") && len(rest) > 0) {
+			continue
+		}
+		x := b.start(u)
+		if x.address() != nil {
+			continue
+		}
+		x.takeBookkeeping(true)
+		if p := x.fieldSet(rest); p != nil {
+			b.addSetter(x, p, rest)
+		}
+	}
+	for _, t := range toggles {
+		b.bindToggle(t)
+	}
+}
+
+// fieldNoun returns what u's noun has after the collection's: priority, for set_issue_priority.
+func (b *builder) fieldNoun(u *use) (rest noun, mine bool) {
+	if slices.Contains(b.d.uses, u) {
+		return nil, true
+	}
+	for _, own := range b.d.uses {
+		if rest, ok := u.noun.after(own.noun); ok && len(rest) > 0 && !b.d.hasLines(rest) {
+			return rest, true
+		}
+	}
+	return nil, false
+}
+
+// hasLines reports whether n starts with the noun of lines that can be listed or added.
+func (d *draft) hasLines(n noun) bool {
+	return slices.ContainsFunc(d.lines, func(lines *draft) bool {
+		_, starts := n.after(lines.noun)
+		return starts && (lines.has(createRole) || lines.has(listRole) && len(lines.with(updateRole)) > 0 && len(lines.with(updateRole)[0].required()) > len(lines.with(listRole)[0].required())+1)
+	})
+}
+
+// fieldSet returns the argument that holds the field's new value, or nil.
+func (x *binding) fieldSet(field noun) *param {
+	required := filter(x.free, isRequired)
+	if len(required) != 1 {
+		return nil
+	}
+	p := required[0]
+	if opaqueArgs[p.fold] && !p.scalar() || wrapperArgs[p.fold] && p.fold != "body" {
+		return nil
+	}
+	own := stem(p.words)
+	var fits bool
+	switch x.u.verb {
+	case "rename":
+		fits = p.words.head() == "name" || p.words.head() == "title"
+	case "assign":
+		fits = slices.Contains(own, "assignee")
+	case "move", "transfer":
+		fits = p.points() && len(own) == 1
+	case "transition":
+		fits = stateWords[own.head()] // the id of a transition is no state of the object
+	default:
+		fits = len(own) > 0 && (slices.Contains(field, own.head()) || stateWords[own.head()] && stateWords[field.head()]) || p.fold == field.id()
+	}
+	if !fits {
+		return nil
+	}
+	return p
+}
+
+func (b *builder) addSetter(x *binding, p *param, field noun) {
+	name := b.fieldName(p, true)
+	for _, op := range b.Updates {
+		if slices.ContainsFunc(op.Args, func(arg Arg) bool {
+			return arg.From == FromField && (arg.Name == name || len(field) > 0 && stem(nounOf(split(arg.Name))).id() == field.id())
+		}) {
+			return
+		}
+	}
+	if fieldNamed(b.Scope, name) != nil {
+		return
+	}
+	x.take(p, p.arg(FromField, name))
+	if op, err := x.finish(); err == nil {
+		b.Updates = append(b.Updates, op)
+	}
+}
+
+// bindToggle offers a pair such as archive and unarchive as one flag. One alone
+// stays a plain tool, as nothing could put it back.
+func (b *builder) bindToggle(t toggle) {
+	for _, op := range b.Updates {
+		if op.Takes(t.field) != nil || t.field == "closed" && (op.Takes("state") != nil || op.Takes("status") != nil) {
+			return
+		}
+	}
+	bind := func(verbs wordSet, to bool) *Op {
+		return b.first(filter(b.d.uses, func(u *use) bool { return verbs[u.verb] }), func(u *use) (*Op, error) {
+			x := b.start(u)
+			if err := x.address(); err != nil {
+				return nil, err
+			}
+			x.Sets = value.Of(t.field, to)
+			return x.finish()
+		})
+	}
+	on, off := bind(t.on, true), bind(t.off, false)
+	if on != nil && t.hides && b.List != nil && b.List.Widen == nil {
+		b.List.Hides = true
+	}
+	if on != nil && off != nil {
+		b.Updates = append(b.Updates, on, off)
+	}
+}
+
+func (b *builder) addToggleFields() {
+	for _, t := range toggles {
+		if b.FieldNamed(t.field) == nil && slices.ContainsFunc(b.Updates, func(op *Op) bool { return op.Sets.Has(t.field) }) {
+			f := &Field{Name: t.field, Schema: NewSchema(value.Of("type", "boolean"))}
+			b.alias(f, t.aliases...)
+			b.Fields = append(b.Fields, f)
+		}
+	}
+}

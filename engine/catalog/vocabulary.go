@@ -1,0 +1,150 @@
+package catalog
+
+// This file is all that inference knows of the world: everyday words of APIs.
+// None of them names a server.
+
+// Verbs, by what they do to an object.
+var (
+	getVerbs    = setOf("get read retrieve fetch describe show view lookup inspect")
+	listVerbs   = setOf("list ls enumerate browse")
+	searchVerbs = setOf("search find query")
+	createVerbs = setOf("create new insert post")
+	addVerbs    = setOf("add append attach link upload reply")
+	updateVerbs = setOf("update edit modify patch change")
+	upsertVerbs = setOf("upsert write put set save store")
+	deleteVerbs = setOf("delete del remove rm destroy unlink detach trash")
+	orderVerbs  = setOf("reorder sort")
+	// fieldVerbs change one thing about an object.
+	fieldVerbs = setOf("rename move assign transfer transition")
+)
+
+// otherReadVerbs read, but give no objects.
+var otherReadVerbs = setOf("count explain whoami ping download preview compare diff grep check validate verify")
+
+// Verbs whose effect leaves the data at hand, or is lost for good.
+var (
+	eraseVerbs = setOf(`purge drop erase wipe clear truncate prune revoke reset uninstall cleanup flush discard
+		kill terminate cancel expire evict empty ban kick rotate`)
+	sendVerbs = setOf("send reply forward notify invite share publish broadcast tweet announce submit push merge dial")
+	payVerbs  = setOf("pay charge refund purchase buy sell trade payout withdraw checkout capture")
+	runVerbs  = setOf("run rerun execute exec evaluate eval trigger invoke launch start restart retry deploy redeploy dispatch call")
+)
+
+// otherWriteVerbs change something in a way that no role describes.
+var otherWriteVerbs = setOf(`mark toggle close reopen complete uncomplete archive unarchive restore activate deactivate
+	enable disable lock unlock star unstar pin unpin subscribe unsubscribe follow unfollow watch unwatch approve unapprove
+	reject accept decline dismiss unassign unresolve unpublish protect unprotect fork clone copy duplicate import sync
+	apply install upgrade migrate scale stop pause resume rollback revert undo register unregister login logout
+	connect disconnect reconnect refresh exchange grant join leave replace overwrite increment decrement pop dequeue
+	enqueue consume receive ack acknowledge claim acquire reserve book convert manage switch select click press fill
+	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release`)
+
+// softVerbs may or may not change something: only the server's own hint can show them to read.
+var softVerbs = setOf("generate resolve take export analyze render open load")
+
+// nounLike verbs are just as often the thing acted on: comment_list, list_create, pull_request_get.
+var nounLike = setOf(`list view search query post link upload reply patch change set store trash sort transfer transition
+	count preview diff check run trigger call deploy dispatch charge refund purchase trade payout checkout capture
+	invite share broadcast tweet push merge fork copy duplicate import sync lock star pin watch grant claim book switch
+	commit schedule request comment tag label vote rank record log release export download new exchange`)
+
+// Nouns whose creation sends, pays or runs something.
+var (
+	sentNouns = setOf("message email mail sms tweet invitation invite broadcast dm")
+	paidNouns = setOf("payment charge refund payout transfer order purchase subscription transaction trade")
+	runNouns  = setOf("execution run job build deployment invocation dispatch")
+)
+
+// Words of a tool's name that say nothing about which thing it acts on.
+var (
+	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new tool mcp v1 v2 v3")
+	tailFillers  = setOf("detail details info content contents")
+	prepositions = setOf("to from for on in of into by with")
+	// narrowing words make a list a part of the whole.
+	narrowing = setOf("my mine recent favorite favourite starred owned assigned")
+)
+
+// keyWords end the name of an argument that identifies something, each with the
+// kind of key that it is. An issue's id and its number are not the same value.
+var keyWords = map[string]keyKind{
+	"id": byID, "uuid": byID, "guid": byID, "uid": byID, "gid": byID, "sid": byID, "identifier": byID,
+	"iid": byNumber, "number": byNumber, "num": byNumber, "index": byNumber,
+	"key": byCode, "slug": byCode, "sha": byHash,
+	"name": byName, "path": byPath, "filename": byPath, "filepath": byPath,
+}
+
+// containers hold objects that are worth handling by themselves, so they give a scope rather than lines.
+var containers = setOf(`owner org organization account tenant workspace team group project repo repository board list
+	base database db schema table collection bucket folder directory drive space site calendar channel namespace
+	cluster zone branch wiki vault notebook spreadsheet app application environment portal`)
+
+// lineNouns are usually a part of something else.
+var lineNouns = setOf(`comment note reply reaction attachment label tag watcher follower assignee reviewer member
+	membership attendee participant link relation dependency worklog step action control check checklist item line
+	property field observation review thread discussion status`)
+
+// remarks belong to their parent even where they can also be reached alone.
+var remarks = setOf("comment reply attachment")
+
+// Names of arguments, in lower case and without punctuation.
+var (
+	actionArgs = setOf("action method operation op command subcommand cmd verb mode")
+	codeArgs   = setOf("sql script code command cmd function statement javascript cypher graphql mutation")
+	// wrapperArgs only hold other arguments.
+	wrapperArgs = setOf(`body requestbody request data payload input params parameters args arguments options
+		updates update patch changes fields attributes values pagination paging`)
+	patchArgs = setOf("updates update patch changes")
+	// opaqueArgs, when free-form, say how to change an object and are no part of it.
+	opaqueArgs  = setOf("body requestbody request data payload input params updates update patch patchdata changes edits operations ops")
+	batchArgs   = setOf("items inputs records objects entries rows requests deletions")
+	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid")
+	noteArgs    = setOf("message commitmessage reason")
+	titleArgs   = []string{"title", "name", "summary", "subject", "displayname", "label"}
+	bodyArgs    = setOf("content contents text body value")
+	sortArgs    = setOf("sort order sortorder position pos rank sequence seq")
+
+	cursorArgs = setOf("cursor startcursor nextcursor pagecursor after pagetoken nextpagetoken nexttoken continuationtoken continuation marker startingafter")
+	pageArgs   = setOf("page pagenumber pagenum pageno pageidx pageindex")
+	offsetArgs = setOf("offset skip start startat startindex from")
+	limitArgs  = setOf("limit perpage pagesize maxresults maxitems top first count size take pagelen")
+)
+
+// An optional argument that starts or ends with one of these steers the call, and is no field of the object.
+var (
+	steeringStarts = setOf(`dry notify send include exclude return expand force skip ignore validate confirm add added remove
+		removed clear append replace with minor batch idempotency response output verbose jq overwrite suppress patch apply previous`)
+	steeringEnds = setOf("event response rationale operation encoding timeout")
+)
+
+// A toggle is a flag that one verb sets and another clears.
+type toggle struct {
+	field   string
+	on, off wordSet
+	aliases []string
+	hides   bool // lists tend to leave out the objects that have it
+}
+
+var toggles = []toggle{
+	{"closed", setOf("close"), setOf("reopen"), []string{"is_closed", "checked", "completed", "is_completed", "done"}, true},
+	{"completed", setOf("complete"), setOf("uncomplete reopen"), []string{"is_completed", "checked", "done"}, true},
+	{"archived", setOf("archive"), setOf("unarchive restore"), []string{"is_archived"}, true},
+	{"active", setOf("activate"), setOf("deactivate"), []string{"is_active"}, false},
+	{"enabled", setOf("enable"), setOf("disable"), []string{"is_enabled"}, false},
+	{"locked", setOf("lock"), setOf("unlock"), []string{"is_locked"}, false},
+	{"pinned", setOf("pin"), setOf("unpin"), []string{"is_pinned"}, false},
+}
+
+func isReadVerb(word string) bool {
+	return getVerbs[word] || listVerbs[word] || searchVerbs[word] || otherReadVerbs[word]
+}
+
+func isWriteVerb(word string) bool {
+	return createVerbs[word] || addVerbs[word] || updateVerbs[word] || upsertVerbs[word] || deleteVerbs[word] ||
+		orderVerbs[word] || fieldVerbs[word] || eraseVerbs[word] || sendVerbs[word] || payVerbs[word] ||
+		runVerbs[word] || otherWriteVerbs[word]
+}
+
+func isVerb(word string) bool { return isReadVerb(word) || isWriteVerb(word) || softVerbs[word] }
+
+// coreVerbs are the few that names also put last, or in the middle.
+var coreVerbs = setOf("get read retrieve list search create add update edit write upsert set delete remove reorder move")

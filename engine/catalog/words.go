@@ -1,0 +1,173 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A wordSet is a list of lower-case words to look things up in.
+type wordSet map[string]bool
+
+func setOf(words string) wordSet {
+	set := wordSet{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+func (set wordSet) has(word string) bool { return set[word] }
+
+func (set wordSet) hasAny(words []string) bool { return slices.ContainsFunc(words, set.has) }
+
+func (set wordSet) hasAll(words []string) bool { return len(set.without(words)) == 0 }
+
+func (set wordSet) without(words []string) []string {
+	return filter(words, func(word string) bool { return !set[word] })
+}
+
+// acronyms respells the ones whose capitals would split in the wrong place.
+var acronyms = strings.NewReplacer("OAuth", "Oauth", "IDs", "Ids", "URLs", "Urls", "PRs", "Prs", "MRs", "Mrs")
+
+// split cuts a name or a sentence into lower-case words: getIssueByID gives get, issue, by, id.
+func split(name string) []string {
+	var words []string
+	runes, start := []rune(acronyms.Replace(name)), 0
+	cut := func(end, next int) {
+		if end > start {
+			words = append(words, strings.ToLower(string(runes[start:end])))
+		}
+		start = next
+	}
+	for i, r := range runes {
+		switch {
+		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+			cut(i, i+1)
+		case i > start && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])):
+			cut(i, i)
+		}
+	}
+	cut(len(runes), 0)
+	return words
+}
+
+var (
+	irregular = map[string]string{
+		"children": "child", "people": "person", "indices": "index", "statuses": "status", "aliases": "alias",
+		"analyses": "analysis", "canvases": "canvas", "caches": "cache", "movies": "movie", "cookies": "cookie",
+	}
+	notPlural = setOf("status alias canvas series news analysis analytics kubernetes redis postgres dns sms as is its this has ts")
+)
+
+func singular(word string) string {
+	if one, ok := irregular[word]; ok {
+		return one
+	}
+	switch {
+	case notPlural[word] || endsWith(word, "ss", "us") || len(word) < 3:
+		return word
+	case endsWith(word, "ies"):
+		return word[:len(word)-3] + "y"
+	case endsWith(word, "sses", "xes", "ches", "shes"):
+		return word[:len(word)-2]
+	}
+	return strings.TrimSuffix(word, "s")
+}
+
+func plural(word string) string {
+	switch {
+	case word == "child":
+		return "children"
+	case endsWith(word, "s", "x", "ch", "sh"):
+		return word + "es"
+	case endsWith(word, "y") && !endsWith(word, "ay", "ey", "oy", "uy", "by"):
+		return word[:len(word)-1] + "ies"
+	}
+	return word + "s"
+}
+
+func isPlural(word string) bool { return singular(word) != word }
+
+func endsWith(word string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// A noun names a kind of thing in singular words: pull, request.
+type noun []string
+
+func nounOf(words []string) noun {
+	n := make(noun, len(words))
+	for i, word := range words {
+		n[i] = singular(word)
+	}
+	return n
+}
+
+// shortened gives one spelling to words that servers abbreviate in some names and not in others.
+var shortened = map[string]string{
+	"repository": "repo", "organization": "org", "organisation": "org", "directory": "dir", "document": "doc",
+	"message": "msg", "database": "db", "application": "app", "environment": "env", "configuration": "config",
+	"variable": "var", "property": "prop", "pr": "pull", "mr": "mergerequest",
+}
+
+// id is equal for two spellings of one noun: test_case and testcase, repo and repository.
+func (n noun) id() string {
+	var id strings.Builder
+	for i, word := range n {
+		if short, ok := shortened[word]; ok {
+			word = short
+		}
+		if word != "request" || i == 0 || n[i-1] != "pull" {
+			id.WriteString(word)
+		}
+	}
+	return id.String()
+}
+
+// head is the word that says what kind of thing it is: an issue comment is a comment.
+func (n noun) head() string {
+	if len(n) == 0 {
+		return ""
+	}
+	return n[len(n)-1]
+}
+
+// after returns what follows prefix, and whether n starts with it.
+func (n noun) after(prefix noun) (noun, bool) {
+	id := prefix.id()
+	for i := len(n); i > 0; i-- {
+		if n[:i].id() == id {
+			return n[i:], true
+		}
+	}
+	return n, false
+}
+
+// within reports whether other is n with more words before its head: label, email label.
+func (n noun) within(other noun) bool {
+	return len(n) > 0 && len(n) <= len(other) && n[len(n)-1:].id() == other[len(other)-1:].id() &&
+		!slices.ContainsFunc(n, func(word string) bool { return !slices.Contains(other, word) })
+}
+
+func (n noun) String() string { return strings.Join(n, "_") }
+
+// firstSentence returns the start of a description, on one line.
+func firstSentence(text string) string {
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "\n")
+	for i := 0; ; i += 2 {
+		dot := strings.Index(text[i:], ". ")
+		if dot < 0 {
+			return strings.TrimSuffix(oneLine(text), ".")
+		}
+		if i += dot; !endsWith(text[:i], "e.g", "i.e", "etc") {
+			return oneLine(text[:i])
+		}
+	}
+}
+
+// mentions reports whether text holds one of the lower-case phrases, in any case.
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
