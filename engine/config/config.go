@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -63,7 +64,7 @@ func Path(home string) string { return filepath.Join(home, "config.json") }
 
 // Load reads config.json. A missing or empty file has no connectors.
 func Load(home string) (*Config, error) {
-	doc, err := readDocument(Path(home))
+	doc, _, err := readDocument(Path(home))
 	if err != nil {
 		return nil, err
 	}
@@ -101,128 +102,103 @@ func UnknownConnector(name string, known []string) error {
 }
 
 // A document is config.json as written.
-type document struct {
-	path     string
-	text     []byte // UTF-8, as it was read
-	encoding Encoding
-	root     hujson.Value
-}
+type document struct{ *JSONC }
 
 // sectionNames are the keys under which AI apps list their servers, folded.
 var sectionNames = []string{"mcpservers", "servers", "contextservers"}
 
-func readDocument(path string) (*document, error) {
+func isSection(key string) bool { return slices.Contains(sectionNames, value.Fold(key)) }
+
+func readDocument(path string) (document, Encoding, error) {
 	data, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read the config: %w", err)
+		return document{}, Encoding{}, fmt.Errorf("cannot read the config: %w", err)
 	}
-	doc := &document{path: path}
-	doc.text, doc.encoding = DecodeText(data)
-	if doc.root, err = parseSyntax(path, doc.text); err != nil {
-		return nil, err
+	text, encoding := DecodeText(data)
+	file, err := ParseJSONC(path, text)
+	if err == nil {
+		err = document{file}.checkLayout()
 	}
-	return doc, doc.checkLayout()
+	return document{file}, encoding, err
 }
 
 // checkLayout refuses a file whose connectors or modes would be overlooked.
-func (d *document) checkLayout() error {
-	top, ok := d.root.Value.(*hujson.Object)
-	if !ok {
-		return d.errorAt(&d.root, "the config is not a JSON object", `write { "mcpServers": { … } }`)
+func (d document) checkLayout() error {
+	if !isObject(d.root) {
+		return d.errorAt(d.root.StartOffset, "the config is not a JSON object", `write { "mcpServers": { … } }`)
 	}
 	sections := 0
-	for i := range top.Members {
-		m := &top.Members[i]
-		key := keyOf(m)
-		_, nearSection := value.Nearest(key, sectionNames)
-		_, nearMode := value.Nearest(key, []string{"mode", "defaultMode", "readonly"})
-		entry, _ := plain(m.Value).(*value.Object)
+	for _, m := range containerOf(d.root).items {
+		_, nearSection := value.Nearest(m.key, sectionNames)
+		_, nearMode := value.Nearest(m.key, []string{"mode", "defaultMode", "readonly"})
+		inside := containerOf(m.value)
 		switch {
-		case isSection(key):
+		case isSection(m.key):
 			if sections++; sections > 1 {
-				return d.errorAt(&m.Name, "connectors are listed a second time, under « "+key+" »", `put them all under one "mcpServers"`)
+				return d.errorAt(m.start, "connectors are listed a second time, under « "+m.key+" »", `put them all under one "mcpServers"`)
 			}
-			if entry == nil {
-				return d.errorAt(&m.Name, "« "+key+" » is not an object", `write "mcpServers": { "NAME": { "command": … } }`)
+			if !isObject(m.value) {
+				return d.errorAt(m.start, "« "+m.key+" » is not an object", `write "mcpServers": { "NAME": { "command": … } }`)
 			}
 		case nearSection:
-			return d.errorAt(&m.Name, "unknown key « "+key+" »", "did you mean mcpServers?")
+			return d.errorAt(m.start, "unknown key « "+m.key+" »", "did you mean mcpServers?")
 		case nearMode:
-			return d.errorAt(&m.Name, "« "+key+" » has no effect here", `put "mode" in each connector's entry`)
-		case key == "command" || key == "url" || entry.Has("command") || entry.Has("url"):
-			return d.errorAt(&m.Name, "« "+key+" » is outside \"mcpServers\"", `write { "mcpServers": { "NAME": { … } } }`)
+			return d.errorAt(m.start, "« "+m.key+" » has no effect here", `put "mode" in each connector's entry`)
+		case m.key == "command" || m.key == "url" || m.key == "mcp" || inside.find("command") >= 0 || inside.find("url") >= 0:
+			return d.errorAt(m.start, "« "+m.key+" » is outside \"mcpServers\"", `write { "mcpServers": { "NAME": { … } } }`)
 		}
 	}
-	return d.checkNames()
-}
-
-func (d *document) checkNames() error {
-	seen := map[string]bool{}
 	entries := d.entries()
-	for i := range entries {
-		name := keyOf(&entries[i])
-		if seen[name] {
-			return d.errorAt(&entries[i].Name, "there are two connectors named « "+name+" »", "rename or remove one")
-		}
-		seen[name] = true
-	}
-	return nil
-}
-
-func isSection(key string) bool {
-	for _, name := range sectionNames {
-		if value.Fold(key) == name {
-			return true
-		}
-	}
-	return false
-}
-
-// section returns the object that lists the connectors, or nil.
-func (d *document) section() *hujson.Object {
-	for _, m := range d.root.Value.(*hujson.Object).Members {
-		if isSection(keyOf(&m)) {
-			return m.Value.Value.(*hujson.Object)
+	for i, m := range entries.items {
+		if last := entries.find(m.key); last != i {
+			return d.errorAt(entries.items[last].start, "there are two connectors named « "+m.key+" »", "rename or remove one")
 		}
 	}
 	return nil
 }
 
-func (d *document) entries() []hujson.ObjectMember {
-	if section := d.section(); section != nil {
-		return section.Members
+func isObject(v hujson.Value) bool { return v.Value.Kind() == '{' }
+
+// section returns the key that the connectors are under, or should be.
+func (d document) section() string {
+	for _, m := range containerOf(d.root).items {
+		if isSection(m.key) {
+			return m.key
+		}
 	}
-	return nil
+	return "mcpServers"
 }
 
-func (d *document) config() *Config {
+func (d document) entries() container {
+	in, _ := d.parent([]string{d.section(), ""})
+	return in
+}
+
+func (d document) config() *Config {
 	c := &Config{Path: d.path}
-	for _, m := range d.entries() {
-		c.Servers = append(c.Servers, d.server(&m))
+	for _, m := range d.entries().items {
+		c.Servers = append(c.Servers, d.server(m))
 	}
 	return c
 }
 
 // server reads one entry, and places its problem on the line of the key at fault.
-func (d *document) server(m *hujson.ObjectMember) Server {
-	object, ok := m.Value.Value.(*hujson.Object)
-	if !ok {
-		s := newServer(keyOf(m))
-		s.spoil(d.errorAt(&m.Name, s.Name+": the entry is not an object", `write { "command": … } or { "url": … }`))
+func (d document) server(m item) Server {
+	if !isObject(m.value) {
+		s := newServer(m.key)
+		s.spoil(d.errorAt(m.start, s.Name+": the entry is not an object", `write { "command": … } or { "url": … }`))
 		return s
 	}
 	var fields []field
-	for _, f := range object.Members {
-		fields = append(fields, field{keyOf(&f), plain(f.Value), lineAt(d.text, f.Name.StartOffset)})
+	for _, f := range containerOf(m.value).items {
+		fields = append(fields, field{f.key, plain(f.value), lineAt(d.text, f.start)})
 	}
-	return readServer(keyOf(m), fields, d.path, lineAt(d.text, m.Name.StartOffset))
+	return readServer(m.key, fields, d.path, lineAt(d.text, m.start))
 }
 
-func (d *document) errorAt(v *hujson.Value, what, fix string) *Error {
-	return &Error{Path: d.path, Line: lineAt(d.text, v.StartOffset), What: what, Fix: fix}
+func (d document) errorAt(offset int, what, fix string) *Error {
+	return &Error{Path: d.path, Line: lineAt(d.text, offset), What: what, Fix: fix}
 }
-
-func keyOf(m *hujson.ObjectMember) string { return m.Name.Value.(hujson.Literal).String() }
 
 // plain returns a syntax tree's value. One that nests too deeply reads as null.
 func plain(v hujson.Value) any {

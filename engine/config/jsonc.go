@@ -89,6 +89,13 @@ func (d *JSONC) Insert(path []string, source, before string) error {
 	return d.replace(head + lead + source + gap + tail)
 }
 
+// set replaces the value of a member that is there.
+func (d *JSONC) set(path []string, v any) error {
+	in, key := d.parent(path)
+	old := in.items[in.find(key)].value
+	return d.replace(d.text[:old.StartOffset] + d.format(v, d.lead(in)) + d.text[old.EndOffset:])
+}
+
 // Remove takes out every member at path. Comments around it stay.
 func (d *JSONC) Remove(path []string) error {
 	for {

@@ -136,7 +136,10 @@ func (x *expander) expand(s string, bare bool) string {
 
 // Quote returns a string for config.json that Launch gives back as text.
 func Quote(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(whole string) string { return "${" + whole[:1] + "}" + whole[1:] })
+	if !reference.MatchString(text) {
+		return text
+	}
+	return strings.NewReplacer("$", "${$}", "%", "${%}", "{env:", "${{}env:", "{file:", "${{}file:").Replace(text)
 }
 
 // Variables returns the names of the environment variables that the entry reads.

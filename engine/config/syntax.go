@@ -27,10 +27,10 @@ func parseSyntax(path string, text []byte) (hujson.Value, error) {
 				break
 			}
 		}
-		return hujson.Value{}, &Error{path, lineAt(text, valid), "the text is not UTF-8", "save the file as UTF-8"}
+		return hujson.Value{}, &Error{path, lineAt(string(text), valid), "the text is not UTF-8", "save the file as UTF-8"}
 	}
 	if at := conflictMarker.FindIndex(text); at != nil {
-		return hujson.Value{}, &Error{path, lineAt(text, at[0]), "a merge conflict is left in the file", "keep one side and remove the markers"}
+		return hujson.Value{}, &Error{path, lineAt(string(text), at[0]), "a merge conflict is left in the file", "keep one side and remove the markers"}
 	}
 	// The parser wants a line comment to end in a newline.
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
@@ -79,6 +79,6 @@ func explainSyntax(path string, text []byte, err error) error {
 	return e
 }
 
-func lineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n"))
+func lineAt(text string, offset int) int {
+	return 1 + strings.Count(text[:min(offset, len(text))], "\n")
 }

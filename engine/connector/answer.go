@@ -163,7 +163,7 @@ func decodeBlocks(blocks []string) (v any, lead string) {
 	return values, lead
 }
 
-var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing|in|while|from|during|occurred)\b[^\n:]{0,100})?:` +
+var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing |in |while |from |during |occurred)[^\n:]{0,100})?:` +
 	`|Failed(?::| to \w)|An error occurred\b)`)
 
 // envelopeKeys are what a report of a failure is made of, folded.

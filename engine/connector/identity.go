@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,6 +42,9 @@ var (
 	packageVersion = regexp.MustCompile(`^(@?[\w./-]+)(?:@|==)(?:latest|next|[\^~]?\d+(?:\.\d+){0,2}(?:-[\w.]+)?)$`)
 	relativePath   = regexp.MustCompile(`(^|=)\.\.?($|[/\\])`)
 	assignment     = regexp.MustCompile(`^-*([\w.-]+)\s*[=:]\s*(.+)$`)
+	bareFlag       = regexp.MustCompile(`^-+[\w.-]+$`)
+	flagOrPath     = regexp.MustCompile(`^([-/.~]|[A-Za-z]:[/\\])`)
+	pairList       = regexp.MustCompile(`([A-Za-z][\w ]*)=([^;\s=]+)(?:[;\s]+|$)`)
 	authScheme     = regexp.MustCompile(`(?i)^(bearer|basic|token)\s+`)
 )
 
@@ -54,14 +56,10 @@ func identify(l config.Launch) identity {
 			id.hide(l.Filled[name])
 		}
 	}
-	// npx is the same wherever it was found.
-	parts := []string{strings.TrimSuffix(filepath.Base(l.Command), ".exe"), id.public("", l.URL)}
-	if l.Command != "" && len(l.Args) == 0 {
-		parts[0] = l.Command
-	}
+	parts := []string{l.Command, id.public("", l.URL)}
 	for i, arg := range l.Args {
 		flag := ""
-		if i > 0 && strings.HasPrefix(l.Args[i-1], "-") && !strings.Contains(l.Args[i-1], "=") && !strings.HasPrefix(arg, "-") {
+		if i > 0 && bareFlag.MatchString(l.Args[i-1]) && !flagOrPath.MatchString(arg) {
 			flag = strings.TrimLeft(l.Args[i-1], "-")
 		}
 		parts = append(parts, id.public(flag, packageVersion.ReplaceAllString(arg, "$1")))
@@ -95,6 +93,12 @@ func (id *identity) public(name, text string) string {
 			id.hide(text)
 		}
 		return id.publicURL(u)
+	}
+	if len(pairList.FindAllString(text, 2)) > 1 && !strings.Contains(strings.ToLower(name), "cookie") {
+		return pairList.ReplaceAllStringFunc(text, func(pair string) string { // host=db password=…
+			m := pairList.FindStringSubmatch(pair)
+			return m[1] + "=" + id.public(m[1], m[2]) + ";"
+		})
 	}
 	if value.SecretName(name) {
 		id.hide(text)

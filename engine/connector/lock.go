@@ -84,13 +84,13 @@ func lockPath(home, name, part string) string {
 
 // lockFile takes a lock on a descriptor of its own, so that it also holds
 // between the goroutines of one process.
-func lockFile(ctx context.Context, path string, alone bool) (unlock func(), err error) {
+func lockFile(ctx context.Context, path string, alone bool) (func(), error) {
 	file := flock.New(path)
 	try, wait := file.TryRLock, file.RLock
 	if alone {
 		try, wait = file.TryLock, file.Lock
 	}
-	unlock = func() { _ = file.Close() } // closing lets go, whatever else fails
+	unlock := func() { _ = file.Close() } // closing lets go, whatever else fails
 	got, err := try()
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {

@@ -1,0 +1,129 @@
+package connector
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+func resultOf(blocks ...string) *value.Object {
+	var content []any
+	for _, text := range blocks {
+		content = append(content, value.Of("type", "text", "text", text))
+	}
+	return value.Of("content", content)
+}
+
+func TestDecodeText(t *testing.T) {
+	const prose = "the text itself"
+	for _, c := range []struct {
+		blocks []string
+		want   string
+	}{
+		{[]string{" {\"n\": 9007199254740993}\r\n"}, `{"n":9007199254740993}`},
+		{[]string{"\uFEFF[1]"}, `[1]`},
+		{[]string{`Created issue [A-1] at 10:30: {"id":1}`}, `{"id":1}`},
+		{[]string{"Found 2 tickets.\n\n[1,\n2]"}, `[1,2]`},
+		{[]string{"```json\n{\"a\":1}\n```"}, `{"a":1}`},
+		{[]string{"Here it is:\n```\n[]\n```\n"}, `[]`},
+		{[]string{`{"a":1}`, `{"a":2}`}, `[{"a":1},{"a":2}]`},
+		{[]string{"2 results", `[1,2]`}, `[1,2]`},
+		{[]string{`{"id":7,"name":"login test","success":false,"error":"no button"}`}, `{"id":7,"name":"login test","success":false,"error":"no button"}`},
+		{[]string{`{"data":{"a":1},"errors":["partial"]}`}, `{"data":{"a":1},"errors":["partial"]}`},
+		{[]string{`{"error":null,"message":"fine"}`}, `{"error":null,"message":"fine"}`},
+		{[]string{`{"errors":0}`}, `{"errors":0}`},
+		{[]string{"007"}, prose},
+		{[]string{"null"}, prose},
+		{[]string{""}, prose},
+		{[]string{"- [ ]"}, prose},
+		{[]string{"const a = [1]"}, prose},
+		{[]string{"[1]\nMore: pass cursor abc"}, prose},
+		{[]string{"### Result\n{\"a\":1}\n### Page\nx"}, prose},
+		{[]string{"line 1\nline 2\n{\"a\":1}"}, prose},
+		{[]string{`The API answers {"success":false} then.`}, prose},
+		{[]string{"Error handling: a guide"}, prose},
+		{[]string{"Errors: 0"}, prose},
+		{[]string{"one", "two"}, prose},
+		{[]string{strings.Repeat("long ", 100), `{"a":1}`}, prose},
+	} {
+		text := strings.Join(c.blocks, "\n")
+		a, err := decode(resultOf(c.blocks...), 0, nil, false)
+		if err != nil {
+			t.Errorf("%q: %v", c.blocks, err)
+		} else if a.Text != text || (c.want == prose) != (a.Value == text) || (c.want != prose && value.Text(a.Value) != c.want) {
+			t.Errorf("%q gave %s", c.blocks, value.Marshal(a.Value))
+		}
+	}
+}
+
+func TestHiddenFailuresKeepTheirAnswer(t *testing.T) {
+	for text, onlyWrites := range map[string]bool{
+		`{"success":false}`:                                 false,
+		`{"ok":false,"error":"channel_not_found"}`:          false,
+		`{"success":false,"id":"T-1","reason":"locked"}`:    false,
+		`{"error":{"code":404},"data":null}`:                false,
+		`{"object":"error","status":404,"message":"No"}`:    false,
+		`{"errorMessages":["No such issue"],"errors":{}}`:   false,
+		"Error: no such ticket":                             false,
+		"❌ Error creating issue: 403":                       false,
+		"MCP error -32602: bad":                             false,
+		`Failed to update: {"id":"T-1"}`:                    false,
+		`{"success":false,"ticket":{"id":1},"message":"x"}`: true,
+	} {
+		for _, write := range []bool{false, true} {
+			_, err := decode(resultOf(text), 0, value.Of("id", "T-1"), write)
+			e, failed := errors.AsType[*ToolError](err)
+			if failed != (write || !onlyWrites) || (failed && (!e.Hidden || e.Answer.Text != text || e.Message != text)) {
+				t.Errorf("%s, write %v: %#v", text, write, err)
+			}
+		}
+	}
+}
+
+func TestDecodeResults(t *testing.T) {
+	for result, want := range map[string]string{
+		`{"content":[{"type":"text","text":"[1]"}],"structuredContent":{"entities":[1]}}`:                        `{"entities":[1]}`,
+		`{"content":[{"type":"text","text":"Error: a log"}],"structuredContent":{"content":"Error: a log"}}`:     `{"content":"Error: a log"}`,
+		`{"content":[{"type":"text","text":"{\"ok\":false}"}],"structuredContent":{"content":"{\"ok\":false}"}}`: `{"content":"{\"ok\":false}"}`,
+		`{"structuredContent":{"result":"{\"a\":1}"}}`:                                                           `{"a":1}`,
+		`{"content":[{"type":"resource","resource":{"uri":"a://b","text":"body"}}]}`:                             `body`,
+		`{"content":[{"type":"text","text":"See"},{"type":"resource_link","name":"B","uri":"a://b"}]}`:           "See\nB <a://b>",
+		`{"content":[null,7,{"type":"future"}]}`:                                                                 ``,
+		`{"isError":true}`:                                                                                       `failed: it failed without saying why`,
+	} {
+		a, err := decode(value.MustParse(result).(*value.Object), 0, nil, false)
+		if (err != nil && "failed: "+err.Error() != want) || (err == nil && value.Text(a.Value) != want) {
+			t.Errorf("%s gave %+v, %v", result, a, err)
+		}
+	}
+	a, _ := decode(value.MustParse(`{"content":[{"type":"image","mimeType":"image/png","data":"aGk="}]}`).(*value.Object), 0, nil, false)
+	if m := a.Media[0]; m.Type != "image" || m.MIME != "image/png" || string(m.Data) != "hi" {
+		t.Errorf("%+v", m)
+	}
+}
+
+// FuzzDecode takes its input both as a tool's text and as a whole result.
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{`Done: {"a":[1]}`, "x\n```json\n[1]\n```", `{"success":false}`, "Error: x", `{"content":[{"type":"image","data":"a"}],"structuredContent":{"result":"["}}`} {
+		f.Add(seed, "")
+		f.Add("Found:", seed)
+	}
+	f.Fuzz(func(t *testing.T, first, second string) {
+		if result, err := value.ParseObject([]byte(first)); err == nil {
+			_, _ = decode(result, 0, result, true)
+		}
+		for _, blocks := range [][]string{{first}, {first, second}} {
+			a, err := decode(resultOf(blocks...), 0, nil, false)
+			if e, ok := errors.AsType[*ToolError](err); ok && e.Hidden && e.Message != "" {
+				a = e.Answer
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			if kind := value.Kind(a.Value); a.Text != strings.Join(blocks, "\n") || (a.Value != a.Text && kind != "object" && kind != "array") {
+				t.Errorf("%q gave %q and %#v", blocks, a.Text, a.Value)
+			}
+		}
+	})
+}

@@ -1,0 +1,172 @@
+package connector
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"mcpdelta/engine/value"
+)
+
+// An authority is an MCP server with its own authorization server. A refresh
+// token works once, and only the newest access token is taken.
+type authority struct {
+	url   string
+	calls tally
+
+	mu        sync.Mutex
+	serial    int
+	revoked   bool
+	deny      bool
+	challenge string
+}
+
+func newAuthority(r rig) *authority {
+	a, mux := &authority{}, http.NewServeMux()
+	send := func(w http.ResponseWriter, status int, pairs ...any) {
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(status)
+		_, _ = w.Write(value.Marshal(value.Of(pairs...)))
+	}
+	server := streamableHandler(sdkServer("", a.calls.add), "")
+	mux.HandleFunc("/mcp", func(w http.ResponseWriter, req *http.Request) {
+		a.mu.Lock()
+		ok := !a.revoked && req.Header.Get("Authorization") == fmt.Sprint("Bearer access", a.serial)
+		a.mu.Unlock()
+		if ok {
+			server.ServeHTTP(w, req)
+			return
+		}
+		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+a.url+`/resource"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	mux.HandleFunc("/resource", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, http.StatusOK, "resource", a.url+"/mcp", "authorization_servers", []string{a.url})
+	})
+	mux.HandleFunc("/.well-known/oauth-authorization-server", func(w http.ResponseWriter, _ *http.Request) {
+		send(w, http.StatusOK, "issuer", a.url, "authorization_endpoint", a.url+"/authorize", "token_endpoint", a.url+"/token",
+			"registration_endpoint", a.url+"/register", "code_challenge_methods_supported", []string{"S256"}, "authorization_response_iss_parameter_supported", true)
+	})
+	mux.HandleFunc("/register", func(w http.ResponseWriter, _ *http.Request) {
+		a.calls.add("register")
+		send(w, http.StatusCreated, "client_id", "app", "token_endpoint_auth_method", "none")
+	})
+	mux.HandleFunc("/authorize", func(w http.ResponseWriter, req *http.Request) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.challenge = req.FormValue("code_challenge")
+		back := url.Values{"state": {req.FormValue("state")}, "iss": {a.url}, "code": {"code"}}
+		if a.deny {
+			back = url.Values{"state": back["state"], "error": {"access_denied"}}
+		}
+		http.Redirect(w, req, req.FormValue("redirect_uri")+"?"+back.Encode(), http.StatusFound)
+	})
+	mux.HandleFunc("/token", func(w http.ResponseWriter, req *http.Request) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.calls.add(req.FormValue("grant_type"))
+		proven := oauth2.S256ChallengeFromVerifier(req.FormValue("code_verifier")) == a.challenge
+		if req.FormValue("resource") != a.url+"/mcp" || (!proven && req.FormValue("refresh_token") != fmt.Sprint("refresh", a.serial)) {
+			send(w, http.StatusBadRequest, "error", "invalid_grant")
+			return
+		}
+		a.serial, a.revoked = a.serial+1, false
+		send(w, http.StatusOK, "access_token", fmt.Sprint("access", a.serial), "refresh_token", fmt.Sprint("refresh", a.serial), "token_type", "Bearer", "expires_in", 3600)
+	})
+	a.url = r.listen(mux)
+	return a
+}
+
+func (a *authority) change(f func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	f()
+}
+
+// browse is the person's browser.
+func browse(address string) {
+	if resp, err := http.Get(address); err == nil {
+		_ = resp.Body.Close()
+	}
+}
+
+func TestLoginThenOneRefreshForEveryone(t *testing.T) {
+	r := newRig(t)
+	a := newAuthority(r)
+	r.add("wiki", "url", a.url+"/mcp")
+	running := r.conn("wiki")
+	_, err := running.Tools(t.Context())
+	if r.wantError(err, "run mcpdelta login wiki"); !errors.Is(err, ErrSignIn) {
+		t.Error(err)
+	}
+	r.must(r.conn("wiki").Login(t.Context(), browse))
+	r.read(running, "echo")
+	if info, err := os.Stat(tokenPath(r.home, "wiki")); err != nil || (runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
+		t.Errorf("%v, %v", info, err)
+	}
+
+	everyone := func(refreshes int) {
+		t.Helper()
+		var all sync.WaitGroup
+		for _, c := range []*Conn{running, r.conn("wiki"), r.conn("wiki"), r.conn("wiki")} {
+			all.Go(func() {
+				if _, err := c.Read(t.Context(), "echo", nil); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if all.Wait(); a.calls.of("refresh_token") != refreshes {
+			t.Errorf("%d refreshes, want %d", a.calls.of("refresh_token"), refreshes)
+		}
+	}
+	a.change(func() { a.revoked = true })
+	everyone(1)
+	store := &tokens{home: r.home, name: "wiki", url: a.url + "/mcp"}
+	g, _ := store.load()
+	g.RenewAt = time.Now().Add(-time.Second)
+	r.must(store.save(g))
+	everyone(2)
+
+	a.change(func() { a.serial += 10 })
+	if _, err := running.Read(t.Context(), "echo", nil); !errors.Is(err, ErrSignIn) {
+		t.Errorf("with a dead refresh token: %v", err)
+	}
+}
+
+func TestATokenGoesOnlyToItsOwnAddress(t *testing.T) {
+	r := newRig(t)
+	a := newAuthority(r)
+	r.add("wiki", "url", a.url+"/mcp", "oauth", value.Of("clientId", "app"))
+	r.must(r.conn("wiki").Login(t.Context(), browse))
+	var seen tally
+	r.set("wiki", "url", r.listen(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		seen.add(req.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusUnauthorized)
+	})))
+	if _, err := r.conn("wiki").Tools(t.Context()); !errors.Is(err, ErrSignIn) || len(seen.counts) != 1 || seen.of("") == 0 || a.calls.of("register") > 0 {
+		t.Errorf("%v; it saw %v", err, seen.counts)
+	}
+}
+
+func TestALoginThatCannotBe(t *testing.T) {
+	r := newRig(t)
+	a := newAuthority(r)
+	a.deny = true
+	r.add("wiki", "url", a.url+"/mcp")
+	r.add("local", "command", "x")
+	r.add("open", "url", r.listen(streamableHandler(sdkServer("", nil), "")))
+	for name, want := range map[string]string{"wiki": "it was refused: access_denied", "local": "has no sign-in", "open": "may need none"} {
+		r.wantError(r.conn(name).Login(t.Context(), browse), want)
+		if _, err := os.Stat(tokenPath(r.home, name)); err == nil {
+			t.Errorf("%s has a token", name)
+		}
+	}
+}
