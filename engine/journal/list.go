@@ -1,0 +1,110 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+	"mcpdelta/gitstore"
+)
+
+// A Query picks entries. One must match every field that is set.
+type Query struct {
+	Limit int    // the most to return; 0 for all
+	From  string // a Page's Next, to go on from there
+
+	Connector string
+	// Object is a key (T-1, 7, acme/app/7), alone or after its collection and a
+	// space: "ticket T-1", "tickets.ticket T-1".
+	Object string
+	// Search holds words that must all occur, in any case, in the entry's line,
+	// program, calls, notes or objects. Secrets are not searched.
+	Search string
+}
+
+// A Page is the entries that a Query picked, newest first.
+type Page struct {
+	Lines []*Line `json:"entries"`
+	Next  string  `json:"next,omitempty"` // set if older entries remain to be looked at
+}
+
+// List returns the newest entries that match. Where the history is damaged, it
+// returns the newer ones along with the error.
+func (j *Journal) List(q Query) (Page, error) {
+	page := Page{Lines: []*Line{}}
+	words := strings.Fields(strings.ToLower(q.Search))
+	err := j.links(q.From, func(r *gitstore.Reader, l *link) (bool, error) {
+		if q.Limit > 0 && len(page.Lines) == q.Limit {
+			page.Next = l.Commit
+			return false, nil
+		}
+		if q.Connector != "" && !slices.ContainsFunc(l.Connectors, func(name string) bool { return sameName(name, q.Connector) }) {
+			return true, nil
+		}
+		matches, err := l.touches(r, q)
+		if matches {
+			matches, err = l.mentions(r, words)
+		}
+		if matches {
+			page.Lines = append(page.Lines, &l.Line)
+		}
+		return true, err
+	})
+	return page, err
+}
+
+// sameName also takes a name as programs spell it: my_tickets for my-tickets.
+func sameName(a, b string) bool {
+	return strings.ReplaceAll(a, "-", "_") == strings.ReplaceAll(b, "-", "_")
+}
+
+func (l *link) touches(r *gitstore.Reader, q Query) (bool, error) {
+	if q.Object == "" || l.Objects == 0 {
+		return q.Object == "", nil
+	}
+	e, err := l.entry(r)
+	if err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(e.Objects, func(s Snapshot) bool {
+		return (q.Connector == "" || sameName(s.Connector, q.Connector)) && s.goesBy(q.Object)
+	}), nil
+}
+
+func (s Snapshot) goesBy(name string) bool {
+	parts := s.keyParts()
+	kind, key, _ := strings.Cut(name, " ")
+	ofKind := kind == s.Collection || sameName(kind, s.Connector+"."+s.Collection)
+	for i := range parts {
+		if tail := strings.Join(parts[i:], "/"); tail == name || ofKind && tail == key {
+			return true
+		}
+	}
+	return false
+}
+
+// mentions reads no more of an entry than it takes to find every word.
+func (l *link) mentions(r *gitstore.Reader, words []string) (bool, error) {
+	missing := slices.Clone(words)
+	strike := func(v any) {
+		if len(missing) > 0 {
+			text := strings.ToLower(value.Text(v))
+			missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(text, word) })
+		}
+	}
+	strike(l.String() + " " + l.Shortcut + " " + strings.Join(l.Connectors, " "))
+	if len(missing) == 0 {
+		return true, nil
+	}
+	e, err := l.wholeEntry(r)
+	if err != nil {
+		return false, err
+	}
+	e = hideEntry(e)
+	strike(e.Describe())
+	for _, s := range e.Objects {
+		strike(s.Name())
+		value.Walk([]any{s.Before, s.After}, strike)
+	}
+	return len(missing) == 0, nil
+}

@@ -1,0 +1,121 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"mcpdelta/engine/value"
+)
+
+// Orphans returns the intents whose process is dead, newest first, now held by
+// this one. With no task under way it costs one listing of a folder. An intent
+// that cannot be read is named in the error, and the others are still returned.
+func (j *Journal) Orphans() ([]*Intent, error) {
+	files, err := os.ReadDir(j.intents)
+	if err != nil && !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, j.explain("read", err)
+	}
+	var (
+		orphans []*Intent
+		faults  []error
+	)
+	for _, f := range files {
+		name, ok := strings.CutSuffix(f.Name(), intentExt)
+		if !ok {
+			continue
+		}
+		in := &Intent{journal: j, name: name, Secrets: value.NewSecrets()}
+		in.lock = flock.New(in.path(lockExt))
+		if adopted, err := in.adopt(); adopted {
+			orphans = append(orphans, in)
+		} else {
+			in.Release()
+			faults = append(faults, err)
+		}
+	}
+	slices.SortFunc(orphans, func(a, b *Intent) int { return b.LastActive.Compare(a.LastActive) })
+	return orphans, errors.Join(faults...)
+}
+
+// adopt takes an intent over, unless its process is alive or its entry is written.
+func (in *Intent) adopt() (bool, error) {
+	if dead, err := in.lock.TryLock(); !dead {
+		return false, in.journal.explain("read", err)
+	}
+	if isGone(in.path(intentExt)) { // it was finished just now
+		in.drop()
+		return false, nil
+	}
+	after, err := in.load()
+	if err != nil {
+		return false, err
+	}
+	finished := false
+	err = in.journal.update(func(w *writer) error {
+		for l, err := range chain(w.Reader, w.from) {
+			if err != nil {
+				return err
+			}
+			if finished = l.Intent == in.name; finished || l.Commit == after {
+				break
+			}
+		}
+		if finished {
+			in.drop()
+			return nil
+		}
+		if err := w.Probe(roomToSpare); err != nil {
+			return err
+		}
+		return in.openForLog()
+	})
+	return err == nil && !finished, err
+}
+
+// load fills in an orphan from its file, and returns the commit that it began after.
+func (in *Intent) load() (after string, err error) {
+	path := in.path(intentExt)
+	info, statErr := os.Stat(path)
+	content, err := os.ReadFile(path)
+	if err := errors.Join(statErr, err); err != nil {
+		return "", in.journal.explain("read", err)
+	}
+	lines := bytes.Split(content, []byte("\n"))
+	var head intentHead
+	err = json.Unmarshal(lines[0], &head)
+	if head.Format > format {
+		return "", ErrNewer
+	} else if err != nil || head.Entry == nil {
+		return "", fmt.Errorf("%s is damaged, so the interrupted task in it cannot be recovered → check its connectors by hand, then delete that file", path)
+	}
+	in.LastActive = info.ModTime()
+	in.Secrets.Mark(head.Marked...)
+	missing, err := in.journal.vault.restore(func(find value.Unsealer) (err error) {
+		learning := value.Unsealer(func(ref string) any {
+			secret := find(ref)
+			in.Secrets.Add(value.Text(secret))
+			return secret
+		})
+		for _, line := range lines[1:] {
+			// A record that the crash cut short never returned from Log, so nothing followed from it.
+			if record, err := learning.UnsealJSON(line); err == nil {
+				in.Records = append(in.Records, record)
+			}
+		}
+		in.Entry, err = unsealing(learning).entry(head.Entry)
+		return err
+	})
+	if err != nil {
+		return "", in.journal.explain("read", err)
+	}
+	in.Entry.Unrestored = missing
+	return head.After, nil
+}

@@ -1,0 +1,74 @@
+package journal
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"mcpdelta/engine/value"
+)
+
+// longestName keeps a name within what file systems take, should a task be checked out.
+const longestName = 120
+
+// Key returns the object's scope and key parts, joined by slashes: T-1, acme/app/7.
+func (s Snapshot) Key() string { return strings.Join(s.keyParts(), "/") }
+
+// Name returns the object as answers name it: tickets.ticket T-1.
+func (s Snapshot) Name() string {
+	return strings.TrimSpace(s.Connector + "." + s.Collection + " " + s.Key())
+}
+
+func (s Snapshot) keyParts() []string {
+	parts := make([]string, 0, s.ID.Len())
+	for _, part := range s.ID.All() {
+		parts = append(parts, value.Text(part))
+	}
+	return parts
+}
+
+// objectPaths gives each object a file: connector/collection/key.json, the same
+// in every task. Objects that would share one are told apart by a number.
+func objectPaths(objects []Snapshot) []string {
+	paths := make([]string, len(objects))
+	taken := make(map[string]int, len(objects))
+	for i, s := range objects {
+		path := fileName("", s.Connector) + "/" + fileName("", s.Collection) + "/" + fileName(".", s.keyParts()...)
+		if taken[path]++; taken[path] > 1 {
+			path += "+" + strconv.Itoa(taken[path])
+		}
+		paths[i] = path + ".json"
+	}
+	return paths
+}
+
+// fileName joins parts with commas, and escapes as in a URL all but letters,
+// digits, "-", "_" and, after the first character, those in also. A name that
+// is too long ends in a hash of the whole.
+func fileName(also string, parts ...string) string {
+	var name []byte
+	for i, part := range parts {
+		if i > 0 {
+			name = append(name, ',')
+		}
+		for _, r := range part {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' || len(name) > 0 && strings.ContainsRune(also, r) {
+				name = append(name, string(r)...)
+				continue
+			}
+			for _, b := range []byte(string(r)) {
+				name = fmt.Appendf(name, "%%%02X", b)
+			}
+		}
+	}
+	switch {
+	case len(name) == 0:
+		return "%"
+	case len(name) > longestName:
+		sum := sha256.Sum256(name)
+		return fmt.Sprintf("%s=%x", strings.ToValidUTF8(string(name[:longestName-17]), ""), sum[:8])
+	}
+	return string(name)
+}

@@ -1,0 +1,52 @@
+package journal
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// unprintable reports whether r could move the cursor, restyle a terminal or
+// reorder the text around it.
+func unprintable(r rune) bool {
+	return r != '\n' && r != '\t' && unicode.IsControl(r) || r == '\u2028' || r == '\u2029' ||
+		r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// escapeUnprintable writes such characters as JSON does, so that JSON stays valid and equal.
+func escapeUnprintable(text string) string {
+	if !strings.ContainsFunc(text, unprintable) {
+		return text
+	}
+	var out []byte
+	for _, r := range text {
+		if unprintable(r) {
+			out = fmt.Appendf(out, `\u%04x`, r)
+		} else {
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return string(out)
+}
+
+// Printable returns text, which may come from a connector, as it is safe to show on a terminal.
+func Printable(text string) string {
+	return escapeUnprintable(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n"))
+}
+
+var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")
+
+// OneLine is Printable for a text that must not start a line of its own.
+func OneLine(text string) string { return lineBreaks.Replace(Printable(text)) }
+
+// Clip cuts text to about limit bytes, and says so.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return fmt.Sprintf("%s… (%d more bytes)", text[:limit], len(text)-limit)
+}

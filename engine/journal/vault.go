@@ -1,0 +1,137 @@
+package journal
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"mcpdelta/engine/value"
+	"mcpdelta/gitstore"
+)
+
+// A vault holds the secrets that the history refers to, one JSON line each, in
+// a file that only grows. A reference is random, so the repository alone
+// shows no more than which of its secrets are equal.
+type vault struct {
+	path string
+
+	mu     sync.Mutex
+	read   int64          // how much of the file is loaded
+	values map[string]any // by reference
+	refs   map[any]string // by value
+	known  *value.Secrets // those worth hiding in later entries too
+	unsent []byte         // lines that are not yet in the file
+	synced bool           // every loaded line is durable
+}
+
+type vaultLine struct {
+	Ref   string    `json:"ref"`
+	Value value.Box `json:"value"`
+}
+
+// load reads what other processes have added.
+func (v *vault) load() error {
+	info, err := os.Stat(v.path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var size int64
+	if err == nil {
+		size = info.Size()
+	}
+	if v.values == nil || size < v.read {
+		v.read, v.values, v.refs, v.known = 0, map[string]any{}, map[any]string{}, value.NewSecrets()
+	}
+	if size == v.read {
+		return nil
+	}
+	f, err := os.Open(v.path)
+	if err != nil {
+		return err
+	}
+	added, err := io.ReadAll(io.NewSectionReader(f, v.read, size-v.read))
+	added = added[:bytes.LastIndexByte(added, '\n')+1] // the rest may still be on its way
+	for text := range bytes.Lines(added) {
+		var line vaultLine
+		if json.Unmarshal(text, &line) == nil && v.values[line.Ref] == nil { // a line cut by a crash was never referred to
+			v.remember(line.Ref, line.Value.V)
+			v.synced = false
+		}
+	}
+	v.read += int64(len(added))
+	return errors.Join(err, f.Close())
+}
+
+func (v *vault) remember(ref string, secret any) {
+	switch secret.(type) {
+	case string, value.Number:
+		v.values[ref], v.refs[secret] = secret, ref
+		if text := value.Text(secret); value.Distinctive(text) {
+			v.known.Add(text)
+		}
+	}
+}
+
+// seal calls use with a reversible Sealer. Once it returns, the secrets that were sealed are durable.
+func (v *vault) seal(secrets *value.Secrets, use func(*value.Sealer) error) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if err := v.load(); err != nil {
+		return err
+	}
+	used := false
+	err := use(&value.Sealer{Secrets: secrets, Earlier: v.known, Keep: func(secret any) string {
+		used = true
+		if _, ok := v.refs[secret]; !ok {
+			line := vaultLine{randomHex(8), value.Box{V: secret}}
+			text, _ := marshal(line) // a string or a number
+			v.unsent, v.synced = append(append(v.unsent, text...), '\n'), false
+			v.remember(line.Ref, secret)
+		}
+		return v.refs[secret]
+	}})
+	if err != nil || !used || v.synced {
+		return err
+	}
+	return v.sync()
+}
+
+func (v *vault) sync() error {
+	f, err := os.OpenFile(v.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if len(v.unsent) > 0 {
+		_, err = f.Write(append([]byte("\n"), v.unsent...)) // the line before may be cut
+	}
+	if err = errors.Join(err, f.Sync(), f.Close(), gitstore.SyncDir(filepath.Dir(v.path))); err != nil {
+		return err
+	}
+	v.unsent, v.synced = nil, true
+	return v.load() // so that a file removed later is seen to have shrunk
+}
+
+// restore calls use with an Unsealer, and reports whether some secret was not in the vault.
+// What it restores is hidden again in whatever this process writes next, such as an undo.
+func (v *vault) restore(use func(value.Unsealer) error) (missing bool, err error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	load := sync.OnceValue(v.load)
+	var loadErr error
+	err = use(func(ref string) any {
+		loadErr = load()
+		secret := v.values[ref]
+		if secret == nil {
+			missing = true
+		} else {
+			v.known.Add(value.Text(secret))
+		}
+		return secret
+	})
+	return missing, errors.Join(err, loadErr)
+}
