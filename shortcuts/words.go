@@ -28,7 +28,7 @@ func IsName(name string) bool {
 // MakeName turns any text into a name: "Not a name!" gives not_a_name.
 func MakeName(text string) string {
 	text = strings.Map(func(r rune) rune {
-		if invisible(r) || unicode.Is(unicode.Mn, r) {
+		if accent := 0x300 <= r && r <= 0x36F; accent || invisible(r) {
 			return -1
 		}
 		return unicode.ToLower(r)
@@ -96,7 +96,7 @@ func CleanAbout(text string) string {
 		}
 		return r
 	}, clip(text, 4096))
-	// Taking one thing out can bring another together, as in ht*tp://.
+	// Taking one thing out can bring another together, as in www*.x.test.
 	for before := ""; text != before; {
 		before = text
 		text = markdownLink.ReplaceAllString(text, "$1")

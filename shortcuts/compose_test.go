@@ -1,0 +1,131 @@
+package shortcuts
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+func object(json string) *value.Object { return value.MustParse(json).(*value.Object) }
+
+func compose(t *testing.T, params string, steps ...Step) *Composition {
+	t.Helper()
+	c, err := Compose(steps, object(params), []string{"tickets", "lab"}, value.NewSecrets())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestValuesAreFoundInTheSyntax(t *testing.T) {
+	for _, test := range []struct{ params, code, want string }{
+		{`{"id":"T-1"}`, `f("T-1", 'T-1', ` + "`T-1`)", `f(args.id, args.id, args.id)`},
+		{`{"id":"T-1"}`, `f("T-1", "T-12", "XT-1") // "T-1"`, `f(args.id, "T-12", "XT-1") // "T-1"`},
+		{`{"id":"T-1"}`, `f("\x54-1", /T-1/, { "T-1": x["T-1"] })`, `f(args.id, /T-1/, { "T-1": x["T-1"] })`},
+		{`{"s":"open"}`, `const open = { open: "open", b: "reopened" }`, `const open = { open: args.s, b: "reopened" }`},
+		{`{"site":"https://shop.test"}`, `f("Slow: https://shop.test/a \"b\" ${c}\n")`, "f(`Slow: ${args.site}/a \"b\" \\${c}\\n`)"},
+		{`{"site":"shop.test"}`, `f("shop.test", "my.shop.test", "See shop.test.")`, "f(args.site, \"my.shop.test\", `See ${args.site}.`)"},
+		{`{"who":"Zoé"}`, "f(`é Zoé ${a}é, Zoé${b}`, tag`Zoé`)", "f(`é ${args.who} ${a}é, ${args.who}${b}`, tag`Zoé`)"},
+		{`{"v":"2.3","all":"fixed in 2.3"}`, `f("Was fixed in 2.3", "2.3.1", "in 2.3")`, "f(`Was ${args.all}`, \"2.3.1\", `in ${args.v}`)"},
+		{`{"n":10}`, `f(10, -10, 1e1, 100, x[10], "#10", "2026-10-07")`, "f(args.n, -10, args.n, 100, x[10], `#${args.n}`, \"2026-10-07\")"},
+		{`{"p":1}`, `t.priority = 1; n += 1; l.splice(i + 1, 1); l.length > 1`, `t.priority = args.p; n += 1; l.splice(i + 1, 1); l.length > 1`},
+		{`{"n":-2.5,"big":9007199254740993}`, `f(-2.5, 9007199254740993n)`, `f(args.n, args.big)`},
+		{`{"labels":["a","b"],"o":{"x":null}}`, `f(["a", 'b'], ["a"], { x: null })`, `f(args.labels, ["a"], args.o)`},
+		{`{"my id":"T-1"}`, `f("T-1")`, `f(args["my id"])`},
+		{`{"id":"T-1"}`, `const g = (...args) => f({ args }, "T-1")`, `const g = (...given) => f({ args: given }, args.id)`},
+		{`{"id":"T-1"}`, "type K = \"T-1\";\nconst k: K = \"T-1\";\nreturn await f<K>(k);", "const k = args.id;\nreturn await f(k);"},
+	} {
+		if got := compose(t, test.params, Step{Code: test.code}).Code; got != test.want {
+			t.Errorf("%s in %s\n got %s\nwant %s", test.params, test.code, got, test.want)
+		}
+	}
+}
+
+func TestComposeReportsRatherThanGuesses(t *testing.T) {
+	for _, test := range []struct{ params, code, want string }{
+		{`{"id":"T-1","a":"T-9","b":7}`, `f("T-1", "7") // T-9`, `not found in the programs: a = "T-9", b = 7`},
+		{`{"a":"x1","b":"x1"}`, `f("x1", "x1")`, `a and b have the same value`},
+		{`{"a":"x1"}`, `export default () => f("x1")`, `the program of d_1 cannot be given inputs`},
+	} {
+		_, err := Compose([]Step{{Task: "d_1", Code: test.code}}, object(test.params), nil, nil)
+		if err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%s: got %v, want %s", test.code, err, test.want)
+		}
+	}
+}
+
+func TestStepsOwnArgs(t *testing.T) {
+	step := Step{Code: `f(args.id, args.why, "T-1")`, Args: object(`{"id":"T-1","why":"dup of T-1"}`)}
+	for _, test := range []struct {
+		params     string
+		step       Step
+		code, args string
+	}{
+		{`{}`, step, step.Code, step.Args.String()},
+		{`{"ticket":"T-1"}`, step, "const given = { id: args.ticket, why: `dup of ${args.ticket}` };\nf(given.id, given.why, args.ticket)", `{"ticket":"T-1"}`},
+		{
+			`{"user":"ana"}`, Step{Code: `f("ana", args.password)`, Args: object(`{"password":"hunter2!x"}`)},
+			`f(args.user, args.password)`, `{"user":"ana","password":"hunter2!x"}`,
+		},
+	} {
+		if c := compose(t, test.params, test.step); c.Code != test.code || c.Args.String() != test.args {
+			t.Errorf("%s: got %s with %s", test.params, c.Code, c.Args)
+		}
+	}
+	c := compose(t, `{}`, Step{Code: `f(args.id)`, Args: object(`{"id":"T-1"}`)}, Step{Code: `g(args.id)`, Args: object(`{"id":"T-2"}`)})
+	if c.Args.String() != `{"id":"T-1","id_2":"T-2"}` || !strings.Contains(c.Code, "const given = { id: args.id_2 };") {
+		t.Errorf("two steps with one name: %s with %s", c.Code, c.Args)
+	}
+}
+
+func TestANewNameBecomesAnInput(t *testing.T) {
+	step := Step{
+		Code: `await lab.folder.create({ name: "Smoke" }); await lab.testcase.create({ folder: "Smoke", id: "A-1" }); await tickets.ticket.create({})`,
+		Created: []Creation{
+			{"testcase", object(`{"folder":"Smoke","id":"A-1"}`)}, {"folder", object(`{"name":"Smoke"}`)}, {"ticket", object(`{"id":"T-4"}`)},
+		},
+	}
+	if c := compose(t, `{}`, step); c.Args.String() != `{"folder":"Smoke"}` || strings.Contains(c.Code, "Smoke") || len(c.Notes) != 1 {
+		t.Errorf("got %s with %s, %q", c.Code, c.Args, c.Notes)
+	}
+	step = Step{Code: `await lab.folder.create({ name: "Tests of shop" })`, Created: []Creation{{"folder", object(`{"name":"Tests of shop"}`)}}}
+	if c := compose(t, `{"site":"shop"}`, step); c.Args.String() != `{"site":"shop"}` {
+		t.Errorf("a name that holds an input is new already: %s", c.Args)
+	}
+}
+
+func TestStepsAreCommittedOnlyWhereALaterOneMayReadThem(t *testing.T) {
+	for _, test := range []struct {
+		reshaped bool
+		later    string
+		commit   bool
+	}{
+		{true, `await tickets.ticket.create({})`, false},
+		{false, `await tickets.ticket.get("T-2")`, false},
+		{true, `await tickets.ticket.get("T-2")`, true},
+		{false, `await tickets.ticket.all({ status: "closed" })`, true},
+		{false, `await tickets.send_digest({})`, true},
+		{false, `await recipes.other()`, true},
+	} {
+		c := compose(t, `{}`, Step{Code: `(async () => {})()`, Reshaped: test.reshaped}, Step{Code: test.later})
+		if strings.Contains(c.Code, "world.commit()") != test.commit || !strings.Contains(c.Code, "return (async () => {})()") {
+			t.Errorf("%+v:\n%s", test, c.Code)
+		}
+	}
+}
+
+func TestALaterStepFollowsWhatAnEarlierOneCreated(t *testing.T) {
+	first := Step{Task: "d_1", Code: `await tickets.ticket.create({ title: "x" });`, Created: []Creation{{"ticket", object(`{"id":"T-4"}`)}}, Reshaped: true}
+	second := Step{Task: "d_2", Code: `(await tickets.ticket.get("T-4")).status = "closed";`}
+	c := compose(t, `{}`, first, second)
+	if strings.Contains(c.Code, "T-4") || !strings.Contains(c.Code, "get(new_ticket.id)") || c.Notes != nil {
+		t.Errorf("got %q:\n%s", c.Notes, c.Code)
+	}
+	first.Created = append(first.Created, Creation{"ticket", object(`{"id":"T-5"}`)})
+	c = compose(t, `{}`, first, second)
+	if !slices.ContainsFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, "! d_2 names ticket T-4") }) {
+		t.Errorf("with two candidates, want a warning; got %q", c.Notes)
+	}
+}
