@@ -79,7 +79,7 @@ var leadIn = regexp.MustCompile(`(?:\(\s*|\bawait\b[ \t]*)*$`)
 // prefix puts text before a statement that is an expression.
 func (s *syntax) prefix(n ast.Node, text string) {
 	at := leadIn.FindStringIndex(s.code[:offset(n.Idx0())])[0]
-	s.patches = append(s.patches, patch{at, at, text})
+	s.patches = slices.Insert(s.patches, 0, patch{at, at, text})
 }
 
 // patched returns the code with its patches made.
