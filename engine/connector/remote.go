@@ -118,6 +118,7 @@ func (r remote) attempt(ctx context.Context, method, address string, header http
 	}
 	resp, err := r.client.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
+		r.client.CloseIdleConnections() // the others are likely dead too
 		// The error quotes the whole address, which may hold a token.
 		return nil, fmt.Errorf("the connection to %s failed: %w", req.URL.Host, failure.Err)
 	}
