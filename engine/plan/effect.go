@@ -140,3 +140,6 @@ func Disturbs(c *catalog.Collection, e Effect, before, current *value.Object) bo
 	}
 	return linesDiffer(at.LinesIn(e.Field), old.List(e.Field), now.List(e.Field))
 }
+
+// Among reports whether list has a line with the identity of line.
+func Among(c *catalog.Collection, list []any, line any) bool { return indexOf(c, list, line) >= 0 }

@@ -145,7 +145,7 @@ func (p *planner) orderLines(s site, c *catalog.Collection, keys []any, origin [
 		return Effect{Kind: Order, Path: s.path, Field: c.Field, Value: value.Box{V: slices.Clone(keys)}}
 	}
 	switch {
-	case !ordered(c) && (inOrder(origin) || p.revert):
+	case !ordered(c) && (inOrder(origin) || p.revert || len(c.Key) > 0 && ChoosesKey(c, c.Key[0].Name)):
 		p.Notes = append(p.Notes, s.where+": "+c.Field+" are added at the end, as the connector has no tool to order them")
 	case !ordered(c):
 		p.problem(s.where, "the connector has no tool to reorder "+c.Field, "keep them in their order")

@@ -212,11 +212,12 @@ type Call struct {
 // AsIs reports whether the program named the tool and its arguments itself.
 func (c *Call) AsIs() bool { return c.Slot > 0 }
 
-// Digest is the same for two plans of one Intent exactly when they send the same calls.
+// Digest is the same for two plans exactly when they send the same calls.
 func (p *Plan) Digest() string {
 	sum := sha256.New()
 	for _, call := range p.Calls {
-		_, _ = fmt.Fprintf(sum, "%q %q %s\n", call.Connector, call.Tool, call.Args) // a hash never fails
+		args := strings.ReplaceAll(call.Args.String(), "{{"+string(p.Pending), "{{")
+		_, _ = fmt.Fprintf(sum, "%q %q %s\n", call.Connector, call.Tool, args) // a hash never fails
 	}
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

@@ -22,6 +22,8 @@ const (
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	What    string  `json:"what"`
+	// Foreign marks a Differs that is not the task's doing.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 // Settled is what a result shows of a task's work on one object.
@@ -79,7 +81,7 @@ func (j Judge) Settle(c *catalog.Collection, before, expected, result *value.Obj
 }
 
 func (s *settling) find(verdict Verdict, what string) {
-	s.findings = append(s.findings, Finding{verdict, what})
+	s.findings = append(s.findings, Finding{Verdict: verdict, What: what, Foreign: verdict == Differs})
 }
 
 func (s *settling) claims(got any) bool { return s.Claims != nil && s.Claims(got) }
@@ -144,7 +146,9 @@ func (s *settling) field(label, name string, before, expected, result *value.Obj
 	if list, ok := got.([]any); ok && value.Kind(want) == "array" {
 		return ownItems(before.List(name), expected.List(name), list), true
 	}
-	return got, s.claims(got)
+	own := s.claims(got)
+	s.findings[len(s.findings)-1].Foreign = !own
+	return got, own
 }
 
 // isReordering reports whether two lists hold the same items: services keep sets in an order of their own.

@@ -186,3 +186,36 @@ func Empty(v any) bool {
 	}
 	return v == nil || v == ""
 }
+
+// Restore returns v, which came back from JavaScript, with what that loses taken
+// from the origin it was made from: the order of keys, and digits past a float's.
+func Restore(v, origin any) any {
+	switch v := v.(type) {
+	case Number:
+		if exact, ok := origin.(Number); ok && !exact.Unsafe() && exact.Float() == v.Float() {
+			return exact
+		}
+	case []any:
+		list, _ := origin.([]any)
+		out := slices.Clone(v)
+		for i := range min(len(v), len(list)) {
+			out[i] = Restore(v[i], list[i])
+		}
+		return out
+	case *Object:
+		old, _ := origin.(*Object)
+		out := &Object{}
+		for k, was := range old.All() {
+			if item, ok := v.Lookup(k); ok {
+				out.Set(k, Restore(item, was))
+			}
+		}
+		for k, item := range v.All() {
+			if !out.Has(k) {
+				out.Set(k, item)
+			}
+		}
+		return out
+	}
+	return v
+}

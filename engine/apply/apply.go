@@ -1,0 +1,111 @@
+// Package apply makes a plan's calls, reads the result back, and puts things
+// back when a task stops half way. It is the one place that sends a planned write.
+//
+// A write is logged before it is sent, and is never sent twice. A connector's
+// word is not taken as proof: a call that failed may have been made, and one
+// that succeeded may have been ignored. What an Outcome states was read; the
+// rest is marked as unknown or unconfirmed.
+//
+// The caller holds the connectors' locks from Prepare to the end of Run.
+package apply
+
+import (
+	"slices"
+
+	"mcpdelta/engine/objects"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// Sources holds the connectors that a task uses, by name.
+type Sources map[string]*objects.Source
+
+// Catalogs returns their catalogs.
+func (all Sources) Catalogs() plan.Catalogs {
+	catalogs := plan.Catalogs{}
+	for name, source := range all {
+		catalogs[name] = source.Catalog
+	}
+	return catalogs
+}
+
+// A State says how far a call got.
+type State string
+
+// The states of a call.
+const (
+	NotSent State = ""
+	Made    State = "made"    // the connector said so, or a read showed it
+	Failed  State = "failed"  // the connector answered with a failure
+	Unknown State = "unknown" // no answer came
+)
+
+// A Sent is what became of one call.
+type Sent struct {
+	State State         `json:"state"`
+	Args  *value.Object `json:"-"` // as sent, without placeholders
+	Value value.Box     `json:"value"`
+	Error string        `json:"error,omitempty"`
+	// MayLand marks a call that timed out, which the connector may still be working on.
+	MayLand bool `json:"mayLand,omitempty"`
+	// Checked marks a Failed or Unknown call whose objects were read afterwards.
+	Checked bool `json:"-"`
+	// Stays says why nothing takes the call back, as far as is known now.
+	Stays string `json:"-"`
+}
+
+// A Record is one object as a task found it and left it.
+type Record struct {
+	plan.Ref
+	Before *value.Object // nil: it did not exist
+	After  *value.Object // as read back, or as expected if it could not be read
+	// Made is Before with the task's own changes, and none of anyone else's.
+	Made     *value.Object
+	Was      *value.Object // the ID that a re-created object had
+	Replaced bool          // it was deleted and created again
+	// Unconfirmed marks a Made that rests on the connector's word.
+	Unconfirmed bool
+
+	Findings  []plan.Finding
+	Unread    string // why it could not be read back, or ""
+	Bystander bool   // a delete took it or changed it
+	AsIs      bool   // a tool called as it is created it
+}
+
+// Confirmed reports whether a read showed the object as it was written, give or take tidying.
+func (r Record) Confirmed() bool {
+	return r.Unread == "" && !slices.ContainsFunc(r.Findings, func(f plan.Finding) bool { return f.Verdict != plan.Tidied })
+}
+
+// An Outcome is what came of running a plan.
+type Outcome struct {
+	Plan *plan.Plan
+	Sent []Sent // one for each call of the plan
+	// Records holds the objects that changed. After a stop, it holds only what stays.
+	Records []Record
+	// Answers holds what each placeholder's slot turned out to be.
+	Answers map[int]any
+	Notes   []string
+
+	// Stopped says why not every call was made, or is nil.
+	Stopped error
+	// PutBack is the run that then took the changes back, and Left what it had to leave.
+	PutBack *Outcome
+	Left    []value.Problem
+}
+
+// Count returns how many calls are in that state.
+func (o *Outcome) Count(state State) int {
+	count := 0
+	for _, sent := range o.Sent {
+		if sent.State == state {
+			count++
+		}
+	}
+	return count
+}
+
+// Confirmed reports whether every object was read back as written.
+func (o *Outcome) Confirmed() bool {
+	return !slices.ContainsFunc(o.Records, func(r Record) bool { return !r.Confirmed() })
+}

@@ -1,0 +1,146 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// putBack takes back what a stopped run has made, as far as reads show it.
+// reborn holds, by Ref key, the IDs under which an earlier attempt re-created objects.
+func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*value.Object) *Outcome {
+	claims := claimEchoed
+	if !errors.Is(stopped, errCrashed) {
+		// Moments after its create, all that a new object holds is the task's.
+		claims = func(r *run, change int, got any) bool {
+			return r.Changes[change].Before == nil || claimEchoed(r, change, got)
+		}
+	}
+	views := r.look(ctx, r.touched(), claims)
+	r.markChecked(views)
+
+	s := newSurvey(r.sources, true)
+	s.shared = r.shared
+	var past []plan.Past
+	var left []value.Problem
+	for _, v := range views {
+		p, problems := r.pastOf(s, v)
+		if left = append(left, problems...); p != nil {
+			if p.Made == nil {
+				p.Reborn = reborn[v.ref.Key()]
+			}
+			past = append(past, *p)
+		}
+	}
+	in := plan.Revert(past, r.catalogs)
+	needs := plan.Needs(in, r.catalogs)
+	for i := range needs {
+		needs[i].Optional, needs[i].Deleted = true, false
+	}
+	_ = s.read(ctx, needs) // nothing is required, and ctx is never cancelled
+
+	back := newRun(r.sources, s.plan(ctx, in), Options{Log: r.opts.Log})
+	back.puttingBack = true
+	if len(back.Calls) > 0 {
+		_ = r.opts.log(logRecord{Plan: back.Plan}, false) // see send
+		_ = back.sendAll(ctx, ctx)                        // it goes on after a failure
+	}
+	out := r.outcome()
+	out.Stopped, out.PutBack = stopped, back.finish(ctx, claimAll)
+	out.Left = slices.Concat(left, back.Left)
+	out.Records = r.remains(views, out.PutBack)
+	return out
+}
+
+// markChecked notes the calls without a success whose objects have now been read.
+func (r *run) markChecked(views []*view) {
+	unread := map[int]bool{}
+	for _, v := range views {
+		unread[v.change] = v.err != nil || v.stale()
+	}
+	for i, call := range r.Calls {
+		r.sent[i].Checked = len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
+	}
+}
+
+// pastOf returns what to take back of one object, or nil, and what has to be left.
+// It tells the survey what to plan on.
+func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
+	change := r.Changes[v.change]
+	leave := func(what string) []value.Problem {
+		where := v.ref
+		where.ID = scrub(r.Pending, where.ID)
+		return []value.Problem{{Where: where.String(), What: what, Fix: "left as it is"}}
+	}
+	made := v.all.Made
+	// A call that timed out may land after its inverse, so it is left alone.
+	if v.stale() || slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].MayLand }) {
+		made = v.accepted.Made
+	}
+	made = scrub(r.Pending, made)
+	var left []value.Problem
+	for _, f := range v.all.Findings {
+		if f.Foreign && change.Before != nil {
+			left = append(left, leave("changed by someone else: "+f.What)...)
+		}
+	}
+	switch ref := v.ref.Of(v.c, made); {
+	case slices.Contains(change.Twins, v.ref.Key()) || !plan.Differ(v.c, change.Before, made) && !change.Replaced:
+		if v.stale() && v.object != nil && r.replay(v.change, v.object, wasMade) == nil {
+			left = leave("the connector said that it was deleted, but it is still read")
+		}
+		return nil, left
+	case errors.Is(v.err, errNoReadTool):
+	case v.err != nil:
+		return nil, leave("it could not be read (" + v.err.Error() + ")")
+	case v.stale() && v.object != nil:
+		s.world.Current[ref.Key()] = v.object
+		s.assume(ref, plan.Merge(v.c, change.Before, made, v.object))
+	case v.stale():
+		s.world.Current[ref.Key()] = nil
+		s.assume(ref, made)
+	default:
+		s.world.Current[ref.Key()] = v.object
+	}
+	replaced := change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Delete && r.sent[e.call].State == Made })
+	return &plan.Past{Ref: v.ref, Before: change.Before, Made: made, Replaced: replaced}, left
+}
+
+// remains returns the records of what is still different after putting back:
+// what nothing takes back, and objects that came back under a new key.
+func (r *run) remains(views []*view, back *Outcome) []Record {
+	after := map[string]Record{}
+	var records []Record
+	for _, record := range back.Records {
+		after[record.Key()] = record
+		if record.Was != nil && !value.Equal(record.Was, record.ID) {
+			records = append(records, record)
+		}
+	}
+	for _, v := range views {
+		change := r.Changes[v.change]
+		record := Record{Ref: v.ref, Before: change.Before, After: v.object, Made: scrub(r.Pending, v.all.Made), Bystander: change.Bystander}
+		if r.Pending.In(v.ref.ID) || slices.Contains(change.Twins, v.ref.Key()) {
+			continue
+		}
+		if v.err != nil {
+			record.After, record.Unread, record.Unconfirmed = record.Made, v.err.Error(), true
+		}
+		if now, ok := after[v.ref.Of(v.c, record.Made).Key()]; ok {
+			before := plan.Rekey(v.c, change.Before, change.Before, now.After)
+			record.After, record.Unread, record.Unconfirmed = now.After, "", false
+			if record.Made != nil && now.After != nil && before != nil {
+				record.Made = plan.Judge{}.Settle(v.c, before, record.Made, now.After).Made
+			} else {
+				record.Made = now.After
+			}
+		}
+		if plan.Differ(v.c, record.Before, record.Made) {
+			records = append(records, record)
+		}
+	}
+	return records
+}

@@ -1,0 +1,270 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/objects"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// catchUp is how long a service that applies writes a little later is given, once.
+const catchUp = 300 * time.Millisecond
+
+var errKeyUnknown = errors.New("the connector did not tell its key")
+
+// A claim says whether a value that nobody expected in an object is the task's doing.
+type claim func(r *run, change int, got any) bool
+
+// claimAll suits a read straight after the task's own last write.
+func claimAll(*run, int, any) bool { return true }
+
+// claimEchoed claims what the connector itself answered to the task's calls.
+func claimEchoed(r *run, change int, got any) bool {
+	return slices.ContainsFunc(r.effects[change], func(e placedEffect) bool {
+		return strings.Contains(string(value.Marshal(r.sent[e.call].Value.V)), string(value.Marshal(got)))
+	})
+}
+
+// A view is one object as read after some calls.
+type view struct {
+	change int
+	c      *catalog.Collection
+	ref    plan.Ref // with its real key
+	reading
+	// accepted settles the calls that the connector accepted, trusting its word;
+	// all settles every call that was sent, trusting only the read.
+	accepted, all plan.Settled
+	absent        bool // a new object is shown not to be there
+}
+
+// stale reports whether a write that the connector accepted does not show.
+func (v *view) stale() bool { return v.accepted.Has(plan.Missing) }
+
+// replay returns the object after the effects of the calls that pass the test.
+func (r *run) replay(change int, result *value.Object, test func(Sent) bool) *value.Object {
+	var effects []plan.Effect
+	for _, e := range r.effects[change] {
+		r.mu.Lock()
+		sent := r.sent[e.call]
+		r.mu.Unlock()
+		if test(sent) {
+			e.Path, e.Value.V = r.filledPath(e.Path), r.fill(e.Value.V)
+			effects = append(effects, e.Effect)
+		}
+	}
+	return plan.Replay(r.collection(change), r.Changes[change].Before, effects, result)
+}
+
+func wasMade(s Sent) bool { return s.State == Made }
+func wasSent(s Sent) bool { return s.State != NotSent }
+
+// touched returns the changes that a call was sent for.
+func (r *run) touched() []int {
+	var changes []int
+	for i, effects := range r.effects {
+		if slices.ContainsFunc(effects, func(e placedEffect) bool { return wasSent(r.sent[e.call]) }) {
+			changes = append(changes, i)
+		}
+	}
+	return changes
+}
+
+// look reads objects back, and takes a second look at those that may have come from a cache.
+func (r *run) look(ctx context.Context, changes []int, claims claim) []*view {
+	views := make([]*view, len(changes))
+	groups := map[string][]*view{}
+	for k, i := range changes {
+		views[k] = &view{change: i, c: r.collection(i), ref: r.Changes[i].Ref}
+		groups[views[k].ref.Connector] = append(groups[views[k].ref.Connector], views[k])
+	}
+	for name, group := range groups {
+		source := r.sources[name]
+		reader, err := source.Fresh(ctx)
+		if err != nil {
+			reader = source.Reader() // its reads will tell what is wrong
+		}
+		r.readViews(ctx, reader, group, claims)
+		r.lookAgain(ctx, source, group, claims)
+	}
+	return views
+}
+
+// readViews reads and settles the views of one connector.
+func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*view, claims claim) {
+	var refs []plan.Ref
+	for _, v := range views {
+		change := r.Changes[v.change]
+		if first := r.effects[v.change][0]; first.Kind == plan.Create && r.Pending.In(r.fill(change.ID)) {
+			v.absent = r.locate(ctx, first, reader)
+		}
+		v.ref.ID = r.fillObject(change.ID)
+		if !r.Pending.In(v.ref.ID) {
+			refs = append(refs, v.ref)
+			if renamed := v.ref.Of(v.c, r.replay(v.change, change.Before, wasSent)); renamed.Key() != v.ref.Key() {
+				refs = append(refs, renamed)
+			}
+		}
+	}
+	readings := readAll(ctx, reader, refs)
+	for _, v := range views {
+		before := r.Changes[v.change].Before
+		v.reading = readings[v.ref.Key()]
+		if v.object == nil {
+			v.reading = readings[v.ref.Of(v.c, r.replay(v.change, before, wasSent)).Key()]
+		}
+		if r.Pending.In(v.ref.ID) && (!v.absent || r.replay(v.change, nil, wasMade) != nil) {
+			v.err = errKeyUnknown
+		}
+		r.settle(v, claims)
+	}
+}
+
+func (r *run) settle(v *view, claims claim) {
+	change := r.Changes[v.change]
+	if v.err != nil {
+		v.accepted = plan.Settled{Made: r.replay(v.change, change.Before, wasMade)}
+		v.all = v.accepted
+		return
+	}
+	judge := plan.Judge{Pending: r.Pending, Claims: func(got any) bool { return claims(r, v.change, got) }}
+	before := change.Before
+	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
+		before = nil
+	}
+	v.all = judge.Settle(v.c, before, r.replay(v.change, v.object, wasSent), v.object)
+	judge.Trust = true
+	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
+}
+
+// lookAgain tries to get past a cache, or a delay, for what does not show yet.
+func (r *run) lookAgain(ctx context.Context, source *objects.Source, views []*view, claims claim) {
+	freshness := source.Memory.Freshness()
+	suspects := slices.DeleteFunc(slices.Clone(views), func(v *view) bool {
+		unproven := v.all.Has(plan.Missing) || v.absent && v.object == nil
+		return !v.stale() && !errors.Is(v.err, errKeyUnknown) && (!unproven || freshness != objects.Untested)
+	})
+	if len(suspects) == 0 {
+		if freshness == objects.Untested && slices.ContainsFunc(views, r.provesFresh) {
+			source.Memory.SetFreshness(objects.Current)
+		}
+		return
+	}
+	if freshness != objects.Caches && r.askWitness(ctx, source, suspects, claims) {
+		return
+	}
+	if suspects = slices.DeleteFunc(suspects, func(v *view) bool { return !v.stale() }); len(suspects) > 0 {
+		time.Sleep(catchUp)
+		r.readViews(ctx, source.Reader(), suspects, claims)
+	}
+}
+
+// provesFresh reports whether an object that was read before the write was read back changed.
+func (r *run) provesFresh(v *view) bool {
+	before := r.Changes[v.change].Before
+	_, assumed := r.assumed[v.ref.Key()]
+	return !assumed && before != nil && v.err == nil && plan.Differ(v.c, before, v.object)
+}
+
+// askWitness reads through a second process, and keeps each view that shows more
+// of the task's work. Unless the two are known to share their data, an object's
+// absence there shows nothing. It reports whether the server was caught caching.
+func (r *run) askWitness(ctx context.Context, source *objects.Source, views []*view, claims claim) (caught bool) {
+	reader, end, err := source.Witness(ctx)
+	if err != nil {
+		return false
+	}
+	defer end()
+	second := make([]*view, len(views))
+	for i, v := range views {
+		second[i] = &view{change: v.change, c: v.c, ref: v.ref}
+	}
+	r.readViews(ctx, reader, second, claims)
+	shared := r.shared[source.Name]
+	for i, v := range second {
+		showsMore := !v.stale() && !v.all.Has(plan.Differs) && plan.Differ(v.c, views[i].object, v.object)
+		if v.err == nil && showsMore && (shared || v.object != nil && !v.all.Has(plan.Missing)) {
+			*views[i], caught = *v, true
+		}
+	}
+	switch {
+	case caught && shared:
+		source.Memory.SetFreshness(objects.Caches)
+	case caught:
+		source.Memory.SetFreshness(objects.Untested)
+	}
+	return caught
+}
+
+// finish reads back a run that went through all its calls.
+func (r *run) finish(ctx context.Context, claims claim) *Outcome {
+	var records []Record
+	for _, v := range r.look(ctx, r.touched(), claims) {
+		if record, ok := r.record(v); ok {
+			records = append(records, record)
+		}
+	}
+	out := r.outcome()
+	out.Records = records
+	return out
+}
+
+// record turns a view into what the history keeps, unless nothing happened to the object.
+func (r *run) record(v *view) (Record, bool) {
+	change := r.Changes[v.change]
+	record := Record{
+		Ref: v.ref, Before: change.Before, After: v.object, Made: scrub(r.Pending, v.accepted.Made), Findings: v.accepted.Findings,
+		Was: change.Was, Replaced: change.Replaced, Bystander: change.Bystander, Unconfirmed: v.stale(),
+		AsIs: r.effects[v.change][0].Kind == plan.Create && r.Calls[r.effects[v.change][0].call].AsIs(),
+	}
+	switch shown, assumed := r.assumed[v.ref.Key()]; {
+	case slices.Contains(change.Twins, v.ref.Key()):
+		r.notes = append(r.notes, v.ref.String()+" existed already, so an undo leaves it")
+		return record, false
+	case v.err != nil:
+		record.After, record.Unread, record.Unconfirmed = record.Made, v.err.Error(), true
+		if errors.Is(v.err, errKeyUnknown) {
+			record.ID = scrub(r.Pending, record.ID)
+			r.stays(v.change, plan.Create, "the connector did not tell the key of the new "+v.c.Name)
+		}
+	case assumed && !plan.Differ(v.c, shown, v.object):
+		record.Unread = "it reads the same before and after, as from a cache"
+		record.Unconfirmed = true
+	}
+	if v.accepted.Has(plan.Unseen) {
+		r.stays(v.change, plan.Set, "the connector's reads don't show all that it set")
+	}
+	if v.err == nil {
+		r.noteDoubt(v)
+	}
+	changed := plan.Differ(v.c, record.Before, record.Made) || record.Replaced
+	return record, changed || !change.Bystander && !record.Confirmed()
+}
+
+// stays marks the calls with that kind of effect on an object as ones that nothing takes back.
+func (r *run) stays(change int, kind plan.Kind, why string) {
+	for _, e := range r.effects[change] {
+		if sent := &r.sent[e.call]; e.Kind == kind && sent.Stays == "" {
+			sent.Stays = why
+		}
+	}
+}
+
+// noteDoubt remembers the fields that were written and still read as before.
+func (r *run) noteDoubt(v *view) {
+	stale, written := &value.Object{}, &value.Object{}
+	if before := r.Changes[v.change].Before; v.stale() && v.object != nil && v.accepted.Made != nil {
+		for _, name := range plan.Differences(v.c, before, v.accepted.Made) {
+			if now := v.object.Get(name); slices.Contains(plan.Writable(v.c), name) && !value.Equal(now, v.accepted.Made.Get(name)) {
+				stale.Set(name, now)
+				written.Set(name, v.accepted.Made.Get(name))
+			}
+		}
+	}
+	r.sources[v.ref.Connector].Memory.SetDoubt(v.ref.Key(), stale, written)
+}

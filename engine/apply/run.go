@@ -1,0 +1,277 @@
+package apply
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/plan"
+)
+
+// recheckEvery is how many writes may follow a read of the objects that they change.
+const recheckEvery = 50
+
+// Options are what a run reports to.
+type Options struct {
+	// Log appends a record to the task's intent. A durable one is on disk when it returns.
+	Log      func(record []byte, durable bool) error
+	Progress func(done, total int) // may be nil
+}
+
+// A logRecord is one record of the log: a plan that begins, a call about to be sent, or its answer.
+type logRecord struct {
+	Plan   *plan.Plan `json:"plan,omitempty"`
+	Call   int        `json:"call"`
+	Answer *Sent      `json:"answer,omitempty"`
+}
+
+func (o Options) log(record logRecord, durable bool) error {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return o.Log(data, durable)
+}
+
+// A CallError is the failure of one call of a plan.
+type CallError struct {
+	Index int
+	Err   error
+}
+
+func (e *CallError) Error() string { return e.Err.Error() }
+
+// Unwrap returns the connector's error.
+func (e *CallError) Unwrap() error { return e.Err }
+
+// A run is one pass through a plan's calls.
+type run struct {
+	*Prepared
+	sources  Sources
+	catalogs plan.Catalogs
+	opts     Options
+	// puttingBack makes the run go on after a failure, to put back all that it can.
+	puttingBack bool
+	effects     [][]placedEffect // by change
+	creations   map[int]placedEffect
+
+	mu      sync.Mutex // guards what follows, while calls run together
+	sent    []Sent
+	answers map[int]any
+	notes   []string
+}
+
+// A placedEffect is an effect, and the call that has it.
+type placedEffect struct {
+	plan.Effect
+	call int
+}
+
+func newRun(sources Sources, p *Prepared, opts Options) *run {
+	r := &run{
+		Prepared: p, sources: sources, catalogs: sources.Catalogs(), opts: opts,
+		effects: make([][]placedEffect, len(p.Changes)), creations: map[int]placedEffect{},
+		sent: make([]Sent, len(p.Calls)), answers: map[int]any{},
+	}
+	for i, call := range p.Calls {
+		r.sent[i].Stays = call.Stays
+		for _, e := range call.Effects {
+			r.effects[e.Change] = append(r.effects[e.Change], placedEffect{e, i})
+			if e.Slot > 0 {
+				r.creations[e.Slot] = placedEffect{e, i}
+			}
+		}
+	}
+	return r
+}
+
+// Run makes a plan's calls and reads them back. If a call fails, an object
+// changes under it or ctx is cancelled, it puts back what it made. A call that
+// is under way is always waited for, so that its outcome is known.
+func Run(ctx context.Context, sources Sources, p *Prepared, opts Options) *Outcome {
+	r := newRun(sources, p, opts)
+	own := context.WithoutCancel(ctx)
+	stopped := opts.log(logRecord{Plan: p.Plan}, false)
+	if stopped == nil {
+		stopped = r.sendAll(ctx, own)
+	}
+	if stopped != nil {
+		return r.putBack(own, stopped, nil)
+	}
+	return r.finish(own, claimAll)
+}
+
+func (r *run) outcome() *Outcome {
+	return &Outcome{Plan: r.Plan, Sent: r.sent, Answers: r.answers, Notes: r.notes}
+}
+
+func (r *run) collection(change int) *catalog.Collection { return r.catalogs.Of(r.Changes[change].Ref) }
+
+func (r *run) state(call int) State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.sent[call].State
+}
+
+// sendAll sends the calls in order, several at a time where the connector and the plan allow it.
+func (r *run) sendAll(ctx, own context.Context) (stopped error) {
+	type result struct {
+		call int
+		err  error
+	}
+	results := make(chan result)
+	var running []int
+	done := 0
+	await := func(while func() bool) {
+		for len(running) > 0 && while() {
+			got := <-results
+			running = slices.DeleteFunc(running, func(i int) bool { return i == got.call })
+			if got.err != nil && stopped == nil && !r.puttingBack {
+				stopped = &CallError{got.call, got.err}
+			}
+			if done++; r.opts.Progress != nil {
+				r.opts.Progress(done, len(r.Calls))
+			}
+		}
+	}
+	always := func() bool { return true }
+	for i, call := range r.Calls {
+		await(func() bool { return !r.mayJoin(i, running) })
+		if i > 0 && stopped == nil && !r.puttingBack && (i%recheckEvery == 0 || r.Calls[i-1].AsIs() && r.Calls[i-1].Effects == nil) {
+			if await(always); stopped == nil {
+				stopped = r.recheck(own, i)
+			}
+		}
+		if stopped != nil || ctx.Err() != nil {
+			break
+		}
+		if slices.ContainsFunc(call.Needs, func(earlier int) bool { return r.state(earlier) != Made }) {
+			continue
+		}
+		running = append(running, i)
+		go func() { results <- result{i, r.send(own, i)} }()
+	}
+	if await(always); stopped == nil {
+		stopped = context.Cause(ctx)
+	}
+	return stopped
+}
+
+// mayJoin reports whether a call can start while the running ones are under way.
+func (r *run) mayJoin(i int, running []int) bool {
+	call := r.Calls[i]
+	return len(running) < r.sources[call.Connector].Parallel && !slices.ContainsFunc(running, func(j int) bool {
+		other := r.Calls[j]
+		return other.Connector != call.Connector || other.Stage != call.Stage || slices.Contains(call.Needs, j) ||
+			slices.ContainsFunc(other.Effects, func(a plan.Effect) bool {
+				return slices.ContainsFunc(call.Effects, func(b plan.Effect) bool { return a.Change == b.Change })
+			})
+	})
+}
+
+// send makes one call.
+func (r *run) send(ctx context.Context, i int) error {
+	call := r.Calls[i]
+	source := r.sources[call.Connector]
+	args, err := r.arguments(ctx, call)
+	if err != nil {
+		return r.unsent(i, err)
+	}
+	// Putting back goes on without a log: a full disk must not leave a task half made.
+	if err := r.opts.log(logRecord{Call: i}, true); err != nil && !r.puttingBack {
+		return r.unsent(i, fmt.Errorf("the history can't be written: %w", err))
+	}
+	source.Memory.SetWritten()
+	answer, err := source.Conn.Write(ctx, call.Tool, args)
+
+	sent := Sent{State: Made, Args: args, Stays: call.Stays}
+	var refused *connector.ToolError
+	switch {
+	case err == nil:
+		sent.Value.V = answer.Value
+	case errors.Is(err, connector.ErrNotSent):
+		sent.State, sent.Error = NotSent, err.Error()
+	case errors.As(err, &refused):
+		sent.State, sent.Error = Failed, refused.Message
+	default:
+		sent.State, sent.Error, sent.MayLand = Unknown, err.Error(), errors.Is(err, connector.ErrTimeout)
+	}
+	r.answered(i, sent)
+	if sent.State == Failed && r.goneAnyway(ctx, i) {
+		sent.State, err = Made, nil
+		r.answered(i, sent)
+	}
+	_ = r.opts.log(logRecord{Call: i, Answer: &sent}, false) // without it, a recovery reads what happened
+	return err
+}
+
+func (r *run) unsent(i int, err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sent[i].Error = err.Error()
+	return err
+}
+
+// goneAnyway reports whether a delete that answered with a failure is shown to
+// have worked. Some servers trip over the empty answer to a delete.
+func (r *run) goneAnyway(ctx context.Context, i int) bool {
+	var changes []int
+	for _, e := range r.Calls[i].Effects {
+		if e.Kind != plan.Delete && e.Kind != plan.Touch {
+			return false
+		}
+		if e.Kind == plan.Delete {
+			changes = append(changes, e.Change)
+		}
+	}
+	if len(changes) == 0 || slices.ContainsFunc(r.look(ctx, changes, claimAll), func(v *view) bool { return v.err != nil || v.object != nil }) {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.notes = append(r.notes, r.Calls[i].Tool+" answered with a failure, but a read shows that it deleted "+r.Changes[changes[0]].Name())
+	return true
+}
+
+// recheck reads the objects that the next calls change and that none has
+// changed yet. It fails if a call would overwrite what has happened to one since the plan.
+func (r *run) recheck(ctx context.Context, from int) error {
+	var refs []plan.Ref
+	var changes []int
+	for _, call := range r.Calls[from:min(len(r.Calls), (from/recheckEvery+1)*recheckEvery)] {
+		if call.AsIs() && call.Effects == nil {
+			break // what follows it is read after it
+		}
+		for _, e := range call.Effects {
+			change := r.Changes[e.Change]
+			_, assumed := r.assumed[change.Key()]
+			if r.effects[e.Change][0].call >= from && !r.Pending.In(change.ID) && !assumed && !slices.Contains(changes, e.Change) {
+				refs, changes = append(refs, change.Ref), append(changes, e.Change)
+			}
+		}
+	}
+	readings := newSurvey(r.sources, false).current(ctx, refs)
+	for _, i := range changes {
+		change, got := r.Changes[i], readings[r.Changes[i].Key()]
+		switch {
+		case errors.Is(got.err, errNoReadTool):
+		case got.err != nil:
+			return fmt.Errorf("%s could not be read again: %w", change.Ref, got.err)
+		case slices.ContainsFunc(r.effects[i], func(e placedEffect) bool {
+			return !r.Calls[e.call].AsIs() && plan.Disturbs(r.collection(i), e.Effect, change.Before, got.object)
+		}):
+			return fmt.Errorf("%s changed while the task was running", change.Ref)
+		case plan.Differ(r.collection(i), change.Before, got.object):
+			change.Before = got.object
+			if err := r.opts.log(logRecord{Call: -1, Plan: r.Plan}, true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

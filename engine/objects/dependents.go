@@ -1,0 +1,100 @@
+package objects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// fewCollections is the size up to which every collection of a connector is
+// searched for references, and not only those that names and descriptions point to.
+const fewCollections = 6
+
+// Dependents returns, whole, the objects that refer to o, and those that refer
+// to them in turn: what deleting o may take with it. It returns what it found
+// also with an error, which says what could not be searched.
+func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Object) ([]plan.Dependent, error) {
+	var found []plan.Dependent
+	var failures []error
+	seen := map[string]bool{c.Name + keyText(o.ID): true}
+	var search func(c *catalog.Collection, o *Object, references []catalog.Reference)
+	search = func(c *catalog.Collection, o *Object, references []catalog.Reference) {
+		for _, reference := range references {
+			holder := r.Catalog.Collection(reference.Collection)
+			referring, err := r.referring(ctx, c, o, holder, reference.Field, seen)
+			if err != nil && slices.Contains(c.Referrers, reference) {
+				failures = append(failures, fmt.Errorf("%s: %w", holder.Name, err))
+			}
+			for _, other := range referring {
+				ref := plan.Ref{Connector: r.Name, Collection: holder.Name, ID: other.ID}
+				found = append(found, plan.Dependent{Ref: ref, Field: reference.Field, Object: other.Value})
+				if holder.PartNamed(reference.Field) != nil {
+					search(holder, other, holder.Referrers)
+				}
+			}
+		}
+	}
+	search(c, o, slices.Concat(c.Referrers, r.possibleReferences(c)))
+	return found, errors.Join(failures...)
+}
+
+// possibleReferences returns every other field that could hold a key or a name of c's, in a small connector.
+func (r *Reader) possibleReferences(c *catalog.Collection) []catalog.Reference {
+	var references []catalog.Reference
+	for _, holder := range r.Catalog.Collections {
+		if holder == c || holder.List == nil || len(holder.List.Needs) > 0 || len(r.Catalog.Collections) > fewCollections {
+			continue
+		}
+		names := plan.Writable(holder)
+		for _, lines := range holder.Lines {
+			if lines.Item != nil {
+				names = append(names, lines.Field)
+			}
+		}
+		for _, name := range names {
+			if reference := (catalog.Reference{Collection: holder.Name, Field: name}); !slices.Contains(c.Referrers, reference) {
+				references = append(references, reference)
+			}
+		}
+	}
+	return references
+}
+
+// referring returns the objects of holder, not seen yet, whose field holds the key or the name of o.
+func (r *Reader) referring(ctx context.Context, c *catalog.Collection, o *Object, holder *catalog.Collection, field string, seen map[string]bool) ([]*Object, error) {
+	key := o.ID.Get(c.Key[len(c.Key)-1].Name)
+	scope := o.ID.Copy()
+	inside := slices.ContainsFunc(holder.Scope, func(part *catalog.Field) bool { return part.Name == field })
+	if inside {
+		scope.Set(field, key)
+	}
+	if holder.List != nil && len(r.Catalog.Tool(holder.List.Tool).Check(ListArguments(holder, scopeOf(holder, scope)), "")) > 0 {
+		return nil, errors.New("they can't be listed from here")
+	}
+	listing, err := r.Everything(ctx, holder, scope)
+	if err != nil {
+		return nil, err
+	}
+	var ids []*value.Object
+	names := []string{value.Text(key), title(c, o)}
+	for _, other := range listing.Objects {
+		refers := inside
+		value.Walk(other.Value.Get(field), func(v any) {
+			refers = refers || isScalar(v) && v != "" && slices.Contains(names, value.Text(v))
+		})
+		if refers && !seen[holder.Name+keyText(other.ID)] {
+			seen[holder.Name+keyText(other.ID)] = true
+			ids = append(ids, other.ID)
+		}
+	}
+	whole, errs := r.GetMany(ctx, holder, ids)
+	if listing.Doubt != "" {
+		errs = append(errs, errors.New(listing.Doubt))
+	}
+	return slices.DeleteFunc(whole, func(o *Object) bool { return o == nil }), errors.Join(errs...)
+}

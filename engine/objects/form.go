@@ -1,0 +1,282 @@
+package objects
+
+import (
+	"cmp"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// fieldContainers are where some services keep an object's fields, apart from its key.
+var fieldContainers = []string{"fields", "properties", "attributes", "metadata", "data"}
+
+// listed makes an object of an item of a list, or returns nil if the item has no key.
+func listed(c *catalog.Collection, scope, raw *value.Object) *Object {
+	if !hasKey(c, raw) {
+		return nil
+	}
+	o := written(c, raw)
+	return withScope(c, &Object{ID: idOf(c, scope, o), Value: o})
+}
+
+// gotten makes an object of the answer to a get of id. A service may take a key
+// in several spellings; the object then goes by the one that it answers with.
+func gotten(c *catalog.Collection, id, raw *value.Object) *Object {
+	o := written(c, raw)
+	for _, part := range c.Key {
+		asked, answered := id.Get(part.Name), o.Get(part.Name)
+		if answered == nil || !raw.Has(part.Name) && !strings.EqualFold(value.Text(asked), value.Text(answered)) && !holds(raw, asked) {
+			o.Set(part.Name, asked)
+		}
+	}
+	return withScope(c, &Object{ID: idOf(c, id, o), Value: o})
+}
+
+// holds reports whether v, a string, is the value of one of o's fields.
+func holds(o *value.Object, v any) bool {
+	for _, field := range o.All() {
+		if text, ok := field.(string); ok && text == v {
+			return true
+		}
+	}
+	return false
+}
+
+func withScope(c *catalog.Collection, o *Object) *Object {
+	for _, part := range c.Scope {
+		if v, ok := o.ID.Lookup(part.Name); ok && !o.Value.Has(part.Name) {
+			o.Value.Set(part.Name, v)
+		}
+	}
+	return o
+}
+
+// idOf returns the ID of an object in written form that lies in scope.
+func idOf(c *catalog.Collection, scope, o *value.Object) *value.Object {
+	id := &value.Object{}
+	for _, part := range c.Scope {
+		if v := cmp.Or(scope.Get(part.Name), findScope(o, part)); v != nil {
+			id.Set(part.Name, v)
+		}
+	}
+	for _, part := range c.Key {
+		id.Set(part.Name, o.Get(part.Name))
+	}
+	return id
+}
+
+// findScope reads a scope part from an object that was listed without it.
+func findScope(o *value.Object, part *catalog.Field) any {
+	if v, ok := findField(o, part); ok && isScalar(reshape(part.Name, part.Schema, v)) {
+		return reshape(part.Name, part.Schema, v)
+	}
+	return nil
+}
+
+// written returns raw in written form. It leaves raw as it is.
+func written(c *catalog.Collection, raw *value.Object) *value.Object {
+	o := raw.Copy()
+	for _, f := range c.Fields {
+		if v, ok := findField(raw, f); ok && c.LinesIn(f.Name) == nil {
+			o.Set(f.Name, reshape(f.Name, f.Schema, v))
+		}
+	}
+	for _, part := range c.Key {
+		if v := findKey(c, raw, part); v != nil {
+			o.Set(part.Name, plan.Coerce(part.Schema, v))
+		}
+	}
+	for _, lines := range c.Lines {
+		v, _ := findField(raw, &catalog.Field{Name: lines.Field})
+		if list, ok := listAt(lines, v, 2); ok {
+			o.Set(lines.Field, linesOf(lines, list))
+		}
+	}
+	if body := cmp.Or(c.Body, "content"); raw.Str("encoding") == "base64" && c.FieldNamed(body) != nil {
+		if text, err := base64.StdEncoding.DecodeString(o.Str(body)); err == nil && utf8.Valid(text) {
+			o.Set(body, string(text))
+			o.Delete("encoding")
+		}
+	}
+	return o
+}
+
+// linesOf returns lines in written form, in their order.
+func linesOf(c *catalog.Collection, items []any) []any {
+	lines := make([]any, len(items))
+	for i, item := range items {
+		switch raw := oneIn(c, item); {
+		case c.Item != nil:
+			lines[i] = reshape(c.ItemName, c.Item, item)
+		case raw != nil:
+			lines[i] = written(c, raw)
+		case asObject(item) == nil && len(c.Fields) == 1:
+			lines[i] = value.Of(c.Fields[0].Name, item) // a line that is read as its text alone
+		default:
+			lines[i] = item
+		}
+	}
+	if c.Sort != "" {
+		place := func(line any) float64 { return value.Number(value.Text(asObject(line).Get(c.Sort))).Float() }
+		slices.SortStableFunc(lines, func(a, b any) int { return cmp.Compare(place(a), place(b)) })
+	}
+	return lines
+}
+
+// member returns the value under name, or else under another spelling of it.
+func member(o *value.Object, name string) (any, bool) {
+	if v, ok := o.Lookup(name); ok {
+		return v, true
+	}
+	for key, v := range o.All() {
+		if sameWord(key, name) {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+// sameWord compares ASCII names without case, '_' or '-', and allocates nothing:
+// it runs for every absent field of every object that is read.
+func sameWord(a, b string) bool {
+	for {
+		a, b = strings.TrimLeft(a, "_-"), strings.TrimLeft(b, "_-")
+		if a == "" || b == "" {
+			return a == b
+		}
+		if a[0] != b[0] && (a[0]|0x20 != b[0]|0x20 || a[0]|0x20 < 'a' || a[0]|0x20 > 'z') {
+			return false
+		}
+		a, b = a[1:], b[1:]
+	}
+}
+
+// findField finds a field in an object as it was read: under its name or an
+// alias, in a container of fields, or as the object that an id refers to.
+func findField(o *value.Object, f *catalog.Field) (any, bool) {
+	if v, ok := findIn(o, f); ok || o == nil {
+		return v, ok
+	}
+	for _, container := range fieldContainers {
+		if inner := o.Obj(container); inner != nil {
+			if v, ok := findIn(inner, f); ok {
+				return v, true
+			}
+		}
+	}
+	return nil, false
+}
+
+func findIn(o *value.Object, f *catalog.Field) (any, bool) {
+	if v, ok := member(o, f.Name); ok {
+		return v, true
+	}
+	for _, alias := range f.Aliases {
+		if v, ok := member(o, alias); ok {
+			return v, true
+		}
+	}
+	if stem, many := idStem(f.Name); stem != "" {
+		if many {
+			stem += "s"
+		}
+		// stateId is read as state {id, name}; a state that is a plain name is something else.
+		if v, ok := member(o, stem); ok && !isScalar(v) {
+			return v, true
+		}
+	}
+	return nil, false
+}
+
+// idStem returns state for stateId or state_id, and label and true for labelIds.
+func idStem(name string) (stem string, many bool) {
+	for _, suffix := range []string{"_ids", "Ids", "IDs", "_id", "Id", "ID"} {
+		if stem, ok := strings.CutSuffix(name, suffix); ok {
+			return stem, strings.HasSuffix(suffix, "s")
+		}
+	}
+	return "", false
+}
+
+func isScalar(v any) bool { return value.Kind(v) == "string" || value.Kind(v) == "number" }
+
+// findKey finds a key part in an object as it was read, or returns nil.
+func findKey(c *catalog.Collection, o *value.Object, part *catalog.Field) any {
+	if v := o.Get(part.Name); isScalar(v) || o == nil {
+		return v
+	}
+	for _, name := range keyNames(c, part) {
+		if v, _ := findField(o, &catalog.Field{Name: name}); isScalar(v) {
+			return v
+		}
+	}
+	return nil
+}
+
+// keyNames returns the names that an answer may give a key part, likeliest first.
+func keyNames(c *catalog.Collection, part *catalog.Field) []string {
+	name := value.Fold(part.Name)
+	names := []string{part.Name}
+	for _, counted := range []string{"number", "index", "iid"} {
+		if strings.HasSuffix(name, counted) {
+			// An id is not what these count, so it is never tried.
+			return append(names, counted, "number", "iid", "index")
+		}
+	}
+	names = append(append(names, part.Aliases...), name+"id", c.Name+name)
+	if part != c.Key[len(c.Key)-1] {
+		return names
+	}
+	for _, word := range []string{"key", "name", "slug", "path", "uuid", "uid", "id"} {
+		if strings.HasSuffix(name, word) {
+			names = append(names, word)
+		}
+	}
+	if isNoun(c, name) {
+		names = append(names, "key", "name", "id")
+	}
+	return names
+}
+
+// reshape turns a value as it is read into the form that schema takes: an
+// object into its name or id, and a list likewise. What it cannot turn stays as it is.
+func reshape(name string, schema *catalog.Schema, v any) any {
+	if o := asObject(v); o != nil && !schema.Allows("object") {
+		if list, ok := listAt(&catalog.Collection{Name: name}, o, 3); ok && schema.Allows("array") {
+			return reshape(name, schema, list)
+		}
+		return plan.Coerce(schema, handle(name, schema, o))
+	}
+	list, ok := v.([]any)
+	if !ok || !schema.Allows("array") {
+		return plan.Coerce(schema, v)
+	}
+	out := make([]any, len(list))
+	for i, item := range list {
+		out[i] = reshape(name, schema.Items(), item)
+	}
+	return out
+}
+
+// handle returns the id or the name by which a tool takes o, or o itself.
+func handle(name string, schema *catalog.Schema, o *value.Object) any {
+	if node := o.Obj("node"); node != nil {
+		o = node
+	}
+	names := []string{"login", "username", "name", "key", "title", "value", "slug", "email", "id"}
+	if stem, _ := idStem(name); stem != "" || !schema.Allows("string") {
+		names = []string{"id", "accountId", "number", "value"}
+	}
+	for _, candidate := range names {
+		v := o.Get(candidate)
+		if isScalar(v) && (schema.Enum() == nil || slices.Contains(schema.Enum(), v)) {
+			return v
+		}
+	}
+	return o
+}

@@ -1,0 +1,310 @@
+package objects
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// An Object is an object in written form, and its scope and key parts.
+type Object struct {
+	ID    *value.Object
+	Value *value.Object
+}
+
+// together bounds the goroutines that wait on reads; the connector bounds the reads themselves.
+const together = 32
+
+// Get returns one whole object, or nil if it does not exist.
+func (r *Reader) Get(ctx context.Context, c *catalog.Collection, id *value.Object) (*Object, error) {
+	found, errs := r.GetMany(ctx, c, []*value.Object{id})
+	return found[0], errs[0]
+}
+
+// GetMany is Get for several objects, read together, or in one call where the connector has a tool for that.
+func (r *Reader) GetMany(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*Object, []error) {
+	found, errs := make([]*Object, len(ids)), make([]error, len(ids))
+	var group errgroup.Group
+	group.SetLimit(together)
+	for _, places := range batches(c, ids) {
+		group.Go(func() error {
+			some := make([]*value.Object, len(places))
+			for k, i := range places {
+				some[k] = ids[i]
+			}
+			objects, err := r.heads(ctx, c, some)
+			for k, i := range places {
+				if errs[i] = err; err == nil && objects[k] != nil {
+					errs[i] = r.addLines(ctx, c, []*value.Object{objects[k].ID}, objects[k].Value, true)
+				}
+				if errs[i] == nil {
+					found[i] = objects[k]
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure is in errs
+	return found, errs
+}
+
+// batches groups the places in ids into what one get takes.
+func batches(c *catalog.Collection, ids []*value.Object) [][]int {
+	size := 1
+	if c.Get != nil && c.Get.Batch != nil {
+		size = cmp.Or(c.Get.MaxBatch, 100)
+	}
+	var groups [][]int
+	open := map[string]int{}
+	for i, id := range ids {
+		scope := scopeOf(c, id).String()
+		if at, ok := open[scope]; ok && len(groups[at]) < size {
+			groups[at] = append(groups[at], i)
+			continue
+		}
+		open[scope], groups = len(groups), append(groups, []int{i})
+	}
+	return groups
+}
+
+func scopeOf(c *catalog.Collection, id *value.Object) *value.Object {
+	scope := &value.Object{}
+	for _, part := range c.Scope {
+		if v, ok := id.Lookup(part.Name); ok {
+			scope.Set(part.Name, v)
+		}
+	}
+	return scope
+}
+
+func keyText(id *value.Object) string { return plan.Ref{ID: id}.Key() }
+
+// heads reads objects of one scope, without the lines that have a tool of their own.
+func (r *Reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*Object, error) {
+	if c.Get == nil {
+		o, err := r.inList(ctx, c, ids[0])
+		return []*Object{o}, err
+	}
+	levels := make([][]*value.Object, len(ids))
+	for i, id := range ids {
+		levels[i] = []*value.Object{id}
+	}
+	answer, err := r.conn.Read(ctx, c.Get.Tool, plan.Arguments(c.Get, levels...))
+	switch {
+	case c.Body != "":
+		o, err := textObject(c, ids[0], answer, err)
+		return []*Object{o}, err
+	case err != nil && len(ids) > 1 && refusal(err) != nil:
+		return r.oneByOne(ctx, c, ids)
+	case err != nil:
+		return []*Object{nil}, r.unlessMissing(ctx, c, ids[0], err)
+	case c.Get.Batch != nil:
+		return pickOut(c, ids, answer)
+	}
+	raw := oneIn(c, content(c.Get, answer))
+	switch {
+	case raw != nil:
+		return []*Object{gotten(c, ids[0], raw)}, nil
+	case value.Empty(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
+		return []*Object{nil}, nil
+	}
+	return nil, notData(c, c.Get, answer)
+}
+
+// oneByOne reads a batch that one missing object may have failed as a whole.
+func (r *Reader) oneByOne(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*Object, error) {
+	var all []*Object
+	for _, id := range ids {
+		one, err := r.heads(ctx, c, []*value.Object{id})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one...)
+	}
+	return all, nil
+}
+
+// pickOut finds each object of a batch in its answer.
+func pickOut(c *catalog.Collection, ids []*value.Object, answer *connector.Answer) ([]*Object, error) {
+	items, ok := listIn(c, content(c.Get, answer))
+	if !ok {
+		return nil, notData(c, c.Get, answer)
+	}
+	byKey := map[string]*Object{}
+	for _, item := range items {
+		raw := oneIn(c, item)
+		if failure, failed := raw.Get("error").(string); failed && !saysMissing(failure) {
+			return nil, fmt.Errorf("%s: %s", c.Get.Tool, failure)
+		} else if o := listed(c, scopeOf(c, ids[0]), raw); o != nil && !failed {
+			byKey[keyText(o.ID)] = o
+		}
+	}
+	found := make([]*Object, len(ids))
+	for i, id := range ids {
+		found[i] = byKey[keyText(id)]
+	}
+	return found, nil
+}
+
+// unlessMissing returns nil if a get failed because the object does not exist, and else its error.
+func (r *Reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *value.Object, err error) error {
+	failure := refusal(err)
+	if failure == nil {
+		return err
+	}
+	if saysMissing(failure.Message) {
+		return nil
+	}
+	if o, listErr := r.inList(ctx, c, id); listErr == nil && o == nil {
+		return nil
+	}
+	return err
+}
+
+// inList looks an object up in its collection's list.
+func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Object) (*Object, error) {
+	listing, err := r.Everything(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if o := listing.byKey[keyText(id)]; o != nil {
+		return &Object{ID: o.ID, Value: o.Value.Clone()}, nil
+	}
+	if listing.Doubt != "" || c.List.Hides {
+		return nil, fmt.Errorf("%s does not show the %s %s, but it may not show every %s", c.List.Tool, c.Name, plan.Ref{ID: id}.Name(), c.Name)
+	}
+	return nil, nil
+}
+
+func isShort(text string) bool { return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n") }
+
+// textObject makes an object of a plain-text body.
+func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
+	if failure := refusal(err); failure != nil {
+		switch {
+		case !failure.Hidden && saysMissing(failure.Message):
+			return nil, nil
+		case failure.Hidden && (!isShort(failure.Answer.Text) || !saysMissing(failure.Message)):
+			answer, err = failure.Answer, nil // a body may look like a failure
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if envelope := asObject(answer.Value); envelope.Has(c.Body) && value.Equal(envelope.Get(c.Key[0].Name), id.Get(c.Key[0].Name)) {
+		return gotten(c, id, envelope), nil
+	}
+	if strings.ContainsRune(answer.Text, '\uFFFD') || len(answer.Media) > 0 {
+		return nil, fmt.Errorf("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, plan.Ref{ID: id}.Name())
+	}
+	o := id.Copy()
+	o.Set(c.Body, answer.Text)
+	return &Object{ID: id, Value: o}, nil
+}
+
+func notData(c *catalog.Collection, op *catalog.Op, answer *connector.Answer) error {
+	start := []rune(answer.Text)
+	return fmt.Errorf("%s does not answer with %s data (%s); call that tool as it is",
+		op.Tool, c.Name, value.Literal(string(start[:min(len(start), 80)])))
+}
+
+// addLines reads, into o, the lines that have a list tool of their own. ids holds
+// o's own ID last. Lines that came with a top object are read again if they may be cut short.
+func (r *Reader) addLines(ctx context.Context, c *catalog.Collection, ids []*value.Object, o *value.Object, top bool) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(together)
+	for _, lines := range c.Lines {
+		list, inline := o.Get(lines.Field).([]any)
+		asked := c.Get != nil && c.Get.Fixed.Len() > 0 && c.Get.Action == "" && len(list) > 0
+		if lines.List != nil && (!inline || top && !asked && (len(list) == 0 || lines.List.Paging != nil)) {
+			items, doubt, err := r.pages(ctx, lines, plan.Arguments(lines.List, ids), lines.List.Widen)
+			if err == nil && doubt == tooMany {
+				err = errTooMany(lines)
+			}
+			if err != nil {
+				_ = group.Wait() // this failure comes first
+				return err
+			}
+			list = linesOf(lines, items)
+			o.Set(lines.Field, list)
+		}
+		for _, line := range list {
+			if len(lines.Lines) > 0 && asObject(line) != nil {
+				below := append(slices.Clip(ids), idOf(lines, nil, asObject(line)))
+				group.Go(func() error { return r.addLines(ctx, lines, below, asObject(line), false) })
+			}
+		}
+	}
+	return group.Wait()
+}
+
+// Named returns the one whole object of a scope that has that name, or whose key is
+// that name in another spelling. Its error lists the candidates.
+func (r *Reader) Named(ctx context.Context, c *catalog.Collection, scope *value.Object, name string) (*Object, error) {
+	missing := fmt.Sprintf("no %s « %s »", c.Name, name)
+	listing, err := r.Everything(ctx, c, scope)
+	if err != nil {
+		return nil, fmt.Errorf("%s", missing)
+	}
+	folded := value.Fold(name)
+	tests := []func(string) bool{
+		func(s string) bool { return s == name },
+		func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), strings.TrimSpace(name)) },
+		func(s string) bool { return folded != "" && value.Fold(s) == folded },
+	}
+	for _, test := range tests {
+		switch found := listing.called(c, test); {
+		case len(found) == 1:
+			if o, err := r.Get(ctx, c, found[0].ID); o != nil || err != nil {
+				return o, err
+			}
+		case len(found) > 1:
+			return nil, fmt.Errorf("« %s » names %d objects; get one by its key: %s", name, len(found), candidates(c, found))
+		}
+	}
+	near := listing.called(c, func(s string) bool {
+		_, close := value.Nearest(name, []string{s})
+		return close || folded != "" && strings.Contains(value.Fold(s), folded)
+	})
+	if len(near) > 0 {
+		missing += "; did you mean " + candidates(c, near) + "?"
+	}
+	return nil, fmt.Errorf("%s", missing)
+}
+
+// called returns the objects whose title or key passes the test.
+func (l *Listing) called(c *catalog.Collection, test func(string) bool) []*Object {
+	return slices.DeleteFunc(slices.Clone(l.Objects), func(o *Object) bool {
+		key, isText := o.ID.Get(c.Key[len(c.Key)-1].Name).(string)
+		return (title(c, o) == "" || !test(title(c, o))) && (!isText || !test(key))
+	})
+}
+
+func title(c *catalog.Collection, o *Object) string {
+	return cmp.Or(o.Value.Str(c.Title), o.Value.Str("name"), o.Value.Str("title"))
+}
+
+func candidates(c *catalog.Collection, objects []*Object) string {
+	const most = 10
+	var names []string
+	for _, o := range objects[:min(len(objects), most)] {
+		name := plan.Ref{ID: o.ID}.Name()
+		if t := title(c, o); t != "" && t != name {
+			name += " (" + t + ")"
+		}
+		names = append(names, name)
+	}
+	if len(objects) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}
