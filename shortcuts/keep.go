@@ -37,7 +37,7 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 		wanted, kept.Renamed = MakeName(d.Name), fmt.Sprintf("%.80q is not a name in code", d.Name)
 	}
 	secretLine := d.secretLine()
-	_, err := l.edit(wanted, func(ed *edit) (_ string, err error) {
+	_, err := l.edit(d.Secrets, func(ed *edit) (_ string, err error) {
 		if kept.Renamed == "" {
 			kept.Renamed = ed.set.irreplaceable(wanted, d.Code, secretLine > 0)
 		}

@@ -143,7 +143,7 @@ var errUnchanged = errors.New("nothing to record")
 
 // record stores a version that was taken from a file, unless another process was quicker.
 func (l *Library) record(entry *Entry) error {
-	err := l.Store.Change(entry.Name, func(files map[string][]byte) (string, error) {
+	err := l.Store.Change(l.Secrets(), func(files map[string][]byte) (string, error) {
 		stored, t, fault := shelf(files).get(entry.Name)
 		if fault != nil || t.Locked || t.File != entry.File || stored.Version == entry.Version {
 			return "", errUnchanged

@@ -20,7 +20,7 @@ type memoryStore struct {
 
 func (m *memoryStore) Files() (map[string][]byte, error) { return maps.Clone(m.files), nil }
 
-func (m *memoryStore) Change(_ string, change func(map[string][]byte) (string, error)) error {
+func (m *memoryStore) Change(_ *value.Secrets, change func(map[string][]byte) (string, error)) error {
 	files := maps.Clone(m.files)
 	summary, err := change(files)
 	if err == nil {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // A Store holds files durably, with their past versions.
@@ -14,7 +16,8 @@ type Store interface {
 	Files() (map[string][]byte, error)
 	// Change records what change does to the files, under the summary that it
 	// returns. No other process writes meanwhile; if change fails, nothing is written.
-	Change(name string, change func(files map[string][]byte) (summary string, err error)) error
+	// The secrets are kept out of the past versions, and come back in Files.
+	Change(secrets *value.Secrets, change func(files map[string][]byte) (summary string, err error)) error
 }
 
 // A shelf is the files of a Store:

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // Each verb here is one change to the Store, and returns what to tell the user.
@@ -18,8 +20,8 @@ type edit struct {
 	summary string // for the journal; "" when there is nothing to record
 }
 
-func (l *Library) edit(name string, do func(*edit) (string, error)) (message string, err error) {
-	err = l.Store.Change(name, func(files map[string][]byte) (string, error) {
+func (l *Library) edit(secrets *value.Secrets, do func(*edit) (string, error)) (message string, err error) {
+	err = l.Store.Change(secrets, func(files map[string][]byte) (string, error) {
 		ed := &edit{files: files}
 		ed.set, _ = l.assemble(files)
 		if message, err = do(ed); err == nil && ed.summary == "" {
@@ -35,7 +37,7 @@ func (l *Library) edit(name string, do func(*edit) (string, error)) (message str
 
 // editOwn is edit for a shortcut that must be in the history, not a project's.
 func (l *Library) editOwn(name string, do func(*edit, *Entry) (string, error)) (string, error) {
-	return l.edit(name, func(ed *edit) (string, error) {
+	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
 		entry, err := ed.set.Get(name)
 		switch {
 		case err != nil:
@@ -87,7 +89,7 @@ func (l *Library) Add(file string) (string, error) {
 		return "", fault
 	}
 	name := shortcut.Name
-	return l.edit(name, func(ed *edit) (string, error) {
+	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
 		if holder := ed.set.find(name); holder != nil && holder.Origin != Project && holder.Version == shortcut.Version {
 			return "You already have this version of " + name + ".", nil
 		}
@@ -106,7 +108,7 @@ func (l *Library) Add(file string) (string, error) {
 
 // Trust trusts the version of a shortcut that the user was shown.
 func (l *Library) Trust(name, version string) (string, error) {
-	return l.edit(name, func(ed *edit) (string, error) {
+	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
 		entry, err := ed.set.Get(name)
 		switch {
 		case err != nil:
@@ -276,7 +278,7 @@ func (l *Library) Remove(name string) (string, error) {
 	if _, broken := errors.AsType[*FileError](err); !broken || l.ForProgram {
 		return message, err
 	}
-	return l.edit(name, func(ed *edit) (string, error) {
+	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
 		if _, t, _ := ed.files.get(name); ed.files[ownPath(name)] != nil {
 			return remove(ed, t.File)
 		}
