@@ -13,6 +13,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"mcpdelta/engine/apps"
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/terminal"
 )
@@ -21,6 +24,9 @@ import (
 var version string
 
 type commands struct {
+	Switch     switchCmd     `cmd:"" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
+	Doctor     doctorCmd     `cmd:"" help:"Check the home, the history, each connector and each app."`
+	Inspect    inspectCmd    `cmd:"" help:"Show what is inferred from a connector's tools, and why."`
 	Version    versionCmd    `cmd:"" help:"Print the version."`
 	Completion completionCmd `cmd:"" help:"Print a completion script for a shell."`
 
@@ -88,6 +94,90 @@ type session struct {
 // output is the flag of every command that prints data.
 type output struct {
 	JSON bool `help:"Print JSON."`
+}
+
+func (s *session) machine() (*apps.Machine, error) {
+	home, err := config.Home()
+	if err != nil {
+		return nil, err
+	}
+	return apps.ThisMachine(home)
+}
+
+// failIf turns a result that has been printed into the command's outcome.
+func failIf(failed bool, err error) error {
+	if failed && err == nil {
+		return errShown
+	}
+	return err
+}
+
+type inspectCmd struct {
+	Catalog string `placeholder:"FILE" complete:"file" help:"Read the tools from a saved tools/list answer."`
+	output
+}
+
+func (c *inspectCmd) Run(s *session) error {
+	text, err := s.ReadText(c.Catalog)
+	if err != nil {
+		return err
+	}
+	tools, err := catalog.ParseTools([]byte(text))
+	if err != nil {
+		return err
+	}
+	inferred, err := catalog.Infer(tools, catalog.Corrections{})
+	if err != nil {
+		return err
+	}
+	return s.Show(c.JSON, inferred.Report(), inferred.Inspect())
+}
+
+type switchCmd struct {
+	Apps   []string `arg:"" optional:"" name:"app" complete:"app" help:"The apps to switch; all of them if none is named."`
+	Back   bool     `help:"Put the servers back in the apps."`
+	DryRun bool     `help:"Show what would change, and change nothing."`
+	Yes    bool     `short:"y" help:"Do not ask."`
+	Shared bool     `help:"Also change project files that git tracks."`
+	output
+}
+
+func (c *switchCmd) Run(s *session) error {
+	machine, err := s.machine()
+	if err != nil {
+		return err
+	}
+	progress := s.Start("checking servers")
+	plan, err := machine.Switch(s.ctx, apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: progress.Report})
+	progress.Stop()
+	if err != nil {
+		return err
+	}
+	if c.DryRun || !plan.Changes() {
+		return failIf(plan.Failed(), s.Show(c.JSON, plan, plan.String()))
+	}
+	if err := s.Propose(s.ctx, c.JSON, plan.String(), plan.Question(), c.Yes); err != nil {
+		return err
+	}
+	if err = plan.Apply(); plan.Applied {
+		err = errors.Join(err, s.Show(c.JSON, plan, "\n"+plan.Result()))
+	}
+	return failIf(plan.Failed(), err)
+}
+
+type doctorCmd struct{ output }
+
+func (c *doctorCmd) Run(s *session) error {
+	machine, err := s.machine()
+	if err != nil {
+		return err
+	}
+	defer s.Start("checking").Stop()
+	checkup, err := machine.Doctor(s.ctx)
+	if err != nil {
+		return err
+	}
+	return failIf(checkup.Problems() > 0, s.Show(c.JSON, checkup, checkup.String()))
 }
 
 type versionCmd struct{ output }

@@ -40,6 +40,25 @@ func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	}
 }
 
+// Propose shows what a command is about to do, and fails unless the person
+// agrees, or did beforehand with yes. With aside, standard output is left free for JSON.
+func (t *Terminal) Propose(ctx context.Context, aside bool, proposal, question string, yes bool) error {
+	// The person must see what they are asked about, wherever standard output goes.
+	if asks := !yes && t.Interactive(); asks && (aside || !isTerminal(t.out.File)) {
+		t.Note(proposal)
+	} else if !aside {
+		t.Print(proposal)
+	}
+	if yes {
+		return nil
+	}
+	agreed, err := t.Confirm(ctx, question)
+	if err == nil && !agreed {
+		return errors.New("nothing was changed")
+	}
+	return err
+}
+
 // prompt shows a question and holds progress back, until it is called with "".
 func (t *Terminal) prompt(question string) {
 	t.mu.Lock()

@@ -1,0 +1,97 @@
+package apps
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/value"
+)
+
+func (m *Machine) checkApps(cfg *config.Config) (findings []Finding) {
+	rec, err := loadRecord(m.Home)
+	if err != nil {
+		findings, rec = append(findings, problem("home", err, "make the file readable")), &record{}
+	}
+	ts := targetsOf(cfg)
+	for _, s := range m.scan(known) {
+		if s.elsewhere {
+			continue
+		}
+		for _, f := range m.checkSection(s, ts, rec) {
+			f.Subject = "app " + s.app.name
+			if !strings.Contains(f.What, s.path) {
+				f.What += " (" + m.short(s.path) + ")"
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func (m *Machine) checkSection(s *section, ts targets, rec *record) (findings []Finding) {
+	again := "mcpdelta switch " + s.app.name
+	var direct, twice []string
+	for _, e := range s.entries {
+		if e.Disabled || e.launch == nil {
+			continue
+		}
+		if t := ts.same(e); t != nil && s.own != "" && s.sees(t.Server) {
+			twice = append(twice, e.Name)
+		} else {
+			direct = append(direct, e.Name)
+		}
+	}
+	switch {
+	case s.problem != nil:
+		return []Finding{problem("", s.problem, "correct the file")}
+	case s.own != "":
+		findings = m.checkOwnEntry(s, ts, again)
+	case rec.holds(s):
+		return []Finding{{Level: Problem, What: "it was switched, but its mcpdelta entry is gone", Fix: "quit the app, then " + again + " --back, and switch it again if you wish"}}
+	}
+	if twice != nil {
+		findings = append(findings, Finding{Level: Warning, What: "it has " + strings.Join(twice, ", ") + " both directly and through mcpdelta", Fix: again})
+	}
+	if direct != nil {
+		findings = append(findings, Finding{Level: Warning, What: "it reaches " + strings.Join(direct, ", ") + " without mcpdelta", Fix: again + " moves what it can"})
+	}
+	return findings
+}
+
+// holds reports whether the section was given an own entry that has not been taken back.
+func (rec *record) holds(s *section) bool {
+	return slices.ContainsFunc(rec.Steps, func(st *step) bool {
+		return realPath(st.File) == realPath(s.path) && slices.ContainsFunc(st.Edits, func(e edit) bool { return slices.Equal(e.Key, s.key) })
+	})
+}
+
+func (m *Machine) checkOwnEntry(s *section, ts targets, again string) []Finding {
+	one := func(level Level, what, fix string) []Finding { return []Finding{{Level: level, What: what, Fix: fix}} }
+	own := s.ownServer()
+	_, missing := exec.LookPath(own.Command)
+	wanted, lacking := m.newOwnEntry(s, ts.servers())
+	handsOn := func(entry *value.Object) any { return []any{entry.Get("env"), entry.Get(s.variables().list)} }
+	switch {
+	case missing != nil:
+		return one(Problem, "its "+s.own+" entry starts "+own.Command+", which cannot be run", again)
+	case own.Disabled:
+		return one(Warning, "its "+s.own+" entry is turned off", "turn it on in the app")
+	case m.otherHome(s) != "":
+		return one(Warning, "it uses the home "+m.otherHome(s)+", not this one", "to check that one, set "+homeVariable+" to it")
+	case !filepath.IsAbs(own.Command):
+		return one(Warning, "its "+s.own+" entry relies on the app's PATH, which may be short", "write the command as "+m.Binary)
+	case lacking != nil:
+		return one(Warning, "a connector uses "+strings.Join(lacking, ", ")+", which the app may not pass on", "put the value in the env of its "+s.own+" entry, or in config.json")
+	case !value.Equal(handsOn(wanted), handsOn(s.ownEntry())):
+		return one(Problem, "its "+s.own+" entry does not pass on every variable that mcpdelta needs", again)
+	case realPath(own.Command) != realPath(m.Binary):
+		return one(Warning, "it starts "+own.Command+", not this mcpdelta", again)
+	}
+	seen := slices.DeleteFunc(ts.servers(), func(c config.Server) bool { return c.Disabled || !s.sees(c) })
+	return one(OK, fmt.Sprintf("sees %d connector(s) in %s", len(seen), cmp.Or(m.short(s.project), "every folder")), "")
+}

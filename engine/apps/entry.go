@@ -1,0 +1,160 @@
+package apps
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/value"
+)
+
+// An entry is one server in a section, translated into config.json's notation.
+type entry struct {
+	Outcome
+	section *section
+	launch  *value.Object // the keys that say which server it is; nil if it names none
+	timing  *value.Object // its timeouts
+	limits  config.Limits
+	unset   []string // the variables it uses that have no value here
+}
+
+// stay leaves the entry in its app. The first reason stands.
+func (e *entry) stay(reason string) {
+	if e.Action != Stays {
+		e.Action, e.Reason = Stays, reason
+	}
+}
+
+func (e *entry) note(text string) { e.Notes = union(e.Notes, []string{text}) }
+
+func (m *Machine) translate(s *section, name string, raw *value.Object) *entry {
+	e := &entry{Outcome: Outcome{Name: name, Action: Moves}, section: s}
+	if raw == nil {
+		e.stay("the entry is not an object")
+		return e
+	}
+	server := config.ParseServer(name, m.rewrite(e, raw))
+	if server.Command == "" && server.URL == "" {
+		e.stay("it has no command and no url of its own")
+		return e
+	}
+	if problem, ok := errors.AsType[*config.Error](server.Problem); ok {
+		e.stay(strings.TrimPrefix(problem.What, name+": "))
+	}
+	if server.Transport == config.HTTP && !raw.Has("type") && !raw.Has("transportType") {
+		server.Transport = cmp.Or(s.app.untyped, server.Transport)
+	}
+	e.launch, e.timing = launchOf(inProject(server, s.project)), timingOf(server)
+	e.Disabled = server.Disabled
+	e.limits = config.Limits{DisabledTools: server.DisabledTools, EnabledTools: server.EnabledTools}
+	if slices.Contains(e.limits.EnabledTools, "*") {
+		e.limits.EnabledTools = nil
+	}
+	if s.project != "" {
+		e.limits.Projects = []string{s.project}
+	}
+	return e
+}
+
+// rewrite gives each key of an app's entry the meaning in config.json that it had in the app.
+func (m *Machine) rewrite(e *entry, raw *value.Object) *value.Object {
+	s, out := e.section, &value.Object{}
+	for key, v := range raw.All() {
+		if why, blocks := blockers[key]; blocks && v != false && !value.Empty(v) {
+			e.stay(why)
+		}
+		switch {
+		case slices.Contains(s.app.ignores, key), key == s.variables().list:
+		case key == "timeout":
+			if n, ok := v.(value.Number); ok && s.app.timeout > 0 && n.Float() > 0 {
+				out.Set(key, seconds(time.Duration(min(n.Float()*float64(s.app.timeout), float64(time.Hour)))))
+			}
+		default:
+			out.Set(cmp.Or(s.place.renames[key], key), m.respell(e, key, v))
+		}
+	}
+	for _, name := range stringsOf(raw.Get(s.variables().list)) {
+		if !out.Obj("env").Has(name) {
+			out.SetAt([]string{"env", name}, "${"+name+":-}")
+		}
+	}
+	return out
+}
+
+// inProject ties a project's server to that project's folder, where its app starts it.
+func inProject(server config.Server, project string) config.Server {
+	if project == "" || server.Transport != config.Stdio {
+		return server
+	}
+	anchor := func(path string) string {
+		if filepath.IsAbs(path) || strings.HasPrefix(path, "$") || strings.HasPrefix(path, "~") {
+			return path
+		}
+		return filepath.Join(config.Quote(project), path)
+	}
+	if server.Dir = anchor(server.Dir); server.EnvFile != "" {
+		server.EnvFile = anchor(server.EnvFile)
+	}
+	return server
+}
+
+// launchOf writes what says which server a connector is, in one spelling.
+func launchOf(s config.Server) *value.Object {
+	if s.Transport == config.Stdio {
+		return present("command", s.Command, "args", s.Args, "env", pairs(s.Env), "envFile", s.EnvFile, "cwd", s.Dir)
+	}
+	oauth := present("clientId", s.OAuth.ClientID, "clientSecret", s.OAuth.ClientSecret, "scopes", s.OAuth.Scopes)
+	if s.OAuth.CallbackPort != 0 {
+		oauth.Set("callbackPort", value.Int(s.OAuth.CallbackPort))
+	}
+	return present("type", string(s.Transport), "url", s.URL, "headers", pairs(s.Headers), "oauth", oauth)
+}
+
+// identity is the same for two entries of one server, however their apps spell them.
+func identity(launch *value.Object) string {
+	launch = launch.Copy()
+	launch.Delete("type")
+	return strings.NewReplacer(":-}", "}", "${env:", "${").Replace(value.Fingerprint(launch))
+}
+
+func timingOf(s config.Server) *value.Object {
+	timing := &value.Object{}
+	if s.Timeout != config.DefaultTimeout {
+		timing.Set("timeout", seconds(s.Timeout))
+	}
+	if s.StartTimeout != 0 {
+		timing.Set("startTimeout", seconds(s.StartTimeout))
+	}
+	return timing
+}
+
+func seconds(d time.Duration) value.Number {
+	return value.Number(strconv.FormatFloat(d.Seconds(), 'f', -1, 64))
+}
+
+// present is value.Of without the empty values.
+func present(keysAndValues ...any) *value.Object {
+	out := &value.Object{}
+	for key, v := range value.Of(keysAndValues...).All() {
+		if !value.Empty(v) {
+			out.Set(key, v)
+		}
+	}
+	return out
+}
+
+func pairs(m map[string]string) *value.Object {
+	out := &value.Object{}
+	for _, key := range sortedKeys(m) {
+		out.Set(key, m[key])
+	}
+	return out
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

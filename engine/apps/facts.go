@@ -1,0 +1,224 @@
+package apps
+
+import (
+	"regexp"
+	"time"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/value"
+)
+
+// known holds each app's facts, as its makers' docs or source gave them in late 2026.
+var known = []*app{
+	{
+		name: "claude-desktop", title: "Claude Desktop",
+		places: []place{{key: mcpServers, paths: []string{
+			"{local}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
+			"{config}/Claude/claude_desktop_config.json",
+		}}},
+		caveat: "Quit Claude Desktop first: while it runs, it may write its old settings back.",
+	},
+	{
+		name: "claude-code", title: "Claude Code",
+		places: []place{
+			{paths: []string{claudeState}, key: mcpServers, ownKeys: typeStdio},
+			{paths: []string{"{project}/.mcp.json"}, key: mcpServers, ownKeys: typeStdio},
+			{paths: []string{claudeState}, key: []string{"projects", "*", "mcpServers"}, ownKeys: typeStdio},
+		},
+		rules: append(
+			claudeSettings("{CLAUDE_CONFIG_DIR:.claude}/settings.json", "{project}/.claude/settings.json", "{project}/.claude/settings.local.json"),
+			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpServers"}, text: serverName},
+			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpjsonServers"}, text: serverName},
+		),
+		variables: notation{
+			pattern: shellStyle, forward: "${%s:-}",
+			withheld: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "NPM_TOKEN"},
+		},
+		timeout: time.Millisecond, ignores: []string{"cwd"},
+	},
+	{
+		name: "cursor", title: "Cursor",
+		places: []place{
+			{paths: []string{"{home}/.cursor/mcp.json"}, key: mcpServers},
+			{paths: []string{"{project}/.cursor/mcp.json"}, key: mcpServers},
+		},
+		variables: notation{pattern: anyOf(envStyle, editorStyle), forward: "${env:%s}", workspace: "${workspaceFolder}"},
+		caveat:    "Cursor keeps the on/off switches of its settings page elsewhere: set disabled or disabledTools in config.json for what you turned off there.",
+	},
+	{
+		name: "vscode", title: "VS Code",
+		places: []place{
+			{paths: []string{"{config}/Code*/User/settings.json"}, key: []string{"mcp", "servers"}, ownKeys: typeStdio},
+			{paths: []string{"{config}/Code*/User/mcp.json"}, key: servers, ownKeys: typeStdio},
+			{paths: []string{"{config}/VSCodium/User/mcp.json"}, key: servers, ownKeys: typeStdio},
+			{
+				paths: []string{"{config}/Code*/User/profiles/*/mcp.json"}, key: servers, ownKeys: typeStdio,
+				profile: regexp.MustCompile(`([^/]+)/mcp\.json$`), ownName: "mcpdelta-profile",
+			},
+			{
+				paths: []string{"{COPILOT_HOME:.copilot}/mcp-config.json"}, key: mcpServers,
+				ownKeys:   value.Of("type", "stdio", "tools", []string{"*"}),
+				variables: &notation{pattern: shellStyle, forward: "${%s:-}"},
+				renames:   map[string]string{"tools": "enabledTools"},
+			},
+			{paths: []string{"{project}/.vscode/mcp.json"}, key: servers, ownKeys: typeStdio},
+		},
+		variables: notation{pattern: anyOf(envStyle, editorStyle, `\$\{(?:\w+:[^}]*|[a-z]\w*)\}`), forward: "${env:%s}"},
+		caveat:    "VS Code keeps the choices of its tool picker elsewhere: set disabledTools in config.json for what you turned off there.",
+	},
+	{
+		name: "windsurf", title: "Windsurf",
+		places: []place{
+			{paths: []string{"{home}/.codeium/windsurf/mcp_config.json"}, key: mcpServers},
+			{paths: []string{"{xdg}/devin/mcp_config.json"}, key: mcpServers},
+			{paths: []string{"{project}/.devin/mcp_config.json"}, key: mcpServers},
+			{paths: []string{"{project}/.devin/mcp_config.local.json"}, key: mcpServers},
+		},
+		variables: notation{pattern: anyOf(envStyle, `\$\{(?P<editor>file:[^}]+)\}`), forward: "${env:%s}"},
+	},
+	{
+		name: "gemini", title: "Gemini CLI",
+		places: []place{
+			{paths: []string{geminiSettings}, key: mcpServers, admits: geminiAllowed},
+			{paths: []string{"{project}/.gemini/settings.json"}, key: mcpServers, admits: geminiAllowed},
+		},
+		rules: []rule{
+			{path: geminiSettings, key: []string{"mcp", "excluded"}, text: serverName},
+			{path: "{project}/.gemini/settings.json", key: []string{"mcp", "excluded"}, text: serverName},
+			{path: "{home}/.gemini/mcp-server-enablement.json", text: serverName, when: value.Of("enabled", false)},
+			{path: geminiSettings, key: geminiAllowed.key, text: regexp.MustCompile(`.`), pins: true},
+			{path: "{project}/.gemini/settings.json", key: geminiAllowed.key, text: regexp.MustCompile(`.`), pins: true},
+		},
+		variables: notation{
+			pattern: anyOf(shellStyle.String(), `\$(?P<name>[A-Za-z_]\w*)`), forward: "${%s}",
+			windows: `%(?P<name>[A-Za-z_]\w*)%`,
+		},
+		timeout: time.Millisecond,
+	},
+	{
+		name: "cline", title: "Cline",
+		places: []place{
+			{paths: []string{"{config}/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"}, key: mcpServers},
+			{paths: []string{"{home}/.cline/data/settings/cline_mcp_settings.json"}, key: mcpServers},
+		},
+		variables: notation{pattern: anyOf(envStyle), forward: "${env:%s}"},
+		timeout:   time.Second, untyped: config.SSE,
+	},
+	{
+		name: "roo", title: "Roo Code",
+		places: []place{
+			{paths: []string{"{config}/*/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"}, key: mcpServers},
+			{paths: []string{"{project}/.roo/mcp.json"}, key: mcpServers},
+		},
+		variables: notation{pattern: anyOf(envStyle, `\$\{(?P<editor>workspaceFolder)\}`), forward: "${env:%s}"},
+		timeout:   time.Second,
+	},
+	{
+		name: "lmstudio", title: "LM Studio",
+		places: []place{{key: mcpServers, paths: []string{
+			"{@.lmstudio-home-pointer}/mcp.json", "{home}/.lmstudio/mcp.json", "{home}/.cache/lm-studio/mcp.json",
+		}}},
+		timeout: time.Millisecond,
+	},
+	{
+		name: "amazonq", title: "Amazon Q",
+		places: []place{
+			{paths: []string{"{home}/.aws/amazonq/mcp.json"}, key: mcpServers},
+			{paths: []string{"{home}/.aws/amazonq/default.json"}, key: mcpServers, admits: agentTools},
+			{paths: []string{"{home}/.aws/amazonq/agents/default.json"}, key: mcpServers, admits: agentTools},
+			agentsIn("{home}/.aws/amazonq/cli-agents/*.json"),
+			{paths: []string{"{project}/.amazonq/mcp.json"}, key: mcpServers},
+			{paths: []string{"{project}/.amazonq/agents/default.json"}, key: mcpServers, admits: agentTools},
+			agentsIn("{project}/.amazonq/cli-agents/*.json"),
+		},
+		rules: agentPins(
+			"{home}/.aws/amazonq/default.json", "{home}/.aws/amazonq/agents/default.json", "{home}/.aws/amazonq/cli-agents/*.json",
+			"{project}/.amazonq/agents/default.json", "{project}/.amazonq/cli-agents/*.json",
+		),
+		variables: notation{pattern: anyOf(envStyle), forward: "${env:%s}", in: []string{"env", "headers"}},
+		timeout:   time.Millisecond,
+	},
+	{
+		name: "codex", title: "Codex",
+		places: []place{
+			{paths: []string{"{CODEX_HOME:.codex}/config.toml"}, key: []string{"mcp_servers"}},
+			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}},
+		},
+		variables: notation{list: "env_vars"},
+	},
+	{
+		name: "zed", title: "Zed",
+		places: []place{
+			{paths: []string{"{xdg}/zed/settings.json"}, key: contextServers, on: []string{"linux", "darwin"}},
+			{paths: []string{"{config}/Zed/settings.json"}, key: contextServers, on: []string{"windows"}},
+			{paths: []string{"{project}/.zed/settings.json"}, key: contextServers},
+		},
+		rules:   zedPermissions("{xdg}/zed/settings.json", "{config}/Zed/settings.json"),
+		timeout: time.Second,
+	},
+}
+
+// blockers are the keys of an entry that only an app can honour, and why.
+var blockers = map[string]string{
+	"headersHelper":       "the app runs a helper to get its headers",
+	"http_headers_helper": "the app runs a helper to get its headers",
+	"authProviderType":    "the app signs in for it",
+	"sandboxEnabled":      "the app runs it in a sandbox",
+	"remote":              "the app runs it on another machine",
+}
+
+const (
+	claudeState    = "{CLAUDE_CONFIG_DIR:.}/.claude.json"
+	geminiSettings = "{home}/.gemini/settings.json"
+
+	envStyle    = `\$\{env:(?P<name>[A-Za-z_]\w*)\}`
+	editorStyle = `\$\{(?P<editor>userHome|workspaceFolder|workspaceRoot|workspaceFolderBasename|pathSeparator|/)\}`
+)
+
+var (
+	mcpServers     = []string{"mcpServers"}
+	servers        = []string{"servers"}
+	contextServers = []string{"context_servers"}
+	typeStdio      = value.Of("type", "stdio")
+	geminiAllowed  = &admission{key: []string{"mcp", "allowed"}}
+	agentTools     = &admission{key: []string{"tools"}, prefix: "@"}
+
+	serverName = regexp.MustCompile(`(?P<server>.+)`)
+	shellStyle = anyOf(`\$\{(?P<name>[A-Za-z_]\w*)(?P<fallback>:-[^}]*)?\}`)
+)
+
+func claudeSettings(paths ...string) (rules []rule) {
+	permission := regexp.MustCompile(`^mcp__(?P<server>.+?)(?:__(?P<tool>[^(]+).*)?$`)
+	for _, path := range paths {
+		rules = append(rules,
+			rule{path: path, key: []string{"permissions", "deny"}, text: permission},
+			rule{path: path, key: []string{"disabledMcpjsonServers"}, text: serverName})
+	}
+	return rules
+}
+
+// agentsIn gives each agent a viewer and an own entry apart, since an agent
+// has its own servers on top of the app's.
+func agentsIn(path string) place {
+	return place{
+		paths: []string{path}, key: mcpServers, admits: agentTools,
+		profile: regexp.MustCompile(`([^/]+)\.json$`), ownName: "mcpdelta_agent",
+	}
+}
+
+func agentPins(paths ...string) (rules []rule) {
+	for _, path := range paths {
+		rules = append(rules, rule{path: path, key: agentTools.key, text: regexp.MustCompile(`^@(?P<server>[^/]+)`), pins: true})
+	}
+	return rules
+}
+
+func zedPermissions(paths ...string) (rules []rule) {
+	tool := regexp.MustCompile(`^mcp:(?P<server>.+?):(?P<tool>.+)$`)
+	for _, path := range paths {
+		for _, key := range [][]string{{"agent", "tool_permissions"}, {"agent", "tool_permissions", "tools"}} {
+			rules = append(rules, rule{path: path, key: key, text: tool, when: value.Of("default", "deny")})
+		}
+	}
+	return rules
+}

@@ -1,0 +1,220 @@
+package apps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/journal"
+)
+
+// A Plan is what a switch, or a switch back, would do. After Apply it is what it did.
+type Plan struct {
+	Back     bool       `json:"back"`
+	Applied  bool       `json:"applied"`
+	Sections []*Section `json:"files"`
+	Notes    []string   `json:"notes,omitempty"`
+
+	machine *Machine
+	apply   func(*record) error
+}
+
+// A Section is what happens to one list of servers in an app's file.
+type Section struct {
+	App     string     `json:"app"`
+	File    string     `json:"file"`
+	Project string     `json:"project,omitempty"`
+	Problem string     `json:"problem,omitempty"` // why the file is left alone
+	Servers []*Outcome `json:"servers"`
+	Entry   string     `json:"entry,omitempty"` // the name and command of the own entry, if it is written
+	Exact   bool       `json:"exact,omitempty"` // going back: byte for byte
+}
+
+// An Outcome is what happens to one server.
+type Outcome struct {
+	Name      string   `json:"name"`
+	Action    Action   `json:"action"`
+	Connector string   `json:"connector,omitempty"`
+	Disabled  bool     `json:"disabled,omitempty"`
+	Tools     *int     `json:"tools,omitempty"` // how many it listed, if it was started
+	Reason    string   `json:"reason,omitempty"`
+	Notes     []string `json:"notes,omitempty"`
+}
+
+// An Action is where a server goes.
+type Action string
+
+// The actions.
+const (
+	Moves   Action = "moves"   // from the app to config.json
+	Returns Action = "returns" // from config.json to the app
+	Stays   Action = "stays"   // nowhere: see the reason
+)
+
+// travelling returns the servers that change place.
+func (s *Section) travelling() []*Outcome {
+	if s.Problem != "" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Servers), func(o *Outcome) bool { return o.Action == Stays })
+}
+
+func (s *Section) changes() bool { return s.Problem == "" && s.Entry != "" || len(s.travelling()) > 0 }
+
+// changed returns the sections that the plan writes.
+func (p *Plan) changed() []*Section {
+	return slices.DeleteFunc(slices.Clone(p.Sections), func(s *Section) bool { return s.Problem != "" || !p.Back && !s.changes() })
+}
+
+// Changes reports whether there is anything to apply.
+func (p *Plan) Changes() bool { return len(p.changed()) > 0 }
+
+// Failed reports whether a file had to be left alone.
+func (p *Plan) Failed() bool {
+	return slices.ContainsFunc(p.Sections, func(s *Section) bool { return s.Problem != "" })
+}
+
+// Apply makes the changes and records them in the journal. A file that cannot
+// be written gets a Problem, and does not stop the others.
+func (p *Plan) Apply() error {
+	if err := withRecord(p.machine.Home, p.apply); err != nil {
+		return err
+	}
+	if p.Applied = true; !p.Changes() {
+		return nil
+	}
+	history, err := journal.Open(p.machine.Home)
+	if err == nil {
+		err = errors.Join(history.Append(p.journalEntry(), nil), history.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("the switch was made, but the journal has no entry for it: %w", err)
+	}
+	return nil
+}
+
+func (p *Plan) journalEntry() *journal.Entry {
+	e := &journal.Entry{Type: journal.Switch, Summary: p.summary(func(a *app) string { return a.name })}
+	for _, s := range p.changed() {
+		for _, o := range s.travelling() {
+			e.Notes = append(e.Notes, fmt.Sprintf("%s: %s %s", s.App, o.Name, o.Action))
+			if o.Connector != "" {
+				e.Connectors = union(e.Connectors, []string{o.Connector})
+			}
+		}
+	}
+	return e
+}
+
+// summary counts the servers that change place, and names their apps.
+func (p *Plan) summary(name func(*app) string) string {
+	var apps []string
+	count := 0
+	for _, s := range p.changed() {
+		apps, count = union(apps, []string{name(appOf(s.App))}), count+len(s.travelling())
+	}
+	switch list := strings.Join(apps, ", "); {
+	case p.Back:
+		return fmt.Sprintf("%d server(s) put back in %s", count, list)
+	case count == 0:
+		return "the mcpdelta entry updated in " + list
+	default:
+		return fmt.Sprintf("%d server(s) moved to mcpdelta from %s", count, list)
+	}
+}
+
+// String shows the plan, file by file.
+func (p *Plan) String() string {
+	var paragraphs []string
+	for _, s := range p.Sections {
+		paragraphs = append(paragraphs, p.describe(s))
+	}
+	if p.Notes != nil {
+		paragraphs = append(paragraphs, "! "+strings.Join(p.Notes, "\n! "))
+	}
+	switch {
+	case p.Changes():
+	case p.Back && len(p.Sections) == 0:
+		paragraphs = append(paragraphs, "Nothing to put back: no such app is switched.")
+	case p.Back:
+		paragraphs = append(paragraphs, "Nothing can be put back.")
+	case len(p.Sections) == 0:
+		paragraphs = append(paragraphs, "Nothing to switch: no MCP server was found in an AI app's files. To add one by hand: mcpdelta add NAME -- COMMAND")
+	default:
+		paragraphs = append(paragraphs, "Nothing to switch.")
+	}
+	return strings.Join(paragraphs, "\n\n") + "\n"
+}
+
+func (p *Plan) describe(s *Section) string {
+	lines := []string{appOf(s.App).title + " · " + p.machine.short(s.File)}
+	if s.Project != "" && !within(s.Project, s.File) {
+		lines[0] += " · for " + p.machine.short(s.Project)
+	}
+	if s.Problem != "" {
+		return lines[0] + "\n  ✗ left alone: " + s.Problem
+	}
+	for _, o := range s.Servers {
+		lines = append(lines, "  "+o.String())
+		for _, note := range o.Notes {
+			lines = append(lines, "      "+note)
+		}
+	}
+	switch {
+	case s.Entry != "":
+		lines = append(lines, "  + "+s.Entry)
+	case p.Back && s.Exact:
+		lines = append(lines, "  The file goes back byte for byte.")
+	case p.Back:
+		lines = append(lines, "  The file has changed since, so it goes back entry by entry.")
+	case len(s.Servers) == 0:
+		lines = append(lines, "  Already switched.")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (o *Outcome) String() string {
+	switch o.Action {
+	case Stays:
+		return "! " + o.Name + " stays: " + strings.ReplaceAll(o.Reason, "\n", "\n      ")
+	case Returns:
+		return "← " + o.Name + " returns"
+	}
+	line := "→ " + o.Name + " moves"
+	if o.Connector != o.Name {
+		line += " as " + o.Connector
+	}
+	if o.Disabled {
+		return line + " · still turned off"
+	}
+	return fmt.Sprintf("%s · answers with %d tool(s)", line, *o.Tools)
+}
+
+// Question returns what to ask before Apply.
+func (p *Plan) Question() string { return fmt.Sprintf("Change %d file(s)?", len(p.files())) }
+
+func (p *Plan) files() (paths []string) {
+	for _, s := range p.changed() {
+		paths = union(paths, []string{s.File})
+	}
+	return paths
+}
+
+// Result says what Apply did, and what to do next.
+func (p *Plan) Result() string {
+	var lines []string
+	for _, s := range p.Sections {
+		if s.Problem != "" {
+			lines = union(lines, []string{"✗ " + p.machine.short(s.File) + " was left alone: " + s.Problem})
+		}
+	}
+	if !p.Changes() {
+		return strings.Join(lines, "\n")
+	}
+	lines = append(lines, "Done: "+p.summary(func(a *app) string { return a.title })+". Restart the app(s) to use them.")
+	if !p.Back {
+		lines = append(lines, "Backups are in "+p.machine.short(backupsIn(p.machine.Home))+". To put everything back: mcpdelta switch --back")
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,183 @@
+package apps
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// A section is one list of servers in an app's file.
+type section struct {
+	app     *app
+	place   *place
+	path    string
+	key     []string
+	project string   // the folder that it is for, or "" for all
+	viewers []string // its own first, then those of apps that read the same file through a link
+	root    any      // the whole file's content
+	problem error    // why the file cannot be switched
+
+	// elsewhere marks the file of a project other than the working folder's. It
+	// is read for what it overrides, and never switched.
+	elsewhere bool
+	own       string // the name of its own entry, if it has one
+	entries   []*entry
+}
+
+func (s *section) servers() *value.Object { return objectAt(s.root, s.key) }
+
+func (s *section) inProjectFile() bool { return s.project != "" && !slices.Contains(s.place.key, "*") }
+
+func (s *section) variables() *notation { return cmp.Or(s.place.variables, &s.app.variables) }
+
+// A scanner reads the apps' files, each once.
+type scanner struct {
+	*Machine
+	files map[string]content
+}
+
+type content struct {
+	root any
+	err  error
+}
+
+// scan returns the sections of the apps, with every entry translated and the apps' rules applied.
+func (m *Machine) scan(apps []*app) []*section {
+	sc := &scanner{m, map[string]content{}}
+	var all []*section
+	for _, a := range apps {
+		projects := sc.projectsOf(a)
+		var sections []*section
+		for i := range a.places {
+			for _, s := range sc.sectionsAt(a, &a.places[i], projects) {
+				if twin := findTwin(slices.Concat(all, sections), s); twin != nil {
+					twin.viewers = union(twin.viewers, s.viewers)
+					continue
+				}
+				m.readEntries(s)
+				sections = append(sections, s)
+			}
+		}
+		sc.applyRules(a, projects, sections)
+		all = append(all, sections...)
+	}
+	return all
+}
+
+// findTwin returns the section that is the same text as s, reached by another path.
+func findTwin(sections []*section, s *section) *section {
+	for _, other := range sections {
+		if slices.Equal(other.key, s.key) && realPath(other.path) == realPath(s.path) {
+			return other
+		}
+	}
+	return nil
+}
+
+func (sc *scanner) read(path string) content {
+	c, ok := sc.files[path]
+	if !ok {
+		var f *file
+		if f, _, c.err = readFile(path); c.err == nil {
+			c.root = f.Value()
+		}
+		sc.files[path] = c
+	}
+	return c
+}
+
+// projectsOf returns "" for the user's own files, then the working folder's
+// projects, then those that the app lists in a file.
+func (sc *scanner) projectsOf(a *app) []string {
+	projects := append([]string{""}, sc.projects()...)
+	for _, p := range a.places {
+		if !slices.Contains(p.key, "*") {
+			continue
+		}
+		for _, path := range sc.find(p.paths[0], "") {
+			for _, at := range expand(sc.read(path).root, p.key, "") {
+				if !within(at.project, sc.User) {
+					projects = union(projects, []string{at.project})
+				}
+			}
+		}
+	}
+	return projects
+}
+
+func (sc *scanner) sectionsAt(a *app, p *place, projects []string) (sections []*section) {
+	if p.on != nil && !slices.Contains(p.on, sc.OS) {
+		return nil
+	}
+	here := sc.projects()
+	for _, project := range projects {
+		for _, path := range sc.findFirst(p.paths, project) {
+			profile := ""
+			if p.profile != nil {
+				profile = p.profile.FindStringSubmatch(filepath.ToSlash(path))[1]
+			}
+			c := sc.read(path)
+			for _, at := range expand(c.root, p.key, project) {
+				sections = append(sections, &section{
+					app: a, place: p, path: path, key: at.key, project: at.project, viewers: []string{Viewer(a.name, profile)},
+					root: c.root, problem: c.err, elsewhere: project != "" && !slices.Contains(here, project),
+				})
+			}
+		}
+	}
+	return sections
+}
+
+func (m *Machine) findFirst(paths []string, project string) []string {
+	for _, path := range paths {
+		if found := m.find(path, project); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// A spot is a path of keys in a file, and the project that it is for.
+type spot struct {
+	key     []string
+	project string
+}
+
+// expand puts each project's folder in place of the * in key, if it has one.
+func expand(root any, key []string, project string) (spots []spot) {
+	star := slices.Index(key, "*")
+	if star < 0 {
+		return []spot{{key, project}}
+	}
+	for _, folder := range objectAt(root, key[:star]).Keys() {
+		spots = append(spots, spot{slices.Concat(key[:star], []string{folder}, key[star+1:]), filepath.FromSlash(folder)})
+	}
+	return spots
+}
+
+func (m *Machine) readEntries(s *section) {
+	if v, _ := value.At(s.root, s.key...); !value.Empty(v) && s.servers() == nil {
+		s.problem = value.Problem{Where: s.path, What: "« " + s.key[len(s.key)-1] + " » is not an object"}
+	}
+	for name, v := range s.servers().All() {
+		raw, _ := v.(*value.Object)
+		if !m.isOwn(name, raw) {
+			s.entries = append(s.entries, m.translate(s, name, raw))
+		} else if s.own == "" {
+			s.own = name
+		}
+	}
+}
+
+// union returns a with those of b that it lacks.
+func union(a, b []string) []string {
+	a = slices.Clip(a)
+	for _, item := range b {
+		if !slices.Contains(a, item) {
+			a = append(a, item)
+		}
+	}
+	return a
+}

@@ -1,0 +1,230 @@
+package apps
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/value"
+)
+
+// Options says what to switch.
+type Options struct {
+	Apps   []string // none means every app
+	Back   bool
+	Shared bool // also change project files that git tracks
+	// Progress, if not nil, hears of each server that has been checked.
+	Progress func(done, total int, what string)
+}
+
+// Switch works out what switching would do, and changes nothing. Unless it is
+// going back, it starts each server once, to see that it answers.
+func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
+	apps, err := choose(opts.Apps)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Back {
+		return m.planBack(apps)
+	}
+	cfg, err := config.Load(m.Home)
+	if err != nil {
+		return nil, err
+	}
+	sections, ts := m.scan(apps), targetsOf(cfg)
+	var entries []*entry
+	for _, s := range sections {
+		m.screen(s, ts, opts.Shared)
+		entries = append(entries, s.entries...)
+	}
+	if err := m.check(ctx, entries, ts, opts.Progress); err != nil {
+		return nil, err
+	}
+	m.keepOverrides(sections)
+	w := &switching{Machine: m, was: cfg, targets: ts, granted: map[*section][]grant{}}
+	w.assign(entries)
+	return w.plan(sections), nil
+}
+
+// screen leaves where they are the entries that must not even be started.
+func (m *Machine) screen(s *section, ts targets, shared bool) {
+	if s.problem == nil && len(s.entries) > 0 {
+		s.problem = m.checkEditable(s)
+	}
+	why := ""
+	switch {
+	case len(s.entries) == 0:
+	case s.problem != nil, s.elsewhere:
+		why = "its file is left alone"
+	case s.inProjectFile() && !shared && tracked(s.path):
+		why = "git tracks this file, so others may rely on it → to change it all the same, add --shared"
+	case s.project != "" && within(s.project, m.User):
+		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
+	case s.own != "" && s.ownServer().Disabled:
+		why = "the app's " + s.own + " entry is turned off"
+	}
+	for _, e := range s.entries {
+		if why != "" {
+			e.stay(why)
+		} else if e.Action == Moves {
+			if name, open := ts.openToAll(e); open {
+				e.stay("it is already the connector " + name + ", which offers tools that this entry denies → deny them in config.json too")
+			}
+		}
+	}
+}
+
+func (m *Machine) checkEditable(s *section) error {
+	if home := m.otherHome(s); home != "" {
+		return value.Problem{Where: s.path, What: "its " + s.own + " entry uses the home " + home, Fix: "set " + homeVariable + " to that folder, or remove the entry"}
+	}
+	if err := checkWritable(s.path); err != nil {
+		return value.Problem{Where: s.path, What: err.Error()}
+	}
+	f, _, err := readFile(s.path)
+	if err != nil {
+		return err
+	}
+	return f.Add(member(s.key, freeName(product, s.servers().Has)), &value.Object{})
+}
+
+// checksAtOnce bounds the servers being started: many are a package manager's download.
+const checksAtOnce = 6
+
+// check starts each distinct server once. One that does not answer stays in its app.
+func (m *Machine) check(ctx context.Context, entries []*entry, ts targets, progress func(done, total int, what string)) error {
+	servers := map[string][]*entry{}
+	for _, e := range entries {
+		if e.Action == Moves && !e.Disabled {
+			servers[identity(e.launch)] = append(servers[identity(e.launch)], e)
+		}
+	}
+	var group errgroup.Group
+	var mu sync.Mutex
+	done := 0
+	group.SetLimit(checksAtOnce)
+	for _, same := range servers {
+		group.Go(func() error {
+			listing, err := connector.Probe(ctx, m.Home, same[0].trial(ts))
+			mu.Lock()
+			defer mu.Unlock()
+			for _, e := range same {
+				e.checked(listing, err)
+			}
+			if done++; progress != nil {
+				progress(done, len(servers), "servers checked")
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// trial returns the entry as a connector to start once. A variable that only
+// the app may have a value for reads as empty.
+func (e *entry) trial(ts targets) config.Server {
+	launch := value.Map(e.launch, func(leaf any) any {
+		for _, name := range e.unset {
+			if text, ok := leaf.(string); ok {
+				leaf = strings.ReplaceAll(text, "${"+name+"}", "${"+name+":-}")
+			}
+		}
+		return leaf
+	}).(*value.Object)
+	if wait := e.timing.Get("startTimeout"); wait != nil {
+		launch.Set("startTimeout", wait)
+	}
+	name := e.Name
+	if t := ts.same(e); t != nil {
+		name = t.Name // a sign-in belongs to the connector's name
+	}
+	return config.ParseServer(name, launch)
+}
+
+func (e *entry) checked(listing *connector.Listing, err error) {
+	if len(e.unset) > 0 {
+		e.note("checked without " + strings.Join(e.unset, ", ") + ", which this shell does not set")
+	}
+	switch {
+	case errors.Is(err, connector.ErrSignIn):
+		e.stay("it needs a sign-in, which the app keeps to itself → mcpdelta add " + e.Name + " --url URL, then mcpdelta login " + e.Name + ", then switch again")
+	case err != nil:
+		e.stay("it did not answer: " + strings.TrimPrefix(err.Error(), e.Name+": "))
+	default:
+		e.Tools = &listing.Count
+	}
+}
+
+// assign gives a connector to each entry that moves. Those that are turned on
+// go first, so that they get the plain names.
+func (w *switching) assign(entries []*entry) {
+	for _, disabled := range []bool{false, true} {
+		for _, e := range entries {
+			if e.Action != Moves || e.Disabled != disabled {
+				continue
+			}
+			for _, viewer := range w.targets.take(e) {
+				w.granted[e.section] = append(w.granted[e.section], grant{e.Connector, viewer})
+			}
+		}
+	}
+}
+
+func (w *switching) plan(sections []*section) *Plan {
+	p := &Plan{Sections: []*Section{}, machine: w.Machine, apply: w.apply}
+	for _, s := range sections {
+		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 {
+			continue
+		}
+		c := w.changeOf(s)
+		p.Sections = append(p.Sections, c.report)
+		if !c.report.changes() {
+			continue
+		}
+		w.changes = append(w.changes, c)
+		if s.app.caveat != "" {
+			p.Notes = union(p.Notes, []string{s.app.caveat})
+		}
+		if s.inProjectFile() && tracked(s.path) {
+			p.Notes = append(p.Notes, w.short(s.path)+" will name paths of this machine: do not commit the change.")
+		}
+	}
+	return p
+}
+
+// changeOf works out the edit of one section.
+func (w *switching) changeOf(s *section) *change {
+	c := &change{section: s, report: &Section{App: s.app.name, File: s.path, Project: s.project, Servers: []*Outcome{}}}
+	if s.problem != nil {
+		c.report.Problem = s.problem.Error()
+		return c
+	}
+	for _, e := range s.entries {
+		c.report.Servers = append(c.report.Servers, &e.Outcome)
+		if e.Action == Moves {
+			c.Removed = append(c.Removed, e.Name)
+		}
+	}
+	if c.Removed == nil && (!s.needsRepair() || w.otherHome(s) != "") {
+		return c
+	}
+	own, _ := w.newOwnEntry(s, w.targets.servers())
+	if name := s.ownName(); !value.Equal(own, s.ownEntry()) {
+		c.Added, c.own = name, own
+		c.report.Entry = name + ": " + config.ParseServer(name, own).Target()
+		if s.own != "" {
+			c.Removed = append(c.Removed, name)
+		}
+	}
+	if items := s.admitted(); items != nil && !slices.Contains(items, s.place.admits.prefix+s.ownName()) && c.report.changes() {
+		c.Admitted = member(s.place.admits.key, s.place.admits.prefix+s.ownName())
+	}
+	c.Key = s.key
+	return c
+}

@@ -1,0 +1,45 @@
+package terminal
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/value"
+)
+
+// maxInput bounds what is read, far above any program or catalog, so that an endless pipe is refused.
+const maxInput = 64 << 20
+
+// ReadText returns the text of a file, or of standard input for "-", however
+// an editor saved it: with a byte-order mark, as UTF-16, with any line ends.
+func (t *Terminal) ReadText(path string) (string, error) {
+	in, name := t.in, "the input"
+	if path != "-" {
+		f, err := os.Open(path)
+		if err != nil {
+			return "", err
+		}
+		defer func() { _ = f.Close() }()
+		in, name = f, path
+	}
+	data, err := io.ReadAll(io.LimitReader(in, maxInput+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxInput {
+		return "", fmt.Errorf("%s is larger than %d MiB", name, maxInput>>20)
+	}
+	decoded, _ := config.DecodeText(data)
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	// Guessing a legacy code page could send garbled text to a connector.
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) {
+			return "", value.Problem{Where: fmt.Sprintf("%s, line %d", name, i+1), What: "the text is not UTF-8", Fix: "save it as UTF-8"}
+		}
+	}
+	return text, nil
+}
