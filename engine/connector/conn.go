@@ -20,7 +20,8 @@ const (
 	maxReads     = 16               // in flight to one connector
 	startLimit   = 3 * time.Minute  // a first start may download the server
 	leastWait    = 10 * time.Second // for a start, however short the calls' timeout
-	recentEnough = time.Second      // since a remote session last answered, to write without checking it
+	rootsDelay   = 200 * time.Millisecond
+	recentEnough = time.Second // since a remote session last answered, to write without checking it
 )
 
 // A Conn is one connector. It is safe for concurrent use.
@@ -147,6 +148,9 @@ func (c *Conn) use(ctx context.Context, send func(*session) reply) (r reply) {
 		if err != nil {
 			return reply{err: notSent(err)}
 		}
+		if wait := time.Until(time.Unix(0, s.readyAt.Load())); wait > 0 {
+			pause(ctx, wait)
+		}
 		if r.err = nil; write {
 			r.err = s.confirm(ctx)
 		}
@@ -272,9 +276,14 @@ func (c *Conn) run(st *start) {
 	} else {
 		c.relist(ctx, s, d)
 	}
-	// A server applies roots in the background, and a person's first call never comes this soon.
-	if s.gotRoots.Load() && len(c.pool.Roots()) > 0 {
-		pause(ctx, 100*time.Millisecond)
+	s.expectRoots()
+}
+
+// expectRoots holds calls back for a moment if the connector uses roots. It
+// applies them in the background, and does not expect a call to come this soon.
+func (s *session) expectRoots() {
+	if s.gotRoots.Load() && len(s.conn.pool.Roots()) > 0 {
+		s.readyAt.Store(time.Now().Add(rootsDelay).UnixNano())
 	}
 }
 
@@ -369,14 +378,20 @@ func (c *Conn) Request(ctx context.Context, method string, params *value.Object)
 	return r.result, r.err
 }
 
-func (c *Conn) rootsChanged() {
+// tellRoots tells a running connector that the roots changed.
+func (c *Conn) tellRoots() {
 	c.mu.Lock()
 	st := c.start
 	c.mu.Unlock()
 	if st == nil {
 		return
 	}
-	if <-st.done; st.err == nil && st.session.abilities.Roots && !st.session.modern() {
-		st.session.notify("notifications/roots/list_changed", nil)
+	if s := c.live(); s != nil {
+		s.expectRoots()
 	}
+	go func() {
+		if <-st.done; st.err == nil && st.session.abilities.Roots && !st.session.modern() {
+			st.session.notify("notifications/roots/list_changed", nil)
+		}
+	}()
 }

@@ -197,14 +197,15 @@ func (p *Pool) abilities() Abilities {
 // SetRoots records the AI app's roots, and tells the connectors that are running.
 func (p *Pool) SetRoots(roots []Root) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if slices.Equal(roots, p.roots) {
-		return
+	var conns []*Conn
+	if !slices.Equal(roots, p.roots) {
+		p.roots = slices.Clone(roots)
+		p.arrange()
+		conns = p.conns
 	}
-	p.roots = slices.Clone(roots)
-	p.arrange()
-	for _, c := range p.conns {
-		go c.rootsChanged()
+	p.mu.Unlock()
+	for _, c := range conns {
+		c.tellRoots()
 	}
 }
 

@@ -96,6 +96,7 @@ type session struct {
 	users     sync.WaitGroup // calls in flight
 	count     atomic.Int64   // tool calls made
 	lastHeard atomic.Int64   // in Unix nanoseconds
+	readyAt   atomic.Int64   // calls wait until then, in Unix nanoseconds
 	gotRoots  atomic.Bool
 	closing   sync.Once
 }
