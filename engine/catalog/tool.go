@@ -42,7 +42,7 @@ func ParseTools(raw []byte) ([]*Tool, error) {
 			seen[name] = true
 			tools = append(tools, &Tool{
 				Name: name, Description: o.Str("description"), Annotations: o.Obj("annotations"),
-				Input: inputSchema(o.Obj("inputSchema")), Output: NewSchema(o.Get("outputSchema")),
+				Input: inputSchema(o.Obj("inputSchema")), Output: outputSchema(o.Obj("outputSchema")),
 			})
 		}
 	}
@@ -58,6 +58,16 @@ func inputSchema(raw *value.Object) *Schema {
 		raw.Set("additionalProperties", false)
 	}
 	return NewSchema(raw)
+}
+
+// outputSchema ignores the { result: string } that some libraries put around
+// any text, since a program gets that text decoded.
+func outputSchema(raw *value.Object) *Schema {
+	s := NewSchema(raw)
+	if slices.Equal(s.Props(), []string{"result"}) && s.Prop("result").Type() == "string" {
+		return nil
+	}
+	return s
 }
 
 // Check returns every fault of a call's arguments, such as `unknown argument
@@ -113,11 +123,12 @@ func (s *Schema) secret() bool {
 		func(mark string) bool { return s.keyword(mark) == true })
 }
 
-// reserved are the words that JavaScript does not take as a variable's name.
+// reserved are JavaScript's keywords, and the globals that a connector must not displace.
 var reserved = strings.Fields(`arguments await break case catch class const continue debugger default delete do
 	else enum eval export extends false finally for function if implements import in instanceof interface let
 	new null package private protected public return static super switch this throw true try typeof undefined
-	var void while with yield args world console`)
+	var void while with yield args world recipes console Object Function Array String Number Boolean Date Math JSON
+	Map Set Promise Proxy Reflect Symbol Error RegExp BigInt NaN Infinity globalThis escape unescape`)
 
 // CodeName returns a connector's or a tool's name as an identifier in programs:
 // my-wiki is my_wiki, 1password is _1password, and delete is delete_.

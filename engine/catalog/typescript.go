@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mcpdelta/engine/value"
 )
@@ -10,10 +13,14 @@ import (
 // maxTypeNodes bounds one printed type, which references can make exponential.
 const maxTypeNodes = 4000
 
+const maxBriefEnum = 30
+
 // A printer writes schemas as TypeScript types, each on one line.
 type printer struct {
 	depth int // levels of objects to spell out, or 0 for all
 	notes int // bytes of each property's description to keep as a comment
+	// brief leaves out the notes that only repeat a name, and the end of a long enum.
+	brief bool
 
 	stack []*value.Object
 	spent int
@@ -21,6 +28,9 @@ type printer struct {
 
 // Type returns the schema as a TypeScript type. Where it holds itself, that part is any.
 func (s *Schema) Type() string { return (&printer{}).print(s) }
+
+// fresh returns a printer with the same settings, which has printed nothing.
+func (p *printer) fresh() *printer { return &printer{depth: p.depth, notes: p.notes, brief: p.brief} }
 
 func (p *printer) print(s *Schema) string { return union(p.choices(s, 0)) }
 
@@ -58,6 +68,9 @@ func (p *printer) variant(v *variant, level int) []string {
 	if v.enum != nil {
 		for _, item := range v.enum {
 			choices = append(choices, value.Literal(item))
+		}
+		if p.brief && len(choices) > maxBriefEnum {
+			choices = append(choices[:maxBriefEnum/2], fmt.Sprintf("… /* %d more */", len(choices)-maxBriefEnum/2))
 		}
 		return choices
 	}
@@ -102,11 +115,30 @@ func (p *printer) note(s *Schema) string {
 	if p.notes == 0 {
 		return ""
 	}
-	text := clip(oneLine(s.Description()), p.notes)
-	if fallback := s.Default(); fallback != nil && !strings.Contains(strings.ToLower(text), "default") {
-		text = strings.TrimSpace(text + " (default " + clip(value.Literal(fallback), 40) + ")")
+	text := oneLine(s.Description())
+	if p.brief {
+		text = tellingPart(text, s)
+	}
+	text = clip(text, p.notes)
+	if fallback := s.Default(); !value.Empty(fallback) && (!p.brief || fallback != false) && !mentions(text, "default") {
+		text = strings.TrimSpace(text + " default " + clip(value.Literal(fallback), 40))
 	}
 	return comment(text)
+}
+
+// telling matches what a name and a type cannot say: a format, an example, a unit, a condition.
+var telling = regexp.MustCompile(`(?i)\d|\be\.g|such as|example|format|\biso\b|yyyy|comma|separated|seconds|minutes|\bmust\b|required (?:for|when|if|unless)|defaults? (?:to|is)|\b(?:ids|names|usernames)\b|\bglob|regex`)
+
+// tellingPart returns the first sentence of a description that is worth its tokens, or "".
+func tellingPart(text string, s *Schema) string {
+	for text != "" {
+		sentence := firstSentence(text)
+		if telling.MatchString(sentence) && (s.Enum() == nil || mentions(sentence, "default", "required")) {
+			return sentence
+		}
+		text = strings.TrimLeft(text[len(sentence):], ". ")
+	}
+	return ""
 }
 
 // comment returns text as a comment with a space before it, or "" for no text.
@@ -118,7 +150,10 @@ func comment(text string) string {
 	return " /* " + strings.ReplaceAll(text, "*/", "* /") + " */"
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+// oneLine also drops control characters, which a server's text could aim at a terminal.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+}
 
 func member(name string, optional bool, typ string) string {
 	if !value.Identifier(name) {

@@ -1,0 +1,349 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// A Named is a connector's catalog under the connector's name, with what has been seen of its answers.
+type Named struct {
+	Name         string
+	Catalog      *Catalog
+	Seen         *Seen // may be nil
+	Instructions string
+}
+
+// A detail says how much a declaration spells out.
+type detail struct {
+	about   int  // bytes of a tool's description
+	notes   int  // bytes of an argument's description
+	all     bool // keep even the notes that only repeat a name, every value of an enum, and every return type
+	args    int  // bytes of a tool's argument type, past which its nested objects are left out
+	answers int  // the same for a return type, and for an object's read-only fields
+}
+
+var (
+	compact  = detail{about: 110, notes: 70, args: 1500, answers: 420}
+	complete = detail{about: 2500, notes: 600, all: true, args: 1 << 20, answers: 4000}
+)
+
+// within prints a type as deep as fits in size bytes.
+func (d detail) within(size int, s *Schema, notes bool) string {
+	p := printer{brief: !d.all}
+	if notes {
+		p.notes = d.notes
+	}
+	text := p.fresh().print(s)
+	for p.depth = 3; p.depth > 0 && len(text) > size; p.depth-- {
+		text = p.fresh().print(s)
+	}
+	return text
+}
+
+func (d detail) printer() *printer { return &printer{notes: d.notes, brief: !d.all} }
+
+// Declare returns a connector's whole typed API: its collections, then every tool.
+func Declare(n Named) string {
+	var out strings.Builder
+	for _, c := range n.Catalog.Collections {
+		out.WriteString(n.declareCollection(c, compact))
+	}
+	for _, t := range n.Catalog.Tools {
+		out.WriteString(n.declareTool(t, compact))
+	}
+	return out.String()
+}
+
+// DeclarationFile returns the same API as a TypeScript .d.ts file, with nothing left out.
+func DeclarationFile(all []Named) string {
+	var out strings.Builder
+	out.WriteString("declare const args: any;\ndeclare const world: { commit(): Promise<void>; [connector: string]: any };\n")
+	for _, n := range all {
+		fmt.Fprintf(&out, "\ndeclare namespace %s {\n", CodeName(n.Name))
+		for _, c := range n.Catalog.Collections {
+			fmt.Fprintf(&out, "  type %s = %s;\n", typeName(c), n.objectType(c, complete))
+			fmt.Fprintf(&out, "  const %s: %s;\n", c.Name, n.methods(c, complete))
+		}
+		for _, t := range n.Catalog.Tools {
+			if about := comment(clip(oneLine(t.Description), complete.about)); about != "" {
+				fmt.Fprintf(&out, "  /**%s\n", strings.TrimPrefix(about, " /*"))
+			}
+			fmt.Fprintf(&out, "  function %s(%s): %s;\n", CodeName(t.Name), parameter("a", t.Input, complete), n.returns(t, complete))
+		}
+		out.WriteString("}\n")
+	}
+	return out.String()
+}
+
+// declareTool returns a tool's line. Only a tool that can read has a return type.
+func (n Named) declareTool(t *Tool, d detail) string {
+	c := n.Catalog
+	line := CodeName(n.Name) + c.access(t) + "(" + parameter("a", t.Input, d) + ")"
+	reads := filter(c.uses[t.Name], func(u *use) bool { return u.read })
+	var actions []string
+	for _, u := range reads {
+		if len(reads) < len(c.uses[t.Name]) && u.action != "" {
+			actions = append(actions, u.action)
+		}
+	}
+	switch {
+	case actions != nil:
+		line += ": " + n.returns(t, d) + comment("writes, except "+strings.Join(actions, ", "))
+	case reads != nil:
+		line += ": " + n.returns(t, d)
+	case d.all && t.Output != nil:
+		line += comment("writes; answers " + d.within(d.answers, t.Output, false))
+	}
+	about := oneLine(t.Description)
+	if !d.all {
+		about = firstSentence(t.Description)
+	}
+	if about != "" && (d.all || !c.covered(t)) {
+		line += " // " + clip(about, d.about)
+	}
+	return line + "\n"
+}
+
+// access returns how a program reaches the tool: by its code name, unless another tool has that too.
+func (c *Catalog) access(t *Tool) string {
+	code := CodeName(t.Name)
+	if code != t.Name && slices.ContainsFunc(c.Tools, func(other *Tool) bool { return other != t && CodeName(other.Name) == code }) {
+		return "[" + value.Literal(t.Name) + "]"
+	}
+	return "." + code
+}
+
+// covered reports whether collections offer all that the tool does.
+func (c *Catalog) covered(t *Tool) bool {
+	return !slices.ContainsFunc(c.uses[t.Name], func(u *use) bool { return !c.explained[u.ref()] })
+}
+
+func parameter(name string, s *Schema, d detail) string {
+	typ := d.within(d.args, s, true)
+	if typ == "{}" {
+		return ""
+	}
+	if len(s.Check(&value.Object{}, "")) == 0 {
+		name += "?"
+	}
+	return name + ": " + typ
+}
+
+func (n Named) returns(t *Tool, d detail) string {
+	if t.Output != nil {
+		return "Promise<" + d.within(d.answers, t.Output, false) + ">"
+	}
+	if n.Seen != nil && n.Seen.Tools[t.Name] != nil {
+		return "Promise<" + d.within(d.answers, n.Seen.Tools[t.Name].schema(), false) + ">" + comment("as seen")
+	}
+	return "Promise<any>"
+}
+
+// declareCollection returns two lines: the type of its objects, and its methods.
+func (n Named) declareCollection(c *Collection, d detail) string {
+	return fmt.Sprintf("type %s = %s\n%s.%s: %s\n", typeName(c), n.objectType(c, d), CodeName(n.Name), c.Name, n.methods(c, d))
+}
+
+// typeName avoids the names that the declarations themselves use.
+func typeName(c *Collection) string {
+	var name strings.Builder
+	for _, word := range split(c.Name) {
+		letters := []rune(word)
+		name.WriteString(strings.ToUpper(string(letters[:1])) + string(letters[1:]))
+	}
+	if text := name.String(); !value.Identifier(text) || setOf("Record Promise Partial Array Object")[text] {
+		return "The" + text
+	}
+	return name.String()
+}
+
+func (n Named) methods(c *Collection, d detail) string {
+	typ := typeName(c)
+	var methods []string
+	if c.List != nil {
+		all := "all(" + parameter("q", n.Catalog.query(c), d) + "): Promise<" + typ + "[]>"
+		if p := c.List.Paging; p != nil && slices.Concat(p.Cursor, p.Page, p.Offset) != nil {
+			all += comment("one call per page")
+		}
+		methods = append(methods, all)
+	}
+	methods = append(methods, "get(key: "+keyType(c)+"): Promise<"+typ+">")
+	if c.Create != nil {
+		methods = append(methods, "create(o: "+createType(c)+"): Promise<"+typ+">")
+	}
+	if c.Delete != nil {
+		methods = append(methods, "delete(key: "+keyType(c)+" | "+typ+"): Promise<void>")
+	}
+	return braces(methods)
+}
+
+// query returns what .all() takes: the scope, and the list's own filters.
+func (c *Catalog) query(col *Collection) *Schema {
+	op := col.List
+	u := find(c.uses[op.Tool], func(u *use) bool { return u.action == op.Action })
+	var handled [][]string
+	props, required := &value.Object{}, []any{}
+	for _, arg := range op.Args {
+		props.Set(arg.Name, arg.Schema.rawOrAny())
+		handled, required = append(handled, arg.Path), append(required, arg.Name)
+	}
+	for _, p := range u.params {
+		name := p.path[0]
+		isPaging := op.Paging != nil && len(p.path) == 1 && (isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || slices.Equal(p.path, op.Paging.Limit))
+		if !isPaging && !slices.ContainsFunc(handled, func(path []string) bool { return slices.Equal(path, p.path) }) {
+			props.Set(name, u.tool.Input.Prop(name).rawOrAny())
+		}
+	}
+	for _, name := range op.Needs {
+		required = append(required, name)
+	}
+	return subschema(u.tool.Input.root, value.Of("type", "object", "properties", props, "required", required, "additionalProperties", false))
+}
+
+func (s *Schema) rawOrAny() *value.Object {
+	if s == nil {
+		return &value.Object{}
+	}
+	return s.raw
+}
+
+func keyType(c *Collection) string {
+	parts := c.Parts()
+	if len(parts) == 1 {
+		if typ := parts[0].Schema.Type(); c.Title == "" || parts[0].Schema.Allows("string") {
+			return typ
+		}
+		return parts[0].Schema.Type() + " | string"
+	}
+	members := make([]string, len(parts))
+	for i, part := range parts {
+		members[i] = member(part.Name, false, part.Schema.Type())
+	}
+	return braces(members)
+}
+
+// createType spells out what a new object needs, and leaves the rest to its type.
+func createType(c *Collection) string {
+	var members []string
+	rest := len(c.Fields) + len(c.Lines)
+	for _, arg := range c.Create.Args {
+		switch {
+		case arg.From != FromID && arg.From != FromField || !arg.Required || c.LinesIn(arg.Name) != nil:
+			continue
+		case c.FieldNamed(arg.Name) != nil:
+			rest--
+		}
+		members = append(members, member(arg.Name, false, compact.within(200, arg.Schema, false)))
+	}
+	switch partial := "Partial<" + typeName(c) + ">"; {
+	case members == nil:
+		return partial
+	case rest > 0:
+		return braces(members) + " & " + partial
+	}
+	return braces(members)
+}
+
+// objectType writes an object in its written form, then the fields that can only be read.
+func (n Named) objectType(c *Collection, d detail) string {
+	answer, seen := n.Catalog.answerOf(c), false
+	if answer == nil && n.Seen != nil && n.Seen.Collections[c.Name] != nil {
+		answer, seen = n.Seen.Collections[c.Name].schema(), true
+	}
+	members, extra := c.members(answer, d)
+	if extra == nil && answer == nil && c.Body == "" && len(c.Fields) == 0 {
+		members = append(members, "[k: string]: any")
+	}
+	typ := braces(append(members, extra...))
+	if seen && extra != nil {
+		typ += comment("as seen")
+	}
+	return typ
+}
+
+// answerOf returns the schema of one object, as a read's output schema gives it, or nil.
+func (c *Catalog) answerOf(col *Collection) *Schema {
+	for _, op := range []*Op{col.Get, col.List} {
+		if op == nil || col.Body != "" {
+			continue
+		}
+		s := c.Tool(op.Tool).Output
+		for _, step := range op.Result {
+			s = s.Prop(step)
+		}
+		if op == col.List || op.Batch != nil {
+			s = s.Items()
+		}
+		if len(s.Props()) > 0 {
+			return s
+		}
+	}
+	return nil
+}
+
+// members returns the written form's members, and those that only answer shows.
+func (c *Collection) members(answer *Schema, d detail) (written, extra []string) {
+	var names []string
+	for _, f := range appendNew(c.Parts(), c.Fields...) {
+		changes := slices.ContainsFunc(c.Updates, func(op *Op) bool { return op.Takes(f.Name) != nil || op.Sets.Has(f.Name) })
+		made := c.Create.Takes(f.Name)
+		present := made != nil && made.Required || c.Field == "" && (c.PartNamed(f.Name) != nil || answer.Requires(f.Name))
+		text := member(f.Name, !present, d.within(d.args/2, f.Schema, true)) + d.printer().note(f.Schema)
+		if !changes {
+			text = "readonly " + text
+		}
+		written, names = append(written, text), append(names, f.Name)
+	}
+	for _, lines := range c.Lines {
+		optional := c.Field != "" // a new line is written without its own
+		written = append(written, member(lines.Field, optional, lines.linesType(answer.Prop(lines.Field).Items(), d)))
+		names = append(names, lines.Field)
+	}
+	return written, readOnly(answer, names, c.Field != "", d)
+}
+
+func (c *Collection) linesType(answer *Schema, d detail) string {
+	typ := listOf((&printer{}).choices(c.Item, 0))
+	if c.Item == nil {
+		d.answers /= 3
+		written, extra := c.members(answer, d)
+		typ = braces(append(written, extra...)) + "[]"
+	}
+	var can []string
+	for _, ability := range []struct {
+		name string
+		has  bool
+	}{{"add", c.Create != nil}, {"edit", len(c.Updates) > 0}, {"remove", c.Delete != nil}, {"reorder", c.Reorder != nil || c.Move != nil}} {
+		if ability.has {
+			can = append(can, ability.name)
+		}
+	}
+	if len(can) == 1 {
+		can[0] += " only"
+	}
+	if c.Item != nil && keyWords[nounOf(split(c.ItemName)).head()]&(given|byCode) != 0 {
+		can[0] = "each a " + c.ItemName + ": " + can[0]
+	}
+	return typ + comment(strings.Join(can, ", "))
+}
+
+// readOnly returns the members of answer that are not among names. Those past the detail's size are only counted.
+func readOnly(answer *Schema, names []string, optional bool, d detail) []string {
+	props := filter(answer.Props(), func(name string) bool { return !slices.Contains(names, name) })
+	var members []string
+	size := 0
+	for i, name := range props {
+		typ := d.within(d.answers/5, answer.Prop(name), false)
+		if len(typ) > d.answers/5 {
+			typ = "any"
+		}
+		if size += len(name) + len(typ); size > d.answers {
+			return append(members, "[k: string]: any"+comment(fmt.Sprintf("%d more", len(props)-i)))
+		}
+		members = append(members, "readonly "+member(name, optional || !answer.Requires(name), typ))
+	}
+	return members
+}
