@@ -67,7 +67,7 @@ func TestControlCharactersStayOutOfGitsOutput(t *testing.T) {
 	wantBack(t, j, recorded(t, j, e))
 	wantSound(t, j)
 	line := listed(t, j, Query{})[0].String()
-	if shown := git(t, j.Dir(), "log") + line; strings.ContainsFunc(shown, unprintable) || strings.Contains(line, "\n") {
+	if shown := git(t, j.Dir(), "log") + line; strings.ContainsAny(shown, "\x1b\r\x00\u009b\u202e\x7f") || strings.Contains(line, "\n") {
 		t.Errorf("unsafe output: %q", shown)
 	}
 }

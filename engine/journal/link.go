@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpdelta/engine/value"
 	"mcpdelta/gitstore"
 )
 
@@ -53,7 +54,7 @@ func (l *Line) subject() string {
 	if l.App != "" {
 		subject += " · " + l.App
 	}
-	return OneLine(subject)
+	return value.OneLine(subject)
 }
 
 // A link is an entry as the message of its commit on the branch holds it.
@@ -75,7 +76,7 @@ type link struct {
 // message returns the link's commit message, and sets its digest.
 func (l *link) message(tree gitstore.Hash) (string, error) {
 	record, err := marshal(l)
-	text := l.subject() + entryTrailer + escapeUnprintable(string(record))
+	text := l.subject() + entryTrailer + value.Printable(string(record))
 	l.digest = digestOf(tree, text)
 	return text + digestTrailer + l.digest + "\n", err
 }

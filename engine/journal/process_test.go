@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"mcpdelta/engine/testkit"
 )
 
 // TestMain lets the test binary stand in for another process on a home.
@@ -64,7 +66,16 @@ func wantTasks(t *testing.T, j *Journal, ids []string) {
 }
 
 func TestEightProcessesBesideGitGC(t *testing.T) {
-	const processes, each = 8, 100
+	t.Run("10 tasks each", func(t *testing.T) { writeBesideGC(t, 10) })
+	t.Run("100 tasks each", func(t *testing.T) {
+		testkit.Heavy(t)
+		writeBesideGC(t, 100)
+	})
+}
+
+func writeBesideGC(t *testing.T, each int) {
+	t.Helper()
+	const processes = 8
 	home := t.TempDir()
 	j := open(t, home)
 	must(t, j.Append(&Entry{Type: Switch}, nil))

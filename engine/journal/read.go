@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"mcpdelta/engine/value"
 	"mcpdelta/gitstore"
 )
 
@@ -45,7 +46,7 @@ func (j *Journal) sealedTask(id string) (e *Entry, err error) {
 func findTask(r *gitstore.Reader, id string) (gitstore.Hash, error) {
 	changes, err := lookup(r, tagRefs, id)
 	if err == nil && changes.IsZero() {
-		err = fmt.Errorf("%s: %w", OneLine(id), ErrUnknown)
+		err = fmt.Errorf("%s: %w", value.OneLine(id), ErrUnknown)
 	}
 	return changes, err
 }
@@ -173,7 +174,7 @@ func (j *Journal) links(from string, visit func(*gitstore.Reader, *link) (more b
 		links := branch(r)
 		if from != "" {
 			if _, err := r.Commit(plumbing.NewHash(from)); err != nil || !plumbing.IsHash(from) {
-				return fmt.Errorf("%s: %w", OneLine(from), ErrUnknown)
+				return fmt.Errorf("%s: %w", value.OneLine(from), ErrUnknown)
 			}
 			links = chain(r, plumbing.NewHash(from))
 		}

@@ -128,7 +128,8 @@ func (e *Entry) connectors() []string {
 	return slices.Compact(names)
 }
 
-func (e *Entry) line() Line {
+// Line returns the head of an entry. Only the journal's own lines have a Number and a Commit.
+func (e *Entry) Line() Line {
 	return Line{
 		Time: e.Time, Type: e.Type, ID: e.ID, Summary: e.Summary, App: e.App, Status: e.Status, UndoOf: e.UndoOf,
 		Shortcut: e.Shortcut, Connectors: e.Connectors, Objects: len(e.Objects), Calls: len(e.Calls), Stats: e.Stats,

@@ -58,18 +58,18 @@ func (e *Entry) Describe() string {
 			out.WriteString("\n" + title + ":\n  " + strings.Join(lines, "\n  ") + "\n")
 		}
 	}
-	if program := strings.Trim(Printable(e.Program), "\n"); program != "" {
+	if program := strings.Trim(value.Printable(e.Program), "\n"); program != "" {
 		section("Program", strings.Split(program, "\n")...)
 	}
 	if !value.Empty(e.Args.V) {
-		section("Arguments", OneLine(Clip(value.Literal(e.Args.V), callWidth)))
+		section("Arguments", value.OneLine(value.Clip(value.Literal(e.Args.V), callWidth)))
 	}
 	var calls, notes []string
 	for _, c := range e.Calls {
 		calls = append(calls, c.String())
 	}
 	for _, note := range e.Notes {
-		notes = append(notes, OneLine(note))
+		notes = append(notes, value.OneLine(note))
 	}
 	section("Calls", calls...)
 	section("Notes", notes...)
@@ -78,7 +78,7 @@ func (e *Entry) Describe() string {
 
 // String returns the call on one line, safe for a terminal.
 func (c Call) String() string {
-	line := c.Connector + "." + c.Tool + " " + Clip(value.Literal(c.Args.Copy()), callWidth)
+	line := c.Connector + "." + c.Tool + " " + value.Clip(value.Literal(c.Args.Copy()), callWidth)
 	switch c.Outcome {
 	case CallFailed:
 		line += " · failed"
@@ -86,12 +86,12 @@ func (c Call) String() string {
 		line += " · may have been made"
 	}
 	if c.Error != "" {
-		line += ": " + Clip(c.Error, callWidth)
+		line += ": " + value.Clip(c.Error, callWidth)
 	}
 	if c.Stays != "" {
 		line += " · stays: " + c.Stays
 	}
-	return OneLine(line)
+	return value.OneLine(line)
 }
 
 // readTask reads a task without its objects' states.

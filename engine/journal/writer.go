@@ -103,7 +103,7 @@ func (w *writer) add(d draft) error {
 	if err != nil {
 		return err
 	}
-	l := &link{Line: e.line(), Intent: d.intent}
+	l := &link{Line: e.Line(), Intent: d.intent}
 	if !e.isTask() {
 		if e.Program != "" || e.Args.V != nil || len(e.Calls)+len(e.Notes)+len(e.Detail)+len(e.Services) > 0 {
 			l.Body = e

@@ -1,4 +1,4 @@
-package journal
+package value
 
 import (
 	"fmt"
@@ -14,8 +14,11 @@ func unprintable(r rune) bool {
 		r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
 }
 
-// escapeUnprintable writes such characters as JSON does, so that JSON stays valid and equal.
-func escapeUnprintable(text string) string {
+// Printable returns text, which may come from a connector, as it is safe to
+// show on a terminal. Newlines and tabs stay. Other such characters are written
+// as JSON does, so that JSON stays valid and equal.
+func Printable(text string) string {
+	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
 	if !strings.ContainsFunc(text, unprintable) {
 		return text
 	}
@@ -28,11 +31,6 @@ func escapeUnprintable(text string) string {
 		}
 	}
 	return string(out)
-}
-
-// Printable returns text, which may come from a connector, as it is safe to show on a terminal.
-func Printable(text string) string {
-	return escapeUnprintable(strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n"))
 }
 
 var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")
