@@ -21,11 +21,13 @@ type run struct {
 	job    *jobMessage
 	dog    *watchdog
 
-	objectProto *goja.Object
-	describe    goja.Value // Object.getOwnPropertyDescriptor
-	hooks       *goja.Object
-	connectors  []*connector
-	recipes     []string // names, by the number in their source's name
+	objectProto  *goja.Object
+	describe     goja.Value // Object.getOwnPropertyDescriptor
+	libraries    map[*library]*goja.Object
+	addedGlobals map[string]bool // those that goja lacks; a connector of that name displaces one
+	hooks        *goja.Object
+	connectors   []*connector
+	recipes      []string // names, by the number in their source's name
 
 	lastID   int
 	inFlight map[int]*call
@@ -45,7 +47,7 @@ type run struct {
 func newRun(parent *pipe, inbox <-chan message) *run {
 	r := &run{
 		rt: goja.New(), parent: parent, inbox: inbox,
-		inFlight: map[int]*call{}, origins: map[*goja.Object]failure{},
+		inFlight: map[int]*call{}, origins: map[*goja.Object]failure{}, libraries: map[*library]*goja.Object{},
 	}
 	// A source map comment would make the parser read a file, in eval too.
 	r.rt.SetParserOptions(parser.WithDisableSourceMaps)

@@ -46,40 +46,37 @@ func (r *Runner) Run(ctx context.Context, job Job, host Host) (Result, error) {
 		return Result{}, context.Cause(ctx)
 	}
 	limits := r.Limits.withDefaults()
-	child, err := r.begin(job, limits)
-	if err != nil {
-		return Result{}, &Error{Message: "the process that runs programs did not start: " + err.Error(), Cause: err}
-	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.Total, &Error{Message: limits.pastTotal()})
 	defer cancel()
-
-	x := exchange{child: child, host: host, limits: limits}
-	result, reusable, err := x.run(ctx)
-	if !reusable || !r.keep(child) {
-		child.end()
-		r.Warm()
-	}
-	return result, err
-}
-
-// begin hands the job to the warm child, or to a new one if there is none or it has died.
-func (r *Runner) begin(job Job, limits Limits) (*process, error) {
-	r.mu.Lock()
-	child := r.idle
-	r.idle = nil
-	r.mu.Unlock()
-	if child != nil {
-		if child.begin(job, limits) == nil {
-			return child, nil
+	for {
+		child, warm, err := r.take()
+		if err != nil {
+			return Result{}, &Error{Message: "the process that runs programs did not start: " + err.Error(), Cause: err}
+		}
+		_ = child.begin(job, limits) // if it is dead, the exchange says why
+		x := exchange{child: child, host: host, limits: limits}
+		result, reusable, err := x.run(ctx)
+		if reusable && r.keep(child) {
+			return result, err
 		}
 		child.end()
+		// A warm child may have been killed while it was idle. The program has then done nothing yet.
+		if !warm || x.heard || ctx.Err() != nil || child.stderr.text.Len() > 0 {
+			r.Warm()
+			return result, err
+		}
 	}
-	child, err := startProcess()
-	if err != nil {
-		return nil, err
+}
+
+func (r *Runner) take() (child *process, warm bool, err error) {
+	r.mu.Lock()
+	child, r.idle = r.idle, nil
+	r.mu.Unlock()
+	if child != nil {
+		return child, true, nil
 	}
-	_ = child.begin(job, limits) // if it died at once, the exchange says why
-	return child, nil
+	child, err = startProcess()
+	return child, false, err
 }
 
 func (r *Runner) keep(child *process) bool {
@@ -98,6 +95,7 @@ type exchange struct {
 	host   Host
 	limits Limits
 
+	heard    bool // the child has sent something
 	logs     []string
 	calls    sync.WaitGroup
 	failures sync.Map // request id → the host's error
@@ -128,6 +126,7 @@ func (x *exchange) run(ctx context.Context) (result Result, reusable bool, err e
 func (x *exchange) serve(ctx context.Context, stop context.CancelCauseFunc) (*endMessage, error) {
 	for {
 		m, err := x.child.receive()
+		x.heard = x.heard || m != nil
 		switch m := m.(type) {
 		case *logMessage:
 			x.logs = append(x.logs, m.line)

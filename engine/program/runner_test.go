@@ -127,7 +127,6 @@ func TestAWarmChildThatDiedIsReplaced(t *testing.T) {
 	defer r.Close()
 	r.Warm()
 	r.idle.kill()
-	_, _ = r.idle.receive() // returns once it is dead
 	if _, err := newHost().runOn(r, "return 1"); err != nil {
 		t.Error(err)
 	}

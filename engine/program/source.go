@@ -25,26 +25,37 @@ func compile(text, name string, connectors []Outline) (*goja.Program, *failure) 
 	if len(text) > MaxSource {
 		return nil, &failure{message: pastSource(len(text))}
 	}
-	text = strings.TrimPrefix(text, "\uFEFF")
-	if strings.HasPrefix(text, "#!") {
-		text = "//" + text
+	code := codeIn(text)
+	if strings.TrimSpace(code) == "" {
+		return nil, &failure{message: problem("the program is empty", "send JavaScript that reads, changes objects and returns a summary")}
 	}
-	if strings.HasPrefix(strings.TrimSpace(text), fence) {
-		text = unfence(text)
+	return compileCode(code, name, connectors)
+}
+
+// Plain returns a program's code, without the byte order mark, shebang, code
+// fence or prose that came with it.
+func Plain(source string) string { return strings.TrimSpace(codeIn(source)) }
+
+// codeIn is Plain, with the code left on its own lines.
+func codeIn(text string) string {
+	text = shebang.ReplaceAllString(strings.TrimPrefix(text, "\uFEFF"), "")
+	at := fenceLine.FindStringIndex(text)
+	if at == nil {
+		return text
 	}
-	compiled, fault := compileCode(text, name, connectors)
-	if fault != nil && fenceLine.MatchString(text) { // prose around a block of code
-		if inner, innerFault := compileCode(unfence(text), name, connectors); innerFault == nil {
-			return inner, nil
-		}
+	// After code, a fence is in a comment or is a template string's mistake.
+	if before := text[:at[0]]; signOfCode.MatchString(before) || strings.Count(before, "`")%2 == 1 {
+		return text
 	}
-	return compiled, fault
+	return unfence(text)
 }
 
 const fence = "```"
 
 var (
-	fenceLine = regexp.MustCompile("(?m)^[ \t]*```")
+	shebang    = regexp.MustCompile(`^#!.*`)
+	fenceLine  = regexp.MustCompile("(?m)^[ \t]*```")
+	signOfCode = regexp.MustCompile(`[;{=]|/\*|\w\(|\bawait\b`)
 	// fenceOpening takes in a language only where it cannot be the code's first word.
 	fenceOpening = regexp.MustCompile("^`{3,}(?:[ \t]*[\\w-]*[ \t]*\r?\n|(?:js|ts|javascript|typescript) )?")
 )
@@ -71,9 +82,6 @@ var (
 
 // compileCode leaves out esbuild, which takes longer than most programs, when goja can read the code.
 func compileCode(code, name string, connectors []Outline) (*goja.Program, *failure) {
-	if strings.TrimSpace(code) == "" {
-		return nil, &failure{message: problem("the program is empty", "send JavaScript that reads, changes objects and returns a summary")}
-	}
 	code = anonymousFunction.ReplaceAllString(code, "${1}return $2")
 	if !strings.Contains(code, ">(") || !typeArguments.MatchString(code) {
 		script := script{name: name, author: code, text: opening + code + closing, connectors: connectors}

@@ -53,6 +53,7 @@ func TestFormsOfProgram(t *testing.T) {
 
 func TestErrorsGiveTheAuthorsLine(t *testing.T) {
 	check(t, nil, []tale{
+		{"const body = `Run:\n```js\nawait tickets.update_ticket()\n```\n`", `! SyntaxError…`},
 		{" \n", `! the program is empty…`},
 		{"const a = 1;\nconst b = ;", `! SyntaxError: Unexpected ";" (line 2)`},
 		{"```js\nconst a = 1;\nconst a = 2;\n```", `! SyntaxError: …already been declared (line 3)`},

@@ -77,12 +77,12 @@ func (r *run) defineConnectors() {
 	for i := range r.job.Connectors {
 		c := r.newConnector(&r.job.Connectors[i])
 		r.connectors = append(r.connectors, c)
-		_, displaceable := lazyGlobals[c.Code]
-		if slices.Contains(reserved, c.Code) || !displaceable && global.Get(c.Code) != nil {
+		if slices.Contains(reserved, c.Code) || !r.addedGlobals[c.Code] && global.Get(c.Code) != nil {
 			c.path = "world[" + strconv.Quote(c.Name) + "]"
 			continue
 		}
 		define(global, c.Code, c.object)
+		delete(r.addedGlobals, c.Code)
 	}
 	define(global, "world", r.newWorld())
 }
