@@ -63,7 +63,7 @@ func (r *run) send(t target, args []goja.Value) *call {
 			req.Handle = n.origin.handle
 		}
 	}
-	if mayWrite {
+	if t.kind != Recipe {
 		req.Edits = r.takeEdits()
 	}
 

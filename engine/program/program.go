@@ -37,7 +37,7 @@ type Outline struct {
 
 	Tools       []string // exact names; each is callable under its code name too
 	Collections []string
-	Helpers     []string // a tool or a collection of the same name comes first
+	Helpers     []string // one that has a tool's name takes its calls too
 
 	// Unavailable says why the connector cannot be used, or is empty. A program
 	// that uses it gets this as an error.
@@ -84,9 +84,9 @@ type Request struct {
 	Args []any
 	// Handle is set when the first argument of a Get or a Delete is a tracked object.
 	Handle int
-	// Edits are those made since the last report. Only a request that may
-	// write carries them: Create, Delete, Tool, Helper and Commit. They are
-	// reported once, so the host keeps them even when it refuses the request.
+	// Edits are those made since the last report. Every request but a Recipe
+	// carries them. They are reported once, so the host keeps them even when it
+	// refuses the request.
 	Edits []Edit
 	// Line is the call's line, in the program or the recipe that made it.
 	Line int

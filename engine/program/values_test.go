@@ -34,7 +34,7 @@ func TestTrackedObjectsArePlainData(t *testing.T) {
 func TestOneHandleIsOneObject(t *testing.T) {
 	check(t, nil, []tale{
 		{`const [a] = await tickets.ticket.all(); a.status = "x"; const labels = a.labels; const b = await tickets.ticket.get(a);
-		  labels.push("b"); return [a === b, a.comments.length]`, `#1 { id: "T-1", status: "x", labels: ["a", "b"], comments: …; = [true, 2]`},
+		  labels.push("b"); return [a === b, a.comments.length]`, `#1 { id: "T-1", status: "x", labels: ["a"] }; #1 { id: "T-1", status: "x", labels: ["a", "b"], comments: …; = [true, 2]`},
 		{getT1 + `return (await tickets.ticket.all())[0].comments.length`, `= 2`},
 		{`const [a] = await tickets.ticket.all(); return a`, `= { id: "T-1", status: "open", labels: ["a"] }`},
 		{`const [a] = await tickets.ticket.all(); a.comments.push({})`, `! tickets.ticket: .all() does not give « comments » → get the whole object first…`},
@@ -53,7 +53,7 @@ func TestAHandleThatComesAgainKeepsTheProgramsChanges(t *testing.T) {
 		}
 	}, []tale{
 		{`const [t] = await tickets.ticket.all(); const list = t.list; t.b = 9; t.c = 1; delete t.d; t.in.x = 9; await tickets.ticket.get("T-1"); list.push(3)`,
-			`#1 { id: "T-1", a: 2, b: 9, c: 1, list: [1, 2, 3], in: { x: 9, y: 2, z: 2 }, own: 1, more: 2 }`},
+			`#1 {…}; #1 { id: "T-1", a: 2, b: 9, c: 1, list: [1, 2, 3], in: { x: 9, y: 2, z: 2 }, own: 1, more: 2 }`},
 	})
 }
 

@@ -173,6 +173,9 @@ func (c *connector) newMember(name string) goja.Value {
 	switch {
 	case c.Unavailable != "":
 		return nil
+	case slices.Contains(c.Helpers, name):
+		t.kind, t.name = Helper, name
+		return c.r.function(t)
 	case isTool:
 		t.kind, t.name = Tool, tool
 		f := c.r.function(t)
@@ -185,9 +188,6 @@ func (c *connector) newMember(name string) goja.Value {
 		return f
 	case isCollection:
 		return c.newCollection(collection, t.label)
-	case slices.Contains(c.Helpers, name):
-		t.kind, t.name = Helper, name
-		return c.r.function(t)
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
 // URL and URLSearchParams, over a parser in Go that follows the WHATWG standard.
+/* global TextDecoder */
 
 /**
  * @typedef {Record<string, string>} UrlParts href, protocol, host and the others, by name
@@ -137,7 +138,9 @@
       for (const part of Object.keys(this.#parts)) {
         Object.defineProperty(this, part, {
           get: () => this.#parts[part],
-          set: (to) => (this.#parts = part === "href" ? host.parse(String(to), "") : host.change(this.#parts.href, part, String(to))),
+          set: (to) => {
+            this.#parts = part === "href" ? host.parse(String(to), "") : host.change(this.#parts.href, part, String(to));
+          },
         });
       }
       this.searchParams = new URLSearchParams("", /** @type {any} */ (this));
