@@ -172,7 +172,7 @@ func (r remote) readEvents(body io.Reader, handle func(event)) error {
 	lines := bufio.NewReaderSize(body, 16<<10)
 	var e event
 	for {
-		line, end, err := readLine(lines)
+		line, end, err := ReadLine(lines)
 		field, text, _ := bytes.Cut(bytes.TrimRight(line, "\r\n"), []byte(":"))
 		text = bytes.TrimPrefix(text, []byte(" "))
 		switch {

@@ -101,7 +101,7 @@ func within(done <-chan struct{}, d time.Duration) bool {
 func (p *process) read(stdout io.Reader) {
 	lines := bufio.NewReaderSize(stdout, 64<<10)
 	for {
-		line, end, err := readLine(lines)
+		line, end, err := ReadLine(lines)
 		start := bytes.Index(line, []byte(`{"`))
 		switch {
 		case end != nil:
@@ -120,9 +120,9 @@ func (p *process) read(stdout io.Reader) {
 	}
 }
 
-// readLine returns the next line, valid until the next read. Of a line over
+// ReadLine returns the next line, valid until the next read. Of a line over
 // MaxAnswer it returns only the start and the end; otherwise end is nil.
-func readLine(r *bufio.Reader) (line, end []byte, err error) {
+func ReadLine(r *bufio.Reader) (line, end []byte, err error) {
 	for {
 		chunk, err := r.ReadSlice('\n')
 		full := errors.Is(err, bufio.ErrBufferFull)
