@@ -158,7 +158,7 @@ func (b *builder) bindGet(u *use) (*Op, error) {
 	}
 	for _, p := range x.free {
 		if rest := p.words[min(1, len(p.words)):]; len(rest) > 0 && !p.inItem && p.schema.Is("boolean") && (p.words[0] == "with" || p.words[0] == "include") &&
-			slices.ContainsFunc(b.d.lines, func(lines *draft) bool { return lines.noun.id() == rest.id() }) {
+			slices.ContainsFunc(b.d.lines, func(lines *draft) bool { return lines.noun.is(rest) }) {
 			x.fix(p.path, true)
 			x.free = without(x.free, p)
 		}
@@ -196,6 +196,9 @@ func (b *builder) bindCreate(u *use) (*Op, error) {
 	x.takeBookkeeping(x.Upsert)
 	if err := x.takeFields(false); err != nil {
 		return nil, err
+	}
+	if b.level > 0 && !x.takesField(false) || x.Upsert && u.action != "" && !x.takesField(true) {
+		return nil, errNoField
 	}
 	return x.finish()
 }
@@ -237,10 +240,16 @@ func (b *builder) bindUpdate(u *use) (*Op, error) {
 	if err := x.takeFields(true); err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField }) {
-		return nil, errors.New("it takes no field")
+	if !x.takesField(false) || b.d.roleOf(u) == upsertRole && u.action != "" && !x.takesField(true) {
+		return nil, errNoField
 	}
 	return x.finish()
+}
+
+var errNoField = errors.New("it takes no field")
+
+func (x *binding) takesField(required bool) bool {
+	return slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField && (arg.Required || !required) })
 }
 
 // openPatch reads a free-form patch as taking the fields that the create takes.
@@ -263,12 +272,14 @@ func (x *binding) openPatch() {
 func (x *binding) takeFields(updates bool) error {
 	for _, p := range x.free {
 		name := x.b.fieldName(p, updates)
-		opaque := opaqueArgs[p.fold] && !p.scalar() || p.fold == "manifest"
+		opaque := opaqueArgs[p.fold] && !p.scalar() || p.fold == "manifest" || p.freeForm() && p.words.within(x.b.d.noun)
 		switch {
 		case opaque && (p.required || p.fold == "manifest"):
 			return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
+		case updates && p.required && p.points() && x.b.Create.Takes(name) == nil && len(filter(x.free, isRequired)) > 1:
+			return fmt.Errorf("its argument %s may pick a part of the object", p.name)
 		case p.required && p.schema.keyword("const") != nil:
-		case !p.required && (opaque || p.steers() || x.addresses(p, name, updates)):
+		case !p.required && (opaque || p.vague || p.steers() || x.addresses(p, name, updates)):
 		case x.Takes(name) == nil:
 			arg := p.arg(FromField, name)
 			arg.Resets = updates && !p.required && p.schema.Default() != nil
@@ -282,7 +293,10 @@ func (x *binding) takeFields(updates bool) error {
 // which object is meant, or which parent: task_name beside task_id.
 func (x *binding) addresses(p *param, field string, updates bool) bool {
 	if x.b.PartNamed(field) != nil {
-		return !updates || field == p.name && p.words[0] != "new" && x.b.key[0].kind&given != 0
+		return !updates || field == p.name
+	}
+	if x.b.reader != nil && x.b.reader.param(p.name) != nil && (containers[stem(p.words).head()] || p.fold == "context") {
+		return true
 	}
 	if updates {
 		named := p.names(x.b.d.noun)

@@ -16,6 +16,7 @@ type builder struct {
 	level      int
 	above      []*part // the parents' scope and keys
 	scope, key []*part
+	reader     *use // the top-level object's get, or nil
 
 	refused map[*use]error // why a use was not offered
 }
@@ -26,7 +27,9 @@ func build(d *draft, all []*use, parent *builder, refused map[*use]error) *Colle
 	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: refused}
 	if parent != nil {
 		b.level, b.above = parent.level+1, slices.Concat(parent.above, parent.scope, parent.key)
-		b.Field = plural(d.name)
+		b.Field, b.reader = plural(d.name), parent.reader
+	} else if gets := d.with(getRole); gets != nil {
+		b.reader = gets[0]
 	}
 	if b.level == 0 || !b.bindPlainLines() {
 		b.bindObjects()
@@ -110,15 +113,24 @@ func (c *Collection) writable() bool {
 func (b *builder) worthOffering() bool {
 	switch {
 	case b.level > 0:
-		return b.writable()
+		// With no list, they can only be in the parent's own answer. That is likely for the usual kinds alone.
+		return b.writable() && (b.List != nil || b.d.insisted != nil || b.Create != nil && (b.Delete != nil || lineNouns[b.d.noun.head()]))
 	case b.Get == nil && b.List == nil:
 		return false
 	case b.d.insisted != nil:
 		return true
+	case b.Get == nil && b.Updates == nil && b.Delete == nil && b.Lines == nil && !slices.ContainsFunc(b.d.with(createRole), makesOne):
+		return false
 	case b.key[0].kind == byPath && len(b.writers()) == 0:
 		return false // a path with nothing to write to it is a generic request, or a folder
 	}
-	return b.writable() || b.Get != nil && b.List != nil
+	return b.writable() || b.Get != nil && b.List != nil && !b.reader.narrowed
+}
+
+// makesOne reports whether a use plainly makes an object, unlike new_tab or add_items {itemIds}.
+func makesOne(u *use) bool {
+	key, kind := u.key()
+	return u.verb != "new" && (!addVerbs[u.verb] || key == nil || kind&given != kind)
 }
 
 // gatherFields lists what the create and the updates can set, in the create's order.
@@ -226,8 +238,8 @@ func (b *builder) nameSpecialFields() {
 	if b.Get != nil && b.Create != nil && b.Create.Upsert && len(b.Updates) > 0 {
 		if f := find(b.Fields, func(f *Field) bool { return bodyArgs[value.Fold(f.Name)] && f.Schema.Is("string") }); f != nil {
 			b.Body = f.Name
-			if b.List != nil && b.List.Needs != nil {
-				b.List = nil // a search of files answers with their names, not with objects
+			if b.List != nil && b.List.Result == nil && !b.d.withheld[listRole] {
+				b.List = nil // a list of files is their names in prose, and not objects
 			}
 		}
 	}

@@ -119,7 +119,7 @@ func (u *use) signOfReading(h hints, all []*use) string {
 	case u.action != "" && u.verb == "" && statusWords.hasAny(split(u.action)) && len(split(u.action)) == 1:
 		return "the action asks for the " + u.action
 	case u.action != "" && u.verb == "":
-		if isReadVerb(described) && !slices.ContainsFunc(all, func(o *use) bool { return o.tool == u.tool && isWriteVerb(o.verb) }) {
+		if isReadVerb(described) && !slices.ContainsFunc(u.others, func(other *use) bool { return isWriteVerb(other.verb) }) {
 			return "its description starts with " + described + ", and no action writes"
 		}
 	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb]:
@@ -148,7 +148,7 @@ func (u *use) plainVerb() bool { return !checkVerbs[u.verb] && (u.leads || !noun
 
 // sibling reports whether other is another tool on the same noun, with its verb after it too.
 func (u *use) sibling(other *use) bool {
-	return other.tool != u.tool && !other.leads && other.verb != u.verb && coreVerbs[other.verb] && other.noun.id() == u.noun.id()
+	return other.tool != u.tool && !other.leads && other.verb != u.verb && coreVerbs[other.verb] && other.noun.is(u.noun)
 }
 
 func (u *use) runs() bool {

@@ -9,7 +9,8 @@ import (
 type draft struct {
 	noun   noun // without the parent's
 	uses   []*use
-	parent *draft
+	owner  *thing // what they are a part of, or nil at the top
+	parent *draft // the owner's draft
 	lines  []*draft
 	// borrowed holds the uses whose role here is not the one that their name gives.
 	borrowed map[*use]role
@@ -41,14 +42,17 @@ func (d *draft) drawbacks(u *use) []int {
 	return []int{
 		count(!slices.Contains(d.insisted, u)),
 		count(mentions(u.tool.Description, "deprecated")),
-		count(u.narrowed || u.partial),
+		count(u.narrowed || u.tail == "info"),
+		count((u.tail == "content") != slices.ContainsFunc(d.uses, func(u *use) bool { return u.verb == "upsert" })),
 		count(r != listRole && u.many),
 		count(r == listRole && searchVerbs[u.verb]),
 		size,
 	}
 }
 
-func (d *draft) has(roles ...role) bool { return len(d.with(roles...)) > 0 }
+func (d *draft) has(roles ...role) bool {
+	return slices.ContainsFunc(d.uses, func(u *use) bool { return slices.Contains(roles, d.roleOf(u)) })
+}
 
 func (d *draft) roleOf(u *use) role {
 	r, borrowed := d.borrowed[u]
@@ -74,14 +78,13 @@ type thing struct {
 type grouping struct {
 	things []*thing
 	drafts []*draft
-	owners map[*draft]*thing // for lines, until the parent's draft is known
 }
 
 // group returns the top-level drafts, each with its lines.
 func group(uses []*use) []*draft {
 	all := uses
 	uses = filter(uses, func(u *use) bool { return u.role() != noRole })
-	g := &grouping{owners: map[*draft]*thing{}}
+	g := &grouping{}
 	for _, u := range uses {
 		g.learn(u)
 	}
@@ -102,16 +105,16 @@ func group(uses []*use) []*draft {
 }
 
 func (g *grouping) thing(n noun) *thing {
-	id := n.id()
-	return find(g.things, func(t *thing) bool { return t.noun.id() == id })
+	return find(g.things, func(t *thing) bool { return t.noun.is(n) })
 }
 
 // learn notes the thing that a use shows to exist.
 func (g *grouping) learn(u *use) {
-	key, _ := u.key()
+	key, kind := u.key()
 	r := u.role()
-	keyed := key != nil && (r == getRole || r == updateRole || r == deleteRole) && !u.joins
-	if !keyed && (r != listRole || len(u.noun) == 0) {
+	// In update_issue_body {body}, the body is no key.
+	keyed := key != nil && (r == getRole || r == updateRole && kind != byAny || r == deleteRole) && !u.joins
+	if u.narrowed || !keyed && (r != listRole || len(u.noun) == 0) {
 		return
 	}
 	t := g.thing(u.noun)
@@ -126,27 +129,26 @@ func (g *grouping) learn(u *use) {
 }
 
 // pointsAt returns the argument by which u names one t, or nil.
-func (u *use) pointsAt(t *thing) *param {
+func (u *use) pointsAt(t *thing, own *param) *param {
 	rest, nested := u.noun.after(t.noun)
 	if nested && len(rest) == 0 || len(t.noun) == 0 {
 		return nil
 	}
-	own, _ := u.key()
-	r := u.role()
 	return find(u.params, func(p *param) bool {
 		named := p.names(t.noun)
 		spelt := slices.ContainsFunc(t.keys, func(key *param) bool { return key.fold == p.fold })
 		switch {
-		case !p.scalar():
+		case named.words == 0 && !spelt || !p.scalar():
 			return false
 		case named.words > 0:
-			return nested || p != own && (spelt || named.words == len(t.noun))
+			return nested || p != own && (spelt || named.words == len(t.noun) && (t.keys != nil || named.kind != byAny))
 		case named.kind == 0:
-			return spelt
+			return true
 		}
 		// A bare id is the parent's, unless the use needs it for a key of its own.
+		r := u.role()
 		mine := p == own && (r != listRole && r != createRole || named.kind&given == 0) && (r != deleteRole || len(u.valuesBeside(p)) == 0)
-		return spelt && p.required && !mine && (nested || remarks[u.noun.head()])
+		return p.required && !mine && (nested || remarks[u.noun.head()])
 	})
 }
 
@@ -160,13 +162,14 @@ func (u *use) valuesBeside(p *param) []*param {
 func (g *grouping) owner(u *use, mustRequire bool) *thing {
 	var best *thing
 	var bestRank []int
+	own, _ := u.key()
 	for _, t := range g.things {
-		p := u.pointsAt(t)
+		p := u.pointsAt(t, own)
 		_, nested := u.noun.after(t.noun)
 		if p == nil || !p.required && (mustRequire || !nested && !remarks[u.noun.head()]) {
 			continue
 		}
-		rank := []int{count(nested) * len(t.noun), count(p.required), count(!containers[t.noun.head()]), t.depth, -slices.Index(u.params, p)}
+		rank := []int{count(nested) * len(t.noun), count(p.required), count(!containers[t.noun.head()]), count(p.required) * t.depth, -slices.Index(u.params, p)}
 		if best == nil || slices.Compare(rank, bestRank) > 0 {
 			best, bestRank = t, rank
 		}
@@ -193,7 +196,7 @@ func (g *grouping) place(u *use) {
 		}
 		g.add(u, rest, owner)
 	}
-	if !asLine || alone {
+	if !asLine || alone && g.owner(u, true) != owner {
 		g.add(u, u.noun, nil)
 	}
 }
@@ -216,30 +219,29 @@ func (g *grouping) isLine(u *use, owner *thing) bool {
 }
 
 func (g *grouping) add(u *use, n noun, owner *thing) {
-	id := n.id()
-	d := find(g.drafts, func(d *draft) bool { return g.owners[d] == owner && d.noun.id() == id })
+	d := find(g.drafts, func(d *draft) bool { return d.owner == owner && d.noun.is(n) })
 	if d == nil {
-		d = &draft{noun: n}
-		g.drafts, g.owners[d] = append(g.drafts, d), owner
+		d = &draft{noun: n, owner: owner}
+		g.drafts = append(g.drafts, d)
 	}
 	d.uses = appendNew(d.uses, u)
 }
 
-// spelt reports whether n is a way to name d, with its owner's noun or without.
-func (g *grouping) spelt(d *draft, n noun) bool {
-	owner := g.owners[d]
-	return n.id() == d.noun.id() || owner != nil && n.id() == owner.noun.id()+d.noun.id()
+// goesBy reports whether n is a way to name these lines, with their owner's noun or without.
+func (d *draft) goesBy(n noun) bool {
+	rest, _ := n.after(d.owner.noun)
+	return n.is(d.noun) || rest.is(d.noun)
 }
 
 // adoptStrays gives lines the uses that reach one by its key alone, such as delete_comment {id}.
 func (g *grouping) adoptStrays() {
 	for _, stray := range g.drafts {
 		t := g.thing(stray.noun)
-		if g.owners[stray] != nil || stray.has(listRole, createRole) && !(t != nil && t.alone) {
+		if stray.owner != nil || stray.has(listRole, createRole) && !(t != nil && t.alone) {
 			continue
 		}
 		for _, d := range g.drafts {
-			if g.owners[d] != nil && g.spelt(d, stray.noun) && d.has(createRole, listRole) && (t == nil || !t.alone || remarks[d.noun.head()]) {
+			if d.owner != nil && d.goesBy(stray.noun) && d.has(createRole, listRole) && (t == nil || !t.alone || remarks[d.noun.head()]) {
 				d.uses = appendNew(d.uses, stray.with(getRole, updateRole, deleteRole)...)
 			}
 		}
@@ -249,25 +251,34 @@ func (g *grouping) adoptStrays() {
 // mergeSpellings joins a draft that only reads with one that only writes, where
 // one's noun is a longer spelling of the other's: list_email_labels and create_label.
 func (g *grouping) mergeSpellings() {
-	for _, writer := range g.drafts {
-		if writer.has(listRole) || !writer.has(createRole, updateRole, upsertRole, deleteRole) {
+	writes := []role{createRole, updateRole, upsertRole, deleteRole}
+	top := filter(g.drafts, func(d *draft) bool { return d.owner == nil })
+	for _, writer := range top {
+		if writer.has(listRole, getRole) || !writer.has(writes...) {
 			continue
 		}
-		readers := filter(g.drafts, func(d *draft) bool {
-			return d != writer && g.owners[d] == g.owners[writer] && d.has(listRole, getRole) &&
-				!d.has(createRole, updateRole, upsertRole, deleteRole) && (d.noun.within(writer.noun) || writer.noun.within(d.noun))
+		readers := filter(top, func(d *draft) bool {
+			return (g.spellsOut(d.noun, writer.noun) || g.spellsOut(writer.noun, d.noun)) && d.has(listRole, getRole) && !d.has(writes...)
 		})
-		if len(readers) == 1 && !writer.has(getRole) {
+		if len(readers) == 1 {
 			writer.uses, readers[0].uses = append(writer.uses, readers[0].uses...), nil
 		}
 	}
+}
+
+// spellsOut reports whether long is short with words that say where it belongs.
+// A word of its own, as in list_deleted_labels, makes it another thing.
+func (g *grouping) spellsOut(long, short noun) bool {
+	return short.within(long) && !slices.ContainsFunc(long, func(word string) bool {
+		return !slices.Contains(short, word) && len(filter(g.drafts, func(d *draft) bool { return slices.Contains(d.noun, word) })) < 2
+	})
 }
 
 // borrowReads finds reads for a draft that has none, among those whose output
 // schema holds a list of its noun: read_graph gives entities and relations.
 func (g *grouping) borrowReads(uses []*use) {
 	for _, d := range g.drafts {
-		if g.owners[d] != nil || d.has(listRole, getRole) || !d.has(createRole, deleteRole) {
+		if d.owner != nil || d.has(listRole, getRole) || !d.has(createRole, deleteRole) {
 			continue
 		}
 		d.borrowed = map[*use]role{}
@@ -285,18 +296,17 @@ func (g *grouping) borrowReads(uses []*use) {
 // nest hangs each draft of lines under its owner's draft, and returns the rest.
 func (g *grouping) nest() []*draft {
 	for _, d := range g.drafts {
-		if g.owners[d] == nil {
+		if d.owner == nil {
 			continue
 		}
-		id := g.owners[d].noun.id()
 		parent := find(g.drafts, func(p *draft) bool {
-			return !p.under(d) && slices.ContainsFunc(p.uses, func(u *use) bool { return u.noun.id() == id })
+			return !p.under(d) && slices.ContainsFunc(p.uses, func(u *use) bool { return u.noun.is(d.owner.noun) })
 		})
 		if parent != nil {
 			d.parent, parent.lines = parent, append(parent.lines, d)
 		}
 	}
-	return filter(g.drafts, func(d *draft) bool { return g.owners[d] == nil && len(d.uses) > 0 })
+	return filter(g.drafts, func(d *draft) bool { return d.owner == nil && len(d.uses) > 0 })
 }
 
 // under reports whether d is other, or is among its lines at any depth.

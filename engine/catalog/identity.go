@@ -86,7 +86,7 @@ func without(params []*param, p *param) []*param {
 
 // nounFor returns the noun by which u's arguments name the object.
 func (b *builder) nounFor(u *use) noun {
-	if _, borrowed := b.d.borrowed[u]; borrowed || b.d.noun.id() == u.noun.id() || !b.d.noun.within(u.noun) {
+	if _, borrowed := b.d.borrowed[u]; borrowed || b.d.noun.is(u.noun) || !b.d.noun.within(u.noun) {
 		return b.d.noun
 	}
 	return u.noun
@@ -249,16 +249,29 @@ func (b *builder) scopes(p *param, pt *part, u *use, reach []*use) bool {
 		}
 	}
 	if !p.required {
-		// Some servers leave it optional, and then ask for it or guess it.
-		return containers[stem(p.words).head()] && taken == len(reach)-1 && len(reach) > 2 && u == reach[0] &&
-			b.d.roleOf(u) == getRole && p.schema.Default() == nil && p.schema.Description() != "" &&
-			!mentions(p.schema.Description(), "default", "optional", "filter", "required when")
+		return u == reach[0] && p.points() && b.scopesUnsaid(p, pt, taken == len(reach)-1 && len(reach) > 2)
 	}
 	if u == reach[0] {
 		return p.points() || needed > 0 && !noteArgs[p.fold]
 	}
 	return p.points() && !versionArgs[p.fold] && pt.among(reach[0].params) != nil && b.d.roleOf(reach[0]) == getRole ||
 		p.points() && needed > 0 || containers[stem(p.words).head()] && b.d.roleOf(u) == deleteRole
+}
+
+// scopesUnsaid is scopes for an argument that the reader leaves optional.
+// everywhere says that all the other uses take it too.
+func (b *builder) scopesUnsaid(p *param, pt *part, everywhere bool) bool {
+	requiredBy := func(r role) bool {
+		uses := b.d.with(r)
+		return uses != nil && pt.among(uses[0].required()) != nil
+	}
+	if !b.d.has(getRole) {
+		return requiredBy(createRole) && !b.d.has(updateRole, deleteRole)
+	}
+	// Some servers then ask for it, or guess it.
+	of, text := stem(p.words), p.schema.Description()
+	return requiredBy(listRole) || everywhere && len(of) == 1 && containers[of[0]] && of[0] != "branch" &&
+		p.schema.Default() == nil && text != "" && !mentions(text, "default", "optional", "filter", "required when")
 }
 
 // aliases returns the names under which answers are likely to hold the part.

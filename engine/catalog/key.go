@@ -43,7 +43,7 @@ type naming struct {
 
 // names reads p's name as the key of an n: comment_id, idComment, comment or id.
 func (p *param) names(n noun) naming {
-	if !p.scalar() && !p.scalars() || len(p.words) == 0 {
+	if !p.plain || len(p.words) == 0 {
 		return naming{}
 	}
 	for start := range n {
@@ -53,7 +53,7 @@ func (p *param) names(n noun) naming {
 		} else if ok && kindOfWords(rest) != 0 {
 			return naming{kindOfWords(rest), len(tail)}
 		}
-		if p.words[0] == "id" && p.words[1:].id() == tail.id() || p.fold == strings.Join(tail, "")+"id" {
+		if p.words[0] == "id" && p.words[1:].is(tail) || len(p.words) == 1 && strings.HasSuffix(p.fold, "id") && p.fold == tail.id()+"id" {
 			return naming{byID, len(tail)}
 		}
 	}

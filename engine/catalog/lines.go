@@ -14,6 +14,9 @@ func (b *builder) addLines(lines *Collection) {
 	if lines == nil || b.LinesIn(lines.Field) != nil || b.level > 0 && strings.HasSuffix(lines.Name, "reaction") {
 		return // a call for each comment's reactions would cost more than it gives
 	}
+	if lines.List == nil && b.Get == nil && b.Create.Takes(lines.Field) == nil && !b.d.insistsOn(lines.Name) {
+		return // nothing would read them
+	}
 	same := func(arg Arg) bool {
 		return arg.From == FromField && stem(nounOf(split(arg.Name))).id() == nounOf(split(lines.Name)).id()
 	}
@@ -34,6 +37,10 @@ func (b *builder) addLines(lines *Collection) {
 		}
 	}
 	b.Lines = append(b.Lines, lines)
+}
+
+func (d *draft) insistsOn(name string) bool {
+	return slices.ContainsFunc(d.lines, func(lines *draft) bool { return lines.name == name && lines.insisted != nil })
 }
 
 // plainNouns are lines that are no more than their name.

@@ -15,10 +15,15 @@ type param struct {
 	inItem   bool
 	required bool
 	schema   *Schema
+	plain    bool // it takes a string or a number, or a list of them
+	// vague is set in a tool that acts on several nouns, where nothing says that this action takes it.
+	vague bool
 }
 
 func newParam(name string, path []string, schema *Schema, required bool) *param {
-	return &param{name: name, fold: value.Fold(name), words: nounOf(split(name)), path: path, schema: schema, required: required}
+	p := &param{name: name, fold: value.Fold(name), words: nounOf(split(name)), path: path, schema: schema, required: required}
+	p.plain = p.scalar() || p.scalars()
+	return p
 }
 
 // scalar reports whether the argument can be a string or a number.
@@ -46,7 +51,7 @@ func (p *param) freeForm() bool { return p.schema.Is("object") && len(p.schema.P
 
 // steers reports whether the argument says how to make the call, rather than what the object is.
 func (p *param) steers() bool {
-	return len(p.words) > 0 && (steeringStarts[p.words[0]] || steeringEnds[p.words.head()])
+	return len(p.words) > 0 && (steeringStarts[p.words[0]] || len(p.words) > 1 && p.words.head() == "event" || steeringEnds[p.words.head()])
 }
 
 // arg returns the param as an argument that takes its value from a source.
@@ -56,15 +61,10 @@ func (p *param) arg(from Source, name string) Arg {
 
 func (u *use) readParams() {
 	in := u.input()
-	actions := u.tool.Input.Prop(u.picker).Enum()
 	for _, name := range in.names {
-		takes, needs := true, false
-		if len(actions) > 1 && u.action != "" {
-			takes, needs = u.says(in.props[name].Description(), actions)
-		}
-		required := slices.Contains(in.required, name)
-		if name != u.picker && (takes || required) {
-			u.params = append(u.params, u.unwrap(newParam(name, []string{name}, in.props[name], required || needs))...)
+		p := newParam(name, []string{name}, in.props[name], slices.Contains(in.required, name))
+		if name != u.picker && u.takes(p) {
+			u.params = append(u.params, u.unwrap(p)...)
 		}
 	}
 	if at := slices.IndexFunc(u.params, u.isBatch); at >= 0 {
@@ -99,7 +99,8 @@ func (u *use) unwrap(p *param) []*param {
 		return []*param{p}
 	}
 	stem := noun(wrapperArgs.without(p.words))
-	wraps := wrapperArgs[p.fold] || len(stem) > 0 && stem.within(u.noun) || p.fold == "parent" && len(props) == 1
+	wraps := wrapperArgs[p.fold] || len(stem) > 0 && stem.within(u.noun) ||
+		len(props) == 1 && (p.fold == "parent" || nounOf(split(props[0])).within(u.noun) && p.schema.Prop(props[0]).Is("object"))
 	if len(props) == 0 || !wraps || len(p.path) > maxWrappers {
 		return []*param{p}
 	}

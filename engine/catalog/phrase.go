@@ -6,12 +6,12 @@ import "slices"
 type phrase struct {
 	verb string // "" when the name has none that is known
 	noun noun
+	tail string // get_file_info, get_page_content: which side of the object it gives
 
 	leads    bool // the verb is the first word
 	many     bool // the noun was plural
 	joins    bool // add_user_to_team: it ties together two things that exist
 	narrowed bool // list_my_issues, create_issue_from_template: a special case of its role
-	partial  bool // get_file_info: perhaps not the whole object
 	hidden   bool // get_or_create_label: a second verb writes
 }
 
@@ -90,7 +90,7 @@ func (p *phrase) readNoun(before, after []string) {
 		words, p.narrowed = kept, true
 	}
 	if last := len(words) - 1; last > 0 && tailFillers[words[last]] {
-		words, p.partial = words[:last], words[last] == "info"
+		words, p.tail = words[:last], singular(words[last])
 	}
 	if len(words) > 1 && words[0] == "text" {
 		words = words[1:] // read_text_file

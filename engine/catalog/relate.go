@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +46,7 @@ func (d *draft) nameLines() {
 func (d *draft) shortNoun() noun {
 	var text strings.Builder
 	for _, u := range d.uses {
-		text.WriteString(value.Fold(firstSentence(u.tool.Description)))
+		text.WriteString(value.Fold(firstSentence(u.tool.Description) + u.action))
 	}
 	n := d.noun
 	for len(n) > 1 && strings.Contains(text.String(), n.head()) && !strings.Contains(text.String(), n[0]+n[1]) {
@@ -68,40 +67,46 @@ func (d *draft) nameFromKey() string {
 
 // relate finds, for each collection, the fields of the others that may hold its key.
 func relate(collections []*Collection) {
+	var holders []holder
+	for _, c := range collections {
+		for _, f := range appendNew(c.Parts(), c.Fields...) {
+			if p := newParam(f.Name, nil, f.Schema, false); p.plain && f.Schema.Enum() == nil && (len(c.Key) > 1 || f != c.Key[0]) {
+				holders = append(holders, holder{p, c, nounOf(fillers.without(split(firstSentence(f.Schema.Description()))))})
+			}
+		}
+	}
 	for _, target := range collections {
 		if len(target.Key) != 1 {
 			continue
 		}
 		n := nounOf(split(target.Name))
-		for _, c := range collections {
-			for _, f := range appendNew(c.Parts(), c.Fields...) {
-				if f != target.Key[0] && holdsKey(f, n, c == target) {
-					target.Referrers = append(target.Referrers, Reference{Collection: c.Name, Field: f.Name})
-				}
+		for _, h := range holders {
+			if h.holdsKey(n, h.in == target) {
+				target.Referrers = append(target.Referrers, Reference{Collection: h.in.Name, Field: h.name})
 			}
 		}
 	}
 }
 
-// holdsKey reports whether f's name or description says that it holds the key of an n.
-func holdsKey(f *Field, n noun, sibling bool) bool {
-	p := newParam(f.Name, nil, f.Schema, false)
-	own := stem(p.words)
-	if !p.scalar() && !p.scalars() || f.Schema.Enum() != nil {
-		return false
-	}
+// A holder is a field that could hold a key.
+type holder struct {
+	*param
+	in    *Collection
+	about noun
+}
+
+// holdsKey reports whether the field's name or description says that it holds the key of an n.
+func (h holder) holdsKey(n noun, sibling bool) bool {
+	own := stem(h.words)
 	if sibling {
 		return len(own) > 0 && own[0] == "parent" && (len(own) == 1 || own.head() == n.head())
 	}
-	if p.names(n).words > 0 || n.within(own) && (p.kind() != 0 || containers[own.head()]) {
+	if named := h.names(n); named.words == len(n) || named.words > 0 && named.kind != byAny || n.within(own) && (h.kind() != 0 || containers[own.head()]) {
 		return true
 	}
-	words := nounOf(fillers.without(split(firstSentence(f.Schema.Description()))))
-	for i, word := range words {
-		if keyWords[word] != 0 && slices.Equal(words[i+1:min(i+2, len(words))], noun{"of"}) {
-			if _, ok := words[i+2:].after(n); ok {
-				return true
-			}
+	for i := 2; i < len(h.about); i++ { // "the name of the entity where it starts"
+		if _, ok := h.about[i:].after(n); ok && h.about[i-1] == "of" && keyWords[h.about[i-2]] != 0 {
+			return true
 		}
 	}
 	return false

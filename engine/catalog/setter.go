@@ -9,6 +9,9 @@ import (
 // bindSetters adds the tools that each set a field of their own, which the general update does not take.
 func (b *builder) bindSetters() {
 	for _, u := range b.all {
+		if u.read {
+			continue
+		}
 		r := u.role()
 		rest, mine := b.fieldNoun(u)
 		if !mine || !(r == fieldRole && len(rest) == 0 || (r == updateRole || r == upsertRole || u.verb == "transition") && len(rest) > 0) {
@@ -41,18 +44,18 @@ func (b *builder) fieldNoun(u *use) (rest noun, mine bool) {
 	return nil, false
 }
 
-// hasLines reports whether n starts with the noun of lines that can be listed or added.
+// hasLines reports whether n starts with the noun of lines that can be added.
 func (d *draft) hasLines(n noun) bool {
 	return slices.ContainsFunc(d.lines, func(lines *draft) bool {
 		_, starts := n.after(lines.noun)
-		return starts && (lines.has(createRole) || lines.has(listRole) && len(lines.with(updateRole)) > 0 && len(lines.with(updateRole)[0].required()) > len(lines.with(listRole)[0].required())+1)
+		return starts && lines.has(createRole)
 	})
 }
 
 // fieldSet returns the argument that holds the field's new value, or nil.
 func (x *binding) fieldSet(field noun) *param {
 	required := filter(x.free, isRequired)
-	if len(required) != 1 {
+	if len(required) != 1 || field.head() == "field" {
 		return nil
 	}
 	p := required[0]

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -126,14 +125,17 @@ func (p *printer) note(s *Schema) string {
 	return comment(text)
 }
 
-// telling matches what a name and a type cannot say: a format, an example, a unit, a condition.
-var telling = regexp.MustCompile(`(?i)\d|\be\.g|such as|example|format|\biso\b|yyyy|comma|separated|seconds|minutes|\bmust\b|required (?:for|when|if|unless)|defaults? (?:to|is)|\b(?:ids|names|usernames)\b|\bglob|regex`)
+// tells reports whether a sentence says what a name and a type cannot: a format, an example, a unit, a condition.
+func tells(sentence string) bool {
+	return strings.ContainsAny(sentence, "0123456789") || mentions(sentence, "e.g", "such as", "example", "format", "yyyy", "separated",
+		"seconds", "minutes", "required for", "required when", "required if", "defaults to", "default is", " ids", "usernames", "glob", "regex")
+}
 
 // tellingPart returns the first sentence of a description that is worth its tokens, or "".
 func tellingPart(text string, s *Schema) string {
 	for text != "" {
 		sentence := firstSentence(text)
-		if telling.MatchString(sentence) && (s.Enum() == nil || mentions(sentence, "default", "required")) {
+		if tells(sentence) && (s.Enum() == nil || mentions(sentence, "default", "required")) {
 			return sentence
 		}
 		text = strings.TrimLeft(text[len(sentence):], ". ")

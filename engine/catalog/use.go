@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"mcpdelta/engine/value"
 )
@@ -15,6 +16,7 @@ type use struct {
 	tool *Tool
 	// picker is the argument that picks among the tool's actions, and action this one's value.
 	picker, action string
+	others         []*use // the tool's other actions
 
 	params []*param
 	batch  *param // the list that takes an item for each object; params then holds the item's arguments
@@ -69,6 +71,9 @@ func usesOfTool(t *Tool, words []string) []*use {
 	var uses []*use
 	for _, action := range actions {
 		uses = append(uses, &use{phrase: subject.withAction(action), tool: t, picker: picker, action: action})
+	}
+	for _, u := range uses {
+		u.others = filter(uses, func(other *use) bool { return other != u })
 	}
 	if !t.Input.Requires(picker) && t.Input.Prop(picker).Default() == nil {
 		uses = append(uses, &use{phrase: whole, tool: t, picker: picker})
@@ -131,30 +136,37 @@ func (u *use) input() *variant {
 }
 
 var (
-	sentenceEnd = regexp.MustCompile(`[.;] |\n|\(|, (?:optional|used)`)
+	clauseStart = strings.NewReplacer(". ", "\n", "; ", "\n", "(", "\n", ", optional", "\noptional", ", used", "\nused")
 	actionList  = regexp.MustCompile(`(?i)\b(required|used|optional|needed|only|accepted)\b[^.]*?\b(?:for|with|by|when|in)\b(.*)`)
-	token       = regexp.MustCompile(`[A-Za-z_]+`)
 	condition   = regexp.MustCompile(`(?i)\b(when|if|unless)\b`)
 )
 
-// says reads from an argument's description whether this action takes it and
-// needs it: "Required for create. Optional for update."
-func (u *use) says(description string, actions []any) (takes, needs bool) {
-	restricted := false
-	for _, sentence := range sentenceEnd.Split(description, -1) {
-		match := actionList.FindStringSubmatch(sentence)
+// takes reads from an argument's description whether this action takes it, and
+// marks it required if so said: "Required for create. Optional for update."
+func (u *use) takes(p *param) bool {
+	if len(u.others) == 0 || u.action == "" || p.required {
+		return true
+	}
+	text := p.schema.Description()
+	takes, restricted := mentions(text, "'"+strings.ToLower(u.action)+"'"), false
+	for clause := range strings.SplitSeq(clauseStart.Replace(text), "\n") {
+		if !mentions(clause, "required", "used", "optional", "needed", "only", "accepted") {
+			continue
+		}
+		match := actionList.FindStringSubmatch(clause)
 		if match == nil {
 			continue
 		}
-		named := filter(token.FindAllString(match[2], -1), func(word string) bool { return holds(actions, word) })
-		mine := slices.Contains(named, u.action)
-		if mentions(match[2], "all ") {
-			mine, restricted = !mine, true // "all methods except create"
+		words := strings.FieldsFunc(match[2], func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) })
+		mine := slices.Contains(words, u.action)
+		if slices.Contains(words, "all") { // "all methods except create"
+			mine, restricted = !mine, true
 		}
-		if len(named) > 0 || mine {
-			restricted, takes = true, takes || mine
-			needs = needs || mine && strings.EqualFold(match[1], "required") && !condition.MatchString(match[2])
-		}
+		restricted = restricted || mine || slices.ContainsFunc(u.others, func(other *use) bool { return slices.Contains(words, other.action) })
+		takes = takes || mine
+		p.required = p.required || mine && strings.EqualFold(match[1], "required") && !condition.MatchString(match[2])
 	}
-	return takes || !restricted || mentions(description, "other "), needs
+	p.vague = !takes && !mentions(p.name+text, u.noun.head()) &&
+		slices.ContainsFunc(u.others, func(other *use) bool { return other.noun.head() != u.noun.head() })
+	return takes || !restricted || mentions(text, "other ")
 }

@@ -84,7 +84,7 @@ var lineNouns = setOf(`comment note reply reaction attachment label tag watcher 
 	property field observation review thread discussion status`)
 
 // remarks belong to their parent even where they can also be reached alone.
-var remarks = setOf("comment reply attachment")
+var remarks = setOf("comment reply attachment worklog")
 
 // Names of arguments, in lower case and without punctuation.
 var (
@@ -113,7 +113,7 @@ var (
 var (
 	steeringStarts = setOf(`dry notify send include exclude return expand force skip ignore validate confirm add added remove
 		removed clear append replace with minor batch idempotency response output verbose jq overwrite suppress patch apply previous`)
-	steeringEnds = setOf("event response rationale operation encoding timeout")
+	steeringEnds = setOf("response rationale operation encoding timeout")
 )
 
 // A toggle is a flag that one verb sets and another clears.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -113,16 +114,18 @@ var shortened = map[string]string{
 
 // id is equal for two spellings of one noun: test_case and testcase, repo and repository.
 func (n noun) id() string {
-	var id strings.Builder
-	for i, word := range n {
-		if short, ok := shortened[word]; ok {
-			word = short
-		}
-		if word != "request" || i == 0 || n[i-1] != "pull" {
-			id.WriteString(word)
-		}
+	id := ""
+	for i := range n {
+		id += n.spelling(i)
 	}
-	return id.String()
+	return id
+}
+
+func (n noun) spelling(i int) string {
+	if n[i] == "request" && i > 0 && n[i-1] == "pull" {
+		return ""
+	}
+	return cmp.Or(shortened[n[i]], n[i])
 }
 
 // head is the word that says what kind of thing it is: an issue comment is a comment.
@@ -135,18 +138,29 @@ func (n noun) head() string {
 
 // after returns what follows prefix, and whether n starts with it.
 func (n noun) after(prefix noun) (noun, bool) {
-	id := prefix.id()
-	for i := len(n); i > 0; i-- {
-		if n[:i].id() == id {
-			return n[i:], true
-		}
+	// Every spelling of a word starts alike, which settles most calls at once.
+	if len(n) == 0 || len(prefix) == 0 || n[0][0] != prefix[0][0] {
+		return n, false
 	}
-	return n, false
+	rest, end := prefix.id(), 0
+	for ; end < len(n) && strings.HasPrefix(rest, n.spelling(end)); end++ {
+		rest = rest[len(n.spelling(end)):]
+	}
+	if rest != "" {
+		return n, false
+	}
+	return n[end:], true
+}
+
+// is reports whether both are spellings of one noun.
+func (n noun) is(other noun) bool {
+	rest, starts := n.after(other)
+	return starts && len(rest) == 0 || len(n)+len(other) == 0
 }
 
 // within reports whether other is n with more words before its head: label, email label.
 func (n noun) within(other noun) bool {
-	return len(n) > 0 && len(n) <= len(other) && n[len(n)-1:].id() == other[len(other)-1:].id() &&
+	return len(n) > 0 && len(n) <= len(other) && n[len(n)-1:].is(other[len(other)-1:]) &&
 		!slices.ContainsFunc(n, func(word string) bool { return !slices.Contains(other, word) })
 }
 
