@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -87,8 +88,21 @@ func (v *Verification) String() string {
 // A Shown is one task as it was recorded, with its secrets hidden.
 type Shown struct {
 	*journal.Entry
-	UndoneBy string `json:"undoneBy,omitempty"`
+	UndoneBy string
 	dir      string
+}
+
+// MarshalJSON adds the task's diff, as git prints it.
+func (s *Shown) MarshalJSON() ([]byte, error) {
+	var diff strings.Builder
+	for i, path := range s.Paths() {
+		diff.WriteString(unifiedDiff(path, s.Objects[i].Before, s.Objects[i].After))
+	}
+	return json.Marshal(struct {
+		*journal.Entry
+		UndoneBy string `json:"undoneBy,omitempty"`
+		Diff     string `json:"diff"`
+	}{s.Entry, s.UndoneBy, diff.String()})
 }
 
 // Show returns a task by its id.

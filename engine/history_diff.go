@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -20,21 +21,76 @@ const (
 // diffObject returns the lines that differ between two states, each marked
 // "- " or "+ ", with a few others around them. A nil state has no lines.
 func diffObject(before, after *value.Object) []string {
-	all := diffLines(readableLines(before), readableLines(after))
 	var shown []string
-	last := -1 // the last line shown
-	for i, line := range all {
-		if line[0] == ' ' {
-			continue
-		}
-		from := max(last+1, i-diffContext)
-		if from > last+1 && last >= 0 {
+	for i, h := range hunks(diffLines(readableLines(before), readableLines(after))) {
+		if i > 0 {
 			shown = append(shown, "  …")
 		}
-		to := min(len(all), i+diffContext+1)
-		shown, last = append(shown, all[from:to]...), to-1
+		shown = append(shown, h.lines...)
 	}
 	return shown
+}
+
+// unifiedDiff returns an object's change as a patch of the file that git holds it in.
+func unifiedDiff(path string, before, after *value.Object) string {
+	side := func(prefix string, o *value.Object) (string, []string) {
+		if o == nil {
+			return "/dev/null", nil
+		}
+		return prefix + path, strings.Split(strings.TrimSuffix(string(value.Pretty(o)), "\n"), "\n")
+	}
+	from, old := side("a/", before)
+	to, now := side("b/", after)
+	var patch strings.Builder
+	for i, h := range hunks(diffLines(old, now)) {
+		if i == 0 {
+			fmt.Fprintf(&patch, "--- %s\n+++ %s\n", from, to)
+		}
+		fmt.Fprintf(&patch, "@@ -%s +%s @@\n", h.span(h.before, '+'), h.span(h.after, '-'))
+		for _, line := range h.lines {
+			patch.WriteString(line[:1] + line[2:] + "\n")
+		}
+	}
+	return patch.String()
+}
+
+// A hunk is a run of marked lines, and the number of lines ahead of it on each side.
+type hunk struct {
+	lines         []string
+	before, after int
+}
+
+// span gives a hunk's place on the side that lacks the lines marked other.
+func (h hunk) span(ahead int, other byte) string {
+	count := 0
+	for _, line := range h.lines {
+		if line[0] != other {
+			count++
+		}
+	}
+	return fmt.Sprintf("%d,%d", ahead+min(count, 1), count)
+}
+
+// hunks drops the lines that are far from any change.
+func hunks(lines []string) []hunk {
+	var out []hunk
+	before, after, open := 0, 0, false
+	for i, line := range lines {
+		near := slices.ContainsFunc(lines[max(0, i-diffContext):min(len(lines), i+diffContext+1)], func(l string) bool { return l[0] != ' ' })
+		if near && !open {
+			out = append(out, hunk{before: before, after: after})
+		}
+		if open = near; open {
+			out[len(out)-1].lines = append(out[len(out)-1].lines, line)
+		}
+		if line[0] != '+' {
+			before++
+		}
+		if line[0] != '-' {
+			after++
+		}
+	}
+	return out
 }
 
 // readableLines is pretty JSON, with a text that has lines of its own broken at them.

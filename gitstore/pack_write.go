@@ -19,7 +19,7 @@ const (
 
 	// deflateFrom is the size below which deflating saves few bytes, and costs
 	// more time than all the rest of writing an object.
-	deflateFrom = 256
+	deflateFrom = 512
 )
 
 var deflaters = sync.Pool{New: func() any {

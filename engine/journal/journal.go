@@ -88,6 +88,11 @@ func Open(home string) (*Journal, error) {
 // Dir returns the folder of the git repository.
 func (j *Journal) Dir() string { return j.dir }
 
+// CheckWritable returns the error that Begin would give for the state of the disk and the repository.
+func (j *Journal) CheckWritable() error {
+	return j.update(func(w *writer) error { return w.Probe(roomToSpare) })
+}
+
 // Append commits an entry that had no intent. secrets may be nil, here and elsewhere.
 func (j *Journal) Append(e *Entry, secrets *value.Secrets) error {
 	return j.write(draft{entry: e, secrets: secrets})

@@ -29,12 +29,12 @@ func (s Snapshot) keyParts() []string {
 	return parts
 }
 
-// objectPaths gives each object a file: connector/collection/key.json, the same
+// Paths gives each object a file: connector/collection/key.json, the same
 // in every task. Objects that would share one are told apart by a number.
-func objectPaths(objects []Snapshot) []string {
-	paths := make([]string, len(objects))
-	taken := make(map[string]int, len(objects))
-	for i, s := range objects {
+func (e *Entry) Paths() []string {
+	paths := make([]string, len(e.Objects))
+	taken := make(map[string]int, len(e.Objects))
+	for i, s := range e.Objects {
 		path := fileName("", s.Connector) + "/" + fileName("", s.Collection) + "/" + fileName(".", s.keyParts()...)
 		if taken[path]++; taken[path] > 1 {
 			path += "+" + strconv.Itoa(taken[path])

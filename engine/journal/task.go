@@ -26,7 +26,7 @@ type task struct {
 func (w *writer) addTask(e *Entry, l *link) (gitstore.Hash, error) {
 	bare := *e
 	bare.Objects = slices.Clone(e.Objects)
-	t := task{Entry: &bare, Paths: objectPaths(e.Objects)}
+	t := task{Entry: &bare, Paths: e.Paths()}
 	before, after := map[string]gitstore.Hash{}, map[string]gitstore.Hash{}
 	for i, s := range e.Objects {
 		if s.Before != nil {

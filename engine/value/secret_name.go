@@ -25,9 +25,11 @@ func SecretName(name string) bool {
 		_, before := cutLastWord(rest)
 		return slices.Contains(qualifiers, before)
 	}
-	if stem, ok := strings.CutSuffix(word, "token"); ok {
-		lead := Fold(rest) + stem
-		return !slices.ContainsFunc(plainTokens, func(kind string) bool { return strings.HasSuffix(lead, kind) })
+	if kind, ok := strings.CutSuffix(word, "token"); ok {
+		if kind == "" {
+			_, kind = cutLastWord(rest)
+		}
+		return !slices.Contains(plainTokens, kind)
 	}
 	return slices.ContainsFunc(secretEndings, func(end string) bool { return strings.HasSuffix(word, end) })
 }
@@ -55,7 +57,7 @@ var secretAfter = map[string][]string{
 
 // plainTokens are the kinds of token that mark a place and grant nothing.
 var plainTokens = []string{
-	"page", "paging", "pagination", "next", "prev", "previous", "continuation", "continue", "cursor",
+	"page", "nextpage", "paging", "pagination", "next", "prev", "previous", "continuation", "continue", "cursor",
 	"sync", "delta", "skip", "start", "resume", "progress", "idempotency", "cancellation", "per", "max",
 }
 
