@@ -123,6 +123,14 @@ func appOf(viewer string) *app {
 	return nil
 }
 
+// Title returns an app's name as people know it, or the name itself for any other.
+func Title(name string) string {
+	if a := appOf(name); a != nil {
+		return a.title + strings.TrimPrefix(name, a.name)
+	}
+	return name
+}
+
 // Viewer returns the name under which a profile of an app asks for connectors.
 func Viewer(app, profile string) string {
 	if profile == "" {

@@ -159,7 +159,7 @@ func (w *switching) remember(rec *record, rewrites []*rewrite, steps []*step) (e
 	}
 	rec.Steps = append(rec.Steps, steps...)
 	for _, t := range w.targets {
-		if t.first != nil {
+		if t.launch != nil {
 			rec.Made[t.Name] = digest([]byte(t.identity))
 		}
 	}

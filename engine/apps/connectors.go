@@ -2,6 +2,7 @@ package apps
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 type target struct {
 	config.Server // its Apps grow as entries move
 	identity      string
-	first         *entry // the entry that a new one is made from; nil for one of config.json
+	launch        *value.Object // of a new one; nil for one of config.json
 	widened       bool
 }
 
@@ -25,6 +26,7 @@ type targets []*target
 
 func targetsOf(cfg *config.Config) (ts targets) {
 	for _, s := range cfg.Servers {
+		s.Apps = maps.Clone(s.Apps)
 		ts = append(ts, &target{Server: s, identity: identity(launchOf(s))})
 	}
 	return ts
@@ -46,11 +48,12 @@ func (ts targets) same(e *entry) *target {
 func (ts *targets) take(e *entry) (added []string) {
 	t := ts.same(e)
 	if t == nil {
-		t = &target{Server: config.ParseServer(ts.nameFor(e), e.launch), identity: identity(e.launch), first: e}
-		t.Disabled, t.Apps = e.Disabled, map[string]config.Limits{}
+		t = &target{Server: config.ParseServer(ts.nameFor(e), e.launch), identity: identity(e.launch), launch: e.launch}
+		t.Disabled, t.Timeout, t.Apps = e.Disabled, e.timeout, map[string]config.Limits{}
 		*ts = append(*ts, t)
 	}
 	e.Connector = t.Name
+	t.Timeout, t.StartTimeout = max(t.Timeout, e.timeout), max(t.StartTimeout, e.startTimeout)
 	for _, tool := range t.DisabledTools {
 		if !slices.Contains(e.limits.DisabledTools, tool) {
 			e.note("the connector " + t.Name + " hides " + tool + " from every app")
@@ -145,7 +148,7 @@ func (ts targets) servers() []config.Server {
 func (ts targets) save(editor *config.Editor) error {
 	for _, t := range ts {
 		var err error
-		if t.first != nil {
+		if t.launch != nil {
 			err = editor.Add(t.Name, t.newEntry())
 		} else if t.widened {
 			err = editor.Set(t.Name, "apps", appsValue(appsOf(t.Apps)))
@@ -160,9 +163,12 @@ func (ts targets) save(editor *config.Editor) error {
 // newEntry returns a new connector's JSON. A limit that all its apps share is
 // written once, where it also holds for a person's commands.
 func (t *target) newEntry() *value.Object {
-	out := t.first.launch.Copy()
-	for key, v := range t.first.timing.All() {
-		out.Set(key, v)
+	out := t.launch.Copy()
+	if t.Timeout != config.DefaultTimeout {
+		out.Set("timeout", seconds(t.Timeout))
+	}
+	if t.StartTimeout != 0 {
+		out.Set("startTimeout", seconds(t.StartTimeout))
 	}
 	if t.Disabled {
 		out.Set("disabled", true)

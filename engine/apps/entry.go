@@ -19,9 +19,10 @@ type entry struct {
 	Outcome
 	section *section
 	launch  *value.Object // the keys that say which server it is; nil if it names none
-	timing  *value.Object // its timeouts
 	limits  config.Limits
 	unset   []string // the variables it uses that have no value here
+
+	timeout, startTimeout time.Duration
 }
 
 // stay leaves the entry in its app. The first reason stands.
@@ -50,8 +51,8 @@ func (m *Machine) translate(s *section, name string, raw *value.Object) *entry {
 	if server.Transport == config.HTTP && !raw.Has("type") && !raw.Has("transportType") {
 		server.Transport = cmp.Or(s.app.untyped, server.Transport)
 	}
-	e.launch, e.timing = launchOf(inProject(server, s.project)), timingOf(server)
-	e.Disabled = server.Disabled
+	e.launch = launchOf(inProject(server, s.project))
+	e.Disabled, e.timeout, e.startTimeout = server.Disabled, server.Timeout, server.StartTimeout
 	e.limits = config.Limits{DisabledTools: server.DisabledTools, EnabledTools: server.EnabledTools}
 	if slices.Contains(e.limits.EnabledTools, "*") {
 		e.limits.EnabledTools = nil
@@ -121,17 +122,6 @@ func identity(launch *value.Object) string {
 	launch = launch.Copy()
 	launch.Delete("type")
 	return strings.NewReplacer(":-}", "}", "${env:", "${").Replace(value.Fingerprint(launch))
-}
-
-func timingOf(s config.Server) *value.Object {
-	timing := &value.Object{}
-	if s.Timeout != config.DefaultTimeout {
-		timing.Set("timeout", seconds(s.Timeout))
-	}
-	if s.StartTimeout != 0 {
-		timing.Set("startTimeout", seconds(s.StartTimeout))
-	}
-	return timing
 }
 
 func seconds(d time.Duration) value.Number {

@@ -95,7 +95,7 @@ func (p *Plan) Apply() error {
 }
 
 func (p *Plan) journalEntry() *journal.Entry {
-	e := &journal.Entry{Type: journal.Switch, Summary: p.summary(func(a *app) string { return a.name })}
+	e := &journal.Entry{Type: journal.Switch, Summary: p.summary(func(name string) string { return name })}
 	for _, s := range p.changed() {
 		for _, o := range s.travelling() {
 			e.Notes = append(e.Notes, fmt.Sprintf("%s: %s %s", s.App, o.Name, o.Action))
@@ -108,11 +108,11 @@ func (p *Plan) journalEntry() *journal.Entry {
 }
 
 // summary counts the servers that change place, and names their apps.
-func (p *Plan) summary(name func(*app) string) string {
+func (p *Plan) summary(spell func(app string) string) string {
 	var apps []string
 	count := 0
 	for _, s := range p.changed() {
-		apps, count = union(apps, []string{name(appOf(s.App))}), count+len(s.travelling())
+		apps, count = union(apps, []string{spell(s.App)}), count+len(s.travelling())
 	}
 	switch list := strings.Join(apps, ", "); {
 	case p.Back:
@@ -148,7 +148,7 @@ func (p *Plan) String() string {
 }
 
 func (p *Plan) describe(s *Section) string {
-	lines := []string{appOf(s.App).title + " · " + p.machine.short(s.File)}
+	lines := []string{Title(s.App) + " · " + p.machine.short(s.File)}
 	if s.Project != "" && !within(s.Project, s.File) {
 		lines[0] += " · for " + p.machine.short(s.Project)
 	}
@@ -212,7 +212,7 @@ func (p *Plan) Result() string {
 	if !p.Changes() {
 		return strings.Join(lines, "\n")
 	}
-	lines = append(lines, "Done: "+p.summary(func(a *app) string { return a.title })+". Restart the app(s) to use them.")
+	lines = append(lines, "Done: "+p.summary(Title)+". Restart the app(s) to use them.")
 	if !p.Back {
 		lines = append(lines, "Backups are in "+p.machine.short(backupsIn(p.machine.Home))+". To put everything back: mcpdelta switch --back")
 	}

@@ -137,14 +137,13 @@ func (e *entry) trial(ts targets) config.Server {
 		}
 		return leaf
 	}).(*value.Object)
-	if wait := e.timing.Get("startTimeout"); wait != nil {
-		launch.Set("startTimeout", wait)
-	}
 	name := e.Name
 	if t := ts.same(e); t != nil {
 		name = t.Name // a sign-in belongs to the connector's name
 	}
-	return config.ParseServer(name, launch)
+	server := config.ParseServer(name, launch)
+	server.StartTimeout = e.startTimeout
+	return server
 }
 
 func (e *entry) checked(listing *connector.Listing, err error) {
@@ -155,7 +154,7 @@ func (e *entry) checked(listing *connector.Listing, err error) {
 	case errors.Is(err, connector.ErrSignIn):
 		e.stay("it needs a sign-in, which the app keeps to itself → mcpdelta add " + e.Name + " --url URL, then mcpdelta login " + e.Name + ", then switch again")
 	case err != nil:
-		e.stay("it did not answer: " + strings.TrimPrefix(err.Error(), e.Name+": "))
+		e.stay(strings.ReplaceAll(err.Error(), " in config.json", "")) // the entry is not there yet
 	default:
 		e.Tools = &listing.Count
 	}

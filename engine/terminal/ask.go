@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // ErrNobody means that a question needs a person, and no terminal is attached.
@@ -21,7 +23,7 @@ func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	}
 	defer t.prompt("")
 	for {
-		t.prompt(Clean(question) + " [y/N] ")
+		t.prompt(value.Printable(question) + " [y/N] ")
 		select {
 		case <-ctx.Done():
 			t.Note("\n")

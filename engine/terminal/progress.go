@@ -2,10 +2,11 @@ package terminal
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"golang.org/x/term"
+
+	"mcpdelta/engine/value"
 )
 
 const (
@@ -74,7 +75,7 @@ func (p *Progress) draw(frame rune) {
 	if t.asking {
 		return
 	}
-	line := []rune(string(frame) + " " + strings.Join(strings.Fields(Clean(p.text)), " "))
+	line := []rune(string(frame) + " " + value.OneLine(p.text))
 	// A line that wraps could not be erased.
 	if width, _, err := term.GetSize(int(t.err.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]

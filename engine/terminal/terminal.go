@@ -3,7 +3,7 @@
 //
 // Results go to standard output. Errors, questions and progress go to standard
 // error, so a pipe gets the result alone. Everything printed passes through
-// Clean, because much of it comes from connectors. Colour is added afterwards,
+// value.Printable, because much of it comes from connectors. Colour is added afterwards,
 // only on a terminal, and never with NO_COLOR set.
 package terminal
 
@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"golang.org/x/term"
+
+	"mcpdelta/engine/value"
 )
 
 // A Terminal is a command's three standard streams. It is safe for concurrent use.
@@ -98,7 +100,7 @@ func (t *Terminal) write(to stream, text string) {
 	if text == "" {
 		return
 	}
-	text = strings.TrimSuffix(Clean(text), "\n")
+	text = strings.TrimSuffix(value.Printable(text), "\n")
 	if to.colour {
 		text = paint(text)
 	}

@@ -1,36 +1,8 @@
 package terminal
 
-import (
-	"fmt"
-	"strings"
-	"unicode"
-)
+import "strings"
 
 const errorPrefix = "mcpdelta: "
-
-// Clean makes text safe to print. Every character that could move the cursor,
-// start an escape sequence or reorder the line is spelled as \uXXXX, so JSON
-// stays JSON with the same meaning. Newlines and tabs stay.
-func Clean(text string) string {
-	var out strings.Builder
-	out.Grow(len(text))
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if unsafe(r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-func unsafe(r rune) bool {
-	if r < unicode.MaxASCII {
-		return r < ' ' && r != '\n' && r != '\t'
-	}
-	const embeddings, overrides, isolates, popIsolate = '\u202a', '\u202e', '\u2066', '\u2069'
-	return unicode.IsControl(r) || embeddings <= r && r <= overrides || isolates <= r && r <= popIsolate
-}
 
 const (
 	red    = "\x1b[31m"
