@@ -30,9 +30,18 @@ func (c *Conn) Service() string { return c.identity().service }
 func (c *Conn) SecretValues() []string { return slices.Clone(c.identity().secrets) }
 
 // mask hides secrets in what the connector or the network said.
-func (c *Conn) mask(text string) string {
+func (c *Conn) mask(text string) string { return c.identity().mask(text) }
+
+// Target returns a connector's command line or URL as it is written, with any secret in it hidden.
+func Target(s config.Server) string {
+	id := identify(config.Launch{Args: s.Args, URL: s.URL})
+	id.secrets = slices.DeleteFunc(id.secrets, func(secret string) bool { return strings.HasPrefix(secret, "${") })
+	return id.mask(s.Target())
+}
+
+func (id identity) mask(text string) string {
 	secrets := value.NewSecrets()
-	for _, secret := range c.identity().secrets {
+	for _, secret := range id.secrets {
 		secrets.Add(secret)
 	}
 	return secrets.MaskText(text)

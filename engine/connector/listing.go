@@ -165,6 +165,11 @@ func (c *Conn) cachePath() string {
 	return filepath.Join(cacheDir(c.pool.home, c.name), c.Service()+"-"+abilities)
 }
 
+// slowPath is a file that marks a connector that was waited for in vain.
+func (c *Conn) slowPath() string {
+	return filepath.Join(cacheDir(c.pool.home, c.name), "slow-"+c.Service())
+}
+
 // readRecord returns nil for a file that is missing, damaged or of another version.
 func readRecord(path string) *record {
 	data, _ := os.ReadFile(path)
@@ -218,7 +223,8 @@ func (c *Conn) relist(ctx context.Context, s *session, d dialect) {
 
 	c.lists.mu.Lock()
 	known := c.record()
-	if c.lists.err = err; err == nil && (known == nil || !bytes.Equal(known.encode(), fresh.encode())) {
+	changed := err == nil && (known == nil || !bytes.Equal(known.encode(), fresh.encode()))
+	if c.lists.err = err; changed {
 		c.lists.record, c.lists.shown, c.lists.headers = fresh, nil, nil
 	}
 	c.lists.mu.Unlock()
@@ -231,17 +237,9 @@ func (c *Conn) relist(ctx context.Context, s *session, d dialect) {
 	c.pool.mu.Lock()
 	onLists := c.pool.onLists
 	c.pool.mu.Unlock()
-	if onLists != nil && !fresh.sameExtras(known) {
+	if onLists != nil && changed {
 		onLists()
 	}
-}
-
-func (r *record) sameExtras(other *record) bool {
-	if other == nil {
-		other = &record{}
-	}
-	return slices.EqualFunc(slices.Concat(r.Prompts, r.Resources, r.Templates), slices.Concat(other.Prompts, other.Resources, other.Templates),
-		func(a, b *value.Object) bool { return value.Equal(a, b) })
 }
 
 // store writes the cache. Of all the processes that see a change, the one that

@@ -180,7 +180,7 @@ func (p *Pool) parallel(name string) int {
 
 // Attach makes the pool an AI app's: the config's apps and projects now apply,
 // and connectors are told what the app can do. Call it before any starts.
-// onLists, if not nil, is called when a connector's prompts or resources change.
+// onLists, if not nil, is called when a connector's Listing comes or changes.
 func (p *Pool) Attach(app Abilities, onLists func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -235,6 +235,38 @@ func (p *Pool) folders() (folders []string) {
 		folders = append(folders, filepath.Clean(u.Path))
 	}
 	return append(folders, p.opts.Dir)
+}
+
+// Meet starts the connectors whose tools were never seen, calls met for each
+// that lists them, and waits for all that for at most wait. It does not wait for
+// one that kept an earlier Meet waiting in vain, so a connector that hangs delays
+// an AI app only once.
+func (p *Pool) Meet(ctx context.Context, wait time.Duration, met func(*Conn)) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	awaited := map[*Conn]chan struct{}{}
+	for _, c := range p.All() {
+		if c.fault != nil || c.Cached() != nil {
+			continue
+		}
+		done := make(chan struct{})
+		started := p.background(func() {
+			defer close(done)
+			if _, err := c.Tools(p.ctx); err == nil {
+				met(c)
+			}
+		})
+		if _, err := os.Stat(c.slowPath()); started && err != nil {
+			awaited[c] = done
+		}
+	}
+	for c, done := range awaited {
+		select {
+		case <-done:
+		case <-ctx.Done():
+			_ = config.WriteFile(c.slowPath(), nil) // without it, the next start waits again
+		}
+	}
 }
 
 // background runs f so that Close waits for it, and reports false after Close.
