@@ -13,10 +13,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"mcpdelta/engine"
 	"mcpdelta/engine/apps"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
+	"mcpdelta/engine/journal"
+	"mcpdelta/engine/program"
 	"mcpdelta/engine/terminal"
 )
 
@@ -24,6 +27,10 @@ import (
 var version string
 
 type commands struct {
+	Demo       demoCmd       `cmd:"" help:"See the main job done on a built-in connector."`
+	Journal    journalCmd    `cmd:"" help:"List what was done, oldest first."`
+	Show       showCmd       `cmd:"" help:"Show a task: its program, its calls and what it changed."`
+	Gain       gainCmd       `cmd:"" help:"Add up what was done in place of your AI."`
 	Switch     switchCmd     `cmd:"" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
 	Doctor     doctorCmd     `cmd:"" help:"Check the home, the history, each connector and each app."`
 	Inspect    inspectCmd    `cmd:"" help:"Show what is inferred from a connector's tools, and why."`
@@ -35,6 +42,7 @@ type commands struct {
 }
 
 func main() {
+	program.RunIfChild()
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -110,6 +118,88 @@ func failIf(failed bool, err error) error {
 		return errShown
 	}
 	return err
+}
+
+func (s *session) history() (*engine.History, error) {
+	home, err := config.Home()
+	if err != nil {
+		return nil, err
+	}
+	return engine.OpenHistory(home)
+}
+
+type demoCmd struct{}
+
+func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx, s.Terminal) }
+
+type journalCmd struct {
+	N         int    `arg:"" optional:"" default:"20" help:"How many entries, counted from the newest."`
+	Connector string `placeholder:"NAME" complete:"connector" help:"Only those of one connector."`
+	Object    string `placeholder:"KEY" help:"Only those of one object: T-1, acme/app/7 or 'tickets.ticket T-1'."`
+	Search    string `placeholder:"WORDS" help:"Only those that hold all these words."`
+	Verify    bool   `help:"Check the whole history instead, and exit with 1 if it is damaged."`
+	output
+}
+
+func (c *journalCmd) Validate() error {
+	if c.N < 1 {
+		return errors.New("the number of entries must be 1 or more")
+	}
+	return nil
+}
+
+func (c *journalCmd) Run(s *session) error {
+	history, err := s.history()
+	if err != nil {
+		return err
+	}
+	if c.Verify {
+		defer s.Start("verifying").Stop()
+		verdict, err := history.Verify()
+		if err != nil {
+			return err
+		}
+		return failIf(!verdict.OK, s.Show(c.JSON, verdict, verdict.String()))
+	}
+	listing, err := history.Journal(journal.Query{Limit: c.N, Connector: c.Connector, Object: c.Object, Search: c.Search})
+	if err == nil || listing != nil && len(listing.Entries) > 0 {
+		err = errors.Join(s.Show(c.JSON, listing, listing.String()), err)
+	}
+	return err
+}
+
+type showCmd struct {
+	ID string `arg:"" complete:"task" help:"The task's id, from the journal."`
+	output
+}
+
+func (c *showCmd) Run(s *session) error {
+	history, err := s.history()
+	if err != nil {
+		return err
+	}
+	task, err := history.Show(c.ID)
+	if err != nil {
+		return err
+	}
+	return s.Show(c.JSON, task, task.String())
+}
+
+type gainCmd struct {
+	Days string `arg:"" optional:"" help:"A number of days (7 if none is given), or all."`
+	output
+}
+
+func (c *gainCmd) Run(s *session) error {
+	history, err := s.history()
+	if err != nil {
+		return err
+	}
+	gain, err := history.Gain(c.Days, apps.Title)
+	if err != nil {
+		return err
+	}
+	return s.Show(c.JSON, gain, gain.String())
 }
 
 type inspectCmd struct {

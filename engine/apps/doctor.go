@@ -111,6 +111,9 @@ func (m *Machine) checkHistory() (findings []Finding) {
 		return []Finding{problem("history", err, fix)}
 	}
 	defer func() { _ = history.Close() }() // nothing was written
+	if err := history.CheckWritable(); err != nil {
+		findings = append(findings, problem("history", err, "free some space, or make "+history.Dir()+" writable"))
+	}
 	switch verdict, err := history.Verify(); {
 	case err != nil:
 		return []Finding{problem("history", err, fix)}
