@@ -97,6 +97,7 @@ func TestABrokenFileNamesLineAndCauseAndIsLeftAlone(t *testing.T) {
 		"{\n\"mcpServers\": {\n":                                    "line 2: the file ends too early",
 		"{\n<<<<<<< HEAD\n}":                                        "line 2: a merge conflict",
 		"{\n\"a\": \"caf\xe9\"}":                                    "line 2: the text is not UTF-8",
+		"```json\n{}\n```":                                          "line 1: a Markdown code fence",
 		"[]":                                                        "line 1: the config is not a JSON object",
 		"{\n\"mcpServer\": {}}":                                     "line 2: unknown key « mcpServer » → did you mean mcpServers?",
 		"{\"mcpServers\": {},\n\"mode\": \"readonly\"}":             "line 2: « mode » has no effect here",

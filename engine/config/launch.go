@@ -62,7 +62,7 @@ func (s Server) launch(x *expander, folders []string) Launch {
 		x.readEnvFile(x.path(s.EnvFile))
 	}
 	maps.Copy(x.own, x.pairs(s.Env))
-	l.Env, l.Command = x.own, expandTilde(x.text(s.Command))
+	l.Env, l.Command = x.own, expandTilde(strings.TrimSpace(x.text(s.Command)))
 	if s.Dir != "" {
 		l.Dir = x.path(s.Dir)
 	}

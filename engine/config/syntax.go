@@ -66,6 +66,8 @@ func explainSyntax(path string, text []byte, err error) error {
 		e.What, e.Fix = "there is text after the end of the config", `wrap the whole file in one { }, and look for a } too many`
 	case strings.Contains(cause, "expecting ','"):
 		e.Fix = "a comma is missing before it, or a bracket is not closed"
+	case strings.Contains(line, "```"):
+		e.What, e.Fix = "a Markdown code fence was pasted with the config", "remove the lines with ```"
 	case strings.ContainsAny(line, "“”‘’"):
 		e.What, e.Fix = "curly quotes", `use straight double quotes (")`
 	case strings.Contains(line, "\u00a0"):

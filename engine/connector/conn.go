@@ -31,7 +31,8 @@ type Conn struct {
 	launch     config.Launch
 	fault      error // why it cannot be started
 	identity   func() identity
-	door, room string // the lock's files
+	door, room string    // the lock's files
+	passes     sync.Pool // of those files, open
 	reads      chan struct{}
 	witness    bool
 	builtin    func() *mcp.Server // nil for a connector of the config

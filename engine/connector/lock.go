@@ -70,6 +70,9 @@ func (p *Pool) Lock(ctx context.Context, names ...string) (locked context.Contex
 
 // share waits for the connector's writes to end, and keeps new ones out until unlock.
 func (c *Conn) share(ctx context.Context) (unlock func(), err error) {
+	if unlock := c.shareAtOnce(); unlock != nil {
+		return unlock, nil
+	}
 	leaveDoor, err := lockFile(ctx, c.door, false)
 	if err != nil {
 		return nil, err
