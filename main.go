@@ -2,12 +2,15 @@
 // short program into checked, minimal, all-or-nothing calls that can be undone.
 //
 // This file is the whole command line. It parses, calls, prints, and turns the
-// outcome into an exit code; the work is done under engine.
+// outcome into an exit code; the work is done under engine. A command's Run
+// method names what it needs, and run provides it. Examples for --help are in
+// engine/terminal/help.txt.
 package main
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -27,15 +30,22 @@ import (
 var version string
 
 type commands struct {
-	Demo       demoCmd       `cmd:"" help:"See the main job done on a built-in connector."`
-	Journal    journalCmd    `cmd:"" help:"List what was done, oldest first."`
-	Show       showCmd       `cmd:"" help:"Show a task: its program, its calls and what it changed."`
-	Gain       gainCmd       `cmd:"" help:"Add up what was done in place of your AI."`
-	Switch     switchCmd     `cmd:"" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
-	Doctor     doctorCmd     `cmd:"" help:"Check the home, the history, each connector and each app."`
-	Inspect    inspectCmd    `cmd:"" help:"Show what is inferred from a connector's tools, and why."`
-	Version    versionCmd    `cmd:"" help:"Print the version."`
-	Completion completionCmd `cmd:"" help:"Print a completion script for a shell."`
+	Demo   demoCmd   `cmd:"" group:"Start:" help:"See the main job done on a built-in connector."`
+	Switch switchCmd `cmd:"" group:"Start:" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
+	Doctor doctorCmd `cmd:"" group:"Start:" help:"Check the home, the history, each connector and each app."`
+
+	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
+	Show    showCmd    `cmd:"" group:"History:" help:"Show a task: its program, its calls and what it changed."`
+	Gain    gainCmd    `cmd:"" group:"History:" help:"Add up what was done in place of your AI."`
+
+	Connectors connectorsCmd `cmd:"" group:"Connectors:" help:"List the connectors."`
+	Add        addCmd        `cmd:"" group:"Connectors:" help:"Add an MCP server as a connector."`
+	Remove     removeCmd     `cmd:"" group:"Connectors:" help:"Remove a connector."`
+	Mode       modeCmd       `cmd:"" group:"Connectors:" help:"Show or set which changes to a connector ask you first."`
+	Inspect    inspectCmd    `cmd:"" group:"Connectors:" help:"Show what is inferred from a connector's tools, and why."`
+
+	Version    versionCmd    `cmd:"" group:"Other:" help:"Print the version."`
+	Completion completionCmd `cmd:"" group:"Other:" help:"Print a completion script for a shell."`
 
 	DemoServer demoServerCmd `cmd:"" hidden:"" help:"Serve a built-in connector on stdio."`
 	Complete   completeCmd   `cmd:"" hidden:"" name:"__complete"`
@@ -50,11 +60,15 @@ func run(args []string) int {
 	ctx, stop := terminal.Interruptible()
 	defer stop()
 	s := &session{Terminal: terminal.New(os.Stdin, os.Stdout, os.Stderr), ctx: ctx}
-	parser := kong.Must(&commands{}, kong.Name("mcpdelta"), kong.Help(terminal.Help),
-		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."))
+	parser := kong.Must(&commands{}, kong.Name("mcpdelta"), kong.Help(terminal.Help), kong.Bind(s),
+		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."),
+		kong.BindToProvider(func() (home, error) { dir, err := config.Home(); return home(dir), err }),
+		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
+		kong.BindToProvider(func(h home) (*engine.History, error) { return engine.OpenHistory(string(h)) }),
+	)
 	command, err := parser.Parse(aliases(args))
 	if err == nil {
-		err = command.Run(s)
+		err = command.Run()
 	}
 	return s.exitCode(errors.Join(err, s.Err()))
 }
@@ -93,26 +107,7 @@ func (s *session) exitCode(err error) int {
 	return 1
 }
 
-// A session is what every command works with.
-type session struct {
-	*terminal.Terminal
-	ctx context.Context // ends at Ctrl-C
-}
-
-// output is the flag of every command that prints data.
-type output struct {
-	JSON bool `help:"Print JSON."`
-}
-
-func (s *session) machine() (*apps.Machine, error) {
-	home, err := config.Home()
-	if err != nil {
-		return nil, err
-	}
-	return apps.ThisMachine(home)
-}
-
-// failIf turns a result that has been printed into the command's outcome.
+// failIf makes a result that has been printed the command's failure.
 func failIf(failed bool, err error) error {
 	if failed && err == nil {
 		return errShown
@@ -120,20 +115,83 @@ func failIf(failed bool, err error) error {
 	return err
 }
 
-func (s *session) history() (*engine.History, error) {
-	home, err := config.Home()
+// home is the product's folder.
+type home string
+
+// A session is what every command works with.
+type session struct {
+	*terminal.Terminal
+	ctx context.Context // ends at Ctrl-C
+}
+
+// show prints a call's result, as text or as JSON.
+func (s *session) show(result fmt.Stringer, err error) error {
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return engine.OpenHistory(home)
+	return s.Show(result, result.String())
+}
+
+// say prints a call's message.
+func (s *session) say(message string, err error) error {
+	s.Print(message)
+	return err
+}
+
+// output is the flag of every command that prints data.
+type output struct {
+	JSON jsonFlag `help:"Print JSON."`
+}
+
+type jsonFlag bool
+
+func (f jsonFlag) AfterApply(s *session) error {
+	s.JSON = bool(f)
+	return nil
 }
 
 type demoCmd struct{}
 
-func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx, s.Terminal) }
+func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx, s) }
+
+type switchCmd struct {
+	Apps   []string `arg:"" optional:"" name:"app" complete:"app" help:"The apps to switch; all of them if none is named."`
+	Back   bool     `help:"Put the servers back in the apps."`
+	DryRun bool     `help:"Show what would change, and change nothing."`
+	Yes    bool     `short:"y" help:"Do not ask."`
+	Shared bool     `help:"Also change project files that git tracks."`
+	output
+}
+
+func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
+	progress := s.Start("checking servers")
+	plan, err := machine.Switch(s.ctx, apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: progress.Report})
+	progress.Stop()
+	if err != nil {
+		return err
+	}
+	if c.DryRun || !plan.Changes() {
+		return failIf(plan.Failed(), s.show(plan, nil))
+	}
+	if err := s.Propose(s.ctx, plan.String()+"\n", plan.Question(), c.Yes); err != nil {
+		return err
+	}
+	if err = plan.Apply(); plan.Applied {
+		err = errors.Join(err, s.Show(plan, plan.Result()))
+	}
+	return failIf(plan.Failed(), err)
+}
+
+type doctorCmd struct{ output }
+
+func (*doctorCmd) Run(s *session, machine *apps.Machine) error {
+	defer s.Start("checking").Stop()
+	checkup, err := machine.Doctor(s.ctx)
+	return failIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
+}
 
 type journalCmd struct {
-	N         int    `arg:"" optional:"" default:"20" help:"How many entries, counted from the newest."`
+	N         int    `arg:"" optional:"" default:"20" help:"How many entries, counted from the newest (20)."`
 	Connector string `placeholder:"NAME" complete:"connector" help:"Only those of one connector."`
 	Object    string `placeholder:"KEY" help:"Only those of one object: T-1, acme/app/7 or 'tickets.ticket T-1'."`
 	Search    string `placeholder:"WORDS" help:"Only those that hold all these words."`
@@ -142,28 +200,25 @@ type journalCmd struct {
 }
 
 func (c *journalCmd) Validate() error {
-	if c.N < 1 {
-		return errors.New("the number of entries must be 1 or more")
-	}
-	return nil
+	return need(c.N > 0, "the number of entries must be 1 or more")
 }
 
-func (c *journalCmd) Run(s *session) error {
-	history, err := s.history()
-	if err != nil {
-		return err
+func need(holds bool, otherwise string) error {
+	if holds {
+		return nil
 	}
+	return errors.New(otherwise)
+}
+
+func (c *journalCmd) Run(s *session, history *engine.History) error {
+	defer s.Start("reading the history").Stop()
 	if c.Verify {
-		defer s.Start("verifying").Stop()
 		verdict, err := history.Verify()
-		if err != nil {
-			return err
-		}
-		return failIf(!verdict.OK, s.Show(c.JSON, verdict, verdict.String()))
+		return failIf(err == nil && !verdict.OK, s.show(verdict, err))
 	}
 	listing, err := history.Journal(journal.Query{Limit: c.N, Connector: c.Connector, Object: c.Object, Search: c.Search})
 	if err == nil || listing != nil && len(listing.Entries) > 0 {
-		err = errors.Join(s.Show(c.JSON, listing, listing.String()), err)
+		err = errors.Join(s.show(listing, nil), err)
 	}
 	return err
 }
@@ -173,33 +228,64 @@ type showCmd struct {
 	output
 }
 
-func (c *showCmd) Run(s *session) error {
-	history, err := s.history()
-	if err != nil {
-		return err
-	}
-	task, err := history.Show(c.ID)
-	if err != nil {
-		return err
-	}
-	return s.Show(c.JSON, task, task.String())
-}
+func (c *showCmd) Run(s *session, history *engine.History) error { return s.show(history.Show(c.ID)) }
 
 type gainCmd struct {
-	Days string `arg:"" optional:"" help:"A number of days (7 if none is given), or all."`
+	Days string `arg:"" optional:"" help:"A number of days (7), or all."`
 	output
 }
 
-func (c *gainCmd) Run(s *session) error {
-	history, err := s.history()
-	if err != nil {
-		return err
-	}
-	gain, err := history.Gain(c.Days, apps.Title)
-	if err != nil {
-		return err
-	}
-	return s.Show(c.JSON, gain, gain.String())
+func (c *gainCmd) Run(s *session, history *engine.History) error {
+	return s.show(history.Gain(c.Days, apps.Title))
+}
+
+type connectorsCmd struct {
+	Check bool `help:"Start each one, and see that it answers."`
+	output
+}
+
+func (c *connectorsCmd) Run(s *session, h home) error {
+	defer s.Start("starting the connectors").Stop()
+	list, err := engine.ListConnectors(s.ctx, string(h), c.Check)
+	return failIf(err == nil && list.Faulty(), s.show(list, err))
+}
+
+type addCmd struct {
+	Name      string   `arg:"" help:"The connector's name in programs."`
+	Command   []string `arg:"" optional:"" sep:"none" help:"The command that starts a local server, after --."`
+	URL       string   `placeholder:"URL" help:"The address of a remote server."`
+	Env       []string `placeholder:"NAME=VALUE" sep:"none" help:"A variable for the command. Repeat it for more."`
+	Header    []string `placeholder:"'NAME: VALUE'" sep:"none" help:"A header for the address. Repeat it for more."`
+	Transport string   `placeholder:"http|sse" help:"How the address is reached, if it must be said."`
+	Mode      string   `placeholder:"MODE" complete:"mode" help:"readonly, ask, ask-final (the default) or auto."`
+}
+
+func (c *addCmd) Run(s *session, h home) error {
+	defer s.Start("starting " + c.Name).Stop()
+	return s.say(engine.AddConnector(s.ctx, string(h), engine.NewConnector{
+		Name: c.Name, Command: c.Command, Env: c.Env, URL: c.URL, Headers: c.Header, Transport: c.Transport, Mode: c.Mode,
+	}))
+}
+
+// connectorArg is the argument of every command about one connector.
+type connectorArg struct {
+	Name string `arg:"" complete:"connector" help:"The connector's name."`
+}
+
+type removeCmd struct{ connectorArg }
+
+func (c *removeCmd) Run(s *session, h home) error {
+	return s.say(engine.RemoveConnector(string(h), c.Name))
+}
+
+type modeCmd struct {
+	connectorArg
+	Mode string `arg:"" optional:"" complete:"mode" help:"readonly, ask, ask-final or auto."`
+	output
+}
+
+func (c *modeCmd) Run(s *session, h home) error {
+	return s.show(engine.ConnectorMode(string(h), c.Name, c.Mode))
 }
 
 type inspectCmd struct {
@@ -220,72 +306,18 @@ func (c *inspectCmd) Run(s *session) error {
 	if err != nil {
 		return err
 	}
-	return s.Show(c.JSON, inferred.Report(), inferred.Inspect())
-}
-
-type switchCmd struct {
-	Apps   []string `arg:"" optional:"" name:"app" complete:"app" help:"The apps to switch; all of them if none is named."`
-	Back   bool     `help:"Put the servers back in the apps."`
-	DryRun bool     `help:"Show what would change, and change nothing."`
-	Yes    bool     `short:"y" help:"Do not ask."`
-	Shared bool     `help:"Also change project files that git tracks."`
-	output
-}
-
-func (c *switchCmd) Run(s *session) error {
-	machine, err := s.machine()
-	if err != nil {
-		return err
-	}
-	progress := s.Start("checking servers")
-	plan, err := machine.Switch(s.ctx, apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: progress.Report})
-	progress.Stop()
-	if err != nil {
-		return err
-	}
-	if c.DryRun || !plan.Changes() {
-		return failIf(plan.Failed(), s.Show(c.JSON, plan, plan.String()))
-	}
-	if err := s.Propose(s.ctx, c.JSON, plan.String(), plan.Question(), c.Yes); err != nil {
-		return err
-	}
-	if err = plan.Apply(); plan.Applied {
-		err = errors.Join(err, s.Show(c.JSON, plan, "\n"+plan.Result()))
-	}
-	return failIf(plan.Failed(), err)
-}
-
-type doctorCmd struct{ output }
-
-func (c *doctorCmd) Run(s *session) error {
-	machine, err := s.machine()
-	if err != nil {
-		return err
-	}
-	defer s.Start("checking").Stop()
-	checkup, err := machine.Doctor(s.ctx)
-	if err != nil {
-		return err
-	}
-	return failIf(checkup.Problems() > 0, s.Show(c.JSON, checkup, checkup.String()))
+	return s.Show(inferred.Report(), inferred.Inspect())
 }
 
 type versionCmd struct{ output }
 
-func (c *versionCmd) Run(s *session) error {
-	build := terminal.ThisBuild(version)
-	return s.Show(c.JSON, build, build.String())
-}
+func (*versionCmd) Run(s *session) error { return s.show(terminal.ThisBuild(version), nil) }
 
 type completionCmd struct {
 	Shell string `arg:"" enum:"bash,zsh,fish,powershell" help:"bash, zsh, fish or powershell."`
 }
 
-func (c *completionCmd) Run(s *session) error {
-	script, err := terminal.CompletionScript(c.Shell)
-	s.Print(script)
-	return err
-}
+func (c *completionCmd) Run(s *session) error { return s.say(terminal.CompletionScript(c.Shell)) }
 
 type demoServerCmd struct {
 	Name  string   `arg:""`
@@ -297,10 +329,9 @@ func (c *demoServerCmd) Run(s *session) error { return demo.Serve(s.ctx, c.Name,
 // completeCmd answers the completion scripts.
 type completeCmd struct {
 	Prefix string
-	Words  []string `arg:"" optional:""`
+	Words  []string `arg:"" optional:"" sep:"none"`
 }
 
-func (c *completeCmd) Run(s *session, command *kong.Context) error {
-	s.Print(strings.Join(terminal.Complete(command.Model.Node, c.Words, c.Prefix, func(string) []string { return nil }), "\n"))
-	return nil
+func (c *completeCmd) Run(s *session, h home, command *kong.Context) error {
+	return s.say(strings.Join(terminal.Complete(command.Model.Node, c.Words, c.Prefix, func(string) []string { return nil }), "\n"), nil)
 }

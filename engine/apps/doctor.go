@@ -111,6 +111,9 @@ func (m *Machine) checkHistory() (findings []Finding) {
 		return []Finding{problem("history", err, fix)}
 	}
 	defer func() { _ = history.Close() }() // nothing was written
+	if _, err := os.Stat(history.Dir()); errors.Is(err, fs.ErrNotExist) {
+		return []Finding{{OK, "history", "empty so far", ""}}
+	}
 	if err := history.CheckWritable(); err != nil {
 		findings = append(findings, problem("history", err, "free some space, or make "+history.Dir()+" writable"))
 	}
@@ -140,6 +143,9 @@ func (m *Machine) checkConnector(ctx context.Context, c config.Server) (findings
 		if near, ok := value.Nearest(viewer, Names()); ok && appOf(viewer) == nil && value.Fold(near) != value.Fold(viewer) {
 			findings = append(findings, Finding{Warning, subject, "its apps name « " + viewer + " »", "did you mean " + near + "?"})
 		}
+	}
+	if c.Ignored != nil && c.Problem == nil {
+		findings = append(findings, Finding{Warning, subject, "mcpdelta makes no use of " + strings.Join(c.Ignored, ", "), "remove it from the entry, or correct its spelling"})
 	}
 	unset := slices.DeleteFunc(c.Variables(), func(name string) bool { return m.Getenv(name) != "" })
 	_, unlaunchable := c.Launch(m.Dir)

@@ -43,12 +43,12 @@ func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 }
 
 // Propose shows what a command is about to do, and fails unless the person
-// agrees, or did beforehand with yes. With aside, standard output is left free for JSON.
-func (t *Terminal) Propose(ctx context.Context, aside bool, proposal, question string, yes bool) error {
+// agrees, or did beforehand with yes.
+func (t *Terminal) Propose(ctx context.Context, proposal, question string, yes bool) error {
 	// The person must see what they are asked about, wherever standard output goes.
-	if asks := !yes && t.Interactive(); asks && (aside || !isTerminal(t.out.File)) {
+	if asks := !yes && t.Interactive(); asks && (t.JSON || !isTerminal(t.out.File)) {
 		t.Note(proposal)
-	} else if !aside {
+	} else if !t.JSON {
 		t.Print(proposal)
 	}
 	if yes {

@@ -22,6 +22,9 @@ import (
 
 // A Terminal is a command's three standard streams. It is safe for concurrent use.
 type Terminal struct {
+	// JSON makes Show print JSON. Set it before anything is printed.
+	JSON bool
+
 	in       *os.File
 	out, err stream
 
@@ -62,9 +65,9 @@ func (t *Terminal) Note(text string) { t.write(t.err, text) }
 // Error reports a failure on standard error.
 func (t *Terminal) Error(err error) { t.write(t.err, errorPrefix+err.Error()) }
 
-// Show prints a result: data as JSON if asJSON is set, and text otherwise.
-func (t *Terminal) Show(asJSON bool, data any, text string) error {
-	if !asJSON {
+// Show prints a result: data if JSON is set, and text otherwise.
+func (t *Terminal) Show(data any, text string) error {
+	if !t.JSON {
 		t.Print(text)
 		return nil
 	}
