@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
 
 	"mcpdelta/engine/value"
 )
@@ -47,7 +46,7 @@ type Object struct {
 // each part may take; the text then says what it left out, and where to see it.
 func (c *Card) Text(limit int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\nAsked because %s.\n", c.Line(), Printable(c.Reason))
+	fmt.Fprintf(&out, "%s\nAsked because %s.\n", c.Line(), value.OneLine(c.Reason))
 	part := func(title string, lines []string) {
 		if len(lines) == 0 {
 			return
@@ -58,7 +57,7 @@ func (c *Card) Text(limit int) string {
 				fmt.Fprintf(&out, "  … and %d more line(s). See them all with: mcpdelta approve %s\n", len(lines)-i, c.ID)
 				break
 			}
-			out.WriteString("  " + Printable(line) + "\n")
+			out.WriteString("  " + value.OneLine(line) + "\n")
 		}
 	}
 	if c.Live {
@@ -77,7 +76,7 @@ func (c *Card) Line() string {
 	if c.App != "" {
 		line += " · " + c.App
 	}
-	return Printable(line)
+	return value.OneLine(line)
 }
 
 func (c *Card) changes() []string {
@@ -89,21 +88,4 @@ func (c *Card) changes() []string {
 		}
 	}
 	return lines
-}
-
-// Printable returns text as one line that cannot move a cursor, forge another
-// line or reorder what is around it. Such characters are spelt as escapes.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\n':
-			out.WriteString(`\n`)
-		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control):
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }

@@ -67,7 +67,7 @@ func TestCardText(t *testing.T) {
 Asked because tickets asks before every change.
 
 Changes:
-  tickets.ticket T-1\u001b[2J\nSends exactly:\u202e\u009b:
+  tickets.ticket T-1\u001b[2J Sends exactly:\u202e\u009b:
     - status=open
 
 Sends exactly:

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"mcpdelta/engine/value"
 )
 
 // A State is where a card is in its life:
@@ -146,7 +148,7 @@ func (s *Store) move(id, digest string, from, to State) error {
 		card, err := s.read(id, to.open())
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", Printable(id), err)
+			return fmt.Errorf("%s: %w", value.OneLine(id), err)
 		case card.State != from:
 			return &StateError{id, card.State}
 		case card.Digest != digest:
