@@ -47,8 +47,8 @@ type commands struct {
 	Version    versionCmd    `cmd:"" group:"Other:" help:"Print the version."`
 	Completion completionCmd `cmd:"" group:"Other:" help:"Print a completion script for a shell."`
 
-	DemoServer demoServerCmd `cmd:"" hidden:"" help:"Serve a built-in connector on stdio."`
-	Complete   completeCmd   `cmd:"" hidden:"" name:"__complete"`
+	DemoServer demoServerCmd `cmd:"" group:"Other:" hidden:"" help:"Serve a built-in connector on stdio."`
+	Complete   completeCmd   `cmd:"" group:"Other:" hidden:"" name:"__complete"`
 }
 
 func main() {
