@@ -83,9 +83,11 @@ func newForm(c *catalog.Collection, parent *form) *form {
 		case lines.Item != nil || len(lines.Fields) == 0 && len(lines.Key) == 0:
 			f.slots = append(f.slots, &slot{name: lines.Field, item: lines.Item, list: true})
 		default:
-			sub := newForm(lines, f)
-			sub.arrange()
-			f.lines = append(f.lines, sub)
+			// Lines that show nothing could not be told apart.
+			if sub := newForm(lines, f); len(sub.slots)+len(sub.lines) > 0 {
+				sub.arrange()
+				f.lines = append(f.lines, sub)
+			}
 		}
 	}
 	f.chooseLabels()

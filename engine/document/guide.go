@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpdelta/engine/catalog"
@@ -10,7 +11,7 @@ import (
 
 // Guide shows a writer the form of a kind: each kind of line once, with the
 // names of its fields in the places of their values, then the words that lines
-// may hold. An option with a default is shown at that default.
+// may hold. Where an option has a default, that comes first.
 func Guide(c *catalog.Collection) string {
 	f, g := formOf(c), guide{seen: map[string]string{}}
 	head := f.keyword + " " + Pattern(c)
@@ -94,12 +95,7 @@ func (s *slot) hint() string {
 	case len(s.words) > 0:
 		words := s.words
 		if first, _ := s.initial.(string); s.isWord(first) {
-			words = []string{first}
-			for _, word := range s.words {
-				if word != first {
-					words = append(words, word)
-				}
-			}
+			words = append([]string{first}, slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word == first })...)
 		}
 		return strings.Join(words, "|")
 	case s.schema.Is("boolean") && s.initial == false:
@@ -122,12 +118,17 @@ func Limits(c *catalog.Collection) []string { return formOf(c).limits() }
 func (f *form) limits() (limits []string) {
 	c := f.c
 	var cannot, fixed []string
+	for _, s := range f.slots {
+		if !f.changeable(s.name) {
+			fixed = append(fixed, s.label)
+		}
+	}
 	for _, lack := range []struct {
 		is   bool
 		verb string
 	}{
 		{c.Create == nil, "created"},
-		{f.frozen(), "changed"},
+		{len(f.slots) > 0 && len(fixed) == len(f.slots), "changed"},
 		{c.Delete == nil, "deleted"},
 		{f.parent != nil && !f.named() && c.Sort == "" && c.Reorder == nil && c.Move == nil, "moved (new ones go last)"},
 	} {
@@ -138,13 +139,16 @@ func (f *form) limits() (limits []string) {
 	if len(cannot) > 0 {
 		limits = append(limits, fmt.Sprintf("%s can't be %s", f.keyword, strings.Join(cannot, " or ")))
 	}
-	for _, s := range f.slots {
-		if len(c.Updates) > 0 && !s.isKey && !changeable(c, s.name) {
-			fixed = append(fixed, s.label)
+	if len(fixed) < len(f.slots) {
+		fixed = slices.DeleteFunc(fixed, func(label string) bool { return c.PartNamed(label) != nil })
+		if len(fixed) > 0 {
+			limits = append(limits, fmt.Sprintf("%s %s can't be changed once set", f.keyword, strings.Join(fixed, ", ")))
 		}
 	}
-	if len(fixed) > 0 {
-		limits = append(limits, fmt.Sprintf("%s %s can't be changed once set", f.keyword, strings.Join(fixed, ", ")))
+	for _, lines := range c.Lines {
+		if f.slotNamed(lines.Field) != nil && c.FieldNamed(lines.Field) == nil && lines.Delete == nil {
+			limits = append(limits, fmt.Sprintf("%s %s can only be added to", f.keyword, lines.Field))
+		}
 	}
 	for _, sub := range f.lines {
 		limits = append(limits, sub.limits()...)
@@ -152,13 +156,14 @@ func (f *form) limits() (limits []string) {
 	return limits
 }
 
-func changeable(c *catalog.Collection, name string) bool {
+func (f *form) changeable(name string) bool {
+	c := f.c
 	for _, update := range c.Updates {
 		if update.Takes(name) != nil || update.Sets.Has(name) {
 			return true
 		}
 	}
-	return c.LinesIn(name) != nil
+	return c.LinesIn(name) != nil || c.Create != nil && c.Create.Upsert
 }
 
 // Depth returns how many levels of lines a kind's text has: 0 for a flat

@@ -164,6 +164,7 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 	} else {
 		from = lineUp(old, new)
 	}
+	m.checkKeys(f, old, new, from)
 	lines, kept := make([]any, len(new)), make([]bool, len(old))
 	for j, i := range from {
 		if i == unpaired {
@@ -198,6 +199,21 @@ func (m *merger) checkNames(f *form, lines []*node) {
 			m.fail(n.obj, "", fmt.Sprintf("this %s has the name of the one on line %d", f.keyword, at), "keep one, or rename one")
 		}
 		first[key] = m.places[n.obj].number
+	}
+}
+
+// checkKeys reports lines of the object that share a key: a call for one could reach the other.
+func (m *merger) checkKeys(f *form, old, new []*node, from []int) {
+	seen := map[string]bool{}
+	for j, i := range from {
+		if i == unpaired || f.named() {
+			continue
+		}
+		key := f.keyOf(old[i].obj)
+		if key != "" && seen[key] {
+			m.fail(new[j].obj, "", "the connector gives this "+f.keyword+" the key of another", "")
+		}
+		seen[key] = true
 	}
 }
 

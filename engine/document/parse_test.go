@@ -170,7 +170,7 @@ func TestRefs(t *testing.T) {
 		{`"a/b"/007`, `testcase{"folder":"a/b","testcase":"007"}`, ``},
 		{"ticket src/a.txt", `ticket{"id":"src/a.txt"}`, ``},
 		{"testcase Shop/*", ``, `testcase{"folder":"Shop"}`},
-		{"*", ``, `ticket{}`},
+		{"*", ``, `testcase{}ticket{}`},
 		{"ticket", ``, `ticket{}`},
 	} {
 		scopes, _ := Scopes(kinds, test.text)
@@ -192,6 +192,9 @@ func TestAnObjectThatTheTextCannotHoldIsNotFaithful(t *testing.T) {
 	obj := object(`{"title":"T","comments":[{"id":1,"body":"a"},"stray"]}`)
 	if outcome := Faithful(ticketKind(), value.Of("id", "T-1"), obj); value.Equal(outcome.Edited, obj) {
 		t.Error("a line that is no object cannot survive")
+	}
+	if outcome := Faithful(ticketKind(), value.Of("id", "T-1"), object(`{"comments":[{"id":1,"body":"a"},{"id":1,"body":"b"}]}`)); len(outcome.Problems) != 1 {
+		t.Errorf("two lines of one key: %v", outcome.Problems)
 	}
 	twice := login()
 	twice.Set("properties", append(twice.List("properties"), twice.List("properties")...))

@@ -26,6 +26,12 @@ func (r Ref) HasKey() bool {
 	return !slices.ContainsFunc(r.Collection.Key, func(part *catalog.Field) bool { return r.ID.Get(part.Name) == nil })
 }
 
+func (r Ref) wellTyped() bool {
+	return !slices.ContainsFunc(r.Collection.Parts(), func(part *catalog.Field) bool {
+		return r.ID.Has(part.Name) && !part.Schema.Allows(value.Kind(r.ID.Get(part.Name)))
+	})
+}
+
 // String returns the ref as a header spells it, without its kind.
 func (r Ref) String() string {
 	parts := r.Collection.Parts()
@@ -68,7 +74,7 @@ func Objects(kinds []*catalog.Collection, text string) []Ref {
 		}
 		ref := refOf(c, atoms)
 		switch all, _ := splitRef(text, len(atoms)+1); {
-		case !ref.HasKey():
+		case !ref.HasKey() || !ref.wellTyped():
 		case len(all) == len(atoms):
 			exact = append(exact, ref)
 		default:
@@ -81,9 +87,9 @@ func Objects(kinds []*catalog.Collection, text string) []Ref {
 	return slashed
 }
 
-// Scopes returns each scope that text may name among kinds: Folder or Folder/*,
-// and for kinds that have no scope, * or the kind's name. starred is true if
-// text ends in *, and so names no single object.
+// Scopes returns each scope that text may name among kinds: Folder or Folder/*.
+// For * or a kind's name alone, a scope has no part, and stands for them all.
+// starred is true if text ends in *, and so names no single object.
 func Scopes(kinds []*catalog.Collection, text string) (scopes []Ref, starred bool) {
 	kinds, text = narrow(kinds, text)
 	if starred = text == wildcard || strings.HasSuffix(text, "/"+wildcard); starred {
@@ -91,7 +97,7 @@ func Scopes(kinds []*catalog.Collection, text string) (scopes []Ref, starred boo
 	}
 	text = strings.TrimSuffix(text, "/")
 	for _, c := range kinds {
-		if atoms, ok := splitRef(text, len(c.Scope)+1); ok && len(atoms) == len(c.Scope) {
+		if atoms, ok := splitRef(text, len(c.Scope)+1); ok && (text == "" || len(atoms) == len(c.Scope)) {
 			scopes = append(scopes, refOf(c, atoms))
 		}
 	}
