@@ -343,3 +343,11 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	_, err := u.set().Get("a")
 	u.refused("from a newer mcpdelta")("", err)
 }
+
+func TestALongFileStillShowsItsChange(t *testing.T) {
+	same := strings.Repeat("f();\n", maxDiffLines)
+	got := diff("a", "b", same+"old\n"+same, same+"new\n"+same)
+	if want := "--- a\n+++ b\n@@ -1001 +1001 @@\n-old\n+new\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
