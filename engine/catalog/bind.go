@@ -282,11 +282,17 @@ func (x *binding) takeFields(updates bool) error {
 		case !p.required && (opaque || p.vague || p.steers() || x.addresses(p, name, updates)):
 		case x.Takes(name) == nil:
 			arg := p.arg(FromField, name)
-			arg.Resets = updates && !p.required && p.schema.Default() != nil
+			arg.Resets = updates && !p.required && (p.schema.Default() != nil || x.replaces())
 			x.take(p, arg)
 		}
 	}
 	return nil
+}
+
+// replaces reports whether an update drops the fields that it is not given, as a PUT does.
+func (x *binding) replaces() bool {
+	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" ||
+		mentions(x.u.tool.Description, "replaces the entire", "replaces the whole", "full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
 }
 
 // addresses reports whether an optional argument is only another way to say

@@ -1,8 +1,8 @@
 package catalog
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -44,8 +44,8 @@ func (c *Catalog) correctEffects(fix Corrections) error {
 			if !ok {
 				read, ok = said[u.tool.Name]
 			}
-			if ok && (read != u.read || read && u.savesTo != nil) {
-				u.read, u.savesTo, u.why = read, nil, "the config says so"
+			if ok && (read != u.read || read && u.writesWith != nil) {
+				u.read, u.writesWith, u.why = read, nil, "the config says so"
 			}
 		}
 	}
@@ -117,6 +117,9 @@ func (c *Catalog) correctAll(parent *draft, entries any, inferred []*Collection,
 			name = singular(given)
 		}
 		d := find(parent.lines, func(d *draft) bool { return d.name == name })
+		if d == nil && entry.Len() == 1 {
+			return fmt.Errorf("%s is not inferred, and names no tool%s", given, didYouMean(given, namesOfDrafts(parent.lines)))
+		}
 		if d == nil {
 			d = &draft{name: name, noun: nounOf(split(name))}
 			parent.lines = append(parent.lines, d)
@@ -153,14 +156,27 @@ func (c *Catalog) correctOne(d *draft, entry *value.Object, known *Collection, t
 		}
 	}
 	if top && d.key != nil && len(d.key) == 0 {
-		return fmt.Errorf(`key: a collection needs one, such as ["id"]`)
+		return errors.New(`key: a collection needs one, such as ["id"]`)
+	}
+	for _, name := range d.scope {
+		if !slices.ContainsFunc(d.uses, func(u *use) bool { return u.param(name) != nil }) {
+			return fmt.Errorf("none of its tools takes %s", name)
+		}
 	}
 	return nil
 }
 
+func namesOfDrafts(drafts []*draft) []string {
+	names := make([]string, len(drafts))
+	for i, d := range drafts {
+		names[i] = d.name
+	}
+	return names
+}
+
 func namesIn(v any) ([]string, error) {
 	names := []string{}
-	if err := json.NewDecoder(bytes.NewReader(value.Marshal(v))).Decode(&names); err != nil || slices.Contains(names, "") {
+	if err := json.Unmarshal(value.Marshal(v), &names); err != nil || slices.Contains(names, "") {
 		return nil, fmt.Errorf(`expected a list of argument names, such as ["id"], not %s`, clip(value.Literal(v), 40))
 	}
 	return names, nil

@@ -62,18 +62,26 @@ func DeclarationFile(all []Named) string {
 	var out strings.Builder
 	out.WriteString("declare const args: any;\ndeclare const world: { commit(): Promise<void>; [connector: string]: any };\n")
 	for _, n := range all {
-		fmt.Fprintf(&out, "\ndeclare namespace %s {\n", CodeName(n.Name))
+		code := CodeName(n.Name)
+		fmt.Fprintf(&out, "\ndeclare const %s: %[1]s.API;\ndeclare namespace %[1]s {\n", code)
 		for _, c := range n.Catalog.Collections {
 			fmt.Fprintf(&out, "  type %s = %s;\n", typeName(c), n.objectType(c, complete))
-			fmt.Fprintf(&out, "  const %s: %s;\n", c.Name, n.methods(c, complete))
+		}
+		out.WriteString("  interface API {\n")
+		for _, c := range n.Catalog.Collections {
+			fmt.Fprintf(&out, "    %s: %s;\n", c.Name, n.methods(c, complete))
 		}
 		for _, t := range n.Catalog.Tools {
 			if about := comment(clip(oneLine(t.Description), complete.about)); about != "" {
-				fmt.Fprintf(&out, "  /**%s\n", strings.TrimPrefix(about, " /*"))
+				fmt.Fprintf(&out, "    /**%s\n", strings.TrimPrefix(about, " /*"))
 			}
-			fmt.Fprintf(&out, "  function %s(%s): %s;\n", CodeName(t.Name), parameter("a", t.Input, complete), n.returns(t, complete))
+			name := strings.Trim(n.Catalog.access(t), ".[]")
+			if name == "new" { // bare, it would declare a constructor
+				name = `"new"`
+			}
+			fmt.Fprintf(&out, "    %s(%s): %s;\n", name, parameter("a", t.Input, complete), n.returns(t, complete))
 		}
-		out.WriteString("}\n")
+		out.WriteString("  }\n}\n")
 	}
 	return out.String()
 }
@@ -109,8 +117,11 @@ func (n Named) declareTool(t *Tool, d detail) string {
 
 // access returns how a program reaches the tool: by its code name, unless another tool has that too.
 func (c *Catalog) access(t *Tool) string {
+	if value.Identifier(t.Name) {
+		return "." + t.Name
+	}
 	code := CodeName(t.Name)
-	if code != t.Name && slices.ContainsFunc(c.Tools, func(other *Tool) bool { return other != t && CodeName(other.Name) == code }) {
+	if slices.ContainsFunc(c.Tools, func(other *Tool) bool { return other != t && CodeName(other.Name) == code }) {
 		return "[" + value.Literal(t.Name) + "]"
 	}
 	return "." + code
@@ -154,7 +165,7 @@ func typeName(c *Collection) string {
 		letters := []rune(word)
 		name.WriteString(strings.ToUpper(string(letters[:1])) + string(letters[1:]))
 	}
-	if text := name.String(); !value.Identifier(text) || setOf("Record Promise Partial Array Object")[text] {
+	if text := name.String(); !value.Identifier(text) || slices.Contains([]string{"Record", "Promise", "Partial", "API"}, text) {
 		return "The" + text
 	}
 	return name.String()

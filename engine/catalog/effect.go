@@ -29,8 +29,8 @@ func judge(uses []*use) {
 	h := weighHints(uses)
 	for _, u := range uses {
 		for _, p := range u.params {
-			if p.saves() {
-				u.savesTo = append(u.savesTo, p.path[0])
+			if p.saves() || p.switchesToWriting() {
+				u.writesWith = append(u.writesWith, p.path[0])
 			}
 		}
 		if u.why = u.signOfWriting(h); u.why != "" {
@@ -63,13 +63,21 @@ func (p *param) saves() bool {
 			mentions(p.schema.Description(), "to save", "to write"))
 }
 
+// switchesToWriting reports whether the argument can make a read change something.
+func (p *param) switchesToWriting() bool {
+	if p.fold == "method" {
+		return p.schema.Enum() == nil
+	}
+	return len(p.words) > 0 && writingSwitches[p.words[0]] && p.schema.Is("boolean")
+}
+
 // signOfWriting returns a reason to take the use for a write, or "". One is enough.
 func (u *use) signOfWriting(h hints) string {
 	whole := u.action == ""
 	vouched := h.yes && u.hint() == true
 	described := leadingVerb(u.tool.Description)
 	switch {
-	case isWriteVerb(u.verb) && !(vouched && whole && !u.leads && nounLike[u.verb]):
+	case isWriteVerb(u.verb) && !(whole && u.verbIsNoun(vouched, described)):
 		return "its verb is " + u.verb
 	case u.hidden:
 		return "its name has a second verb, which writes"
@@ -77,10 +85,12 @@ func (u *use) signOfWriting(h hints) string {
 		return "the server marks it as not read-only"
 	case whole && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
 		return "the server marks it as destructive"
-	case whole && isWriteVerb(described) && !vouched && !(nounLike[described] && u.leads && isReadVerb(u.verb) && !runVerbs[described]):
+	case whole && isWriteVerb(described) && !vouched && !u.saysReadOnly() && (!nounLike[described] || runVerbs[described] || !u.leads):
 		return "its description starts with " + described
 	case whole && (alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
 		return "its description says that it also changes something"
+	case slices.ContainsFunc(u.params, func(p *param) bool { return p.switchesToWriting() && p.schema.Default() == true }):
+		return "by default it also changes something"
 	case u.writesFile():
 		return "it saves a file"
 	case !vouched && u.takesCode():
@@ -89,16 +99,29 @@ func (u *use) signOfWriting(h hints) string {
 	return ""
 }
 
+// verbIsNoun reports whether what looks like a verb that writes is the thing read, as in commit_log.
+func (u *use) verbIsNoun(vouched bool, described string) bool {
+	if !nounLike[u.verb] || u.leads && len(u.noun) > 0 {
+		return false
+	}
+	return vouched && !u.leads || otherWriteVerbs[u.verb] && (getVerbs[described] || listVerbs[described])
+}
+
+func (u *use) saysReadOnly() bool {
+	return isReadVerb(u.verb) && mentions(firstSentence(u.tool.Description), "read-only", "read only", "readonly") &&
+		!mentions(u.tool.Description, "not read", "as read")
+}
+
 func (u *use) writesFile() bool {
 	if slices.ContainsFunc(u.required(), (*param).saves) {
 		return true
 	}
-	return (u.verb == "download" || u.verb == "export") && (u.savesTo != nil || savesLocally.MatchString(u.tool.Description))
+	return (u.verb == "download" || u.verb == "export") && (slices.ContainsFunc(u.params, (*param).saves) || savesLocally.MatchString(u.tool.Description))
 }
 
 // takesCode reports whether an argument could make the use do anything at all.
 func (u *use) takesCode() bool {
-	if mentions(firstSentence(u.tool.Description), "read-only", "read only", "readonly") {
+	if u.saysReadOnly() {
 		return false
 	}
 	return slices.ContainsFunc(u.params, func(p *param) bool {
@@ -124,6 +147,8 @@ func (u *use) signOfReading(h hints, all []*use) string {
 		}
 	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb]:
 		return "its description starts with " + described
+	case u.verb == "search" && mentions(firstSentence(u.tool.Description), "search"):
+		return "its name and its description say that it searches"
 	case checkVerbs[u.verb] && checkVerbs[described] && !u.ticks():
 		return "its name and its description say that it checks"
 	case coreVerbs[u.verb] && isReadVerb(u.verb) && slices.ContainsFunc(all, u.sibling):
@@ -152,7 +177,7 @@ func (u *use) sibling(other *use) bool {
 }
 
 func (u *use) runs() bool {
-	return runVerbs[u.verb] || createVerbs[u.verb] && runNouns[u.noun.head()]
+	return runVerbs[u.verb] || runVerbs[leadingVerb(u.tool.Description)] && u.action == "" || createVerbs[u.verb] && runNouns[u.noun.head()]
 }
 
 func (u *use) outward() bool {
@@ -181,11 +206,11 @@ func (c *Catalog) IsRead(tool string, args *value.Object) bool {
 	if u == nil {
 		return c.Tool(tool) != nil && c.alwaysReads(tool) && c.Tool(tool).Input.Prop(c.uses[tool][0].picker).Enum() != nil
 	}
-	return u.read && !slices.ContainsFunc(u.savesTo, args.Has)
+	return u.read && !slices.ContainsFunc(u.writesWith, func(name string) bool { return args.Get(name) != nil && args.Get(name) != false })
 }
 
 func (c *Catalog) alwaysReads(tool string) bool {
-	return !slices.ContainsFunc(c.uses[tool], func(u *use) bool { return !u.read || u.savesTo != nil })
+	return !slices.ContainsFunc(c.uses[tool], func(u *use) bool { return !u.read || u.writesWith != nil })
 }
 
 // Outward reports whether the call deletes, sends, pays or runs something.

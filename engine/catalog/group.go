@@ -42,6 +42,7 @@ func (d *draft) drawbacks(u *use) []int {
 	return []int{
 		count(!slices.Contains(d.insisted, u)),
 		count(mentions(u.tool.Description, "deprecated")),
+		count(u.narrowed && narrowing.hasAny(split(u.ref()))),
 		count(u.narrowed || u.tail == "info"),
 		count((u.tail == "content") != slices.ContainsFunc(d.uses, func(u *use) bool { return u.verb == "upsert" })),
 		count(r != listRole && u.many),
@@ -101,6 +102,7 @@ func group(uses []*use) []*draft {
 	g.adoptStrays()
 	g.mergeSpellings()
 	g.borrowReads(all)
+	g.claimFromContainers()
 	return g.nest()
 }
 
@@ -128,8 +130,9 @@ func (g *grouping) learn(u *use) {
 	}
 }
 
-// pointsAt returns the argument by which u names one t, or nil.
-func (u *use) pointsAt(t *thing, own *param) *param {
+// pointsAt returns the argument by which u names one t, or nil. own is u's own
+// key, and sole says that nothing but a t can be fetched.
+func (u *use) pointsAt(t *thing, own *param, sole bool) *param {
 	rest, nested := u.noun.after(t.noun)
 	if nested && len(rest) == 0 || len(t.noun) == 0 {
 		return nil
@@ -148,7 +151,7 @@ func (u *use) pointsAt(t *thing, own *param) *param {
 		// A bare id is the parent's, unless the use needs it for a key of its own.
 		r := u.role()
 		mine := p == own && (r != listRole && r != createRole || named.kind&given == 0) && (r != deleteRole || len(u.valuesBeside(p)) == 0)
-		return p.required && !mine && (nested || remarks[u.noun.head()])
+		return p.required && !mine && (nested || lineNouns[u.noun.head()] && (sole || mentions(u.tool.Description+p.schema.Description(), t.noun.head())))
 	})
 }
 
@@ -163,8 +166,9 @@ func (g *grouping) owner(u *use, mustRequire bool) *thing {
 	var best *thing
 	var bestRank []int
 	own, _ := u.key()
+	fetched := filter(g.things, func(t *thing) bool { return t.fetched })
 	for _, t := range g.things {
-		p := u.pointsAt(t, own)
+		p := u.pointsAt(t, own, t.fetched && len(fetched) == 1)
 		_, nested := u.noun.after(t.noun)
 		if p == nil || !p.required && (mustRequire || !nested && !remarks[u.noun.head()]) {
 			continue
@@ -205,6 +209,9 @@ func (g *grouping) place(u *use) {
 func (g *grouping) isLine(u *use, owner *thing) bool {
 	_, nested := u.noun.after(owner.noun)
 	head := u.noun.head()
+	if singletons[head] {
+		return false
+	}
 	if !containers[owner.noun.head()] {
 		return nested || lineNouns[head] || addVerbs[u.verb] || g.thing(u.noun) == nil || g.thing(u.noun).keys == nil
 	}
@@ -289,6 +296,29 @@ func (g *grouping) borrowReads(uses []*use) {
 					d.borrowed[u] = getRole
 				}
 			}
+		}
+	}
+}
+
+// claimFromContainers gives objects that have a key the list and the create
+// that are named after their container: add_item_to_folder, list_folder_items.
+func (g *grouping) claimFromContainers() {
+	for _, d := range g.drafts {
+		if d.owner != nil || !d.has(getRole, updateRole, deleteRole) || len(d.noun) == 0 {
+			continue
+		}
+		for _, other := range g.drafts {
+			other.uses = filter(other.uses, func(u *use) bool {
+				r := u.role()
+				if r != listRole && r != createRole || len(u.noun) < 2 || !containers[u.noun[0]] || !u.noun[1:].is(d.noun) || d.has(r) {
+					return true
+				}
+				if key, _ := keyAmong(u.required(), d.noun, given); key != nil && r == createRole || other.has(updateRole) {
+					return true // it adds one that exists, or is another kind with tools of its own
+				}
+				d.uses = append(d.uses, u)
+				return r == listRole && other.has(createRole)
+			})
 		}
 	}
 }

@@ -72,7 +72,7 @@ func (b *builder) own(u *use) []*param {
 	params := slices.Clone(u.params)
 	for _, pt := range slices.Backward(b.above) {
 		candidates := params
-		if key, _ := keyAmong(params, b.nounFor(u), byAny); key != nil && !key.scalars() {
+		if key, _ := keyAmong(params, b.nounFor(u), byAny); key != nil && !key.scalars() && b.d.roleOf(u) != createRole {
 			candidates = without(params, key)
 		}
 		params = without(params, pt.among(candidates))
@@ -107,18 +107,28 @@ func (b *builder) keyOf(u *use) []*part {
 	}
 	creates := b.d.with(createRole)
 	chosen := creates != nil && !slices.ContainsFunc(rest, func(p *param) bool { return creates[0].param(p.name) == nil })
-	if chosen && (len(rest) == 1 || b.d.roleOf(u) == deleteRole) {
-		var key []*part
-		for _, p := range rest {
-			key = append(key, newPart(p, b.level))
-			key[len(key)-1].isKey = true
+	switch last := rest[len(rest)-1]; {
+	case chosen && (len(rest) == 1 || b.d.roleOf(u) == deleteRole):
+		for i, p := range rest {
+			rest[i] = creates[0].param(p.name) // the create describes it best
 		}
-		return key
-	}
-	if last := rest[len(rest)-1]; last.kind() != 0 && !b.belongsElsewhere(last) {
+		return b.keyParts(rest...)
+	case singletons[b.d.noun.head()] && last.points():
+		return b.keyParts(last)
+	case last.kind() != 0 && !b.belongsElsewhere(last):
 		return b.wholeKey(last, last.kind(), b.d.noun)
 	}
 	return nil
+}
+
+// keyParts returns a key whose parts go by their exact names.
+func (b *builder) keyParts(params ...*param) []*part {
+	key := make([]*part, len(params))
+	for i, p := range params {
+		key[i] = newPart(p, b.level)
+		key[i].isKey = true
+	}
+	return key
 }
 
 func isRequired(p *param) bool { return p.required }
@@ -265,13 +275,17 @@ func (b *builder) scopesUnsaid(p *param, pt *part, everywhere bool) bool {
 		uses := b.d.with(r)
 		return uses != nil && pt.among(uses[0].required()) != nil
 	}
-	if !b.d.has(getRole) {
-		return requiredBy(createRole) && !b.d.has(updateRole, deleteRole)
-	}
-	// Some servers then ask for it, or guess it.
 	of, text := stem(p.words), p.schema.Description()
-	return requiredBy(listRole) || everywhere && len(of) == 1 && containers[of[0]] && of[0] != "branch" &&
-		p.schema.Default() == nil && text != "" && !mentions(text, "default", "optional", "filter", "required when")
+	container := len(of) == 1 && containers[of[0]] && of[0] != "branch"
+	if creates := b.d.with(createRole); !b.d.has(getRole) {
+		// Left out, the list would look for a new object in some default place.
+		return creates != nil && pt.among(creates[0].params) != nil && (container && !mentions(text, "filter") || requiredBy(createRole) && b.d.with(updateRole, deleteRole) == nil)
+	}
+	if requiredBy(listRole) || requiredBy(createRole) && p.kind()&given != 0 && b.key[0].kind&given == 0 {
+		return true
+	}
+	// Some servers ask for it when it is left out, or guess it.
+	return everywhere && container && p.schema.Default() == nil && text != "" && !mentions(text, "default", "optional", "filter", "required when")
 }
 
 // aliases returns the names under which answers are likely to hold the part.

@@ -21,7 +21,7 @@ func (c *Catalog) Report() *value.Object {
 		}
 		writes = append(writes, t.Name)
 		for _, u := range c.uses[t.Name] {
-			if u.read && u.action != "" && u.savesTo == nil {
+			if u.read && u.action != "" && u.writesWith == nil {
 				reads = append(reads, u.ref())
 			}
 		}
@@ -186,8 +186,8 @@ func (c *Catalog) inspectUses(out *strings.Builder, heading string, read bool) {
 	for _, u := range uses {
 		why := u.why
 		switch {
-		case read && u.savesTo != nil:
-			why += "; a write when given " + strings.Join(u.savesTo, " or ")
+		case read && u.writesWith != nil:
+			why += "; a write when given " + strings.Join(u.writesWith, " or ")
 		case !read && (u.outward() || c.deletes[u.ref()]):
 			why += "; it deletes, sends, pays or runs"
 		}

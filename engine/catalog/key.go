@@ -139,7 +139,7 @@ func (u *use) role() role {
 	switch verb := u.verb; {
 	case u.hidden && verb != "upsert":
 		return noRole
-	case createVerbs[verb] || addVerbs[verb] || verb == "move" && u.joins && u.many:
+	case createVerbs[verb] || addVerbs[verb] || u.joins && (verb == "assign" && len(u.noun) > 1 || verb == "move" && u.many):
 		return createRole
 	case updateVerbs[verb]:
 		return updateRole
@@ -162,10 +162,15 @@ func (u *use) readRole() role {
 		return listRole
 	case !getVerbs[u.verb]:
 		return noRole
-	case !u.many:
+	case !u.many || singletons[u.noun.head()]:
 		return getRole
 	}
-	if key, kind := u.key(); key != nil && (key.inItem || key.required && key.scalars() && kind != byAny) {
+	key, kind := u.key()
+	if key == nil || !key.inItem && (!key.required || kind == byAny) {
+		return listRole
+	}
+	// In get_comments {id}, the id is the parent's.
+	if key.inItem || key.scalars() || key.names(u.noun).words > 0 || !u.leads || u.action == "get" {
 		return getRole
 	}
 	return listRole

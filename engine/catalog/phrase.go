@@ -1,6 +1,9 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A phrase is a tool's name, read as a verb and what it acts on.
 type phrase struct {
@@ -28,6 +31,11 @@ func readPhrase(words []string) phrase {
 	for i := 1; i < len(words); i++ {
 		p.hidden = p.hidden || conjunctions[words[i-1]] && isWriteVerb(words[i])
 	}
+	// find_update_document writes, unlike get_create_metadata and get_update_requests.
+	if len(after) > 0 && isReadVerb(p.verb) && isWriteVerb(after[0]) && (coreVerbs[after[0]] || after[0] == "replace") {
+		last := after[len(after)-1]
+		p.hidden = p.hidden || !isPlural(last) && !statusWords[last] && !strings.HasPrefix(last, "meta")
+	}
 	if len(after) > 1 && after[0] == "or" && isVerb(after[1]) {
 		if pair := []string{p.verb, after[1]}; updateVerbs.hasAny(pair) && (createVerbs.hasAny(pair) || addVerbs.hasAny(pair)) {
 			p.verb, after = "upsert", after[2:]
@@ -49,11 +57,11 @@ var conjunctions = setOf("and or then")
 // Where two readings are possible, it takes the one that writes.
 func mainVerb(words []string) int {
 	if at := slices.IndexFunc(words, func(w string) bool { return isVerb(w) && !nounLike[w] }); at >= 0 {
-		// list_sync_jobs is a list; list_item_delete and search_index_update are not.
-		if at == 0 || !isVerb(words[0]) || at == len(words)-1 && coreVerbs[words[at]] || isReadVerb(words[0]) && coreVerbs[words[at]] && !isPlural(words[len(words)-1]) {
+		if at == 0 || !isVerb(words[0]) || coreVerbs[words[at]] || isReadVerb(words[at]) {
 			return at
 		}
-		if !isReadVerb(words[0]) && coreVerbs[words[at]] {
+		// list_archive_files is a list, and search_replace is no search.
+		if last := len(words) - 1; isReadVerb(words[0]) && (at == last || !isPlural(words[last])) {
 			return at
 		}
 		return 0

@@ -12,7 +12,7 @@ import (
 func name(drafts []*draft, tools []*Tool) {
 	taken := wordSet{}
 	for _, t := range tools {
-		taken[CodeName(t.Name)] = true
+		taken[t.Name], taken[CodeName(t.Name)] = true, true
 	}
 	for _, d := range drafts {
 		taken[d.noun.String()+" "] = true
@@ -25,7 +25,9 @@ func name(drafts []*draft, tools []*Tool) {
 		if d.name == "" {
 			d.name = d.nameFromKey()
 		}
-		d.name = CodeName(d.name)
+		if !value.Identifier(d.name) {
+			d.name = CodeName(d.name)
+		}
 		for base, n := d.name, 1; taken[d.name]; n++ {
 			d.name = base + "_object" + strings.TrimPrefix(strconv.Itoa(n), "1")
 		}

@@ -54,9 +54,11 @@ func shapeOf(v any, depth int) *Shape {
 		for name, item := range v.All() {
 			s.Fields = append(s.Fields, ShapeField{Name: name, Shape: shapeOf(item, depth+1)})
 		}
-		if keyedByData(v, s.Fields) {
+		named := filter(s.Fields, func(f ShapeField) bool { return fieldName.MatchString(f.Name) })
+		if keyedByData(v, named) {
 			return s.asMap()
 		}
+		s.Fields = named
 	}
 	return s
 }
@@ -65,21 +67,29 @@ func shapeOf(v any, depth int) *Shape {
 // address, a token or a title.
 var fieldName = regexp.MustCompile(`^[_$@]{0,2}[a-zA-Z][a-zA-Z_]{0,39}([0-9]{1,3}([a-zA-Z_][a-zA-Z_]{0,20})?)?$`)
 
-// keyedByData reports whether an object is a map: a key is no field's name, or
-// stands again in the entry under it, or all entries are records of one kind.
-func keyedByData(o *value.Object, fields []ShapeField) bool {
-	alike := len(fields) > 2
-	for _, f := range fields {
-		if !fieldName.MatchString(f.Name) {
+// keyedByData reports whether an object is a map, given those of its keys that
+// look like names of fields. It is one if the other keys outnumber them, or all
+// its values are of one kind; if a key stands again in the entry under it; or
+// if all entries are records with the same fields.
+func keyedByData(o *value.Object, named []ShapeField) bool {
+	if odd := o.Len() - len(named); odd > 0 {
+		kinds := map[string]bool{}
+		for _, item := range o.All() {
+			kinds[value.Kind(item)] = true
+		}
+		if odd >= len(named) || len(kinds) == 1 {
 			return true
 		}
+	}
+	alike := len(named) > 2
+	for _, f := range named {
 		entry := o.Obj(f.Name)
 		if entry.Str("name") == f.Name || entry.Str("id") == f.Name || entry.Str("key") == f.Name {
 			return true
 		}
-		alike = alike && entry.Len() > 0 && slices.Equal(entry.Keys(), o.Obj(fields[0].Name).Keys())
+		alike = alike && entry.Len() > 0 && slices.Equal(entry.Keys(), o.Obj(named[0].Name).Keys())
 	}
-	return alike || len(fields) > maxShapeFields
+	return alike || len(named) > maxShapeFields
 }
 
 func (s *Shape) asMap() *Shape {

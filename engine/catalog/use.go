@@ -21,9 +21,9 @@ type use struct {
 	params []*param
 	batch  *param // the list that takes an item for each object; params then holds the item's arguments
 
-	read    bool
-	why     string   // why it is a read or a write, for people
-	savesTo []string // arguments that make a read write a file
+	read       bool
+	why        string   // why it is a read or a write, for people
+	writesWith []string // arguments that make a read write: a file to save to, markAsRead
 }
 
 // ref names the use as inspect and the config do: issue_write#create.

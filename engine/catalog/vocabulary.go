@@ -48,6 +48,9 @@ var nounLike = setOf(`list view search query post link upload reply patch change
 	invite share broadcast tweet push merge fork copy duplicate import sync lock star pin watch grant claim book switch
 	commit schedule request comment tag label vote rank record log release export download new exchange`)
 
+// writingSwitches start the name of a flag that makes a read write: markAsRead, clear.
+var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save")
+
 // Nouns whose creation sends, pays or runs something.
 var (
 	sentNouns = setOf("message email mail sms tweet invitation invite broadcast dm")
@@ -82,6 +85,9 @@ var containers = setOf(`owner org organization account tenant workspace team gro
 var lineNouns = setOf(`comment note reply reaction attachment label tag watcher follower assignee reviewer member
 	membership attendee participant link relation dependency worklog step action control check checklist item line
 	property field observation review thread discussion status`)
+
+// singletons exist once for each owner, and so go by its key.
+var singletons = setOf("config configuration setting preference")
 
 // remarks belong to their parent even where they can also be reached alone.
 var remarks = setOf("comment reply attachment worklog")

@@ -68,7 +68,7 @@ func singular(word string) string {
 	switch {
 	case notPlural[word] || endsWith(word, "ss", "us") || len(word) < 3:
 		return word
-	case endsWith(word, "ies"):
+	case endsWith(word, "ies") && len(word) > 4:
 		return word[:len(word)-3] + "y"
 	case endsWith(word, "sses", "xes", "ches", "shes"):
 		return word[:len(word)-2]

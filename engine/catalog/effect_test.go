@@ -1,0 +1,133 @@
+package catalog
+
+import (
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+// Each case is the first tool of a catalog, and what a call of it must be taken for.
+func TestEffects(t *testing.T) {
+	const read, write, outward = "a read", "an ordinary write", "an outward write"
+	for _, c := range []struct{ tools, args, want string }{
+		{`get_issue(id!)`, ``, read},
+		{`getProjectUpdateById(id!)`, ``, read},
+		{`get_create_metadata()`, ``, read},
+		{`list_sync_jobs()`, ``, read},
+		{`list_merge_requests()`, ``, read},
+		{`list_archive_files()`, ``, read},
+		{`pull_request_get(id!)`, ``, read},
+		{`comment_list(): List the comments`, ``, read},
+		{"post_list()\npost_create(title)", ``, read},
+		{`whoami()`, ``, read},
+		{`server_health(): Returns the state of the server`, ``, read},
+		{`git_status(repo_path!): Shows the working tree status`, ``, read},
+		{`git_log(repo_path!): Shows the commit logs`, ``, read},
+		{`git_diff_staged(repo_path!): Shows changes that are staged for commit`, ``, read},
+		{`web_search(query!): Performs a web search`, ``, read},
+		{`directory_tree(path!) @read`, ``, read},
+		{`resolve_library(name!) @read`, ``, read},
+		{`query(sql!): Run a read-only SQL query`, ``, read},
+		{"get_issue(id!) @write\ncreate_issue(title) @write", ``, read}, // no tool is marked as a read, so the mark is a default
+		{`list_events(action:create|delete"Filter by action")`, `{"action":"delete"}`, read},
+
+		{`frobnicate(id!)`, ``, write},
+		{`get_or_create_label(name!)`, ``, write},
+		{`get_or_create_label(name!) @read`, ``, write},
+		{`find_and_replace(text!)`, ``, write},
+		{`search_replace(old! new!)`, ``, write},
+		{`find_update_document(id!)`, ``, write},
+		{`list_create(name!)`, ``, write},
+		{`list_item_add(text!)`, ``, write},
+		{`list_add_members(ids:[string]!)`, ``, write},
+		{`view_update(id!)`, ``, write},
+		{`shuffle_list(id!)`, ``, write},
+		{`archive_list(id!)`, ``, write},
+		{`save_search(query!)`, ``, write},
+		{`message_mark_read(id!)`, ``, write},
+		{`message_read(id!): Mark a message as read`, ``, write},
+		{`read_message(id!): Get a message and mark it as read`, ``, write},
+		{`get_session(name!): Get a session. It is created if it does not exist.`, ``, write},
+		{`list_item(price!): Create a listing`, ``, write},
+		{`check_item(id!): Check off an item`, ``, write},
+		{`check_in(booking!)`, ``, write},
+		{`verify_email(token!): Verify an address`, ``, write},
+		{`query(sql!)`, ``, write},
+		{`query_database(query!"A SQL statement")`, ``, write},
+		{`fetch(url! method!)`, ``, write},
+		{`fetch(url! method body)`, `{"method":"DELETE"}`, write},
+		{`fetch(url! method:GET|POST=GET)`, `{"method":"POST"}`, write},
+		{`fetch(url! method:GET|POST=GET)`, ``, read},
+		{"get_token() @write\nget_user() @read", ``, write},
+		{"sync_now() @read", ``, write},
+		{"ponder() @read\ndelete_all() @read", ``, write}, // marks that cover a delete are worth nothing
+		{`download_file(id! savePath)`, ``, write},
+		{`take_snapshot(filename"Save the snapshot to this file") @read`, ``, read},
+		{`take_snapshot(filename"Save the snapshot to this file") @read`, `{"filename":"a"}`, write},
+		{`get_messages(channel! markAsRead:boolean)`, `{"markAsRead":true}`, write},
+		{`get_messages(channel! markAsRead:boolean)`, ``, read},
+		{`get_messages(channel! markAsRead:boolean=true)`, ``, write},
+		{`get_logs(clear:boolean)`, `{"clear":true}`, write},
+
+		{`context(operation:list|set=list) @read`, ``, read},
+		{`context(operation:list|set=list) @read`, `{"operation":"set"}`, write},
+		{`context(operation:list|set=list) @read`, `{"operation":"wipe"}`, outward},
+		{`rollout(action:status|pause!)`, `{"action":"status"}`, read},
+		{`tabs(action:list|delete!)`, `{"action":"delete"}`, outward},
+		{`tabs(action:list|delete!)`, ``, outward},
+		{`get_config(kind:get|set)`, `{"kind":"set"}`, read}, // an ordinary filter
+
+		{`update_issue(id!)`, ``, write},
+		{`add_comment(body!)`, ``, write},
+		{`delete_issue(id!)`, ``, outward},
+		{`send_digest(to!)`, ``, outward},
+		{`post_message(text!)`, ``, outward},
+		{`create_refund(charge!)`, ``, outward},
+		{`suite_execution_create(suite!)`, ``, outward},
+		{`run_search(id!): Run a saved search`, ``, outward},
+		{`execute_sql(query!) @read`, ``, outward},
+	} {
+		catalog, args := inferred(t, c.tools), &value.Object{}
+		if c.args != "" {
+			args = value.MustParse(c.args).(*value.Object)
+		}
+		got, tool := write, catalog.Tools[0].Name
+		if catalog.IsRead(tool, args) {
+			got = read
+		} else if catalog.Outward(tool, args) {
+			got = outward
+		}
+		if got != c.want {
+			t.Errorf("%s %s is taken for %s (%s), want %s", c.tools, c.args, got, catalog.uses[tool][0].why, c.want)
+		}
+	}
+}
+
+func TestUnknownToolIsAnOutwardWrite(t *testing.T) {
+	c := inferred(t, `get_issue(id!)`)
+	if c.IsRead("get_other", nil) || !c.Outward("get_other", nil) {
+		t.Error("a tool that the catalog lacks must get the strictest treatment")
+	}
+}
+
+func TestRuns(t *testing.T) {
+	c := inferred(t, "run_job(id!)\ncreate_execution(id!)\nlist_runs()\nsend_mail(to!)")
+	for i, want := range []bool{true, true, false, false} {
+		if tool := c.Tools[i].Name; c.Runs(tool) != want {
+			t.Errorf("Runs(%s) = %v", tool, !want)
+		}
+	}
+}
+
+func TestSafeProbes(t *testing.T) {
+	c := inferred(t, `list_tasks(cursor)
+		create_task(title!)
+		list_notes(folder_id!)
+		create_note(folder_id! title!)
+		list_tokens()
+		create_token(name!)
+		get_env()`)
+	if got := c.SafeProbes(); len(got) != 1 || got[0] != "list_tasks" {
+		t.Errorf("got %v, want only list_tasks", got)
+	}
+}
