@@ -69,7 +69,6 @@ type Record struct {
 	Findings  []plan.Finding
 	Unread    string // why it could not be read back, or ""
 	Bystander bool   // a delete took it or changed it
-	AsIs      bool   // a tool called as it is created it
 }
 
 // Confirmed reports whether a read showed the object as it was written, give or take tidying.
@@ -92,6 +91,15 @@ type Outcome struct {
 	// PutBack is the run that then took the changes back, and Left what it had to leave.
 	PutBack *Outcome
 	Left    []value.Problem
+}
+
+// Lookup returns what a placeholder turned out to stand for.
+func (o *Outcome) Lookup(slot int, path []string) (any, bool) {
+	answer, ok := o.Answers[slot]
+	if !ok {
+		return nil, false
+	}
+	return value.At(answer, path...)
 }
 
 // Count returns how many calls are in that state.

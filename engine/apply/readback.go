@@ -205,8 +205,14 @@ func (r *run) askWitness(ctx context.Context, source *objects.Source, views []*v
 func (r *run) finish(ctx context.Context, claims claim) *Outcome {
 	var records []Record
 	for _, v := range r.look(ctx, r.touched(), claims) {
-		if record, ok := r.record(v); ok {
+		record, ok := r.record(v)
+		if ok {
 			records = append(records, record)
+		}
+		for _, e := range r.effects[v.change] {
+			if e.Kind == plan.Create && record.After != nil {
+				r.found(e.Slot, record.After)
+			}
 		}
 	}
 	out := r.outcome()
@@ -220,7 +226,6 @@ func (r *run) record(v *view) (Record, bool) {
 	record := Record{
 		Ref: v.ref, Before: change.Before, After: v.object, Made: scrub(r.Pending, v.accepted.Made), Findings: v.accepted.Findings,
 		Was: change.Was, Replaced: change.Replaced, Bystander: change.Bystander, Unconfirmed: v.stale(),
-		AsIs: r.effects[v.change][0].Kind == plan.Create && r.Calls[r.effects[v.change][0].call].AsIs(),
 	}
 	switch shown, assumed := r.assumed[v.ref.Key()]; {
 	case slices.Contains(change.Twins, v.ref.Key()):
@@ -241,6 +246,9 @@ func (r *run) record(v *view) (Record, bool) {
 	}
 	if v.err == nil {
 		r.noteDoubt(v)
+	}
+	if !plan.Differ(v.c, record.Made, record.After) {
+		record.Made = record.After
 	}
 	changed := plan.Differ(v.c, record.Before, record.Made) || record.Replaced
 	return record, changed || !change.Bystander && !record.Confirmed()

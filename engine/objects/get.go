@@ -185,7 +185,9 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 	return nil, nil
 }
 
-func isShort(text string) bool { return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n") }
+func isShort(text string) bool {
+	return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n")
+}
 
 // textObject makes an object of a plain-text body.
 func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
@@ -212,9 +214,11 @@ func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answe
 }
 
 func notData(c *catalog.Collection, op *catalog.Op, answer *connector.Answer) error {
-	start := []rune(answer.Text)
-	return fmt.Errorf("%s does not answer with %s data (%s); call that tool as it is",
-		op.Tool, c.Name, value.Literal(string(start[:min(len(start), 80)])))
+	said := ""
+	if isShort(answer.Text) {
+		said = " (" + value.Literal(answer.Text) + ")"
+	}
+	return fmt.Errorf("%s does not answer with %s data%s; call that tool as it is", op.Tool, c.Name, said)
 }
 
 // addLines reads, into o, the lines that have a list tool of their own. ids holds
@@ -245,66 +249,4 @@ func (r *Reader) addLines(ctx context.Context, c *catalog.Collection, ids []*val
 		}
 	}
 	return group.Wait()
-}
-
-// Named returns the one whole object of a scope that has that name, or whose key is
-// that name in another spelling. Its error lists the candidates.
-func (r *Reader) Named(ctx context.Context, c *catalog.Collection, scope *value.Object, name string) (*Object, error) {
-	missing := fmt.Sprintf("no %s « %s »", c.Name, name)
-	listing, err := r.Everything(ctx, c, scope)
-	if err != nil {
-		return nil, fmt.Errorf("%s", missing)
-	}
-	folded := value.Fold(name)
-	tests := []func(string) bool{
-		func(s string) bool { return s == name },
-		func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), strings.TrimSpace(name)) },
-		func(s string) bool { return folded != "" && value.Fold(s) == folded },
-	}
-	for _, test := range tests {
-		switch found := listing.called(c, test); {
-		case len(found) == 1:
-			if o, err := r.Get(ctx, c, found[0].ID); o != nil || err != nil {
-				return o, err
-			}
-		case len(found) > 1:
-			return nil, fmt.Errorf("« %s » names %d objects; get one by its key: %s", name, len(found), candidates(c, found))
-		}
-	}
-	near := listing.called(c, func(s string) bool {
-		_, close := value.Nearest(name, []string{s})
-		return close || folded != "" && strings.Contains(value.Fold(s), folded)
-	})
-	if len(near) > 0 {
-		missing += "; did you mean " + candidates(c, near) + "?"
-	}
-	return nil, fmt.Errorf("%s", missing)
-}
-
-// called returns the objects whose title or key passes the test.
-func (l *Listing) called(c *catalog.Collection, test func(string) bool) []*Object {
-	return slices.DeleteFunc(slices.Clone(l.Objects), func(o *Object) bool {
-		key, isText := o.ID.Get(c.Key[len(c.Key)-1].Name).(string)
-		return (title(c, o) == "" || !test(title(c, o))) && (!isText || !test(key))
-	})
-}
-
-func title(c *catalog.Collection, o *Object) string {
-	return cmp.Or(o.Value.Str(c.Title), o.Value.Str("name"), o.Value.Str("title"))
-}
-
-func candidates(c *catalog.Collection, objects []*Object) string {
-	const most = 10
-	var names []string
-	for _, o := range objects[:min(len(objects), most)] {
-		name := plan.Ref{ID: o.ID}.Name()
-		if t := title(c, o); t != "" && t != name {
-			name += " (" + t + ")"
-		}
-		names = append(names, name)
-	}
-	if len(objects) > most {
-		names = append(names, "…")
-	}
-	return strings.Join(names, ", ")
 }

@@ -84,7 +84,7 @@ func (p *planner) createFields(c *catalog.Collection, target *value.Object) *val
 		fits := given && len(arg.Schema.Check(v, p.Pending)) == 0
 		otherWay := p.revert || lines != nil && lines.Create != nil || v == nil || p.fittingUpdate(c, arg.Name, v) != nil
 		switch {
-		case lines != nil && value.Empty(v):
+		case lines != nil && value.Empty(v), !given && arg.Schema.Is("array"):
 			if arg.Required {
 				sent.Set(arg.Name, []any{})
 			}

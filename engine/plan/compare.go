@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -166,11 +167,11 @@ func asObject(v any) *value.Object {
 	return o
 }
 
-// short shows a value in a message.
+// short shows a value in a message. A long one is not cut but left out, because
+// half a secret could no longer be masked.
 func short(v any) string {
-	const most = 60
-	if text := []rune(value.Literal(v)); len(text) > most {
-		return string(text[:most]) + "…"
+	if text := value.Literal(v); len(text) <= 120 {
+		return text
 	}
-	return value.Literal(v)
+	return fmt.Sprintf("(a long %s of %d bytes)", value.Kind(v), len(value.Text(v)))
 }

@@ -200,7 +200,7 @@ func (p *planner) snapshotCreate(call *Call, u use) string {
 	if u.op.Upsert && !p.known(u.ref) {
 		return "what it overwrites could not be read beforehand"
 	}
-	u.ref.ID = newID(c, u.ref.ID, u.fields, p.Pending, slot)
+	u.ref.ID = NewID(c, u.ref.ID, u.fields, p.Pending, slot)
 	i := p.change(u.ref, nil)
 	p.Changes[i].Replaced = p.Changes[i].Before != nil
 	p.made[call.Slot] = append(p.made[call.Slot], i)
@@ -250,7 +250,7 @@ func (p *planner) snapshotInside(call *Call, u use, change int) string {
 		e, lines = Effect{Change: change, Kind: Touch}, []any{nil} // its key is taken
 	case u.kind == Add:
 		e.Slot = p.newSlot()
-		lines = []any{p.withFields(c, newID(c, u.ids[len(path)], u.fields, p.Pending, e.Slot), u.fields)}
+		lines = []any{p.withFields(c, NewID(c, u.ids[len(path)], u.fields, p.Pending, e.Slot), u.fields)}
 	case current != nil:
 		lines = []any{current}
 	}

@@ -61,7 +61,7 @@ func (p *planner) addLine(s site, c *catalog.Collection, line *value.Object, pre
 		return nil, previous // the checker has reported it
 	}
 	slot := p.newSlot()
-	key := newID(c, nil, line, p.Pending, slot)
+	key := NewID(c, nil, line, p.Pending, slot)
 	n := p.create(s.into(c, key, s.where+" new "+c.Name), line, slot)
 	if n != nil && previous != nil {
 		n.follows = append(n.follows, previous)

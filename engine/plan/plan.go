@@ -114,13 +114,13 @@ func (in *Intent) Add(c *catalog.Collection, e *Edit) {
 		if e.Slot == 0 {
 			e.Slot = in.NewSlot()
 		}
-		e.ID = newID(c, e.ID, e.Edited, in.Pending, e.Slot)
+		e.ID = NewID(c, e.ID, e.Edited, in.Pending, e.Slot)
 	}
 	in.Steps = append(in.Steps, Step{Edit: e})
 }
 
-// newID returns the ID of an object or line that is about to be created.
-func newID(c *catalog.Collection, given, fields *value.Object, pending value.Pending, slot int) *value.Object {
+// NewID returns the ID of an object or line that is about to be created.
+func NewID(c *catalog.Collection, given, fields *value.Object, pending value.Pending, slot int) *value.Object {
 	id := &value.Object{}
 	for i, part := range c.Parts() {
 		v, known := fields.Lookup(part.Name)

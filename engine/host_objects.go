@@ -1,0 +1,219 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/objects"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/program"
+	"mcpdelta/engine/value"
+)
+
+// A collection is one that a program is using.
+type collection struct {
+	source *objects.Source
+	*catalog.Collection
+}
+
+func (c collection) String() string { return catalog.CodeName(c.source.Name) + "." + c.Name }
+
+func (c collection) ref(id *value.Object) plan.Ref {
+	return plan.Ref{Connector: c.source.Name, Collection: c.Name, ID: id}
+}
+
+func partNames(parts []*catalog.Field) []string {
+	names := make([]string, len(parts))
+	for i, part := range parts {
+		names[i] = part.Name
+	}
+	return names
+}
+
+// keyOf reads the key that a program gives to get or delete: an object with the
+// scope and key parts, the parts one after the other, or their path.
+func (h *host) keyOf(c collection, req *program.Request) (*value.Object, error) {
+	if req.Handle > 0 && req.Handle <= len(h.objects) && h.objects[req.Handle-1].at.Collection == c.Collection {
+		return h.objects[req.Handle-1].ref.ID, nil
+	}
+	parts, given := c.Parts(), &value.Object{}
+	args := req.Args
+	if len(args) == 1 && len(parts) > 1 {
+		if path, ok := args[0].(string); ok && strings.Count(path, "/") >= len(parts)-1 {
+			args = value.Of("", strings.SplitN(path, "/", len(parts))).List("")
+		}
+	}
+	for i, arg := range args {
+		if o, ok := arg.(*value.Object); ok {
+			for name, v := range o.All() {
+				given.Set(name, v)
+			}
+		} else if at := len(parts) - len(args) + i; at >= 0 {
+			given.Set(parts[at].Name, arg)
+		}
+	}
+	id := &value.Object{}
+	for _, part := range parts {
+		v := given.Get(part.Name)
+		for _, alias := range part.Aliases {
+			if v == nil {
+				v = given.Get(alias)
+			}
+		}
+		if kind := value.Kind(v); kind != "string" && kind != "number" {
+			return nil, fmt.Errorf("%s: missing %s · it takes %s", c, part.Name, keyForm(c))
+		}
+		id.Set(part.Name, plan.Coerce(part.Schema, part.Schema.Exact(v, h.wasNumber)))
+	}
+	return id, nil
+}
+
+func keyForm(c collection) string {
+	if len(c.Parts()) == 1 {
+		return "the " + c.Key[0].Name
+	}
+	return "{ " + strings.Join(partNames(c.Parts()), ", ") + " }"
+}
+
+func (h *host) all(c collection, req *program.Request) (step, error) {
+	where := c.String() + ".all"
+	if c.List == nil {
+		return nil, stop(req, "%s: the connector has no tool that lists them; use .get(%s)", where, keyForm(c))
+	}
+	tool := c.source.Catalog.Tool(c.List.Tool)
+	query, err := objectArgument(req, where, tool.Takes())
+	if err != nil {
+		return nil, err
+	}
+	query = tool.Input.Exact(query, h.wasNumber).(*value.Object)
+	if h.intent.Pending.In(query) {
+		return nil, stop(req, "%s: %s", where, notYetKnown)
+	}
+	if faults := tool.Check(objects.ListArguments(c.Collection, query), ""); len(faults) > 0 {
+		return nil, stop(req, "%s: %s · its tool takes %s; filter by anything else in code", where, strings.Join(faults, "; "), tool.Takes())
+	}
+	return func(ctx context.Context) (*program.Reply, error) {
+		reader, err := h.reader(ctx, c.source)
+		if err != nil {
+			return nil, err
+		}
+		listing, err := reader.All(ctx, c.Collection, query)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", where, err)
+		}
+		if listing.Doubt != "" {
+			h.note("%s gave %d object(s), and there may be more: %s.", where, len(listing.Objects), listing.Doubt)
+		}
+		h.lock.Lock()
+		defer h.lock.Unlock()
+		reply := &program.Reply{Objects: make([]program.Object, 0, len(listing.Objects))}
+		for i, o := range listing.Objects {
+			if i < shapeSample {
+				c.source.Memory.SawObject(c.Name, o.Value)
+			}
+			if t := h.track(c, o, listsWhole(c.Collection)); !t.deleted {
+				reply.Objects = append(reply.Objects, t.object())
+			}
+		}
+		return reply, nil
+	}, nil
+}
+
+// shapeSample is how many objects of a list are looked at for their shape.
+const shapeSample = 5
+
+// listsWhole reports whether a listed object is all that a get would give.
+func listsWhole(c *catalog.Collection) bool {
+	return c.Get == nil && !slices.ContainsFunc(c.Lines, func(lines *catalog.Collection) bool { return lines.List != nil })
+}
+
+func (h *host) get(c collection, req *program.Request) (step, error) {
+	id, err := h.keyOf(c, req)
+	if err != nil {
+		return nil, stop(req, "%v", err)
+	}
+	switch t := h.byRef[c.ref(id).Key()]; {
+	case t != nil && t.deleted:
+		return nil, fmt.Errorf("%s: the program has deleted it", t.ref)
+	case t != nil && (t.slot > 0 || t.whole && !t.outdated && !h.req.Live):
+		return replying(&program.Reply{Objects: []program.Object{t.object()}}), nil
+	case h.intent.Pending.In(id):
+		return nil, stop(req, "%s.get: %s", c, notYetKnown)
+	case !objects.Readable(c.Collection):
+		return nil, stop(req, "%s.get: the connector has no tool that reads one", c)
+	}
+	return func(ctx context.Context) (*program.Reply, error) {
+		reader, err := h.reader(ctx, c.source)
+		if err != nil {
+			return nil, err
+		}
+		o, err := reader.Find(ctx, c.Collection, id)
+		if err != nil {
+			return nil, fmt.Errorf("%s.get: %w", c, err)
+		}
+		c.source.Memory.SawObject(c.Name, o.Value)
+		h.lock.Lock()
+		defer h.lock.Unlock()
+		return &program.Reply{Objects: []program.Object{h.track(c, o, true).object()}}, nil
+	}, nil
+}
+
+func (h *host) create(c collection, req *program.Request) (step, error) {
+	where := c.String() + ".create"
+	if c.Create == nil {
+		return nil, stop(req, "%s: the connector has no tool to create a %s", where, c.Name)
+	}
+	fields, err := objectArgument(req, where, "{ "+strings.Join(append(partNames(c.Scope), plan.Writable(c.Collection)...), ", ")+" }")
+	if err == nil {
+		err = h.countChange(req)
+	}
+	if err != nil {
+		return nil, err
+	}
+	slot := h.intent.NewSlot()
+	fields = h.exact(c.Collection, fields, nil)
+	id := plan.NewID(c.Collection, nil, fields, h.intent.Pending, slot)
+	for _, part := range c.Key {
+		if fields.Has(part.Name) && !plan.ChoosesKey(c.Collection, part.Name) {
+			return nil, stop(req, "%s: the service gives a new %s its %s; leave it out", where, c.Name, part.Name)
+		}
+	}
+	if earlier := h.byRef[c.ref(id).Key()]; earlier != nil && earlier.slot > 0 && !earlier.deleted {
+		return nil, stop(req, "%s: the program has already created %s", where, earlier.ref.Name())
+	}
+	state := id.Copy()
+	for name, v := range fields.All() {
+		state.Set(name, v)
+	}
+	t := h.add(c, id)
+	t.slot, t.whole = slot, true
+	t.current = withEmptyLists(c.Collection, state)
+	t.given = t.current
+	h.touch(t)
+	return replying(&program.Reply{Objects: []program.Object{t.object()}}), nil
+}
+
+func (h *host) delete(c collection, req *program.Request) (step, error) {
+	if c.Delete == nil {
+		return nil, stop(req, "%s.delete: the connector has no tool to delete a %s", c, c.Name)
+	}
+	id, err := h.keyOf(c, req)
+	if err != nil {
+		return nil, stop(req, "%v", err)
+	}
+	if err := h.countChange(req); err != nil {
+		return nil, err
+	}
+	t := h.byRef[c.ref(id).Key()]
+	if t == nil {
+		t = h.add(c, id)
+	}
+	if !t.deleted {
+		t.deleted = true
+		h.touch(t)
+	}
+	return replying(nil), nil
+}

@@ -1,0 +1,156 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/apply"
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// fullDiffs is how many objects an answer shows line by line; past it, it groups them by what changed.
+const fullDiffs = 3
+
+// Applied words a task that made all its calls.
+func (w Writer) Applied(id string, out *apply.Outcome) string {
+	t := w.text()
+	head := fmt.Sprintf("Applied %s · %d call(s)", id, len(out.Sent))
+	if len(out.Records) > 0 {
+		head += fmt.Sprintf(" · %d object(s) · %s", len(out.Records), ReadBack(out))
+	} else if slices.ContainsFunc(out.Plan.Calls, func(call *plan.Call) bool { return len(call.Effects) > 0 }) {
+		head += " · read back: no object changed"
+	} else {
+		head += " · not read back"
+	}
+	t.add("%s", head)
+	t.add("Done:")
+	w.changes(t, out.Plan, out.Records)
+	t.list("", w.calls(out, func(call *plan.Call, sent apply.Sent) bool { return len(call.Effects) == 0 }), 10)
+	t.lines = append(t.lines, w.Caveats(out)...)
+	if len(out.Records) > 0 {
+		t.add("Undo: %s", w.UndoStep(id))
+	}
+	return t.String()
+}
+
+// ReadBack says in a few words what reading back showed.
+func ReadBack(out *apply.Outcome) string {
+	doubtful := len(slices.DeleteFunc(slices.Clone(out.Records), apply.Record.Confirmed))
+	tidied := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return len(r.Findings) > 0 })
+	switch {
+	case doubtful > 0:
+		return fmt.Sprintf("read back: %d not confirmed", doubtful)
+	case tidied:
+		return "read back, tidied by the service"
+	}
+	return "read back ✓"
+}
+
+// Caveats lists how a task that made all its calls departs from what was asked, and what nothing takes back.
+func (w Writer) Caveats(out *apply.Outcome) []string {
+	t := w.text()
+	t.list("! ", w.findings(out), 10)
+	t.list("! ", slices.Concat(out.Plan.Notes, out.Notes), 5)
+	var reasons []string
+	for i, sent := range out.Sent {
+		if sent.Stays != "" {
+			reasons = append(reasons, out.Plan.Calls[i].Tool+": "+sent.Stays)
+		}
+	}
+	t.list("! Nothing takes back ", counted(reasons), 5)
+	return t.lines
+}
+
+// findings lists each way in which a read departs from what was written.
+func (w Writer) findings(out *apply.Outcome) []string {
+	var problems []value.Problem
+	for _, record := range out.Records {
+		where := w.name(out.Plan, record.Ref)
+		if record.Unread != "" {
+			problems = append(problems, value.Problem{Where: where, What: "not read back: " + record.Unread})
+		}
+		for _, f := range record.Findings {
+			what := value.Text(Spell(out.Plan, f.What))
+			switch f.Verdict {
+			case plan.Missing:
+				what += " (the connector accepted the change: it was ignored, or the read came from a cache)"
+			case plan.Unseen:
+				what += " was sent, but the connector's reads don't show it"
+			}
+			problems = append(problems, value.Problem{Where: where, What: what})
+		}
+	}
+	return problemLines(problems)
+}
+
+// calls shows the calls that pass a test, as they were sent.
+func (w Writer) calls(out *apply.Outcome, test func(*plan.Call, apply.Sent) bool) []string {
+	var lines []string
+	for i, call := range out.Plan.Calls {
+		if test(call, out.Sent[i]) {
+			lines = append(lines, w.sentCall(out, i))
+		}
+	}
+	return lines
+}
+
+func (w Writer) sentCall(out *apply.Outcome, i int) string {
+	call, args := out.Plan.Calls[i], out.Sent[i].Args
+	if args == nil {
+		args = call.Args
+	}
+	args, _ = Spell(out.Plan, args).(*value.Object)
+	return w.clip(w.Call(call.Connector, call.Tool, args), 200)
+}
+
+// clip cuts a text short. It masks first, or half a secret would be left.
+func (w Writer) clip(text string, limit int) string {
+	return value.Clip(w.Secrets.MaskText(text), limit)
+}
+
+// changes shows what happened to the objects.
+func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
+	var kinds []string
+	names := map[string][]string{}
+	for _, record := range records {
+		if len(records) <= fullDiffs {
+			if diff := w.diff(p, record.Ref, record.Before, record.Made); len(diff) > 0 {
+				t.add("%s:", w.name(p, record.Ref))
+				t.list("", diff, 20)
+			}
+			continue
+		}
+		kind := record.Collection + "(s) " + w.gist(w.Catalogs.Of(record.Ref), record.Before, record.Made)
+		if names[kind] == nil {
+			kinds = append(kinds, kind)
+		}
+		names[kind] = append(names[kind], w.name(p, record.Ref))
+	}
+	for i, kind := range kinds {
+		kinds[i] = fmt.Sprintf("%d %s: %s", len(names[kind]), kind, few(names[kind]))
+	}
+	t.list("", kinds, 12)
+}
+
+// gist says what changed in an object, in words that many objects can share.
+func (w Writer) gist(c *catalog.Collection, before, after *value.Object) string {
+	switch {
+	case before == nil:
+		return "created"
+	case after == nil:
+		return "deleted"
+	}
+	parts := plan.Differences(c, before, after)
+	for i, name := range parts {
+		if f := c.FieldNamed(name); f != nil && (f.Schema.Enum() != nil || f.Schema.Is("boolean")) {
+			parts[i] += "=" + value.Text(after.Get(name))
+		}
+	}
+	if len(parts) == 0 {
+		return "not changed"
+	}
+	return "changed (" + strings.Join(parts, ", ") + ")"
+}

@@ -1,0 +1,159 @@
+// Package report words plans, answers and diffs. It does no I/O.
+//
+// Its reader is mostly a model that pays for each token, so a text is short and
+// ends with the next step. A ✓ stands only beside what was read back. Every
+// secret is masked, and text from a connector stays on the line that it is put on.
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/document"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// A Writer words what one task did.
+type Writer struct {
+	Catalogs plan.Catalogs
+	Secrets  *value.Secrets
+	// Terminal gives next steps as commands, rather than as tool calls.
+	Terminal bool
+}
+
+// A text is built a line at a time.
+type text struct {
+	secrets *value.Secrets
+	lines   []string
+}
+
+func (w Writer) text() *text { return &text{secrets: w.Secrets} }
+
+func (t *text) add(format string, args ...any) {
+	t.lines = append(t.lines, value.OneLine(t.secrets.MaskText(fmt.Sprintf(format, args...))))
+}
+
+// list adds the first most items, each after prefix, and says how many more there are.
+func (t *text) list(prefix string, items []string, most int) {
+	for i, item := range items {
+		if i == most && len(items) > most+1 {
+			t.add("%s… and %d more", prefix, len(items)-most)
+			return
+		}
+		t.add("%s%s", prefix, item)
+	}
+}
+
+func (t *text) String() string { return strings.Join(t.lines, "\n") }
+
+// ApplyStep says how to apply a plan, or wait for a task.
+func (w Writer) ApplyStep(id string) string {
+	if w.Terminal {
+		return "mcpdelta apply " + id
+	}
+	return `delta_apply { "delta": "` + id + `" }`
+}
+
+// UndoStep says how to undo a task.
+func (w Writer) UndoStep(id string) string {
+	if w.Terminal {
+		return "mcpdelta undo " + id
+	}
+	return `delta_apply { "undo": "` + id + `" }`
+}
+
+// Unchanged opens the answer of a task that stopped before any write. Once a
+// program has committed or acted live, it must not say that nothing changed.
+func Unchanged(earlier bool) string {
+	if earlier {
+		return "Nothing more changed"
+	}
+	return "Nothing changed"
+}
+
+// Problems lists what the checks found.
+func (w Writer) Problems(problems []value.Problem, earlier bool) string {
+	t := w.text()
+	t.add("%s: %d problem(s), found before any call.", Unchanged(earlier), len(problems))
+	t.list("✗ ", problemLines(problems), 30)
+	return t.String()
+}
+
+// problemLines gives a line to each problem, or to each few that differ only in where they are.
+func problemLines(problems []value.Problem) []string {
+	const apart = 3
+	places := map[value.Problem][]string{}
+	for _, p := range problems {
+		kind := value.Problem{What: p.What, Fix: p.Fix}
+		places[kind] = append(places[kind], p.Where)
+	}
+	var lines []string
+	for _, p := range problems {
+		switch same := places[value.Problem{What: p.What, Fix: p.Fix}]; {
+		case len(same) <= apart:
+			lines = append(lines, p.Error())
+		case same[0] == p.Where:
+			p.Where += fmt.Sprintf(" and %d more", len(same)-1)
+			lines = append(lines, p.Error())
+		}
+	}
+	return lines
+}
+
+// Call shows a call as a program would write it.
+func (w Writer) Call(connector, tool string, args *value.Object) string {
+	return catalog.CodeName(connector) + "." + tool + " " + value.Literal(w.Secrets.Mask(args))
+}
+
+// Spell returns v with its placeholders in words: <id from call 1>.
+func Spell(p *plan.Plan, v any) any {
+	spelled, err := p.Pending.Resolve(v, func(slot int, path []string) (any, error) {
+		what := "result"
+		if len(path) > 0 {
+			what = strings.Join(path, ".")
+		}
+		i := slices.IndexFunc(p.Calls, func(call *plan.Call) bool {
+			return call.Slot == slot || slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return e.Slot == slot })
+		})
+		if i < 0 {
+			return "<" + what + " of a write>", nil
+		}
+		return fmt.Sprintf("<%s from call %d>", what, i+1), nil
+	})
+	if err != nil {
+		return "<" + err.Error() + ">"
+	}
+	return spelled
+}
+
+// shown returns an object fit to be shown.
+func (w Writer) shown(p *plan.Plan, o *value.Object) *value.Object {
+	masked, _ := w.Secrets.Mask(Spell(p, o)).(*value.Object)
+	return masked
+}
+
+// name names an object in a plan or an answer.
+func (w Writer) name(p *plan.Plan, ref plan.Ref) string {
+	if c := w.Catalogs.Of(ref); c != nil && (p.Pending.In(ref.ID) || ref.ID.Len() < len(c.Parts())) {
+		return "new " + ref.Collection
+	}
+	return ref.Name()
+}
+
+// diff shows how an object changes.
+func (w Writer) diff(p *plan.Plan, ref plan.Ref, before, after *value.Object) []string {
+	c, id := w.Catalogs.Of(ref), ref.ID
+	if p.Pending.In(id) {
+		id = nil
+	}
+	lines := document.Changes(c, id, w.shown(p, before), w.shown(p, after))
+	if len(lines) == 0 && before != nil && after != nil {
+		for _, name := range plan.Differences(c, before, after) {
+			lines = append(lines, "~ "+name+" changes") // a secret reads the same when masked
+		}
+	}
+	return lines
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpdelta/engine/apply"
+	"mcpdelta/engine/journal"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// An undoing is a task to be undone, and what has been recorded about its objects since.
+type undoing struct {
+	task           *journal.Entry
+	records, later []apply.Record
+}
+
+// Undo puts back what a task changed. It is a task like any other, with an id of its own.
+func (e *Engine) Undo(ctx context.Context, id string, req Request) *Task {
+	return e.start(ctx, "", req, func(ctx context.Context, s *session) *Answer {
+		return s.undo(ctx, id, &proposal{id: s.task.id})
+	})
+}
+
+func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
+	nothing := func(format string, args ...any) *Answer {
+		return &Answer{Outcome: NothingToUndo, Report: fmt.Sprintf(format, args...) + " Nothing changed."}
+	}
+	task, err := s.journal.Task(id)
+	switch {
+	case errors.Is(err, journal.ErrUnknown) || !journal.IsID(id):
+		return s.failed(fmt.Errorf("unknown task %s: no task in the history has that id; mcpdelta journal lists them", value.Literal(id)))
+	case err != nil:
+		return s.failed(err)
+	case task.Type == journal.Refuse:
+		return nothing("%s was refused, so there is nothing to undo.", id)
+	case task.Unrestored && slices.ContainsFunc(task.Objects, holdsHiddenSecret):
+		return s.failed(fmt.Errorf("%s touched an object with a secret whose value is not in this home's private store, so it can't be undone from here", id))
+	}
+	if undo, err := s.journal.UndoneBy(id); err != nil {
+		return s.failed(err)
+	} else if undo != "" {
+		return nothing("%s is already undone, by %s.", id, undo)
+	}
+	p.undo = &undoing{task: task, records: recordsToUndo(task)}
+	if len(p.undo.records) > 0 {
+		if err := s.sameServices(ctx, task.Services); err != nil {
+			return s.failed(err)
+		}
+	}
+	if p.undo.later, err = s.laterRecords(task, p.undo.records); err != nil {
+		return s.failed(err)
+	}
+	for _, record := range p.undo.records {
+		s.secrets.Collect(record.Before)
+		s.secrets.Collect(record.After)
+	}
+	return s.submit(ctx, p).Answer
+}
+
+// holdsHiddenSecret reports whether putting an object back would write a mask.
+func holdsHiddenSecret(snapshot journal.Snapshot) bool {
+	return value.HoldsMask(snapshot.Before)
+}
+
+// recordsToUndo returns what a task left. For one that stopped half way, an
+// object that was deleted and then put back as a copy is not among that.
+func recordsToUndo(task *journal.Entry) []apply.Record {
+	var records []apply.Record
+	reborn := map[string]bool{}
+	for _, snapshot := range task.Objects {
+		record := recordOf(snapshot)
+		if task.Status == journal.Failed && record.Was != nil {
+			reborn[formerRef(record).Key()] = true
+		} else {
+			records = append(records, record)
+		}
+	}
+	return slices.DeleteFunc(records, func(r apply.Record) bool { return reborn[r.Key()] })
+}
+
+// formerRef returns the address that a record's object had before it was re-created.
+func formerRef(r apply.Record) plan.Ref {
+	if r.Was != nil {
+		r.ID = r.Was
+	}
+	return r.Ref
+}
+
+// laterRecords returns what later tasks recorded about the same objects, for
+// those tasks whose work no longer holds, and for what took that work back.
+func (s *session) laterRecords(task *journal.Entry, records []apply.Record) ([]apply.Record, error) {
+	entries, err := s.journal.Since(task.ID)
+	if err != nil {
+		return nil, err
+	}
+	ours := map[string]bool{}
+	for _, record := range records {
+		ours[record.Key()] = true
+	}
+	var later []apply.Record
+	for _, entry := range entries {
+		concerns := slices.ContainsFunc(entry.Objects, func(o journal.Snapshot) bool { return ours[recordOf(o).Key()] || o.Meta.Has("was") })
+		if !concerns {
+			continue
+		}
+		if holds, err := s.stillHolds(entry, entries); err != nil {
+			return nil, err
+		} else if holds {
+			continue
+		}
+		whole, err := s.journal.Task(entry.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, snapshot := range whole.Objects {
+			record := recordOf(snapshot)
+			if ours[formerRef(record).Key()] {
+				ours[record.Key()] = true
+			}
+			later = append(later, record)
+		}
+	}
+	return later, nil
+}
+
+// stillHolds reports whether an entry belongs to one of the later tasks, and that task's work is in place.
+func (s *session) stillHolds(entry *journal.Entry, since []*journal.Entry) (bool, error) {
+	for entry.Status != journal.Failed && entry.UndoOf != "" {
+		i := slices.IndexFunc(since, func(e *journal.Entry) bool { return e.ID == entry.UndoOf })
+		if i < 0 {
+			return false, nil // it undoes the task itself, or an earlier one
+		}
+		entry = since[i]
+	}
+	if entry.Status == journal.Failed {
+		return false, nil
+	}
+	undo, err := s.journal.UndoneBy(entry.ID)
+	return undo == "", err
+}
