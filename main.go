@@ -171,7 +171,7 @@ func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
 		return err
 	}
 	if c.DryRun || !plan.Changes() {
-		return failIf(plan.Failed(), s.show(plan, nil))
+		return errors.Join(s.show(plan, nil), plan.Err())
 	}
 	if err := s.Propose(s.ctx, plan.String()+"\n", plan.Question(), c.Yes); err != nil {
 		return err
@@ -179,7 +179,7 @@ func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
 	if err = plan.Apply(); plan.Applied {
 		err = errors.Join(err, s.Show(plan, plan.Result()))
 	}
-	return failIf(plan.Failed(), err)
+	return errors.Join(err, plan.Err())
 }
 
 type doctorCmd struct{ output }

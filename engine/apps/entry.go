@@ -73,8 +73,8 @@ func (m *Machine) rewrite(e *entry, raw *value.Object) *value.Object {
 		switch {
 		case slices.Contains(s.app.ignores, key), key == s.variables().list:
 		case key == "timeout":
-			if n, ok := v.(value.Number); ok && s.app.timeout > 0 && n.Float() > 0 {
-				out.Set(key, seconds(time.Duration(min(n.Float()*float64(s.app.timeout), float64(time.Hour)))))
+			if n := value.Number(value.Text(v)).Float(); n > 0 && s.app.timeout > 0 {
+				out.Set(key, seconds(time.Duration(min(n*float64(s.app.timeout), float64(time.Hour)))))
 			}
 		default:
 			out.Set(cmp.Or(s.place.renames[key], key), m.respell(e, key, v))

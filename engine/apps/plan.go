@@ -16,8 +16,9 @@ type Plan struct {
 	Sections []*Section `json:"files"`
 	Notes    []string   `json:"notes,omitempty"`
 
-	machine *Machine
-	apply   func(*record) error
+	machine  *Machine
+	foreseen map[string]bool // the problems that were known before Apply
+	apply    func(*record) error
 }
 
 // A Section is what happens to one list of servers in an app's file.
@@ -70,14 +71,27 @@ func (p *Plan) changed() []*Section {
 // Changes reports whether there is anything to apply.
 func (p *Plan) Changes() bool { return len(p.changed()) > 0 }
 
-// Failed reports whether a file had to be left alone.
-func (p *Plan) Failed() bool {
-	return slices.ContainsFunc(p.Sections, func(s *Section) bool { return s.Problem != "" })
+// Err names the files that had to be left alone, and is nil if there are none.
+func (p *Plan) Err() error {
+	var paths []string
+	for _, s := range p.Sections {
+		if s.Problem != "" {
+			paths = union(paths, []string{p.machine.short(s.File)})
+		}
+	}
+	if paths == nil {
+		return nil
+	}
+	return fmt.Errorf("%d file(s) left alone: %s", len(paths), strings.Join(paths, ", "))
 }
 
 // Apply makes the changes and records them in the journal. A file that cannot
 // be written gets a Problem, and does not stop the others.
 func (p *Plan) Apply() error {
+	p.foreseen = map[string]bool{}
+	for _, s := range p.Sections {
+		p.foreseen[s.Problem] = true
+	}
 	if err := withRecord(p.machine.Home, p.apply); err != nil {
 		return err
 	}
@@ -137,8 +151,7 @@ func (p *Plan) String() string {
 	case p.Changes():
 	case p.Back && len(p.Sections) == 0:
 		paragraphs = append(paragraphs, "Nothing to put back: no such app is switched.")
-	case p.Back:
-		paragraphs = append(paragraphs, "Nothing can be put back.")
+	case p.Err() != nil:
 	case len(p.Sections) == 0:
 		paragraphs = append(paragraphs, "Nothing to switch: no MCP server was found in an AI app's files. To add one by hand: mcpdelta add NAME -- COMMAND")
 	default:
@@ -205,8 +218,8 @@ func (p *Plan) files() (paths []string) {
 func (p *Plan) Result() string {
 	var lines []string
 	for _, s := range p.Sections {
-		if s.Problem != "" {
-			lines = union(lines, []string{"✗ " + p.machine.short(s.File) + " was left alone: " + s.Problem})
+		if s.Problem != "" && !p.foreseen[s.Problem] {
+			lines = union(lines, []string{"✗ left alone: " + s.Problem})
 		}
 	}
 	if !p.Changes() {

@@ -185,7 +185,7 @@ func TestWhatCannotBeCarriedOverStaysWithTheReason(t *testing.T) {
 			for i := 0; i < len(files); i += 2 {
 				d.write(files[i], files[i+1])
 			}
-			testkit.Contains(t, d.forth(), reason, "Nothing to switch")
+			testkit.Contains(t, d.forth(), reason)
 			d.wantFile(files[0], files[1])
 			d.wantConnectors()
 		})
@@ -227,7 +227,7 @@ func TestAServerIsCheckedWithoutAVariableThatOnlyItsAppHas(t *testing.T) {
 func TestTimeoutsAreConvertedAndTheLongestWins(t *testing.T) {
 	d := newDesk(t)
 	d.write(cursorFile, `{"mcpServers": {"a": {RED, "timeout": 3000}}}`) // Cursor has no such key
-	d.write(".gemini/settings.json", `{"mcpServers": {"a": {RED, "timeout": 90000}, "b": {BLUE, "timeout": 2500}}}`)
+	d.write(".gemini/settings.json", `{"mcpServers": {"a": {RED, "timeout": 90000}, "b": {BLUE, "timeout": "2500"}}}`)
 	d.forth()
 	if s := d.config().Servers; s[0].Timeout != 90*time.Second || s[1].Timeout != 2500*time.Millisecond {
 		t.Errorf("the timeouts are %v and %v", s[0].Timeout, s[1].Timeout)
