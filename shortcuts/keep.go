@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,10 +35,10 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 	if !IsName(wanted) {
 		wanted, kept.Renamed = MakeName(d.Name), fmt.Sprintf("%.80q is not a name in code", d.Name)
 	}
-	secretLine := d.secretLine()
+	d.Secrets.Collect(d.Args.Copy())
 	_, err := l.edit(d.Secrets, func(ed *edit) (_ string, err error) {
 		if kept.Renamed == "" {
-			kept.Renamed = ed.set.irreplaceable(wanted, d.Code, secretLine > 0)
+			kept.Renamed = ed.set.irreplaceable(wanted, d.Code, firstSecret(d.Code, d.Secrets) > 0)
 		}
 		name := wanted
 		if kept.Renamed != "" {
@@ -48,7 +47,7 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 		if kept.Shortcut, err = d.shortcut(name); err != nil {
 			return "", err
 		}
-		t := ties{SecretLine: secretLine}
+		var t ties
 		old := ed.set.find(name)
 		if kept.Replaced = old != nil; kept.Replaced && old.Origin == Shared {
 			if err := writeFile(old.File, kept.text, old.text); err != nil {
@@ -121,11 +120,6 @@ func (d Draft) example() *value.Object {
 	return example
 }
 
-func (d Draft) secretLine() int {
-	d.Secrets.Collect(d.Args.Copy())
-	return firstSecret(trimCode(lineEnds.Replace(d.Code)), d.Secrets)
-}
-
 // firstSecret returns the first line of text that holds a secret, or 0.
 func firstSecret(text string, secrets *value.Secrets) int {
 	masked := secrets.MaskText(text)
@@ -140,9 +134,8 @@ func firstSecret(text string, secrets *value.Secrets) int {
 }
 
 // refuseSecrets keeps a secret from reaching a file that is meant to be passed on.
-func (l *Library) refuseSecrets(entry *Entry) error {
-	secrets := l.Secrets()
-	if line := cmp.Or(firstSecret(entry.Code, secrets), entry.ties.SecretLine); line > 0 {
+func refuseSecrets(entry *Entry, secrets *value.Secrets) error {
+	if line := firstSecret(entry.Code, secrets); line > 0 {
 		return fmt.Errorf("%s was not shared: line %d of its program holds a secret value. Make it an input first, and keep it again", entry.Name, line)
 	}
 	if !value.Equal(secrets.Mask(entry.Example), entry.Example) {

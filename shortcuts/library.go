@@ -19,7 +19,7 @@ type Library struct {
 	UserHome string
 	// Dirs returns the folders from which projects are looked for.
 	Dirs func() []string
-	// Secrets returns what is known to be secret.
+	// Secrets returns what is known to be secret, with all that the Store was ever told is.
 	Secrets func() *value.Secrets
 	// ForProgram limits the library to what a program may do: it cannot move or
 	// remove a locked shortcut, which would free its name for another.
@@ -54,9 +54,10 @@ type Entry struct {
 	Trusted bool   `json:"trusted"`
 	// Change is what waits in the file of a locked shortcut, or nil.
 	Change *Change `json:"change,omitempty"`
+	// SinceTrusted is the diff from the version last trusted under this name, if this one is not.
+	SinceTrusted string `json:"sinceTrusted,omitempty"`
 
-	ties        ties
-	lastTrusted string // the text last trusted under this name
+	ties ties
 }
 
 // A Change is a locked shortcut's file, when it no longer holds the locked version.
@@ -197,8 +198,11 @@ func (s *Set) add(entry *Entry, files shelf) {
 	default:
 		entry.Origin = Private
 	}
-	entry.File, entry.Locked, entry.lastTrusted = t.File, t.Locked, files.lastTrusted(entry.Name)
+	entry.File, entry.Locked = t.File, t.Locked
 	entry.Trusted = entry.Origin != Project && !t.Added && !t.Foreign || files.trusts(entry.Shortcut)
+	if last := files.lastTrusted(entry.Name); !entry.Trusted && last != "" {
+		entry.SinceTrusted = diff("trusted", "now", last, entry.text)
+	}
 	s.Shortcuts = append(s.Shortcuts, entry)
 }
 

@@ -321,14 +321,15 @@ func TestAProgramCannotFreeALockedName(t *testing.T) {
 func TestSecretsAreNotShared(t *testing.T) {
 	u := newUser(t)
 	secrets := value.NewSecrets()
-	secrets.Add("k9-Zr4-known-only-then")
-	for _, code := range []string{"f()\nlogin({ password: 'hunter2' })", "f()\nf('k9-Zr4-known-only-then')"} {
+	secrets.Add("k9-Zr4-a-known-value")
+	u.Secrets = func() *value.Secrets { return secrets }
+	for _, code := range []string{"f()\nlogin({ password: 'hunter2' })", "f()\nf('k9-Zr4-a-known-value')"} {
 		_, err := u.Keep(Draft{Name: "a", Code: code, Secrets: secrets})
 		testkit.Must(t, err)
 		u.refused("line 2 of its program holds a secret value. Make it an input first")(u.Share("a", ""))
 	}
 	_, err := u.Keep(Draft{Name: "a", Code: "login({ password: args.password })", Secrets: secrets,
-		Args: object(`{"user":"ana","password":"hunter2","p":"k9-Zr4-known-only-then","pin":1234}`)})
+		Args: object(`{"user":"ana","password":"hunter2","p":"k9-Zr4-a-known-value","pin":1234}`)})
 	testkit.Must(t, err)
 	u.ok(u.Share("a", ""))
 	text, err := readText(u.set().find("a").File)

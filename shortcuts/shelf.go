@@ -38,9 +38,6 @@ type ties struct {
 	// whose version came through a project. Each version of those needs trust.
 	Added   bool `json:"added,omitempty"`
 	Foreign bool `json:"foreign,omitempty"`
-	// SecretLine is a line of the program that held a secret when it was kept.
-	// It may no longer be recognised by the time that the shortcut is shared.
-	SecretLine int `json:"secretLine,omitempty"`
 }
 
 const tiesFormat = 1

@@ -59,8 +59,8 @@ func (e *Entry) Describe() string {
 		text += " · " + e.File
 	}
 	text += "\n\n" + strings.TrimRight(e.text, "\n")
-	if !e.Trusted && e.lastTrusted != "" {
-		text += "\n\nChanged since you trusted it:\n" + strings.TrimSuffix(diff("trusted", "now", e.lastTrusted, e.text), "\n")
+	if e.SinceTrusted != "" {
+		text += "\n\nChanged since you trusted it:\n" + strings.TrimSuffix(e.SinceTrusted, "\n")
 	}
 	if e.Change != nil {
 		text += fmt.Sprintf("\n\nWaiting in its file:\n%sAccept the change: mcpdelta shortcut accept %s\nKeep the locked version: mcpdelta shortcut reject %[2]s", e.Change.Diff, e.Name)

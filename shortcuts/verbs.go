@@ -17,12 +17,13 @@ import (
 type edit struct {
 	files   shelf
 	set     *Set
+	secrets *value.Secrets
 	summary string // for the journal; "" when there is nothing to record
 }
 
 func (l *Library) edit(secrets *value.Secrets, do func(*edit) (string, error)) (message string, err error) {
 	err = l.Store.Change(secrets, func(files map[string][]byte) (string, error) {
-		ed := &edit{files: files}
+		ed := &edit{files: files, secrets: secrets}
 		ed.set, _ = l.assemble(files)
 		if message, err = do(ed); err == nil && ed.summary == "" {
 			return "", errUnchanged
@@ -54,7 +55,7 @@ func (l *Library) editOwn(name string, do func(*edit, *Entry) (string, error)) (
 // Share writes a shortcut as NAME.js in dir, or in Documents/Delta if dir is "", and locks it.
 func (l *Library) Share(name, dir string) (string, error) {
 	return l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
-		if err := l.refuseSecrets(entry); err != nil {
+		if err := refuseSecrets(entry, ed.secrets); err != nil {
 			return "", err
 		}
 		path := filepath.Join(l.shareFolder(entry, dir), name+".js")
@@ -171,7 +172,6 @@ func (l *Library) Accept(name, version string) (string, error) {
 			fault.File = entry.File
 			return "", fault
 		}
-		entry.ties.SecretLine = 0 // the text is in a file already
 		ed.files.put(next, entry.ties)
 		if entry.Trusted && (entry.ties.Added || entry.ties.Foreign) {
 			ed.files.trust(next)
