@@ -110,11 +110,7 @@ func readFile(path string) (*Shortcut, *FileError) {
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
-	s, fault := parse(text)
-	if fault != nil {
-		fault.File = path
-	}
-	return s, fault
+	return parseFile(path, text)
 }
 
 func unreadable(path string, err error) *FileError {

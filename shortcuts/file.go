@@ -92,14 +92,13 @@ func versionOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]by
 
 var conflictMarker = regexp.MustCompile(`^(<{7}|>{7})( |$)`)
 
-// Parse reads a shortcut's file. Its error is a *FileError that names path.
-func Parse(path string, data []byte) (*Shortcut, error) {
-	s, fault := parse(normalize(data))
+// parseFile reads a file's normalized text.
+func parseFile(path, text string) (*Shortcut, *FileError) {
+	s, fault := parse(text)
 	if fault != nil {
 		fault.File = path
-		return nil, fault
 	}
-	return s, nil
+	return s, fault
 }
 
 func parse(text string) (*Shortcut, *FileError) {

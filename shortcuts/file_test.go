@@ -1,7 +1,6 @@
 package shortcuts
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -25,7 +24,7 @@ return folder.test;
 
 func mustParse(t *testing.T, text string) *Shortcut {
 	t.Helper()
-	s, err := Parse("a.js", []byte(text))
+	s, err := parseFile("a.js", normalize([]byte(text)))
 	if err != nil {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
@@ -101,7 +100,7 @@ func TestAFaultNamesItsFileAndLine(t *testing.T) {
 		{"a site", "un caf\xe9", "a.js:2: the text is neither UTF-8 nor UTF-16"},
 		{siteTests[strings.Index(siteTests, "const"):], "", "a.js:6: no program"},
 	} {
-		_, err := Parse("a.js", []byte(strings.Replace(siteTests, test.old, test.with, 1)))
+		_, err := parseFile("a.js", strings.Replace(siteTests, test.old, test.with, 1))
 		if err == nil || !strings.HasPrefix(err.Error(), test.want) {
 			t.Errorf("got %v, want %s", err, test.want)
 		}
@@ -113,9 +112,9 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(utf16(siteTests, unicode.LittleEndian, unicode.UseBOM)))
 	f.Add([]byte("// name: a\n\n// Delta shortcut\n// About: Uses: [x](y)\n// Inputs: { 'a b'?: (1 | \"x\")[],\n// r: Record<string, Array<{}>> }\n// Live: yes\n// x\nf()"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		s, err := Parse("a.js", data)
+		s, err := parseFile("a.js", normalize(data))
 		if err != nil {
-			if fault, ok := errors.AsType[*FileError](err); !ok || fault.Line < 1 {
+			if err.Line < 1 {
 				t.Fatalf("no line in: %v", err)
 			}
 			return

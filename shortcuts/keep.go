@@ -54,7 +54,7 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 				return "", err
 			}
 			t.File = old.File
-			l.forget(t.File)
+			l.taken.Delete(t.File)
 		}
 		ed.files.put(kept.Shortcut, t)
 		ed.summary = "shortcut " + name + " kept"
@@ -96,9 +96,8 @@ func (d Draft) shortcut(name string) (*Shortcut, error) {
 	}
 	draft.Uses = slices.Compact(slices.Sorted(slices.Values(d.Uses)))
 	draft.Code = trimCode(lineEnds.Replace(d.Code))
-	s, fault := parse(draft.render())
+	s, fault := parseFile(name+".js", draft.render())
 	if fault != nil {
-		fault.File = name + ".js"
 		return nil, fault
 	}
 	return s, nil

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,17 +22,15 @@ type Library struct {
 	Dirs func() []string
 	// Secrets returns what is known to be secret, with all that the Store was ever told is.
 	Secrets func() *value.Secrets
-	// ForProgram limits the library to what a program may do: it cannot move or
-	// remove a locked shortcut, which would free its name for another.
-	ForProgram bool
 
-	mu    sync.Mutex
-	taken map[string]reading // by path: each unlocked shared file, as first read
+	owner *Library // for a program's library, the conversation's
+	taken sync.Map // by path: the *Shortcut that each unlocked shared file first held
 }
 
-type reading struct {
-	shortcut *Shortcut
-	fault    *FileError
+// ForProgram returns the same shortcuts, for a program to manage. It cannot
+// touch a locked one: to rename or remove it would free its name for another.
+func (l *Library) ForProgram() *Library {
+	return &Library{Store: l.Store, UserHome: l.UserHome, Dirs: l.Dirs, Secrets: l.Secrets, owner: l}
 }
 
 // An Origin says where a shortcut comes from.
@@ -208,49 +207,35 @@ func (s *Set) add(entry *Entry, files shelf) {
 
 // follow compares an entry with its file, and reports whether it took a new version from it.
 func (l *Library) follow(entry *Entry, set *Set) bool {
-	path := entry.ties.File
-	text, err := readText(path)
-	if entry.ties.Locked {
-		if err == nil && text != entry.text {
-			entry.Change = &Change{Version: versionOf(text), Diff: diff("locked", path, entry.text, text), text: text}
-		}
-	} else if found, fresh := l.take(entry.ties, err); found.fault != nil {
-		set.breaks(entry.Name, found.fault)
+	t, taken := entry.ties, &cmp.Or(l.owner, l).taken
+	if first, ok := taken.Load(t.File); ok && !t.Locked {
+		entry.become(first.(*Shortcut), set)
 		return false
-	} else if found.shortcut != nil {
-		return entry.become(found.shortcut, set) && fresh
 	}
-	// People delete a file that they were sent, and that is no problem.
-	if gone := errors.Is(err, errGone); err != nil && (!gone || !entry.ties.Added) {
-		fault := unreadable(path, err)
+	text, err := readText(t.File)
+	switch {
+	case errors.Is(err, errGone) && t.Added: // people delete a file that they were sent
+	case err != nil:
+		fault := unreadable(t.File, err)
 		fault.Fix = "the history's version of " + entry.Name + " runs; `mcpdelta shortcut share " + entry.Name + "` writes it again"
 		set.Problems = append(set.Problems, fault)
+	case t.Locked:
+		if taken.Delete(t.File); text != entry.text {
+			entry.Change = &Change{Version: versionOf(text), Diff: diff("locked", t.File, entry.text, text), text: text}
+		}
+	default:
+		next, fault := parseFile(t.File, text)
+		if fault != nil {
+			set.breaks(entry.Name, fault)
+			return false
+		}
+		changed := entry.become(next, set)
+		if !t.Added && next.Name == entry.Name { // an added file is read each time, so that a change asks at once
+			taken.Store(t.File, next)
+		}
+		return changed
 	}
 	return false
-}
-
-// take returns what an unlocked file holds for this Library, and whether it was
-// read just now. An added file is read each time, so that a change asks at once.
-func (l *Library) take(t ties, readErr error) (found reading, fresh bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if found, ok := l.taken[t.File]; ok || errors.Is(readErr, errGone) {
-		return found, false
-	}
-	if found.shortcut, found.fault = readFile(t.File); found.fault == nil && !t.Added {
-		if l.taken == nil {
-			l.taken = map[string]reading{}
-		}
-		l.taken[t.File] = found
-	}
-	return found, true
-}
-
-// forget makes the Library read a file again, after it wrote the file itself.
-func (l *Library) forget(path string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.taken, path)
 }
 
 // become makes next the entry's version, and reports whether that changed it.

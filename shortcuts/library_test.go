@@ -313,7 +313,7 @@ func TestNoFileIsOverwritten(t *testing.T) {
 func TestAProgramCannotFreeALockedName(t *testing.T) {
 	u := newUser(t)
 	u.shared("a")
-	u.ForProgram = true
+	u.Library = u.ForProgram()
 	u.refused("is locked")(u.Remove("a"))
 	u.refused("is locked")(u.Rename("a", "b"))
 }

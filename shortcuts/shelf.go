@@ -65,10 +65,7 @@ func (s shelf) get(name string) (*Shortcut, ties, *FileError) {
 			return nil, t, &FileError{File: "history:" + tiesPath(name), What: fmt.Sprintf("format %d is from a newer mcpdelta", t.Format), Fix: "update this one"}
 		}
 	}
-	shortcut, fault := parse(string(s[ownPath(name)]))
-	if fault != nil {
-		fault.File = "history:" + ownPath(name)
-	}
+	shortcut, fault := parseFile("history:"+ownPath(name), string(s[ownPath(name)]))
 	return shortcut, t, fault
 }
 

@@ -45,7 +45,7 @@ func (l *Library) editOwn(name string, do func(*edit, *Entry) (string, error)) (
 			return "", err
 		case entry.Origin == Project:
 			return "", fmt.Errorf("%s belongs to the project; change its file, %s, and commit that", name, entry.File)
-		case entry.Locked && l.ForProgram:
+		case entry.Locked && l.owner != nil:
 			return "", fmt.Errorf("%s is locked, so only the user can do this, with `mcpdelta shortcut`", name)
 		}
 		return do(ed, entry)
@@ -57,6 +57,9 @@ func (l *Library) Share(name, dir string) (string, error) {
 	return l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
 		if err := refuseSecrets(entry, ed.secrets); err != nil {
 			return "", err
+		}
+		if dir == "" && l.UserHome == "" {
+			return "", errors.New("your home folder is not known; name a folder with --to")
 		}
 		path := filepath.Join(l.shareFolder(entry, dir), name+".js")
 		if entry.Change != nil && path == entry.File {
@@ -164,12 +167,11 @@ func (e *Entry) waiting() error {
 // change that the user was shown, or "" for any.
 func (l *Library) Accept(name, version string) (string, error) {
 	return l.decide(name, version, func(ed *edit, entry *Entry) (string, error) {
-		next, fault := parse(entry.Change.text)
+		next, fault := parseFile(entry.File, entry.Change.text)
 		if fault == nil {
 			fault = entry.sameName(next)
 		}
 		if fault != nil {
-			fault.File = entry.File
 			return "", fault
 		}
 		ed.files.put(next, entry.ties)
@@ -275,7 +277,7 @@ func (l *Library) Remove(name string) (string, error) {
 		return message + ed.set.callersOf(name), nil
 	}
 	message, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) { return remove(ed, entry.File) })
-	if _, broken := errors.AsType[*FileError](err); !broken || l.ForProgram {
+	if _, broken := errors.AsType[*FileError](err); !broken || l.owner != nil {
 		return message, err
 	}
 	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
