@@ -237,24 +237,21 @@ func (p *Pool) folders() (folders []string) {
 	return append(folders, p.opts.Dir)
 }
 
-// Meet starts the connectors whose tools were never seen, calls met for each
-// that lists them, and waits for all that for at most wait. It does not wait for
-// one that kept an earlier Meet waiting in vain, so a connector that hangs delays
-// an AI app only once.
-func (p *Pool) Meet(ctx context.Context, wait time.Duration, met func(*Conn)) {
+// Meet starts the connectors whose tools were never seen, and waits at most wait
+// for their lists. It does not wait for one that kept an earlier Meet waiting in
+// vain, so a connector that hangs delays an AI app only once.
+func (p *Pool) Meet(ctx context.Context, wait time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	awaited := map[*Conn]chan struct{}{}
 	for _, c := range p.All() {
-		if c.fault != nil || c.Cached() != nil {
+		if c.fault != nil || c.Builtin() || c.Cached() != nil {
 			continue
 		}
 		done := make(chan struct{})
 		started := p.background(func() {
 			defer close(done)
-			if _, err := c.Tools(p.ctx); err == nil {
-				met(c)
-			}
+			_, _ = c.Tools(p.ctx) // whoever uses it gets the error
 		})
 		if _, err := os.Stat(c.slowPath()); started && err != nil {
 			awaited[c] = done
