@@ -164,7 +164,7 @@ func TestHelpers(t *testing.T) {
 		{"press", `["Remove"]`, "", `! no button or link « Remove » → there is "Home", `},
 		{"press", `["Inbox (4)"]`, "", "! no button or link"},
 		{"press", `["Archive"]`, "", "! « Archive » is disabled"},
-		{"fill", `[{"Nmae":"x"}]`, "", `! no field « Nmae » → did you mean "Name *"? · there is "Name *", "Company name", `},
+		{"fill", `[{"Namme":"x"}]`, "", `! no field « Namme » → did you mean "Name *"? · there is "Name *", "Company name", `},
 		{"fill", `[{"News":"yes"}]`, "", "give it true or false"},
 		{"fill", `[{"Name":null}]`, "", "! « Name * » was given null"},
 		{"select", `["Country","Spain"]`, "", `! in « Country »: no option « Spain » → there is "France", "Portugal"`},

@@ -186,9 +186,9 @@ func (v *visit) pick(list *element, given any) error {
 	}
 	var queries []query
 	for _, option := range wanted {
-		q, ok := optionQuery, false
-		if q.label, ok = plain(option); !ok {
-			return value.Problem{What: "« " + list.label() + " » was given " + value.Kind(option), Fix: "give it the text of an option"}
+		q := optionQuery
+		if q.label, _ = plain(option); q.label == "" {
+			return value.Problem{What: "« " + list.label() + " » was given " + value.Literal(option), Fix: "give it the text of an option"}
 		}
 		queries = append(queries, q)
 	}

@@ -48,7 +48,7 @@ func (r *run) promiseOf(c *call) goja.Value {
 // send makes a request. It leaves at once, so a call counts, in order, whether or not it is awaited.
 func (r *run) send(t target, args []goja.Value) *call {
 	c := &call{kind: t.kind, label: t.label, owner: t.owner, at: r.here()}
-	req := Request{Kind: t.kind, Connector: t.connector, Name: t.name, Line: c.at.line}
+	req := Request{Kind: t.kind, Connector: t.connector, Name: t.name, Line: c.at.line, Recipe: c.at.recipe}
 	mayWrite := t.kind != All && t.kind != Get && t.kind != Recipe
 
 	for len(args) > 0 && goja.IsUndefined(args[len(args)-1]) {

@@ -70,6 +70,7 @@ func (m *requestMessage) fields(c *coder) {
 	integer(c, &m.Handle)
 	list(c, &m.Edits, c.edit)
 	integer(c, &m.Line)
+	c.string(&m.Recipe)
 }
 
 func (c *coder) edit(e *Edit) {

@@ -158,10 +158,10 @@ func (p *placeholder) get(name string) goja.Value {
 }
 
 func (p *placeholder) getSymbol(symbol *goja.Symbol) goja.Value {
-	switch {
-	case symbol == goja.SymToPrimitive:
+	switch symbol {
+	case goja.SymToPrimitive:
 		return p.r.native(func(in goja.FunctionCall) goja.Value { return p.primitive(in.Argument(0).String()) })
-	case symbol == goja.SymIterator:
+	case goja.SymIterator:
 		return p.bound(p.need("it cannot be iterated").GetSymbol(symbol))
 	}
 	return goja.Undefined()

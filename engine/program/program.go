@@ -88,8 +88,9 @@ type Request struct {
 	// carries them. They are reported once, so the host keeps them even when it
 	// refuses the request.
 	Edits []Edit
-	// Line is the call's line, in the program or the recipe that made it.
-	Line int
+	// Line is the call's line: in the program, or else in the recipe of that name.
+	Line   int
+	Recipe string
 }
 
 // An Edit is a tracked object that may have changed since it was last reported.

@@ -42,12 +42,12 @@ func (r *run) newHooks() *goja.Object {
 func (r *run) holder(in goja.FunctionCall) goja.Value {
 	var variable goja.Value
 	has := false
-	r.rt.Try(func() {
+	thrown := r.rt.Try(func() { // the variable may not be initialised yet
 		variable = r.invoke(in.Argument(0), goja.Undefined())
 		member := variable.ToObject(r.rt).Get(in.Argument(2).String())
 		has = member != nil && !goja.IsUndefined(member)
 	})
-	if has {
+	if thrown == nil && has {
 		return variable
 	}
 	return r.connectorNamed(in.Argument(1).String()).object

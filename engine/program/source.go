@@ -216,7 +216,8 @@ var (
 // esbuild stopped. Only a parser can tell one from the same words in a string.
 func (s *script) withoutModuleSyntax(source string, at int) (string, bool) {
 	at = importStart(source, at)
-	rest, found, instead := source[at:], "", ""
+	rest := source[at:]
+	var found, instead string
 	if m := exportFunction.FindStringSubmatch(rest); m != nil {
 		found, s.entry = m[1], m[2]
 	} else if found = exportDefault.FindString(rest); found != "" {
