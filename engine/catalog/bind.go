@@ -272,7 +272,7 @@ func (x *binding) openPatch() {
 func (x *binding) takeFields(updates bool) error {
 	for _, p := range x.free {
 		name := x.b.fieldName(p, updates)
-		opaque := opaqueArgs[p.fold] && !p.scalar() || p.fold == "manifest" || p.freeForm() && p.words.within(x.b.d.noun)
+		opaque := p.opaque(x.b.d.noun)
 		switch {
 		case opaque && (p.required || p.fold == "manifest"):
 			return fmt.Errorf("its argument %s does not say which fields it takes", p.name)

@@ -146,7 +146,7 @@ func (b *builder) gatherFields() {
 	}
 	b.addToggleFields()
 	for _, pt := range slices.Concat(b.scope, b.key) {
-		b.alias(pt.Field, pt.aliases()...)
+		b.alias(pt.Field, pt.aliases(b.FieldNamed(pt.Name) != nil)...)
 		for _, op := range b.ops() {
 			for _, arg := range op.Args {
 				if arg.From == FromID && arg.Level == b.level && arg.Name == pt.Name && len(arg.Path) > 0 {
@@ -164,16 +164,7 @@ func (b *builder) addField(arg Arg, updates bool) {
 	case b.PartNamed(arg.Name) != nil:
 		b.Fields = appendNew(b.Fields, b.PartNamed(arg.Name))
 	case f == nil:
-		f = &Field{Name: arg.Name, Schema: arg.Schema}
-		b.Fields = append(b.Fields, f)
-		// What is written as stateId tends to be read as state.
-		if words := split(arg.Name); len(words) > 1 && singular(words[len(words)-1]) == "id" {
-			name := noun(words[:len(words)-1]).String()
-			if isPlural(words[len(words)-1]) {
-				name = plural(name)
-			}
-			b.alias(f, name)
-		}
+		b.Fields = append(b.Fields, &Field{Name: arg.Name, Schema: arg.Schema})
 	case updates:
 		f.Schema = arg.Schema
 	}

@@ -2,8 +2,8 @@ package catalog
 
 import "testing"
 
-// RealAndDemo returns the demo connectors' catalogs, then the real servers'.
-func RealAndDemo(t *testing.T) []Named { return append(demos(t), inferAll(t, realCatalogs(t))...) }
-
-// Demos returns the demo connectors' catalogs.
+// Demos returns the catalogs of the demo connectors.
 func Demos(t *testing.T) []Named { return demos(t) }
+
+// Real returns the catalogs of real servers, or skips the test.
+func Real(t *testing.T) []Named { return inferAll(t, realCatalogs(t)) }

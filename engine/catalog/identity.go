@@ -232,7 +232,7 @@ func (b *builder) findScope() []*part {
 		}
 		params := u.params
 		for _, pt := range slices.Concat(b.key, scope) {
-			if !pt.isKey || b.d.roleOf(u) != listRole {
+			if !pt.isKey || b.d.roleOf(u) != listRole || u.param(pt.Name) != nil {
 				params = without(params, pt.among(params))
 			}
 		}
@@ -289,7 +289,8 @@ func (b *builder) scopesUnsaid(p *param, pt *part, everywhere bool) bool {
 }
 
 // aliases returns the names under which answers are likely to hold the part.
-func (pt *part) aliases() []string {
+// chosen says that the caller picks its value.
+func (pt *part) aliases(chosen bool) []string {
 	words := split(pt.Name)
 	var names []string
 	for _, word := range slices.Backward(words) {
@@ -300,7 +301,9 @@ func (pt *part) aliases() []string {
 	switch {
 	case pt.kind == byAny || pt.kind == 0 && !pt.isKey:
 		names = append(names, pt.Name+"Id")
-		if pt.of != nil {
+		if pt.of != nil && chosen {
+			names = append(names, "name", "key", "id")
+		} else if pt.of != nil {
 			names = append(names, "id", "name")
 		}
 	case pt.of == nil:

@@ -55,12 +55,15 @@ func (n Named) entries() []*entry {
 // Overview returns what a model reads first, in at most budget bytes: an index
 // of the connectors, then as much of their typed API as fits. The same
 // connectors give the same bytes, in whatever order they come.
-func Overview(all []Named, budget int) string {
+func Overview(all []Named, budget int) string { return OverviewWithin(all, budget, budget) }
+
+// OverviewWithin is Overview with a smaller budget for the index alone.
+func OverviewWithin(all []Named, indexBudget, budget int) string {
 	if len(all) == 0 {
 		return ""
 	}
 	all = slices.SortedFunc(slices.Values(all), func(a, b Named) int { return cmp.Compare(a.Name, b.Name) })
-	head := index(all, budget-len(lookUp))
+	head := index(all, min(indexBudget, budget)-len(lookUp))
 	sections := make([][]*entry, len(all))
 	whole := len(head) + len(legend)
 	for i, n := range all {

@@ -49,6 +49,14 @@ func (p *param) one() *Schema {
 // freeForm reports whether the argument is an object that lists no properties.
 func (p *param) freeForm() bool { return p.schema.Is("object") && len(p.schema.Props()) == 0 }
 
+// opaque reports whether the argument says how to make or change an n, in a form of its own.
+func (p *param) opaque(n noun) bool {
+	if p.scalar() || len(p.words) == 0 {
+		return p.fold == "manifest"
+	}
+	return opaqueArgs[p.fold] || p.words[0] == "updated" && p.schema.Is("object") || p.freeForm() && p.words.within(n)
+}
+
 // steers reports whether the argument says how to make the call, rather than what the object is.
 func (p *param) steers() bool {
 	return len(p.words) > 0 && (steeringStarts[p.words[0]] || len(p.words) > 1 && p.words.head() == "event" || steeringEnds[p.words.head()])

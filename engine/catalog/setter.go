@@ -59,7 +59,7 @@ func (x *binding) fieldSet(field noun) *param {
 		return nil
 	}
 	p := required[0]
-	if opaqueArgs[p.fold] && !p.scalar() || wrapperArgs[p.fold] && p.fold != "body" {
+	if p.opaque(x.b.d.noun) || wrapperArgs[p.fold] && p.fold != "body" {
 		return nil
 	}
 	own := stem(p.words)
