@@ -11,7 +11,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -21,6 +23,7 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
+	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/terminal"
@@ -33,6 +36,11 @@ type commands struct {
 	Demo   demoCmd   `cmd:"" group:"Start:" help:"See the main job done on a built-in connector."`
 	Switch switchCmd `cmd:"" group:"Start:" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
 	Doctor doctorCmd `cmd:"" group:"Start:" help:"Check the home, the history, each connector and each app."`
+
+	Run     runCmd     `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
+	Apply   applyCmd   `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
+	Undo    undoCmd    `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
+	Recover recoverCmd `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
 
 	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
 	Show    showCmd    `cmd:"" group:"History:" help:"Show a task: its program, its calls and what it changed."`
@@ -65,10 +73,17 @@ func run(args []string) int {
 		kong.BindToProvider(func() (home, error) { dir, err := config.Home(); return home(dir), err }),
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
 		kong.BindToProvider(func(h home) (*engine.History, error) { return engine.OpenHistory(string(h)) }),
+		kong.BindSingletonProvider(s.openEngine),
+		kong.BindToProvider(func(e *engine.Engine) *terminal.Runner {
+			return &terminal.Runner{Engine: e, Terminal: s.Terminal, Page: func(*gate.Card) error { return errors.ErrUnsupported }}
+		}),
 	)
 	command, err := parser.Parse(aliases(args))
 	if err == nil {
 		err = command.Run()
+	}
+	for _, opened := range slices.Backward(s.opened) {
+		err = errors.Join(err, opened.Close())
 	}
 	return s.exitCode(errors.Join(err, s.Err()))
 }
@@ -121,7 +136,24 @@ type home string
 // A session is what every command works with.
 type session struct {
 	*terminal.Terminal
-	ctx context.Context // ends at Ctrl-C
+	ctx    context.Context // ends at Ctrl-C
+	opened []io.Closer
+}
+
+func (s *session) openEngine(h home) (*engine.Engine, error) {
+	e, err := engine.Open(engine.Options{Home: string(h)})
+	if err == nil {
+		s.opened = append(s.opened, e)
+	}
+	return e, err
+}
+
+// answer prints a task's answer. The command succeeds only if the task was done, or planned.
+func (s *session) answer(a *engine.Answer, err error) error {
+	if err != nil {
+		return err
+	}
+	return failIf(a.Outcome != engine.Done && a.Outcome != engine.Planned, s.Answer(a))
 }
 
 // show prints a call's result, as text or as JSON.
@@ -157,9 +189,9 @@ func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx, s) }
 type switchCmd struct {
 	Apps   []string `arg:"" optional:"" name:"app" complete:"app" help:"The apps to switch; all of them if none is named."`
 	Back   bool     `help:"Put the servers back in the apps."`
-	DryRun bool     `help:"Show what would change, and change nothing."`
 	Yes    bool     `short:"y" help:"Do not ask."`
 	Shared bool     `help:"Also change project files that git tracks."`
+	planning
 	output
 }
 
@@ -188,6 +220,87 @@ func (*doctorCmd) Run(s *session, machine *apps.Machine) error {
 	defer s.Start("checking").Stop()
 	checkup, err := machine.Doctor(s.ctx)
 	return failIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
+}
+
+// consent is the flag of every command that may need an approval.
+type consent struct {
+	Yes bool `short:"y" help:"Approve whatever would be asked. A readonly connector still refuses."`
+}
+
+// planning is the flag of every command that can stop at its plan.
+type planning struct {
+	DryRun bool `help:"Show the plan, and change nothing."`
+}
+
+type runCmd struct {
+	File string  `arg:"" optional:"" complete:"file" help:"The program's file. Without one, it is read from standard input."`
+	Code *string `short:"e" placeholder:"CODE" help:"The program itself."`
+	Args string  `placeholder:"JSON" help:"What the program reads as args."`
+	Live bool    `help:"Make each call at once, as a browser needs. Such calls cannot be put back."`
+	planning
+	consent
+	output
+}
+
+func (c *runCmd) Validate() error {
+	return need(c.File == "" || c.Code == nil, "give a file or -e, not both")
+}
+
+func (c *runCmd) Run(s *session, r *terminal.Runner) (err error) {
+	req := engine.Request{DryRun: c.DryRun, Live: c.Live, Yes: c.Yes}
+	if req.Args, err = terminal.ParseArgs(c.Args); err != nil {
+		return err
+	}
+	if req.Code, err = s.ReadProgram(c.File, c.Code); err != nil {
+		return err
+	}
+	return s.answer(r.Follow(s.ctx, req, func(req engine.Request) (*engine.Task, error) { return r.Run(s.ctx, req), nil }))
+}
+
+type applyCmd struct {
+	ID string `arg:"" help:"The plan's id."`
+	consent
+	output
+}
+
+func (c *applyCmd) Run(s *session, r *terminal.Runner) error {
+	return s.answer(r.Follow(s.ctx, engine.Request{Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
+		return r.Apply(s.ctx, c.ID, req), nil
+	}))
+}
+
+type undoCmd struct {
+	taskArg
+	Strict bool `help:"Exit with 1 unless everything was put back."`
+	planning
+	consent
+	output
+}
+
+func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
+	a, err := r.Follow(s.ctx, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
+		return r.Undo(s.ctx, c.ID, req), nil
+	})
+	if err != nil {
+		return err
+	}
+	whole := a.Outcome == engine.Done || a.Outcome == engine.Planned
+	return failIf(a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || c.Strict && !whole, s.Show(a, a.Text))
+}
+
+type recoverCmd struct{ output }
+
+func (*recoverCmd) Run(s *session, e *engine.Engine) error {
+	defer s.Start("recovering").Stop()
+	recoveries, err := e.Recover(s.ctx, true)
+	texts, ended := []string{}, true
+	for _, r := range recoveries {
+		texts, ended = append(texts, r.Text), ended && r.Ended
+	}
+	if len(recoveries) == 0 && err == nil {
+		texts = append(texts, "Nothing to recover: no task was left half made.")
+	}
+	return failIf(!ended, errors.Join(s.Show(recoveries, strings.Join(texts, "\n")), err))
 }
 
 type journalCmd struct {
@@ -223,8 +336,13 @@ func (c *journalCmd) Run(s *session, history *engine.History) error {
 	return err
 }
 
-type showCmd struct {
+// taskArg is the argument of every command about one task.
+type taskArg struct {
 	ID string `arg:"" complete:"task" help:"The task's id, from the journal."`
+}
+
+type showCmd struct {
+	taskArg
 	output
 }
 
