@@ -22,7 +22,7 @@ const (
 // "- " or "+ ", with a few others around them. A nil state has no lines.
 func diffObject(before, after *value.Object) []string {
 	var shown []string
-	for i, h := range hunks(diffLines(readableLines(before), readableLines(after))) {
+	for i, h := range hunks(DiffLines(readableLines(before), readableLines(after))) {
 		if i > 0 {
 			shown = append(shown, "  …")
 		}
@@ -42,7 +42,7 @@ func unifiedDiff(path string, before, after *value.Object) string {
 	from, old := side("a/", before)
 	to, now := side("b/", after)
 	var patch strings.Builder
-	for i, h := range hunks(diffLines(old, now)) {
+	for i, h := range hunks(DiffLines(old, now)) {
 		if i == 0 {
 			fmt.Fprintf(&patch, "--- %s\n+++ %s\n", from, to)
 		}
@@ -126,9 +126,9 @@ func breakAt(line string) int {
 	return len(line)
 }
 
-// diffLines returns every line of both sides, marked "  ", "- " or "+ ". Long
+// DiffLines returns every line of both sides, marked "  ", "- " or "+ ". Long
 // sides are split at a line that each holds once, until the parts are short.
-func diffLines(before, after []string) []string {
+func DiffLines(before, after []string) []string {
 	switch {
 	case slices.Equal(before, after):
 		return marked("  ", before)
@@ -136,7 +136,7 @@ func diffLines(before, after []string) []string {
 		return diffShort(before, after)
 	}
 	if i, j := commonLine(before, after); i >= 0 {
-		return slices.Concat(diffLines(before[:i], after[:j]), marked("  ", before[i:i+1]), diffLines(before[i+1:], after[j+1:]))
+		return slices.Concat(DiffLines(before[:i], after[:j]), marked("  ", before[i:i+1]), DiffLines(before[i+1:], after[j+1:]))
 	}
 	head, tail := 0, 0
 	for head < min(len(before), len(after)) && before[head] == after[head] {

@@ -102,7 +102,7 @@ func TestDiffLinesHoldsBothSides(t *testing.T) {
 		size := rapid.SampledFrom([]int{0, 5, diffAtOnce / 2}).Draw(t, "size")
 		before, after := rapid.SliceOfN(line, size, -1).Draw(t, "before"), rapid.SliceOfN(line, size, -1).Draw(t, "after")
 		var gotBefore, gotAfter []string
-		for _, line := range diffLines(before, after) {
+		for _, line := range DiffLines(before, after) {
 			if line[0] != '+' {
 				gotBefore = append(gotBefore, line[2:])
 			}

@@ -349,6 +349,10 @@ func TestSecretsStayOutOfTheRepository(t *testing.T) {
 	must(t, err)
 	wantEqual(t, "shortcut", string(files["s.js"]), string(shortcut))
 
+	told := value.NewSecrets()
+	must(t, open(t, home).AddSecrets(told))
+	wantEqual(t, "an earlier secret", told.MaskText(marked), value.Hidden)
+
 	masked, err := j.MaskedTask(e.ID)
 	must(t, err)
 	wantIn(t, masked.Objects[0].After.String(), `"password":"‹hidden› (new)","pin":"‹hidden›"`)

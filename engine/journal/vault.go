@@ -135,3 +135,16 @@ func (v *vault) restore(use func(value.Unsealer) error) (missing bool, err error
 	})
 	return missing, errors.Join(err, loadErr)
 }
+
+// AddSecrets teaches to the secrets that the journal hides by itself: the
+// distinctive ones of earlier entries, and all that this process has restored.
+func (j *Journal) AddSecrets(to *value.Secrets) error {
+	v := j.vault
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if err := v.load(); err != nil {
+		return j.explain("read", err)
+	}
+	to.AddAll(v.known)
+	return nil
+}

@@ -100,13 +100,29 @@ func (s *Secrets) Add(text string) {
 	}
 	anywhere := Distinctive(text)
 	for _, form := range spellings(text) {
-		s.forms[form] = s.forms[form] || anywhere
-		head := form[:shortestSecret]
-		if !slices.Contains(s.lengths[head], len(form)) {
-			s.lengths[head] = append(s.lengths[head], len(form))
-		}
-		s.starts[int(form[0])<<5|int(form[1])>>3] |= 1 << (form[1] & 7)
+		s.addForm(form, anywhere)
 	}
+}
+
+// AddAll learns the values that other knows.
+func (s *Secrets) AddAll(other *Secrets) {
+	other.mu.RLock()
+	forms := maps.Clone(other.forms)
+	other.mu.RUnlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for form, anywhere := range forms {
+		s.addForm(form, anywhere)
+	}
+}
+
+func (s *Secrets) addForm(form string, anywhere bool) {
+	s.forms[form] = s.forms[form] || anywhere
+	head := form[:shortestSecret]
+	if !slices.Contains(s.lengths[head], len(form)) {
+		s.lengths[head] = append(s.lengths[head], len(form))
+	}
+	s.starts[int(form[0])<<5|int(form[1])>>3] |= 1 << (form[1] & 7)
 }
 
 // Collect learns the values of the secret fields in v.
