@@ -14,6 +14,7 @@ type Named struct {
 	Catalog      *Catalog
 	Seen         *Seen // may be nil
 	Instructions string
+	Helpers      string // ready-made lines that declare what the connector has beside its tools
 }
 
 // A detail says how much a declaration spells out.
@@ -48,6 +49,7 @@ func (d detail) printer() *printer { return &printer{notes: d.notes, brief: !d.a
 // Declare returns a connector's whole typed API: its collections, then every tool.
 func Declare(n Named) string {
 	var out strings.Builder
+	out.WriteString(n.Helpers)
 	for _, c := range n.Catalog.Collections {
 		out.WriteString(n.declareCollection(c, compact))
 	}

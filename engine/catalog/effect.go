@@ -77,7 +77,7 @@ func (u *use) signOfWriting(h hints) string {
 	vouched := h.yes && u.hint() == true
 	described := leadingVerb(u.tool.Description)
 	switch {
-	case isWriteVerb(u.verb) && !(whole && u.verbIsNoun(vouched, described)):
+	case isWriteVerb(u.verb) && (!whole || !u.verbIsNoun(vouched, described)):
 		return "its verb is " + u.verb
 	case u.hidden:
 		return "its name has a second verb, which writes"

@@ -244,7 +244,7 @@ func (d *draft) goesBy(n noun) bool {
 func (g *grouping) adoptStrays() {
 	for _, stray := range g.drafts {
 		t := g.thing(stray.noun)
-		if stray.owner != nil || stray.has(listRole, createRole) && !(t != nil && t.alone) {
+		if stray.owner != nil || stray.has(listRole, createRole) && (t == nil || !t.alone) {
 			continue
 		}
 		for _, d := range g.drafts {

@@ -39,6 +39,9 @@ func (n Named) entries() []*entry {
 	if text := oneLine(n.Instructions); text != "" {
 		entries = append(entries, &entry{tier: instructionTier, text: "// " + CodeName(n.Name) + " says: " + clip(text, 400) + "\n"})
 	}
+	if n.Helpers != "" {
+		entries = append(entries, &entry{tier: collectionTier, name: "browser page", text: n.Helpers})
+	}
 	for _, c := range n.Catalog.Collections {
 		entries = append(entries, &entry{tier: collectionTier, name: c.Name, text: n.declareCollection(c, compact)})
 	}

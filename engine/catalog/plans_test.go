@@ -225,7 +225,7 @@ func (g *generator) candidates(s *catalog.Schema, depth int) []any {
 				all = append(all, o.Copy())
 			}
 		}
-		all = append(all, value.Of("n", g.next))
+		all = append(all, value.Of("n", g.next), value.Of("n", fmt.Sprint(g.next)))
 	}
 	return all
 }

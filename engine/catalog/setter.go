@@ -12,9 +12,11 @@ func (b *builder) bindSetters() {
 		if u.read {
 			continue
 		}
-		r := u.role()
 		rest, mine := b.fieldNoun(u)
-		if !mine || !(r == fieldRole && len(rest) == 0 || (r == updateRole || r == upsertRole || u.verb == "transition") && len(rest) > 0) {
+		r := u.role()
+		byVerb := r == fieldRole && len(rest) == 0                                                // rename_case
+		byNoun := (r == updateRole || r == upsertRole || u.verb == "transition") && len(rest) > 0 // update_case_status
+		if !mine || !byVerb && !byNoun {
 			continue
 		}
 		x := b.start(u)
