@@ -27,6 +27,7 @@ import (
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/terminal"
+	"mcpdelta/shortcuts"
 )
 
 // version is set by the release script.
@@ -37,10 +38,11 @@ type commands struct {
 	Switch switchCmd `cmd:"" group:"Start:" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
 	Doctor doctorCmd `cmd:"" group:"Start:" help:"Check the home, the history, each connector and each app."`
 
-	Run     runCmd     `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
-	Apply   applyCmd   `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
-	Undo    undoCmd    `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
-	Recover recoverCmd `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
+	Run      runCmd      `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
+	Apply    applyCmd    `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
+	Undo     undoCmd     `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
+	Shortcut shortcutCmd `cmd:"" group:"Tasks:" help:"Keep, run and share programs that worked."`
+	Recover  recoverCmd  `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
 
 	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
 	Show    showCmd    `cmd:"" group:"History:" help:"Show a task: its program, its calls and what it changed."`
@@ -74,6 +76,7 @@ func run(args []string) int {
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
 		kong.BindToProvider(func(h home) (*engine.History, error) { return engine.OpenHistory(string(h)) }),
 		kong.BindSingletonProvider(s.openEngine),
+		kong.BindToProvider((*engine.Engine).Shortcuts),
 		kong.BindToProvider(func(e *engine.Engine) *terminal.Runner {
 			return &terminal.Runner{Engine: e, Terminal: s.Terminal, Page: func(*gate.Card) error { return errors.ErrUnsupported }}
 		}),
@@ -303,6 +306,145 @@ func (*recoverCmd) Run(s *session, e *engine.Engine) error {
 	return failIf(!ended, errors.Join(s.Show(recoveries, strings.Join(texts, "\n")), err))
 }
 
+type shortcutCmd struct {
+	List   shortcutListCmd   `cmd:"" default:"withargs" help:"List the shortcuts."`
+	Show   shortcutShowCmd   `cmd:"" help:"Show a shortcut's text, and any change that waits."`
+	Run    shortcutRunCmd    `cmd:"" help:"Run a shortcut, with no AI."`
+	Keep   shortcutKeepCmd   `cmd:"" help:"Keep the programs of past tasks as a shortcut."`
+	Share  shortcutShareCmd  `cmd:"" help:"Write a shortcut as a file, and lock it."`
+	Add    shortcutAddCmd    `cmd:"" help:"Add a shortcut's file from elsewhere."`
+	Trust  shortcutTrustCmd  `cmd:"" help:"Trust this version of a shortcut from elsewhere."`
+	Lock   shortcutVerbCmd   `cmd:"" help:"Keep running this version, whatever happens to the file."`
+	Unlock shortcutVerbCmd   `cmd:"" help:"Let the shortcut follow its file."`
+	Accept shortcutVerbCmd   `cmd:"" help:"Take the change in a locked shortcut's file."`
+	Reject shortcutVerbCmd   `cmd:"" help:"Write the locked version back to the file."`
+	Rename shortcutRenameCmd `cmd:"" help:"Rename a shortcut."`
+	Remove shortcutVerbCmd   `cmd:"" help:"Remove a shortcut."`
+}
+
+// shortcutArg is the argument of every command about one shortcut.
+type shortcutArg struct {
+	Name string `arg:"" complete:"shortcut" help:"The shortcut's name."`
+}
+
+func (a shortcutArg) in(library *shortcuts.Library) (*shortcuts.Entry, error) {
+	set, err := library.Load()
+	if err != nil {
+		return nil, err
+	}
+	return set.Get(a.Name)
+}
+
+type shortcutListCmd struct{ output }
+
+func (*shortcutListCmd) Run(s *session, library *shortcuts.Library) error {
+	return s.show(library.Load())
+}
+
+type shortcutShowCmd struct {
+	shortcutArg
+	output
+}
+
+func (c *shortcutShowCmd) Run(s *session, library *shortcuts.Library) error {
+	shortcut, err := c.in(library)
+	if err != nil {
+		return err
+	}
+	return s.Show(shortcut, shortcut.Describe())
+}
+
+type shortcutRunCmd struct {
+	shortcutArg
+	Inputs []string `arg:"" optional:"" sep:"none" name:"key=value" help:"Its inputs."`
+	Args   string   `placeholder:"JSON" help:"Its inputs, as one object."`
+	planning
+	consent
+	output
+}
+
+func (c *shortcutRunCmd) Run(s *session, library *shortcuts.Library, r *terminal.Runner) error {
+	shortcut, err := c.in(library)
+	if err != nil {
+		return err
+	}
+	args, err := shortcut.ReadArgs(c.Args, c.Inputs)
+	if err != nil {
+		return err
+	}
+	return s.answer(r.Follow(s.ctx, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
+		return r.RunShortcut(s.ctx, c.Name, args, req)
+	}))
+}
+
+type shortcutKeepCmd struct {
+	Name  string   `arg:"" help:"The name to keep it under."`
+	Tasks []string `arg:"" name:"id" complete:"task" help:"The tasks, from the journal."`
+	About string   `placeholder:"TEXT" help:"What it does, in one sentence."`
+	Param []string `placeholder:"KEY=VALUE" sep:"none" help:"Turn a value that the tasks used into an input. Repeat it for more."`
+}
+
+func (c *shortcutKeepCmd) Run(s *session, e *engine.Engine) error {
+	params, err := shortcuts.ReadParams(c.Param)
+	if err != nil {
+		return err
+	}
+	return s.say(e.KeepTasks(engine.Keep{Name: c.Name, About: c.About, Params: params, Tasks: c.Tasks}))
+}
+
+type shortcutShareCmd struct {
+	shortcutArg
+	To string `placeholder:"DIR" complete:"folder" help:"The folder to write to, if not Documents/Delta."`
+}
+
+func (c *shortcutShareCmd) Run(s *session, library *shortcuts.Library) error {
+	return s.say(library.Share(c.Name, c.To))
+}
+
+type shortcutAddCmd struct {
+	File string `arg:"" complete:"file" help:"The shortcut's file."`
+}
+
+func (c *shortcutAddCmd) Run(s *session, library *shortcuts.Library) error {
+	return s.say(library.Add(c.File))
+}
+
+type shortcutTrustCmd struct {
+	shortcutArg
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c *shortcutTrustCmd) Run(s *session, library *shortcuts.Library) error {
+	shortcut, err := c.in(library)
+	if err == nil && !shortcut.Trusted {
+		err = s.Propose(s.ctx, shortcut.Describe(), "Trust this version?", c.Yes)
+	}
+	if err != nil {
+		return err
+	}
+	return s.say(library.Trust(c.Name, shortcut.Version))
+}
+
+type shortcutRenameCmd struct {
+	shortcutArg
+	To string `arg:"" name:"new-name" help:"Its new name."`
+}
+
+func (c *shortcutRenameCmd) Run(s *session, library *shortcuts.Library) error {
+	return s.say(library.Rename(c.Name, c.To))
+}
+
+// shortcutVerbCmd is each command that takes only a shortcut's name.
+type shortcutVerbCmd struct{ shortcutArg }
+
+func (c *shortcutVerbCmd) Run(s *session, library *shortcuts.Library, command *kong.Context) error {
+	return s.say(map[string]func(name string) (string, error){
+		"lock": library.Lock, "unlock": library.Unlock, "remove": library.Remove,
+		"accept": func(name string) (string, error) { return library.Accept(name, "") },
+		"reject": func(name string) (string, error) { return library.Reject(name, "") },
+	}[command.Selected().Name](c.Name))
+}
+
 type journalCmd struct {
 	N         int    `arg:"" optional:"" default:"20" help:"How many entries, counted from the newest (20)."`
 	Connector string `placeholder:"NAME" complete:"connector" help:"Only those of one connector."`
@@ -450,6 +592,6 @@ type completeCmd struct {
 	Words  []string `arg:"" optional:"" sep:"none"`
 }
 
-func (c *completeCmd) Run(s *session, h home, command *kong.Context) error {
-	return s.say(strings.Join(terminal.Complete(command.Model.Node, c.Words, c.Prefix, func(string) []string { return nil }), "\n"), nil)
+func (c *completeCmd) Run(s *session, e *engine.Engine, command *kong.Context) error {
+	return s.say(terminal.Complete(command.Model.Node, c.Words, c.Prefix, e), nil)
 }

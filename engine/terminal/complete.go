@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"mcpdelta/engine"
 )
 
 //go:embed completion
@@ -24,8 +26,8 @@ var pathKinds = map[string]string{"file": ":file", "folder": ":folder"}
 // prefix, one candidate a line, with its description after a tab.
 //
 // An argument or flag with the tag complete:"KIND" takes its candidates from
-// lookup(KIND), or from the shell if KIND is file or folder.
-func Complete(root *kong.Node, words []string, prefix string, lookup func(kind string) []string) []string {
+// suggest, or from the shell if KIND is file or folder.
+func Complete(root *kong.Node, words []string, prefix string, e *engine.Engine) string {
 	at := position{command: root}
 	for _, word := range words {
 		at.advance(word)
@@ -33,19 +35,19 @@ func Complete(root *kong.Node, words []string, prefix string, lookup func(kind s
 	var candidates []string
 	switch slot := at.slot(); {
 	case at.foreign:
-		return []string{pathKinds["file"]}
+		return pathKinds["file"]
 	case at.flag == nil && strings.HasPrefix(prefix, "-"):
 		candidates = flagsOf(at.command)
 	case slot == nil:
 		candidates = commandsOf(at.command)
 	case pathKinds[slot.Tag.Get("complete")] != "":
-		return []string{pathKinds[slot.Tag.Get("complete")]}
+		return pathKinds[slot.Tag.Get("complete")]
 	case slot.Tag.Has("complete"):
-		candidates = lookup(slot.Tag.Get("complete"))
+		candidates = suggest(e, slot.Tag.Get("complete"))
 	case slot.Enum != "":
 		candidates = slot.EnumSlice()
 	}
-	return slices.DeleteFunc(candidates, func(c string) bool { return c == "" || !strings.HasPrefix(c, prefix) })
+	return strings.Join(slices.DeleteFunc(candidates, func(c string) bool { return !strings.HasPrefix(c, prefix) }), "\n")
 }
 
 // A position is how far a command line has got.
