@@ -1,0 +1,195 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"mcpdelta/engine/gate"
+	"mcpdelta/engine/journal"
+	"mcpdelta/engine/value"
+)
+
+const pageSize = 30
+
+// A row is an entry of the journal, as Activity lists it.
+type row struct {
+	Key        string       `json:"key"` // its commit
+	Number     int          `json:"number"`
+	ID         string       `json:"id"`
+	Type       string       `json:"type"`
+	Time       time.Time    `json:"time"`
+	Sentence   string       `json:"sentence"`
+	App        string       `json:"app"`
+	Connectors list[string] `json:"connectors"`
+	Status     string       `json:"status"`
+	Shortcut   string       `json:"shortcut"`
+	UndoOf     string       `json:"undoOf"`
+	Undone     bool         `json:"undone"`
+}
+
+type activityPage struct {
+	Entries list[row] `json:"entries"`
+	Next    string    `json:"next"`    // where older entries start, if there are any
+	Problem string    `json:"problem"` // why they cannot be read
+}
+
+// activity answers a page of the entries that match q, newest first, from a
+// commit on. The page grows to hold the entry numbered through, so that a live
+// update keeps all that the person has paged to.
+func (s *site) activity(r *http.Request) (any, error) {
+	query := journal.Query{Limit: 4 * pageSize, From: r.FormValue("from"), Search: r.FormValue("q")}
+	through, _ := strconv.Atoi(r.FormValue("through")) // absent on a first load
+	var page activityPage
+	for r.Context().Err() == nil {
+		found, err := s.engine.Journal().List(query)
+		for _, line := range found.Lines {
+			if line.Type == journal.Read && r.FormValue("reads") == "" {
+				continue
+			}
+			if len(page.Entries) >= pageSize && (through == 0 || line.Number < through) {
+				page.Next = line.Commit
+				return page, nil
+			}
+			page.Entries = append(page.Entries, s.rowOf(line))
+		}
+		if err != nil {
+			page.Problem = value.Printable(err.Error())
+		}
+		if query.From = found.Next; err != nil || found.Next == "" {
+			break
+		}
+	}
+	return page, nil
+}
+
+func (s *site) rowOf(line *journal.Line) row {
+	r := row{
+		Key: line.Commit, Number: line.Number, ID: line.ID, Type: line.Type, Time: line.Time, Status: line.Status,
+		App: value.OneLine(line.App), Connectors: line.Connectors, Shortcut: line.Shortcut, UndoOf: line.UndoOf,
+		Sentence: s.sentences.of(s.engine.Journal(), line),
+	}
+	if line.Type == journal.Apply {
+		undo, _ := s.engine.Journal().UndoneBy(line.ID) // if it cannot be read, Undo will say so
+		r.Undone = undo != ""
+	}
+	return r
+}
+
+// sentences remembers each entry's sentence, which takes all its objects to word.
+type sentences struct {
+	mu       sync.Mutex
+	byCommit map[string]string
+}
+
+func (c *sentences) of(j *journal.Journal, line *journal.Line) string {
+	const most = 10_000
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text, ok := c.byCommit[line.Commit]; ok {
+		return text
+	}
+	text := capital(value.OneLine(line.Summary))
+	if line.Type == journal.Apply {
+		e, err := j.At(line.Commit)
+		if err != nil {
+			return text // opening the row shows the error
+		}
+		text = cmp.Or(entrySentence(j, e), text)
+	}
+	if c.byCommit == nil || len(c.byCommit) == most {
+		c.byCommit = map[string]string{}
+	}
+	c.byCommit[line.Commit] = text
+	return text
+}
+
+// entrySentence words an undo by the task at the start of its chain: that says
+// more than the undo's own changes, which are only their mirror.
+func entrySentence(j *journal.Journal, e *journal.Entry) string {
+	const longest = 50 // a history edited by hand could hold a loop
+	undos := 0
+	for ; e.UndoOf != "" && undos < longest; undos++ {
+		var err error
+		if e, err = j.MaskedTask(e.UndoOf); err != nil {
+			return ""
+		}
+	}
+	text := sentence(past, objectsOf(e), plainTools(e))
+	switch {
+	case undos == 0 || text == "":
+		return text
+	case undos%2 == 1:
+		return "Undid: " + text
+	}
+	return "Did again: " + text
+}
+
+func objectsOf(e *journal.Entry) []gate.Object {
+	var objects []gate.Object
+	for _, o := range e.Objects {
+		if !value.Equal(o.Before, o.After) {
+			objects = append(objects, gate.Object{Connector: o.Connector, Collection: o.Collection, Name: o.Key(), Before: o.Before, After: o.After})
+		}
+	}
+	return objects
+}
+
+// plainTools returns the tool of each call that no object accounts for.
+func plainTools(e *journal.Entry) []string {
+	var tools []string
+	for _, c := range e.Calls {
+		if c.AsIs && c.Outcome != journal.CallFailed && (c.Stays != "" || len(e.Objects) == 0) {
+			tools = append(tools, c.Tool)
+		}
+	}
+	return tools
+}
+
+// A task is what a row opens on.
+type task struct {
+	effects
+	Args      string       `json:"args"`
+	Notes     list[string] `json:"notes"`
+	CanUndo   bool         `json:"canUndo"`
+	CanRepeat bool         `json:"canRepeat"`
+}
+
+func (s *site) entry(r *http.Request) (any, error) {
+	e, err := s.engine.Journal().At(r.PathValue("commit"))
+	if err != nil {
+		return nil, err
+	}
+	t := task{effects: effectsOf(e)}
+	if !value.Empty(e.Args.V) {
+		t.Args = literal(e.Args.V)
+	}
+	for _, note := range e.Notes {
+		t.Notes = append(t.Notes, value.Printable(note))
+	}
+	if e.Type != journal.Apply {
+		return t, nil
+	}
+	undo, err := s.engine.Journal().UndoneBy(e.ID)
+	t.CanUndo, t.CanRepeat = undo == "" && len(e.Objects) > 0, s.engine.Repeatable(e.ID)
+	return t, err
+}
+
+func effectsOf(e *journal.Entry) effects {
+	out := effects{Program: value.Printable(e.Program)}
+	for _, o := range objectsOf(e) {
+		out.Changes = append(out.Changes, changeOf(o))
+	}
+	for _, c := range e.Calls {
+		name := c.Connector + "." + c.Tool
+		outcome := map[string]string{journal.CallFailed: "failed", journal.CallUnknown: "may have been made"}[c.Outcome]
+		out.Calls = append(out.Calls, call{Text: value.OneLine(name + " " + value.Literal(c.Args.Copy())), Outcome: outcome, Error: value.Printable(c.Error)})
+		if stays := value.OneLine(name + ": " + c.Stays); c.Stays != "" && c.Outcome != journal.CallFailed && !slices.Contains(out.Stays, stays) {
+			out.Stays = append(out.Stays, stays)
+		}
+	}
+	return out
+}

@@ -1,0 +1,19 @@
+package web
+
+import (
+	"net/http"
+
+	"mcpdelta/engine"
+)
+
+func (s *site) connectors(r *http.Request) (any, error) {
+	return engine.ListConnectors(r.Context(), s.engine.Home(), false)
+}
+
+func (s *site) setMode(r *http.Request) (any, error) {
+	body, err := decode[struct{ Mode string }](r)
+	if err != nil {
+		return nil, err
+	}
+	return engine.ConnectorMode(s.engine.Home(), r.PathValue("name"), body.Mode)
+}

@@ -1,0 +1,89 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"time"
+
+	"mcpdelta/engine"
+	"mcpdelta/engine/value"
+)
+
+// A job is where a task that the page began stands. The page asks for it again
+// and again until it has an Answer.
+type job struct {
+	ID     string  `json:"job"`
+	Done   int     `json:"done"`
+	Total  int     `json:"total"`
+	Card   *card   `json:"card,omitempty"` // the question that it waits on
+	Answer *answer `json:"answer,omitempty"`
+}
+
+type answer struct {
+	ID      string         `json:"id"`
+	Outcome engine.Outcome `json:"outcome"`
+	Text    string         `json:"text"`
+	Plan    *card          `json:"plan,omitempty"`
+}
+
+func answerOf(a *engine.Answer) *answer {
+	const longestOutput = 20_000
+	text := a.Report
+	if a.Output != "" {
+		text = value.Clip(a.Output, longestOutput) + "\n" + text
+	}
+	out := &answer{ID: a.ID, Outcome: a.Outcome, Text: value.Printable(text)}
+	if a.Outcome == engine.Planned {
+		out.Plan = cardOf(a.Card)
+	}
+	return out
+}
+
+// jobOf gives a task a moment to end, then says where it stands.
+func jobOf(task *engine.Task) job {
+	select {
+	case <-task.Done():
+		return job{ID: task.ID(), Answer: answerOf(task.Answer())}
+	case <-time.After(300 * time.Millisecond):
+		j := job{ID: task.ID(), Card: cardOf(task.Card())}
+		return j
+	}
+}
+
+var (
+	click   = engine.Request{Person: true}
+	preview = engine.Request{Person: true, DryRun: true}
+)
+
+func (s *site) previewUndo(r *http.Request) (any, error) {
+	return jobOf(s.engine.Undo(s.life, r.PathValue("id"), preview)), nil
+}
+
+func (s *site) previewAgain(r *http.Request) (any, error) {
+	task, err := s.engine.Again(s.life, r.PathValue("id"), preview)
+	if err != nil {
+		return nil, err
+	}
+	return jobOf(task), nil
+}
+
+func (s *site) apply(r *http.Request) (any, error) {
+	return jobOf(s.engine.Apply(s.life, r.PathValue("id"), click)), nil
+}
+
+var errNoJob = errors.New("this task is no longer running here; Activity shows what came of it")
+
+func (s *site) job(r *http.Request) (any, error) {
+	task := s.engine.Task(r.PathValue("job"))
+	if task == nil {
+		return nil, errNoJob
+	}
+	return jobOf(task), nil
+}
+
+func (s *site) cancel(r *http.Request) (any, error) {
+	if task := s.engine.Task(r.PathValue("job")); task != nil {
+		task.Cancel()
+	}
+	return s.job(r)
+}
