@@ -185,14 +185,18 @@ func (in *Intent) syncThrough(record int) error {
 	return in.syncErr
 }
 
-// Finish commits the entry and drops the intent. If it fails, the intent is
-// left for a later recovery.
-func (in *Intent) Finish(e *Entry) error {
+// Finish commits the entry, with any that follow it, all or none, and drops the
+// intent. If it fails, the intent is left for a later recovery.
+func (in *Intent) Finish(e *Entry, following ...*Entry) error {
 	defer in.Release()
 	if !in.lock.Locked() {
 		return fmt.Errorf("the intent of %s was already finished or released", in.Entry.ID)
 	}
-	if err := in.journal.write(draft{entry: e, secrets: in.Secrets, intent: in.name}); err != nil {
+	drafts := []draft{{entry: e, secrets: in.Secrets, intent: in.name}}
+	for _, next := range following {
+		drafts = append(drafts, draft{entry: next, secrets: in.Secrets})
+	}
+	if err := in.journal.write(drafts...); err != nil {
 		return err
 	}
 	in.drop()

@@ -99,7 +99,7 @@ func TestATaskBeginsOnce(t *testing.T) {
 	if _, err := j.Begin(e, nil); !errors.Is(err, ErrBegun) {
 		t.Errorf("while it runs: %v", err)
 	}
-	must(t, in.Finish(e))
+	must(t, in.Finish(e, &Entry{Type: Recover, ID: e.ID}))
 	if _, err := j.Begin(e, nil); !errors.Is(err, ErrBegun) {
 		t.Errorf("once applied: %v", err)
 	}
@@ -108,7 +108,7 @@ func TestATaskBeginsOnce(t *testing.T) {
 	}
 	must(t, j.Append(&Entry{Type: Refuse, ID: e.ID, Summary: "already applied"}, nil))
 	wantBack(t, j, e)
-	wantEqual(t, "entries", wantSound(t, j).Entries, 3)
+	wantEqual(t, "entries", wantSound(t, j).Entries, 4)
 }
 
 func TestUndoneByFollowsUndosOfUndos(t *testing.T) {

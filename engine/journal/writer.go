@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"mcpdelta/engine/value"
@@ -21,6 +22,8 @@ type writer struct {
 	last *link                    // the last link that is not Foreign, or nil
 	lost *anchor                  // for the next link to record
 	refs map[string]gitstore.Hash // to write once the branch has moved
+
+	applies []string // the ids of the apply entries added so far
 }
 
 // update runs write with the branch to itself, and its refs repaired.
@@ -119,7 +122,9 @@ func (w *writer) add(d draft) error {
 	if err != nil {
 		return err
 	}
-	l.Changes = changes.String()
+	if l.Changes = changes.String(); e.Type == Apply {
+		w.applies = append(w.applies, e.ID)
+	}
 	return w.link(l, tree, changes)
 }
 
@@ -139,6 +144,9 @@ func (d draft) check() error {
 
 // applied reports whether a task has an apply entry.
 func (w *writer) applied(id string) (bool, error) {
+	if slices.Contains(w.applies, id) {
+		return true, nil
+	}
 	changes, err := w.Ref(tagRefs + "/" + id)
 	if changes.IsZero() || err != nil {
 		return false, err
