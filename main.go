@@ -74,7 +74,10 @@ func run(args []string) int {
 		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."),
 		kong.BindToProvider(func() (home, error) { dir, err := config.Home(); return home(dir), err }),
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
-		kong.BindToProvider(func(h home) (*engine.History, error) { return engine.OpenHistory(string(h)) }),
+		kong.BindToProvider(func(r *terminal.Runner) (*engine.History, error) {
+			r.Recovered(ctx)
+			return engine.OpenHistory(r.Home())
+		}),
 		kong.BindSingletonProvider(s.openEngine),
 		kong.BindToProvider((*engine.Engine).Shortcuts),
 		kong.BindToProvider(func(e *engine.Engine) *terminal.Runner {

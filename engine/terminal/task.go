@@ -97,3 +97,12 @@ func ParseArgs(text string) (any, error) {
 	}
 	return args, nil
 }
+
+// Recovered puts back what a recent crash left half made, as every task does
+// first, and says so. A command that only reads goes on whatever comes of it.
+func (r *Runner) Recovered(ctx context.Context) {
+	recoveries, _ := r.Recover(ctx, false)
+	for _, recovery := range recoveries {
+		r.Terminal.Note(recovery.Text)
+	}
+}
