@@ -23,10 +23,10 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
-	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/terminal"
+	"mcpdelta/engine/web"
 	"mcpdelta/shortcuts"
 )
 
@@ -40,10 +40,12 @@ type commands struct {
 
 	Run      runCmd      `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
 	Apply    applyCmd    `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
+	Approve  approveCmd  `cmd:"" group:"Tasks:" help:"List what waits for your approval, or answer it."`
 	Undo     undoCmd     `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
 	Shortcut shortcutCmd `cmd:"" group:"Tasks:" help:"Keep, run and share programs that worked."`
 	Recover  recoverCmd  `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
 
+	UI      uiCmd      `cmd:"" group:"History:" help:"Open the page of activity, approvals, connectors and shortcuts."`
 	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
 	Show    showCmd    `cmd:"" group:"History:" help:"Show a task: its program, its calls and what it changed."`
 	Gain    gainCmd    `cmd:"" group:"History:" help:"Add up what was done in place of your AI."`
@@ -51,6 +53,7 @@ type commands struct {
 	Connectors connectorsCmd `cmd:"" group:"Connectors:" help:"List the connectors."`
 	Add        addCmd        `cmd:"" group:"Connectors:" help:"Add an MCP server as a connector."`
 	Remove     removeCmd     `cmd:"" group:"Connectors:" help:"Remove a connector."`
+	Login      loginCmd      `cmd:"" group:"Connectors:" help:"Sign in to a remote connector."`
 	Mode       modeCmd       `cmd:"" group:"Connectors:" help:"Show or set which changes to a connector ask you first."`
 	Inspect    inspectCmd    `cmd:"" group:"Connectors:" help:"Show what is inferred from a connector's tools, and why."`
 
@@ -79,9 +82,10 @@ func run(args []string) int {
 			return engine.OpenHistory(r.Home())
 		}),
 		kong.BindSingletonProvider(s.openEngine),
+		kong.BindSingletonProvider(s.openPage),
 		kong.BindToProvider((*engine.Engine).Shortcuts),
-		kong.BindToProvider(func(e *engine.Engine) *terminal.Runner {
-			return &terminal.Runner{Engine: e, Terminal: s.Terminal, Page: func(*gate.Card) error { return errors.ErrUnsupported }}
+		kong.BindToProvider(func(e *engine.Engine, page *web.Page) *terminal.Runner {
+			return &terminal.Runner{Engine: e, Terminal: s.Terminal, Page: page.Show}
 		}),
 	)
 	command, err := parser.Parse(aliases(args))
@@ -152,6 +156,12 @@ func (s *session) openEngine(h home) (*engine.Engine, error) {
 		s.opened = append(s.opened, e)
 	}
 	return e, err
+}
+
+func (s *session) openPage(h home) *web.Page {
+	page := web.New(engine.Options{Home: string(h)})
+	s.opened = append(s.opened, page)
+	return page
 }
 
 // answer prints a task's answer. The command succeeds only if the task was done, or planned.
@@ -273,6 +283,28 @@ func (c *applyCmd) Run(s *session, r *terminal.Runner) error {
 	return s.answer(r.Follow(s.ctx, engine.Request{Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
 		return r.Apply(s.ctx, c.ID, req), nil
 	}))
+}
+
+type approveCmd struct {
+	ID  string `arg:"" optional:"" complete:"waiting" help:"What to answer. Without one, all that waits is listed."`
+	Yes bool   `short:"y" xor:"answer" help:"Approve it."`
+	No  bool   `xor:"answer" help:"Refuse it."`
+	output
+}
+
+func (c *approveCmd) Validate() error {
+	return need(c.ID != "" || !c.Yes && !c.No, "say which to answer; mcpdelta approve lists their ids")
+}
+
+func (c *approveCmd) Run(s *session, r *terminal.Runner) error {
+	if c.ID == "" {
+		return r.ListWaiting()
+	}
+	a, approved, err := r.Decide(s.ctx, c.ID, c.Yes, c.No)
+	if err == nil && (!approved || a.Outcome == engine.Partial) {
+		return s.Show(a, a.Text)
+	}
+	return s.answer(a, err)
 }
 
 type undoCmd struct {
@@ -448,6 +480,26 @@ func (c *shortcutVerbCmd) Run(s *session, library *shortcuts.Library, command *k
 	}[command.Selected().Name](c.Name))
 }
 
+type uiCmd struct {
+	Port   uint16 `placeholder:"N" help:"The port on 127.0.0.1, if not any free one."`
+	NoOpen bool   `help:"Print the address, and open no browser."`
+}
+
+func (c *uiCmd) Run(s *session, r *terminal.Runner, page *web.Page) error {
+	address, err := page.Start(int(c.Port))
+	if err != nil {
+		return err
+	}
+	s.Print(address)
+	s.Note("The address is secret: it can approve and undo. Ctrl-C stops the page.")
+	r.Recovered(s.ctx)
+	if !c.NoOpen && page.Open() != nil {
+		s.Note("No browser opened: open the address yourself.")
+	}
+	<-s.ctx.Done()
+	return nil
+}
+
 type journalCmd struct {
 	N         int    `arg:"" optional:"" default:"20" help:"How many entries, counted from the newest (20)."`
 	Connector string `placeholder:"NAME" complete:"connector" help:"Only those of one connector."`
@@ -539,6 +591,15 @@ type removeCmd struct{ connectorArg }
 
 func (c *removeCmd) Run(s *session, h home) error {
 	return s.say(engine.RemoveConnector(string(h), c.Name))
+}
+
+type loginCmd struct{ connectorArg }
+
+func (c *loginCmd) Run(s *session, h home) error {
+	return s.say(engine.Login(s.ctx, string(h), c.Name, func(address string) {
+		s.Note("Sign in at " + address)
+		_ = web.OpenBrowser(address) // the person has the address either way
+	}))
 }
 
 type modeCmd struct {

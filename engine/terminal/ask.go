@@ -9,17 +9,17 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// ErrNobody means that a question needs a person, and no terminal is attached.
-var ErrNobody = errors.New("nothing was changed: there is no terminal to ask at → run it again with --yes")
+// errNobody means that a question needs a person, and no terminal is attached.
+var errNobody = errors.New("nothing was changed: there is no terminal to ask at → run it again with --yes")
 
 // Interactive reports whether a person can see a question and answer it.
 func (t *Terminal) Interactive() bool { return isTerminal(t.in) && isTerminal(t.err.File) }
 
 // Confirm asks a question whose answer is no unless the person types yes.
-// It fails with ErrNobody without a terminal, and with ctx's error if ctx ends first.
+// It fails with errNobody without a terminal, and with ctx's error if ctx ends first.
 func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	if !t.Interactive() {
-		return false, ErrNobody
+		return false, errNobody
 	}
 	defer t.prompt("")
 	for {
@@ -45,12 +45,7 @@ func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
 // Propose shows what a command is about to do, and fails unless the person
 // agrees, or did beforehand with yes.
 func (t *Terminal) Propose(ctx context.Context, proposal, question string, yes bool) error {
-	// The person must see what they are asked about, wherever standard output goes.
-	if asks := !yes && t.Interactive(); asks && (t.JSON || !isTerminal(t.out.File)) {
-		t.Note(proposal)
-	} else if !t.JSON {
-		t.Print(proposal)
-	}
+	t.present(proposal, !yes)
 	if yes {
 		return nil
 	}
@@ -59,6 +54,16 @@ func (t *Terminal) Propose(ctx context.Context, proposal, question string, yes b
 		return errors.New("nothing was changed")
 	}
 	return err
+}
+
+// present prints what is about to be done. If a question follows, the person
+// must see it, wherever standard output goes.
+func (t *Terminal) present(proposal string, asks bool) {
+	if asks && t.Interactive() && (t.JSON || !isTerminal(t.out.File)) {
+		t.Note(proposal)
+	} else if !t.JSON {
+		t.Print(proposal)
+	}
 }
 
 // prompt shows a question and holds progress back, until it is called with "".
