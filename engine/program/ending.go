@@ -3,7 +3,9 @@ package program
 import (
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
 )
@@ -68,18 +70,11 @@ func (s *script) entryOf(body *ast.BlockStatement) string {
 
 // declaredFunctions returns the functions that a statement declares, and whether it does nothing but declare.
 func declaredFunctions(statement ast.Statement) (names []string, inert bool) {
-	var bindings []*ast.Binding
-	switch statement := statement.(type) {
-	case *ast.FunctionDeclaration:
-		return []string{statement.Function.Name.Name.String()}, true
-	case *ast.LexicalDeclaration:
-		bindings = statement.List
-	case *ast.VariableStatement:
-		bindings = statement.List
-	default:
-		return nil, false
+	if declaration, ok := statement.(*ast.FunctionDeclaration); ok {
+		return []string{declaration.Function.Name.Name.String()}, true
 	}
-	inert = true
+	bindings := bindingsOf(statement)
+	inert = len(bindings) > 0
 	for _, binding := range bindings {
 		name, named := binding.Target.(*ast.Identifier)
 		switch binding.Initializer.(type) {
@@ -93,6 +88,56 @@ func declaredFunctions(statement ast.Statement) (names []string, inert bool) {
 		}
 	}
 	return names, inert
+}
+
+func bindingsOf(statement ast.Statement) []*ast.Binding {
+	switch statement := statement.(type) {
+	case *ast.LexicalDeclaration:
+		return statement.List
+	case *ast.VariableStatement:
+		return statement.List
+	}
+	return nil
+}
+
+var parameterList = regexp.MustCompile(`^[^(=]*\(([^)]*)\)|^(?:async\s+)?([\w$]+)\s*=>`)
+
+// enter(result, args, recipes) calls a result that is a function. Its author
+// had to guess what it is given, so each parameter gets what its name says: a
+// connector, world or recipes, and otherwise args.
+func (r *run) enter(in goja.FunctionCall) goja.Value {
+	result, args := in.Argument(0), in.Argument(1)
+	if _, ok := goja.AssertFunction(result); !ok {
+		return result
+	}
+	scope := map[string]goja.Value{"args": args, "recipes": in.Argument(2), "world": r.world}
+	for _, c := range r.connectors {
+		scope[c.Code] = c.object
+	}
+	parameters := ""
+	if m := parameterList.FindStringSubmatch(result.String()); m != nil {
+		parameters = strings.TrimSpace(m[1] + m[2])
+	}
+	if strings.HasPrefix(parameters, "{") && !strings.Contains(parameters, "...") {
+		all := r.rt.CreateObject(args.ToObject(r.rt))
+		for name, v := range scope {
+			if all.Get(name) == nil {
+				define(all, name, v)
+			}
+		}
+		return r.invoke(result, goja.Undefined(), all)
+	}
+	var given []goja.Value
+	for name := range strings.SplitSeq(parameters, ",") {
+		if v, ok := scope[strings.TrimSpace(name)]; ok {
+			given = append(given, v)
+		} else if !slices.Contains(given, args) {
+			given = append(given, args)
+		} else {
+			given = append(given, goja.Undefined())
+		}
+	}
+	return r.invoke(result, goja.Undefined(), given...)
 }
 
 // effects are the methods that are called for what they do, not for what they give.

@@ -114,6 +114,11 @@ func (r *run) failureOf(thrown goja.Value) *failure {
 	if !ok || e.ClassName() != "Error" {
 		return &failure{message: clip("the program threw " + value.Literal(r.peek(thrown))), place: r.thrownAt}
 	}
+	if all, ok := e.Get("errors").(*goja.Object); ok && propertyText(e, "message") == "" { // from Promise.any
+		if first, ok := all.Get("0").(*goja.Object); ok {
+			e = first
+		}
+	}
 	f, known := r.origins[e]
 	f.message = clip(r.advise(errorText(e)))
 	if !known {
@@ -164,6 +169,9 @@ func (r *run) advise(message string) string {
 	}
 	if m := noMember.FindStringSubmatch(message); m != nil {
 		return problem("TypeError: "+m[1]+" is not a function", methodFixes[m[1]])
+	}
+	if strings.HasSuffix(message, " on a dynamic array") {
+		return problem(strings.TrimSuffix(message, "dynamic array")+"list", "change one of its items, or push a new one")
 	}
 	return message
 }

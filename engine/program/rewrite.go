@@ -19,6 +19,7 @@ import (
 // cannot be seen while it runs. The changes call the hooks below.
 const (
 	hooksName   = "__hooks"
+	argsName    = "__args" // args, for a program that declares its own
 	defaultName = "__default"
 )
 
@@ -32,6 +33,7 @@ func (r *run) newHooks() *goja.Object {
 		r.thrownAt = r.here()
 		return in.Argument(0)
 	}))
+	define(hooks, "enter", r.native(r.enter))
 	define(hooks, "holder", r.native(r.holder))
 	return hooks
 }
@@ -62,6 +64,7 @@ func (s *script) rewrite(tree *ast.Program, body *ast.BlockStatement) *failure {
 			return fault
 		}
 	}
+	reachArgs(body)
 	s.giveResult(body)
 	for i := range s.connectors {
 		if c := &s.connectors[i]; standsAlone(s.author, c.Code) {
@@ -123,6 +126,21 @@ func standsAlone(code, name string) bool {
 		}
 	}
 	return false
+}
+
+// reachArgs lets `const args = args ?? {}` read the inputs, and not itself.
+func reachArgs(body *ast.BlockStatement) {
+	for _, statement := range body.List {
+		for _, binding := range bindingsOf(statement) {
+			if name, ok := binding.Target.(*ast.Identifier); ok && name.Name == "args" && binding.Initializer != nil {
+				walk(binding.Initializer, func(n *ast.Identifier) {
+					if n.Name == "args" {
+						n.Name = argsName
+					}
+				})
+			}
+		}
+	}
 }
 
 // reachShadowed sends c.tool(…) and c.collection.method(…) through the holder hook.

@@ -15,12 +15,12 @@ import (
 // so it may declare any name itself. The opening takes no line of its own. A
 // function that the body returns is the program too, and is called.
 const (
-	opening = "((args, recipes, " + hooksName + ") => (async function () {"
-	closing = "\n})().then((result) => typeof result === \"function\" ? result(args) : result))"
+	opening = "((args, " + argsName + ", recipes, " + hooksName + ") => (async function () {"
+	closing = "\n})().then((result) => " + hooksName + ".enter(result, args, recipes)))"
 )
 
 // compile turns an author's text into a script whose value is the function
-// (args, recipes, hooks) => promise. Every step keeps the author's lines.
+// (args, args again, recipes, hooks) => promise. Every step keeps the author's lines.
 func compile(text, name string, connectors []Outline) (*goja.Program, *failure) {
 	if len(text) > MaxSource {
 		return nil, &failure{message: pastSource(len(text))}
@@ -127,7 +127,8 @@ func (s *script) compile() (*goja.Program, error) {
 	if fault := s.rewrite(tree, body); fault != nil {
 		return nil, fault
 	}
-	return goja.CompileAST(tree, false)
+	// Strict, or an assignment to a string's field, or a list's, would do nothing in silence.
+	return goja.CompileAST(tree, true)
 }
 
 // bodyOf finds the author's statements, between opening and closing.

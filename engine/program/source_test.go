@@ -22,7 +22,6 @@ func TestFormsOfProgram(t *testing.T) {
 		{"interface T { id: string }\nenum E { A }\nconst t: T = await tickets.ticket.get(args.id!);\nreturn [t.id, E.A] satisfies unknown[]", `= ["T-1", 0]`},
 		{"return new Set<string>(['a'])", `= ["a"]`},
 		{"async function* two() { yield 1; yield 2 }\nlet n = 0;\nfor await (const i of two()) n += i;\nreturn n", `= 3`},
-		{"for (x of [1, 2]) y = x; return y", `= 2`},
 
 		{"async function main() { return 1 }\nmain()", `= 1`},
 		{"async function main() { return 1 }\nawait main();", `= 1`},
@@ -32,6 +31,9 @@ func TestFormsOfProgram(t *testing.T) {
 		{"const t = await tickets.ticket.get('T-1');\nfunction unused() { t.status = 'x' }", ``},
 		{"(async () => { await 0; return 1 })()", `= 1`},
 		{"async (a) => a.id", `= "T-1"`},
+		{"async ({ tickets, args, id }) => tickets.echo([args.id, id])", `= ["T-1", "T-1"]`},
+		{"async function main(world, input: any, n = 2) { return world.tickets.echo([input.id, n]) }", `= ["T-1", 2]`},
+		{"async tickets => tickets.echo(1)", `= 1`},
 		{"async function () { return 1 }", `= 1`},
 		{"export default async function (a: { id: string }) { return a.id }", `= "T-1"`},
 		{"export default async function go() { return n }\nconst n = 1", `= 1`},
@@ -97,6 +99,7 @@ func TestNames(t *testing.T) {
 		{`return [await tickets.search(1), (await tickets.search.all()).length]`, `= [1, 2]`},
 		{`const { echo } = tickets; return await echo(1)`, `= 1`},
 		{`return [Object.keys(my_wiki), "echo" in my_wiki, "nope" in my_wiki]`, `= [["echo"], true, false]`},
+		{`const args = args ?? {}; return args.id`, `= "T-1"`},
 		{`const args = 1, recipes = 2, world = 3; return args + recipes + world`, `= 6`},
 		{`const tickets = await tickets.ticket.all(); return (await tickets.ticket.get(tickets[1].id)).id`, `= "T-2"`},
 		{`const [tickets, n]: any[] = await Promise.all([tickets.ticket.all(), tickets.echo(1)]); return tickets.length + n`, `= 3`},
@@ -143,6 +146,7 @@ func TestPromises(t *testing.T) {
 		{`const p = tickets.fail(); await tickets.echo(); await tickets.echo(); try { await p } catch (e) { return e instanceof Error }`, `= true`},
 		{`return (await Promise.allSettled([tickets.fail(), tickets.echo()])).map((r) => r.status)`, `= ["rejected", "fulfilled"]`},
 		{`return (await Promise.all(Array.from({ length: 1500 }, (_, i) => tickets.echo(i)))).at(-1)`, `= 1499`},
+		{`await Promise.any([tickets.fail()])`, `! tickets.fail: the service said no (line 1)`},
 		{`await new Promise(() => {})`, `! the program awaits a promise that never settles…`},
 
 		{"const t = tickets.ticket.get('T-1');\nt.status = 'closed'", `! « status » was set on a promise, not its value → put await before the call that gave it (line 2)`},

@@ -84,7 +84,8 @@ func (r *run) defineConnectors() {
 		define(global, c.Code, c.object)
 		delete(r.addedGlobals, c.Code)
 	}
-	define(global, "world", r.newWorld())
+	r.world = r.newWorld()
+	define(global, "world", r.world)
 }
 
 // define gives o a property as built-in ones are: writable, and not enumerable.
