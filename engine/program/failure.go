@@ -170,6 +170,9 @@ func (r *run) advise(message string) string {
 	if m := noMember.FindStringSubmatch(message); m != nil {
 		return problem("TypeError: "+m[1]+" is not a function", methodFixes[m[1]])
 	}
+	if plain, ok := strings.CutPrefix(message, "TypeError: Receiver is not an object: "); ok {
+		return problem("TypeError: a field was set on « "+plain+" », which is not an object", "assign the whole value instead")
+	}
 	if strings.HasSuffix(message, " on a dynamic array") {
 		return problem(strings.TrimSuffix(message, "dynamic array")+"list", "change one of its items, or push a new one")
 	}

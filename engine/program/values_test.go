@@ -27,7 +27,7 @@ func TestTrackedObjectsArePlainData(t *testing.T) {
 			`#1 { id: "T-1", labels: [], comments: [{ id: "c2", body: "two" }], due: null }`},
 		{getT1 + `const copy = structuredClone(t); copy.labels.push("x"); copy.comments[0].body = "x"; return t.labels`, `= ["a"]`},
 		{getT1 + `t.comments.body = "x"`, `! TypeError: Cannot set property "body" on a list → …(line 1)`},
-		{getT1 + `t.labels[0].name = "x"`, `! TypeError: …name…(line 1)`},
+		{getT1 + `t.labels[0].name = "x"`, `! TypeError: a field was set on « a », which is not an object…(line 1)`},
 		{getT1 + `t.labels[t.labels.indexOf("nope")] = "x"`, `! a list has no item at a negative index…`},
 		{getT2 + `await tickets.ticket.delete(t); await tickets.ticket.delete("T-1")`, `delete #2; delete #0`},
 	})
