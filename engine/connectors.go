@@ -38,7 +38,7 @@ const checkLimit = 30 * time.Second
 var connectorName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
 
 // AddConnector writes a connector to the config, then starts it once so that
-// its tools are known. One that does not start is kept, and the text says why.
+// its API is known. One that does not start is kept, and the text says why.
 func AddConnector(ctx context.Context, home string, n NewConnector) (string, error) {
 	entry, err := n.entry()
 	if err != nil {
@@ -55,8 +55,14 @@ func AddConnector(ctx context.Context, home string, n NewConnector) (string, err
 	if err != nil {
 		return "", err
 	}
-	settings := config.ParseServer(n.Name, entry)
-	listing, err := probeConnector(ctx, home, settings)
+	e, err := Open(Options{Home: home})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = e.Close() }() // it has recorded nothing
+	ctx, cancel := context.WithTimeoutCause(ctx, checkLimit, fmt.Errorf("%s did not start within %v", n.Name, checkLimit))
+	defer cancel()
+	added, err := e.catalogs(ctx, n.Name)
 	switch {
 	case errors.Is(err, connector.ErrSignIn) && n.Headers == nil:
 		return fmt.Sprintf("Added %s. It needs a sign-in: mcpdelta login %[1]s", n.Name), nil
@@ -64,12 +70,8 @@ func AddConnector(ctx context.Context, home string, n NewConnector) (string, err
 		return fmt.Sprintf("Added %s, but it does not work yet.\n! %s\nCorrect it in %s, or run mcpdelta remove %[1]s",
 			n.Name, value.OneLine(err.Error()), config.Path(home)), nil
 	}
-	return fmt.Sprintf("Added %s: %d tool(s), mode %s. See its API: mcpdelta api %[1]s", n.Name, listing.Count, settings.Mode), nil
-}
-
-func probeConnector(ctx context.Context, home string, settings config.Server) (*connector.Listing, error) {
-	settings.StartTimeout = cmp.Or(settings.StartTimeout, checkLimit)
-	return connector.Probe(ctx, home, settings)
+	return fmt.Sprintf("Added %s: %d tool(s), %d collection(s), mode %s. See its API: mcpdelta api %[1]s",
+		n.Name, len(added[0].Catalog.Tools), len(added[0].Catalog.Collections), config.ParseServer(n.Name, entry).Mode), nil
 }
 
 func (n NewConnector) entry() (*value.Object, error) {
@@ -237,7 +239,8 @@ func ListConnectors(ctx context.Context, home string, check bool) (*Connectors, 
 		switch c, err := pool.Get(s.Name); {
 		case err != nil:
 		case check:
-			checks.Go(func() { line.fill(probeConnector(ctx, home, s)) })
+			s.StartTimeout = cmp.Or(s.StartTimeout, checkLimit)
+			checks.Go(func() { line.fill(connector.Probe(ctx, home, s)) })
 		default:
 			line.fill(c.Cached(), s.Problem)
 		}

@@ -1,0 +1,257 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpdelta/engine"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/gate"
+)
+
+// keptFor is how long a finished errand waits for a call to collect its answer.
+const keptFor = 10 * time.Minute
+
+// An errand is a task that a call started.
+type errand struct {
+	task  *engine.Task
+	key   string        // the tool and arguments of that call
+	asked chan struct{} // a question is ready
+
+	// Under errands.mu.
+	waiters   []*call
+	questions []*question // not answered yet; only in the modern era
+	shownAs   string      // the id that a call last told the model to wait for
+	ended     time.Time   // when it was first seen done
+}
+
+// A question is put to a modern app as the answer to a call. The app repeats
+// the call with the person's answer and the state, which works once.
+type question struct {
+	request mcp.InputRequest
+	answer  chan mcp.InputResponse
+}
+
+// A parked call is one that a modern app will repeat.
+type parked struct {
+	errand   *errand
+	question *question
+	starter  bool
+}
+
+// errands are those whose answer no call has collected yet.
+type errands struct {
+	mu     sync.Mutex
+	open   []*errand
+	parked map[string]parked // by state
+}
+
+// A starter starts a task. The request has the ways to reach the person filled in.
+type starter func(ctx context.Context, req engine.Request) *engine.Task
+
+// run starts a task and waits for it. The repeat of a call that was answered
+// before its task had ended picks that task up, and starts nothing.
+func (c *call) run(start starter) *mcp.CallToolResult {
+	s := c.server
+	if e := s.errands.find(func(e *errand) bool { return e.key == c.key() && len(e.waiters) == 0 }); e != nil {
+		c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
+		return c.await(e, false)
+	}
+	e := &errand{key: c.key(), asked: make(chan struct{}, 1), waiters: []*call{c}}
+	ask := s.asker(e, c.req.Session)
+	caller := connector.Caller{Ask: relay(ask)}
+	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, ask, card) }}
+	if c.req.Params.GetProgressToken() != nil {
+		caller.Progress = func(name string, done, total float64, message string) {
+			s.errands.progress(e, name, done, total, message)
+		}
+		req.Progress = func(done, total int, what string) { s.errands.progress(e, "", float64(done), float64(total), what) }
+	}
+	e.task = start(connector.WithCaller(s.ctx, caller), req)
+	s.errands.with(func() { s.errands.open = append(s.errands.open, e) })
+	return c.await(e, true)
+}
+
+// errand returns the errand whose task, or whose approval, has that id, or nil.
+func (c *call) errand(id string) *errand {
+	task := c.server.engine.Task(id)
+	return c.server.errands.find(func(e *errand) bool { return e.task == task || e.task.ID() == id || e.shownAs == id })
+}
+
+// resume goes on with a parked call.
+func (c *call) resume() *mcp.CallToolResult {
+	all, state := &c.server.errands, c.req.Params.RequestState
+	all.mu.Lock()
+	p, ok := all.parked[state]
+	delete(all.parked, state)
+	answer := c.req.Params.InputResponses[questionKey]
+	if ok && answer != nil && slices.Contains(p.errand.questions, p.question) {
+		p.errand.drop(p.question)
+		p.question.answer <- answer
+	}
+	all.mu.Unlock()
+	if !ok {
+		return failure("That question was already answered, or has expired, and this call ran nothing. If the task is still wanted, check what was done before sending it again.")
+	}
+	return c.await(p.errand, p.starter)
+}
+
+// await answers a call: when its task ends, has a question, or takes too long.
+// Cancelling the call that started a task cancels the task; cancelling any
+// other only ends that wait.
+func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
+	all, waits := &c.server.errands, c.server.opts.waits
+	all.with(func() {
+		if !slices.Contains(e.waiters, c) {
+			e.waiters = append(e.waiters, c)
+		}
+	})
+	defer all.with(func() { e.waiters = slices.DeleteFunc(e.waiters, func(other *call) bool { return other == c }) })
+
+	late := time.NewTimer(time.Until(c.began.Add(waits.approval)))
+	defer late.Stop()
+	for {
+		if result := all.park(e, starter); result != nil {
+			return result
+		}
+		select {
+		case <-e.task.Done():
+			all.close(e)
+			return c.answer(e.task.Answer())
+		case <-c.ctx.Done():
+			if starter {
+				e.task.Cancel()
+				all.close(e)
+			}
+			return failure("Cancelled.")
+		case <-e.asked:
+		case <-late.C:
+			left := time.Until(c.began.Add(waits.task))
+			if status := e.task.Status(); status.Outcome == engine.Waiting || (status.Outcome == engine.Running && left <= 0) {
+				all.with(func() { e.shownAs = status.ID })
+				return c.answer(status)
+			}
+			late.Reset(max(left, time.Millisecond))
+		}
+	}
+}
+
+// asker returns how an errand's questions reach the app.
+func (s *server) asker(e *errand, session *mcp.ServerSession) asker {
+	return func(ctx context.Context, request mcp.InputRequest) (mcp.InputResponse, error) {
+		if !modern(session) {
+			return askNow(ctx, session, request)
+		}
+		q := &question{request: request, answer: make(chan mcp.InputResponse, 1)}
+		s.errands.with(func() { e.questions = append(e.questions, q) })
+		defer s.errands.with(func() { e.drop(q) })
+		select {
+		case e.asked <- struct{}{}:
+		default:
+		}
+		select {
+		case answer := <-q.answer:
+			return answer, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (e *errand) drop(q *question) {
+	e.questions = slices.DeleteFunc(e.questions, func(other *question) bool { return other == q })
+}
+
+func (all *errands) with(f func()) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	f()
+}
+
+const questionKey = "question"
+
+// park returns the errand's first open question as a call's answer, or nil.
+func (all *errands) park(e *errand, starter bool) *mcp.CallToolResult {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if len(e.questions) == 0 {
+		return nil
+	}
+	state, q := rand.Text(), e.questions[0]
+	all.parked[state] = parked{errand: e, question: q, starter: starter}
+	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{questionKey: q.request}}
+}
+
+// find returns the first errand that matches, and forgets those that ended long ago.
+func (all *errands) find(matches func(*errand) bool) *errand {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.open = slices.DeleteFunc(all.open, func(e *errand) bool {
+		select {
+		case <-e.task.Done():
+			if e.ended.IsZero() {
+				e.ended = time.Now()
+			}
+			return time.Since(e.ended) > keptFor
+		default:
+			return false
+		}
+	})
+	maps.DeleteFunc(all.parked, func(_ string, p parked) bool { return !slices.Contains(all.open, p.errand) })
+	if i := slices.IndexFunc(all.open, matches); i >= 0 {
+		return all.open[i]
+	}
+	return nil
+}
+
+func (all *errands) close(e *errand) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.open = slices.DeleteFunc(all.open, func(other *errand) bool { return other == e })
+}
+
+// progress tells the calls that wait for an errand. source is a connector, or "" for the task.
+func (all *errands) progress(e *errand, source string, done, total float64, message string) {
+	all.mu.Lock()
+	waiters := slices.Clone(e.waiters)
+	all.mu.Unlock()
+	for _, c := range waiters {
+		c.meter.report(c, source, done, total, message)
+	}
+}
+
+// A meter turns the counts of a task's phases and connectors into one call's
+// progress, which the protocol wants always to grow.
+type meter struct {
+	mu         sync.Mutex
+	source     string
+	base, last float64 // where the present count began, and what was last reported
+	at         time.Time
+}
+
+const progressEvery = 100 * time.Millisecond
+
+func (m *meter) report(c *call, source string, done, total float64, message string) {
+	token := c.req.Params.GetProgressToken()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// A task reports each of thousands of calls; a connector's own steps all pass.
+	if token == nil || done <= 0 || (source == "" && done != total && time.Since(m.at) < progressEvery) {
+		return
+	}
+	if source != m.source || m.base+done <= m.last {
+		m.source, m.base = source, m.last
+	}
+	m.last, m.at = m.base+done, time.Now()
+	params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: m.last, Message: message}
+	if total > 0 {
+		params.Total = m.base + total
+	}
+	_ = c.req.Session.NotifyProgress(c.ctx, params) // an app that has gone shows elsewhere
+}

@@ -1,0 +1,177 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/demo"
+	"mcpdelta/engine/gate"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+const retitleThree = `for (const id of ["T-1", "T-2", "T-3"]) (await tickets.ticket.get(id)).title = "new"`
+
+func untouched(tickets *testkit.Connector) func() bool {
+	return func() bool { return !strings.Contains(tickets.State().String(), `"new"`) }
+}
+
+func TestALongTaskAnswersWithItsIDAndRunsOnce(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{Options: Options{waits: hasty}})
+	tickets.Inject(demo.Fault{Do: demo.Stall})
+	first := app.call("delta", "code", closeTicket)
+	id := testkit.TaskID(t, first)
+	testkit.Contains(t, first, "Still running", `"cancel": "`+id)
+	tickets.AwaitStall()
+	testkit.Contains(t, app.call("delta", "code", closeTicket), "repeats the call that started "+id, "Still running")
+	testkit.Contains(t, app.call("delta_read", "refs", id), "Still running")
+	tickets.Release()
+	testkit.Contains(t, app.until("Applied", "delta_apply", "delta", id), "Returned: done")
+	tickets.WantWrites(closeCall)
+}
+
+func TestCancelPutsBack(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{Options: Options{waits: hasty}})
+	tickets.Inject(demo.Fault{Do: demo.Stall, Nth: 2})
+	id := testkit.TaskID(t, app.call("delta", "code", retitleThree))
+	tickets.AwaitStall()
+	app.call("delta_apply", "cancel", id)
+	tickets.Release()
+	if text := app.until("ERROR", "delta_apply", "delta", id); !untouched(tickets)() {
+		t.Errorf("%s\n%s", text, tickets.State())
+	}
+}
+
+func TestCancellingTheFirstCallStopsTheTask(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{})
+	tickets.Inject(demo.Fault{Do: demo.Hang, On: "read"})
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { tickets.AwaitStall(); cancel() }()
+	if _, err := app.CallTool(ctx, &mcp.CallToolParams{Name: "delta", Arguments: value.Of("code", closeTicket)}); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	// The hung read would keep this task from its lock.
+	tickets.Inject()
+	testkit.Contains(t, app.call("delta", "code", `(await tickets.ticket.get("T-2")).title = "x"`), "Applied")
+	tickets.WantWrites(`update_ticket { id: "T-2", title: "x" }`)
+}
+
+func TestCancellingAWaitLeavesTheTask(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	shown := make(chan *gate.Card, 1)
+	waits := patient
+	waits.approval = hasty.approval
+	app := connect(t, h, guest{Options: Options{waits: waits, Show: func(card *gate.Card) error { shown <- card; return nil }}})
+	text := app.call("delta", "code", deleteTicket)
+	card := <-shown
+	testkit.Contains(t, text, "Still waiting for approval of "+card.ID)
+	tickets.WantWrites()
+
+	tickets.Inject(demo.Fault{Do: demo.Stall})
+	testkit.Must(t, gate.Open(h.Dir).Answer(card.ID, card.Digest, true))
+	tickets.AwaitStall()
+	ctx, cancel := context.WithTimeout(t.Context(), 5*hasty.task)
+	defer cancel()
+	if _, err := app.CallTool(ctx, &mcp.CallToolParams{Name: "delta_apply", Arguments: value.Of("delta", card.ID)}); err == nil {
+		t.Fatal("the wait ended by itself")
+	}
+	tickets.Release()
+	app.until("Applied "+card.ID, "delta_apply", "delta", card.ID)
+	tickets.WantWrites(deleteCall)
+}
+
+func TestApprovalsThroughTheAppInBothEras(t *testing.T) {
+	for _, version := range []string{"2025-06-18", connector.ModernVersion} {
+		t.Run(version, func(t *testing.T) {
+			h, tickets := ticketsHome(t)
+			var reply atomic.Pointer[mcp.ElicitResult]
+			var asked atomic.Int32
+			app := connect(t, h, guest{version: version, client: mcp.ClientOptions{
+				ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+					asked.Add(1)
+					testkit.Contains(t, req.Params.Message, deleteCall, "Login broken")
+					return reply.Load(), nil
+				},
+			}})
+			for _, no := range []*mcp.ElicitResult{{Action: "decline"}, {Action: "cancel"}, {Action: "accept", Content: map[string]any{"approve": false}}} {
+				reply.Store(no)
+				testkit.Contains(t, app.call("delta", "code", deleteTicket), "ERROR Refused")
+			}
+			tickets.WantWrites()
+			reply.Store(&mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}})
+			testkit.Contains(t, app.call("delta", "code", deleteTicket), "Applied")
+			if tickets.WantWrites(deleteCall); asked.Load() != 4 {
+				t.Errorf("asked %d times", asked.Load())
+			}
+		})
+	}
+}
+
+func TestAnAppThatFailsToAskFallsBackToThePage(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{
+		version: "2025-11-25",
+		Options: Options{Show: func(card *gate.Card) error { return gate.Open(h.Dir).Answer(card.ID, card.Digest, true) }},
+		client: mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+			return nil, errors.ErrUnsupported
+		}},
+	})
+	testkit.Contains(t, app.call("delta", "code", deleteTicket), "Applied")
+	tickets.WantWrites(deleteCall)
+}
+
+func TestAModernApprovalWorksOnceAndOnlyWithItsState(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{client: mcp.ClientOptions{
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+		Capabilities:   &mcp.ClientCapabilities{Elicitation: &mcp.ElicitationCapabilities{}},
+	}})
+	send := func(state string, answers mcp.InputResponseMap) *mcp.CallToolResult {
+		t.Helper()
+		code := `tickets.send_digest({ to: "ana" })`
+		result, err := app.CallTool(t.Context(), &mcp.CallToolParams{Name: "delta", Arguments: value.Of("code", code), RequestState: state, InputResponses: answers})
+		testkit.Must(t, err)
+		return result
+	}
+	yes := mcp.InputResponseMap{questionKey: &mcp.ElicitResult{Action: "accept"}}
+	asked := send("", yes)
+	if len(asked.InputRequests) != 1 || !send("made-up", yes).IsError {
+		t.Fatalf("%+v", asked)
+	}
+	again := send(asked.RequestState, nil)
+	if len(again.InputRequests) != 1 || !send(asked.RequestState, yes).IsError {
+		t.Fatalf("%+v", again)
+	}
+	tickets.WantWrites()
+	testkit.Contains(t, textOf(send(again.RequestState, yes)), "Applied")
+	testkit.Contains(t, textOf(send(again.RequestState, yes)), "ran nothing")
+	tickets.WantWrites(`send_digest { to: "ana" }`)
+}
+
+func TestProgressOnlyGrows(t *testing.T) {
+	h, _ := ticketsHome(t)
+	reports := make(chan *mcp.ProgressNotificationParams, 100)
+	app := connect(t, h, guest{client: mcp.ClientOptions{ProgressNotificationHandler: func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
+		reports <- req.Params
+	}}})
+	params := &mcp.CallToolParams{Name: "delta", Arguments: value.Of("code", retitleThree+`; await world.commit(); `+closeTicket)}
+	params.SetProgressToken("p")
+	_, err := app.CallTool(t.Context(), params)
+	testkit.Must(t, err)
+	for last := 0.0; last < 4; {
+		report := <-reports
+		if report.ProgressToken != "p" || report.Progress <= last || report.Progress > report.Total {
+			t.Fatalf("after %v: %+v", last, report)
+		}
+		last = report.Progress
+	}
+}

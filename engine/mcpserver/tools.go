@@ -1,0 +1,197 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpdelta/engine"
+	"mcpdelta/engine/journal"
+	"mcpdelta/engine/value"
+)
+
+// rules are the first that a model reads, and every byte is paid for on every
+// turn. With the index they must fit in 2,048 bytes.
+const rules = `Do a whole task on the connectors below as one JavaScript program (top-level await): read, decide, change, return a short result.
+Prefer collections, whose objects change like values, with no save call. With made-up names:
+for (const { id } of await shop.order.all({ status: "open" })) { const o = await shop.order.get(id); o.status = "late"; o.notes.push({ body: "Sorry" }) }
+.all() gives every page but no lines (notes); .get(key or name) gives the whole object.
+Call a tool as await shop.tool({…}). A read runs at once and gives a copy. A write waits for the end and gives a placeholder (r.id) for later writes only; await world.commit() makes the changes so far.
+At the end all changes are checked, made all or nothing, read back and reported, so don't verify or dry-run unasked. No fetch, files or imports.
+`
+
+var (
+	codeParam  = param{name: "code", kind: "string"}
+	argsParam  = param{name: "args", kind: "object", about: "`args` in the code"}
+	nameParam  = param{name: "name", kind: "string"}
+	aboutParam = param{name: "about", kind: "string"}
+	textItem   = &param{kind: "string"}
+)
+
+// mainTools returns the three tools, in the order that the guide fills them.
+func mainTools() []tool {
+	return []tool{{
+		name: "delta", about: rules, run: (*call).delta,
+		params: []param{
+			codeParam, argsParam,
+			{name: "dryRun", kind: "boolean"},
+			{name: "live", kind: "boolean", about: "Each call runs at once: for browsers"},
+			{name: "keep", kind: "object", about: "Save as a recipe, if asked", fields: []param{nameParam, aboutParam}},
+		},
+	}, {
+		name: "delta_read", readOnly: true, run: (*call).deltaRead,
+		about: "Changes nothing. code: as in delta, but changes are only planned. " +
+			"Look up what is not declared by refs (api:CONNECTOR, api:CONNECTOR.NAME, recipes, recipe:NAME, a task id) or find (words).\n",
+		params: []param{codeParam, {name: "args", kind: "object"}, {name: "refs", kind: "array", items: textItem}, {name: "find", kind: "string"}},
+	}, {
+		name: "delta_apply", run: (*call).deltaApply,
+		about: "By task id: delta applies a plan or waits for a task, cancel stops it, undo puts it back. " +
+			"keep saves the tasks just done as a recipe; params maps each input to the value used.\n",
+		params: []param{
+			{name: "delta", kind: "string"}, {name: "cancel", kind: "string"}, {name: "undo", kind: "string"},
+			{name: "keep", kind: "object", fields: []param{
+				nameParam, aboutParam, {name: "params", kind: "object"}, {name: "tasks", kind: "array", items: textItem},
+			}},
+		},
+	}}
+}
+
+func (c *call) delta() *mcp.CallToolResult {
+	if strings.TrimSpace(c.args.Str("code")) == "" {
+		return c.mistake("missing code", "give the program as code")
+	}
+	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+		req.Code, req.Args, req.Keep = c.args.Str("code"), c.args.Get("args"), c.keep()
+		req.DryRun, req.Live = c.args.Get("dryRun") == true, c.args.Get("live") == true
+		return c.server.engine.Run(ctx, req)
+	})
+}
+
+// keep returns what the call asks to keep, or nil.
+func (c *call) keep() *engine.Keep {
+	keep := c.args.Obj("keep")
+	if keep.Str("name") == "" && keep.Str("about") == "" {
+		return nil
+	}
+	return &engine.Keep{Name: keep.Str("name"), About: keep.Str("about"), Params: keep.Obj("params"), Tasks: texts(keep.List("tasks"))}
+}
+
+// given returns those of names that the call gave a value.
+func (c *call) given(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool { return value.Empty(c.args.Get(name)) })
+}
+
+func (c *call) deltaRead() *mcp.CallToolResult {
+	switch given := c.given("code", "refs", "find"); {
+	case len(given) == 0:
+		return c.mistake("nothing to read", `give code, refs such as ["api:CONNECTOR"], or find`)
+	case given[0] != "code":
+		return c.lookUp()
+	case len(given) > 1:
+		return c.mistake("code goes without "+given[1], "make two calls")
+	}
+	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+		req.Code, req.Args, req.DryRun = c.args.Str("code"), c.args.Get("args"), true
+		return c.server.engine.Run(ctx, req)
+	})
+}
+
+// lookUp answers refs and find. It is an error only if nothing was found.
+func (c *call) lookUp() *mcp.CallToolResult {
+	ctx, cancel := context.WithTimeoutCause(c.ctx, c.server.opts.waits.task, errors.New("its connector is still starting → try again"))
+	defer cancel()
+	var parts []string
+	failed := 0
+	add := func(text string, err error) {
+		if err != nil {
+			text, failed = "✗ "+err.Error(), failed+1
+		}
+		parts = append(parts, strings.TrimSuffix(text, "\n"))
+	}
+	for _, ref := range texts(c.args.List("refs")) {
+		add(c.server.lookUp(ctx, strings.TrimSpace(ref)))
+	}
+	if words := c.args.Str("find"); words != "" {
+		add(c.server.engine.FindAPI(ctx, words))
+	}
+	if text := strings.Join(parts, "\n\n"); failed < len(parts) {
+		return c.text(text, nil)
+	}
+	return c.text("", errors.New(strings.Join(parts, "\n")))
+}
+
+func (s *server) lookUp(ctx context.Context, ref string) (string, error) {
+	switch {
+	case strings.HasPrefix(ref, pagePrefix):
+		return s.shelf.page(ref)
+	case ref == "recipes", strings.HasPrefix(ref, "recipe:"):
+		return s.engine.LookupRecipe(ref)
+	case ref == "api", strings.HasPrefix(ref, "api:"):
+		return s.engine.LookupAPI(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
+	case journal.IsID(ref):
+		return s.engine.Describe(ref)
+	}
+	if text, err := s.engine.LookupAPI(ctx, "api:"+ref); err == nil && ref != "" {
+		return text, nil
+	}
+	return "", value.Problem{
+		What: "no ref « " + value.Clip(value.OneLine(ref), 100) + " »",
+		Fix:  "refs are api:CONNECTOR, api:CONNECTOR.NAME, recipes, recipe:NAME or a task id; read objects with code",
+	}
+}
+
+func (c *call) deltaApply() *mcp.CallToolResult {
+	e := c.server.engine
+	// { delta: ID, cancel: true } means { cancel: ID }, and so for undo.
+	for _, name := range []string{"cancel", "undo"} {
+		if id := c.args.Str("delta"); id != "" && (c.args.Get(name) == "true" || c.args.Get(name) == id) {
+			c.args.Set(name, id)
+			c.args.Delete("delta")
+		} else if c.args.Get(name) == "false" {
+			c.args.Delete(name)
+		}
+	}
+	given, keep := c.given("delta", "cancel", "undo"), c.keep()
+	switch {
+	case len(given) == 0 && keep != nil:
+		return c.text(e.KeepTasks(*keep))
+	case len(given) == 0:
+		return c.mistake("nothing to do", "give a task id as delta, cancel or undo, or give keep a name")
+	case len(given) > 1:
+		return c.mistake(strings.Join(given, " and ")+" do not go together", "give one")
+	case keep != nil && given[0] != "delta":
+		return c.mistake(given[0]+" and keep do not go together", "give one")
+	}
+	id := strings.TrimSpace(c.args.Str(given[0]))
+	switch given[0] {
+	case "cancel":
+		return c.cancel(id)
+	case "undo":
+		return c.run(func(ctx context.Context, req engine.Request) *engine.Task { return e.Undo(ctx, id, req) })
+	}
+	if errand := c.errand(id); errand != nil {
+		return c.await(errand, false)
+	}
+	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+		req.Keep = keep
+		return e.Apply(ctx, id, req)
+	})
+}
+
+// cancel stops a task, and answers with what was put back.
+func (c *call) cancel(id string) *mcp.CallToolResult {
+	errand := c.errand(id)
+	if errand == nil {
+		return c.text(c.server.engine.Withdraw(id))
+	}
+	select {
+	case <-errand.task.Done():
+		c.note = "It had already ended, so nothing was cancelled.\n"
+	default:
+		errand.task.Cancel()
+	}
+	return c.await(errand, false)
+}
