@@ -57,7 +57,7 @@ func (s *session) decide(p *plan.Plan) gate.Verdict {
 
 // refuse answers and records a change that a mode or a person did not allow. planned may be nil.
 func (s *session) refuse(id string, planned *plan.Plan, reason string) *Answer {
-	s.dropPlan(id)
+	s.discard(id)
 	s.recordRefusal(id, planned, reason, false)
 	return &Answer{Outcome: Refused, Report: fmt.Sprintf("Refused: %s.\n%s.", s.secrets.MaskText(reason), report.Unchanged(s.changedAlready()))}
 }
@@ -86,8 +86,12 @@ func (s *session) awaitApproval(ctx context.Context, card *gate.Card, planned *p
 		return nil
 	case err == nil && state == gate.Declined:
 		return s.refuse(card.ID, planned, "the user declined it")
+	case err == nil && state == gate.Taken:
+		return &Answer{ID: card.ID, Outcome: Failed, Report: "✗ " + card.ID + " was approved, and another process has taken it up. See what it did with: mcpdelta show " + card.ID}
+	case err == nil && state == gate.Withdrawn:
+		return s.failed(context.Canceled)
 	case err == nil:
-		return s.refuse(card.ID, planned, "its approval was not given in time ("+string(state)+")")
+		return s.refuse(card.ID, planned, "its approval was not given in time")
 	case gaveUp && !card.Live:
 		return &Answer{ID: card.ID, Outcome: Waiting, Card: card, Report: waitingText(s.writer(), card, s.changedAlready())}
 	}

@@ -41,6 +41,7 @@ type Engine struct {
 	approvals *gate.Store
 	runner    program.Runner
 	shelf     shelf
+	seen      seenDocuments
 
 	running sync.WaitGroup
 

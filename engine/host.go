@@ -108,7 +108,7 @@ func failing(err error) step {
 
 // stop is an error that the program cannot catch: a mistake in it, or a limit.
 func stop(req *program.Request, format string, args ...any) error {
-	return &program.Stop{Err: &program.Error{Message: fmt.Sprintf(format, args...), Line: req.Line}}
+	return &program.Stop{Err: &program.Error{Message: fmt.Sprintf(format, args...), Line: req.Line, Recipe: req.Recipe}}
 }
 
 // inTurn makes a live program's calls run in its order, even where it does not await them.
@@ -142,7 +142,7 @@ func (h *host) reader(ctx context.Context, source *objects.Source) (*objects.Rea
 }
 
 func (h *host) recipe(req *program.Request) (step, error) {
-	recipe, err := h.recipes.open(h.Engine, req.Name, req.Args, h.intent.Pending)
+	recipe, err := h.recipes.open(h.session, req.Name, req.Args, h.intent.Pending)
 	if err != nil {
 		return nil, err
 	}

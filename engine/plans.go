@@ -72,6 +72,21 @@ func (s *session) savePlan(p *proposal, planned *plan.Plan) error {
 // dropPlan removes a saved plan. One that can't be removed still can't be applied twice, and expires.
 func (e *Engine) dropPlan(id string) { _ = os.Remove(e.planPath(id)) }
 
+// discard drops a saved plan, and takes down its card. A card that stays up only expires.
+func (e *Engine) discard(id string) {
+	e.dropPlan(id)
+	_ = e.approvals.Withdraw(id)
+}
+
+// Discard drops a plan that no task of this process is working on, and reports whether there was one.
+func (e *Engine) Discard(id string) bool {
+	_, err := e.loadPlan(id)
+	if err == nil {
+		e.discard(id)
+	}
+	return err == nil
+}
+
 func (e *Engine) dropExpiredPlans() {
 	dir := filepath.Dir(e.planPath(""))
 	files, _ := os.ReadDir(dir) // the next plan tries again

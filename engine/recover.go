@@ -126,10 +126,7 @@ func (s *session) recover(ctx context.Context, intent *journal.Intent, force boo
 		entry.Type = journal.Recover
 		return text, intent.Finish(&entry)
 	}
-	if err := intent.Finish(&entry); err != nil {
-		return "", err
-	}
-	return text, s.journal.Append(&journal.Entry{Type: journal.Recover, ID: entry.ID, Summary: "all its calls were made; its record is finished", Connectors: names}, s.secrets)
+	return text, intent.Finish(&entry, &journal.Entry{Type: journal.Recover, ID: entry.ID, Summary: "all its calls were made; its record is finished", Connectors: names})
 }
 
 // leaveNotice keeps a recovery for the next answer to an AI, whichever process gives it.

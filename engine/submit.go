@@ -95,6 +95,7 @@ func (s *session) submit(ctx context.Context, p *proposal) verdict {
 	}
 	p.shown = card.Digest
 	v, _ = s.attempt(ctx, p, sources, true)
+	s.discard(p.id) // an approval that was not used must not apply the task after this answer
 	return v
 }
 
@@ -149,8 +150,7 @@ func (s *session) withoutApplying(p *proposal, planned *plan.Plan) *Answer {
 	w, earlier := s.writer(), s.changedAlready()
 	stale := p.shown != "" && p.shown != planned.Digest()
 	if stale || p.shown != "" && len(planned.Problems) > 0 {
-		s.dropPlan(p.id)
-		_ = s.approvals.Withdraw(p.id) // as above
+		s.discard(p.id)
 	}
 	switch {
 	case len(planned.Problems) > 0:

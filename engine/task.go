@@ -127,6 +127,13 @@ func (t *Task) Card() *gate.Card {
 	return t.card
 }
 
+// Progress returns how many of its calls the task has made.
+func (t *Task) Progress() (made, total int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.made, t.total
+}
+
 // Status returns the task's answer if it has ended, and else says where it stands and how to go on.
 func (t *Task) Status() *Answer {
 	select {

@@ -76,8 +76,12 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		return []value.Problem{{Where: where.String(), What: what, Fix: "left as it is"}}
 	}
 	made := v.all.Made
-	// A call that timed out may land after its inverse, so it is left alone.
-	if v.stale() || slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].MayLand }) {
+	switch {
+	case slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].MayLand }):
+		made = v.accepted.Made // a call that timed out may land after its inverse, so it is left alone
+	case v.stale() && change.Before != nil && made != nil && v.accepted.Made != nil:
+		made = plan.Merge(v.c, change.Before, made, v.accepted.Made)
+	case v.stale():
 		made = v.accepted.Made
 	}
 	made = scrub(r.Pending, made)

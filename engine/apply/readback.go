@@ -138,6 +138,10 @@ func (r *run) settle(v *view, claims claim) {
 		before = nil
 	}
 	v.all = judge.Settle(v.c, before, r.replay(v.change, v.object, wasSent), v.object)
+	if r.revisited[v.ref.Key()] {
+		v.accepted = plan.Settled{Made: v.all.Made}
+		return
+	}
 	judge.Trust = true
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
 }

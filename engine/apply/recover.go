@@ -76,6 +76,19 @@ func (t *Interrupted) Recover(ctx context.Context, sources Sources, opts Options
 		}
 		runs[i] = round.resume(sources, opts)
 	}
+	reborn := map[string]*value.Object{}
+	runs[0].revisited = map[string]bool{}
+	for _, back := range runs[1:] {
+		for _, v := range back.look(ctx, back.touched(), claimAll) {
+			former := v.ref
+			if was := back.Changes[v.change].Was; was != nil {
+				if former.ID = was; v.object != nil {
+					reborn[former.Key()] = v.ref.ID
+				}
+			}
+			runs[0].revisited[former.Key()] = true
+		}
+	}
 	for _, v := range runs[0].look(ctx, runs[0].touched(), claimEchoed) {
 		if v.err != nil && !errors.Is(v.err, errNoReadTool) && !errors.Is(v.err, errKeyUnknown) {
 			return nil, fmt.Errorf("%s could not be read: %w", v.ref, v.err)
@@ -83,14 +96,6 @@ func (t *Interrupted) Recover(ctx context.Context, sources Sources, opts Options
 	}
 	if t.Complete() {
 		return runs[0].finish(ctx, claimEchoed), nil
-	}
-	reborn := map[string]*value.Object{}
-	for _, back := range runs[1:] {
-		for _, v := range back.look(ctx, back.touched(), claimAll) {
-			if was := back.Changes[v.change].Was; was != nil && v.object != nil {
-				reborn[plan.Ref{Connector: v.ref.Connector, Collection: v.ref.Collection, ID: was}.Key()] = v.ref.ID
-			}
-		}
 	}
 	return runs[0].putBack(ctx, errCrashed, reborn), nil
 }

@@ -57,8 +57,11 @@ type run struct {
 	opts     Options
 	// puttingBack makes the run go on after a failure, to put back all that it can.
 	puttingBack bool
-	effects     [][]placedEffect // by change
-	creations   map[int]placedEffect
+	// revisited holds the Keys of the objects that an earlier attempt began to put
+	// back. If one reads as before, that is no sign of a cache.
+	revisited map[string]bool
+	effects   [][]placedEffect // by change
+	creations map[int]placedEffect
 
 	mu      sync.Mutex // guards what follows, while calls run together
 	sent    []Sent

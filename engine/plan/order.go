@@ -171,10 +171,17 @@ func linkByObject(nodes []*node) {
 	}
 }
 
-// linkByName makes a call that names a new object wait for its create.
+// linkByName makes a call that names a new object wait for its create. Objects
+// of one kind are still created in their order, so that their keys come in that order.
 func linkByName(nodes []*node) {
-	makers := map[string]*node{}
+	makers, latest := map[string]*node{}, map[*catalog.Op]*node{}
 	for _, n := range nodes {
+		if earlier := latest[n.op]; earlier != nil && len(earlier.needs) == 0 && earlier.rank <= n.rank {
+			n.follows = append(n.follows, earlier)
+		}
+		if n.has(Create) {
+			latest[n.op] = n
+		}
 		for _, name := range n.names {
 			if makers[n.Connector+"\x00"+name] == nil {
 				makers[n.Connector+"\x00"+name] = n
@@ -187,7 +194,7 @@ func linkByName(nodes []*node) {
 		}
 		value.Walk(n.Args, func(v any) {
 			if text, ok := v.(string); ok {
-				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker != n && !slices.Contains(n.names, text) {
+				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker.op != n.op {
 					n.follows = append(n.follows, maker)
 				}
 			}
