@@ -24,6 +24,7 @@ import (
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/mcpserver"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/terminal"
 	"mcpdelta/engine/web"
@@ -36,6 +37,7 @@ var version string
 type commands struct {
 	Demo   demoCmd   `cmd:"" group:"Start:" help:"See the main job done on a built-in connector."`
 	Switch switchCmd `cmd:"" group:"Start:" help:"Move your AI apps' MCP servers behind mcpdelta, or back."`
+	Serve  serveCmd  `cmd:"" group:"Start:" help:"Be the MCP server for an AI app, on standard input and output."`
 	Doctor doctorCmd `cmd:"" group:"Start:" help:"Check the home, the history, each connector and each app."`
 
 	Run      runCmd      `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
@@ -55,6 +57,7 @@ type commands struct {
 	Remove     removeCmd     `cmd:"" group:"Connectors:" help:"Remove a connector."`
 	Login      loginCmd      `cmd:"" group:"Connectors:" help:"Sign in to a remote connector."`
 	Mode       modeCmd       `cmd:"" group:"Connectors:" help:"Show or set which changes to a connector ask you first."`
+	API        apiCmd        `cmd:"" group:"Connectors:" help:"Print the typed API that programs call."`
 	Inspect    inspectCmd    `cmd:"" group:"Connectors:" help:"Show what is inferred from a connector's tools, and why."`
 
 	Version    versionCmd    `cmd:"" group:"Other:" help:"Print the version."`
@@ -228,6 +231,19 @@ func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
 		err = errors.Join(err, s.Show(plan, plan.Result()))
 	}
 	return errors.Join(err, plan.Err())
+}
+
+type serveCmd struct {
+	App     string `placeholder:"NAME" complete:"app" help:"The AI app that runs it, which decides the connectors that it sees."`
+	Profile string `placeholder:"NAME" help:"The app's profile or agent, where each has servers of its own."`
+	Project string `placeholder:"DIR" complete:"folder" help:"The project that it works in, if not the working folder."`
+}
+
+func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
+	return mcpserver.Serve(s.ctx, mcpserver.Options{
+		Home: string(h), App: apps.Viewer(c.App, c.Profile), Dir: c.Project,
+		In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Show: page.Show,
+	})
 }
 
 type doctorCmd struct{ output }
@@ -612,21 +628,35 @@ func (c *modeCmd) Run(s *session, h home) error {
 	return s.show(engine.ConnectorMode(string(h), c.Name, c.Mode))
 }
 
-type inspectCmd struct {
-	Catalog string `placeholder:"FILE" complete:"file" help:"Read the tools from a saved tools/list answer."`
+type apiCmd struct {
+	Names []string `arg:"" optional:"" name:"connector" complete:"connector" help:"The connectors; all of them if none is named."`
+	DTS   bool     `name:"dts" help:"Print it as a TypeScript declaration file."`
 	output
 }
 
-func (c *inspectCmd) Run(s *session) error {
-	text, err := s.ReadText(c.Catalog)
-	if err != nil {
-		return err
+func (c *apiCmd) Run(s *session, e *engine.Engine) error {
+	defer s.Start("reading the connectors' tools").Stop()
+	api, err := e.API(s.ctx, c.DTS, c.Names...)
+	return errors.Join(s.Show(map[string]string{"api": api}, api), err)
+}
+
+type inspectCmd struct {
+	Name    string `arg:"" optional:"" name:"connector" complete:"connector" help:"The connector's name."`
+	Catalog string `placeholder:"FILE" complete:"file" help:"Read the tools from a saved tools/list answer instead."`
+	output
+}
+
+func (c *inspectCmd) Validate() error {
+	return need((c.Name == "") != (c.Catalog == ""), "give a connector's name, or --catalog FILE")
+}
+
+func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
+	var inferred *catalog.Catalog
+	if c.Name != "" {
+		inferred, err = e.Catalog(s.ctx, c.Name)
+	} else {
+		inferred, err = s.ReadCatalog(c.Catalog)
 	}
-	tools, err := catalog.ParseTools([]byte(text))
-	if err != nil {
-		return err
-	}
-	inferred, err := catalog.Infer(tools, catalog.Corrections{})
 	if err != nil {
 		return err
 	}

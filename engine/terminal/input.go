@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
@@ -42,4 +43,17 @@ func (t *Terminal) ReadText(path string) (string, error) {
 		}
 	}
 	return text, nil
+}
+
+// ReadCatalog returns what is inferred from a saved tools/list answer.
+func (t *Terminal) ReadCatalog(path string) (*catalog.Catalog, error) {
+	text, err := t.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := catalog.ParseTools([]byte(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return catalog.Infer(tools, catalog.Corrections{})
 }
