@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"mcpdelta/engine/testkit"
 )
 
 // fill adds one-object tasks, many to a commit so that it does not take all day.
@@ -21,6 +23,14 @@ func fill(b *testing.B, home string, entries int) {
 		}
 	}
 	must(b, j.Close())
+}
+
+func ticketKeys(count int) []string {
+	keys := make([]string, count)
+	for i := range keys {
+		keys[i] = fmt.Sprint("T-", i)
+	}
+	return keys
 }
 
 // medians times the jobs in turn, so that a busy machine slows them alike.
@@ -66,16 +76,22 @@ func BenchmarkFlatCost(b *testing.B) {
 		b.Logf("%-8s %.2f ms at 100, %.2f ms at 100,000", op.name, ms[0], ms[1])
 		b.ReportMetric(ms[1]/ms[0], op.name+"-ratio")
 	}
+	command := func(home string, args ...string) func() {
+		h := testkit.NewHome(b)
+		h.Env = append(h.Env, "MCPDELTA_HOME="+home)
+		return func() { h.OK(args...) }
+	}
+	wide := recorded(b, open(b, large), closing(ticketKeys(2000)...)).ID
+	ms := medians(31, command(large, "version"), command(large, "show", oldest[large]), command(small, "journal"), command(large, "journal"), command(large, "show", wide))
+	b.Logf("show of 2,000 objects: %.1f ms", ms[4])
+	b.Logf("commands: version %.1f ms, show at 100,000 %.1f ms, journal %.1f ms at 100 and %.1f ms at 100,000", ms[0], ms[1], ms[2], ms[3])
+	b.ReportMetric(ms[1]/ms[0], "show/version")
 }
 
 // BenchmarkLargeTask compares recording one task of 2,000 objects with 30 tasks of one.
 func BenchmarkLargeTask(b *testing.B) {
 	j := open(b, b.TempDir())
-	keys := make([]string, 2000)
-	for i := range keys {
-		keys[i] = fmt.Sprint("T-", i)
-	}
-	large := closing(keys...)
+	large := closing(ticketKeys(2000)...)
 	for b.Loop() {
 		ms := medians(9, func() {
 			large.ID = NewID()
