@@ -2,7 +2,6 @@ package document
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"mcpdelta/engine/catalog"
@@ -217,12 +216,7 @@ func (d *diff) lines(f *form, before, after *node, depth int) {
 			continue // lines that were not read are not lines that went
 		}
 		old, new := before.lines[k], after.lines[k]
-		keyed := len(sub.c.Key) > 0 && !slices.ContainsFunc(old, func(n *node) bool { return sub.keyOf(n.obj) == "" })
-		if keyed {
-			d.siblings(sub, old, new, byKey(sub, old, new), depth)
-		} else {
-			d.siblings(sub, old, new, lineUp(old, new), depth)
-		}
+		d.siblings(sub, old, new, sub.identify(old, new), depth)
 	}
 }
 

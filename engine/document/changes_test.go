@@ -20,7 +20,7 @@ func TestChanges(t *testing.T) {
 		{"title", `{"title":"A"}`, `{"title":"B\u001b"}`, "- ticket T-1: A\n+ ticket T-1: \"B\\u001b\""},
 		{"only what no tool writes", `{"title":"A","seen":1}`, `{"title":"A","seen":2}`, ""},
 		{"absent to empty", `{"status":"open"}`, `{"status":"open","body":""}`, "- status=open\n+ status=open body=\"\""},
-		{"a text of many lines", `{"body":"a\nb\nc\nd\ne"}`, `{"body":"a\nB\nc\nd\nE\u0007"}`, "- body: b\n+ body: B\n- body: e\n+ body: E\uFFFD"},
+		{"a text of many lines", `{"body":"a\nb\nc\nd\ne"}`, `{"body":"a\nB\nc\nd\nE\u0007"}`, "- body: b\n+ body: B\n- body: e\n+ body: E\\u0007"},
 		{"one long line", `{"body":"` + long + `old` + long + `"}`, `{"body":"` + long + `new` + long + `"}`,
 			"- body: …" + long[:30] + "old" + long[:30] + "…\n+ body: …" + long[:30] + "new" + long[:30] + "…"},
 		{"a long list", `{"labels":["` + long + `"]}`, `{"labels":["` + long + `","b"]}`, `+ labels: "b"`},

@@ -303,17 +303,13 @@ func (sc *scanner) quoted() (atom, *value.Problem) {
 // excerpt returns the start of text, safe to print.
 func excerpt(text string) string { return clip(text, 40) }
 
-// clip cuts text to about limit characters, and replaces control characters.
+// clip cuts text to about limit characters, and escapes what a terminal would obey.
 func clip(text string, limit int) string {
-	var out strings.Builder
-	for _, r := range text {
+	for at := range text {
 		if limit--; limit < 0 {
-			return out.String() + "…"
+			text = text[:at] + "…"
+			break
 		}
-		if r != '\t' && (unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp)) {
-			r = utf8.RuneError
-		}
-		out.WriteRune(r)
 	}
-	return out.String()
+	return strings.ReplaceAll(value.Printable(text), "\n", `\n`)
 }

@@ -103,6 +103,14 @@ func byKey(f *form, old, new []*node) []int {
 	return m.from
 }
 
+// identify pairs the lines of two states of an object: by their keys, where the old ones have them.
+func (f *form) identify(old, new []*node) []int {
+	if slices.ContainsFunc(old, func(n *node) bool { return f.keyOf(n.obj) == "" }) {
+		return lineUp(old, new)
+	}
+	return byKey(f, old, new)
+}
+
 func (m *matcher) pair(i, j int) { m.from[j], m.taken[i] = i, true }
 
 // A gap holds the indexes of unpaired lines.

@@ -240,3 +240,23 @@ func Faithful(c *catalog.Collection, id, obj *value.Object) Outcome {
 	}
 	return docs[0].Onto(obj)
 }
+
+// Given returns the names of the fields and lines that the document gives a value.
+func (d *Document) Given() []string { return d.root.Keys() }
+
+// Gains reports whether after has a line, at any depth, that before lacks.
+func Gains(c *catalog.Collection, before, after *value.Object) bool {
+	f, x := formOf(c), index{}
+	return f.gains(x.tree(f, before), x.tree(f, after))
+}
+
+func (f *form) gains(before, after *node) bool {
+	for k, sub := range f.lines {
+		for j, i := range sub.identify(before.lines[k], after.lines[k]) {
+			if i == unpaired || sub.gains(before.lines[k][i], after.lines[k][j]) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -45,7 +45,7 @@ func (g *guide) names() (names []string) {
 // left for instructions, given that much room.
 func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []tool, instructions string) {
 	tools = mainTools()
-	var extra []tool
+	extra := s.documentTools(ctx)
 	total := upFront
 	for _, t := range slices.Concat(tools, extra) {
 		total -= len(t.about)

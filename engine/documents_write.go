@@ -1,0 +1,305 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/document"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// A DocumentWrite is the changes of one task. They are made on the text in the
+// order of these fields, so that a rule also sees what an edit wrote.
+type DocumentWrite struct {
+	Docs    []string // each holds one whole document, or several
+	Edits   []DocumentEdit
+	Delete  []string
+	Replace []DocumentRule
+}
+
+// A DocumentEdit is an edit of the document that Ref names.
+type DocumentEdit struct {
+	Ref string
+	document.Edit
+}
+
+// A DocumentRule replaces Find in the values of the documents in a scope, or of one.
+type DocumentRule struct{ Find, With, In string }
+
+// WriteDocuments makes the changes as one task, all or nothing. Request.Args,
+// if set, is what the history shows of the request.
+func (e *Engine) WriteDocuments(ctx context.Context, name string, w DocumentWrite, req Request) *Task {
+	return e.withLibrary(ctx, name, req, func(ctx context.Context, l *library) *Answer {
+		s := l.session
+		if len(w.Docs)+len(w.Edits)+len(w.Delete)+len(w.Replace) == 0 {
+			return s.failed(errors.New("nothing to write → give docs, edits, replace or delete"))
+		}
+		value.Walk(req.Args, func(leaf any) { s.secrets.CollectText(value.Text(leaf)) })
+		d := &drafts{library: l, byKey: map[string]*draft{}}
+		d.takeDocs(ctx, w.Docs)
+		d.takeEdits(ctx, w.Edits)
+		d.takeDeletes(ctx, w.Delete)
+		for _, rule := range w.Replace {
+			d.takeRule(ctx, rule)
+		}
+		if err := ctx.Err(); err != nil {
+			return s.failed(err)
+		}
+		return d.submit(ctx)
+	})
+}
+
+// A draft is one object on its way through a write.
+type draft struct {
+	document.Ref
+	base, edited *value.Object // no base: it is new; no edited: it is deleted
+	assigned     []string
+	flawed       bool // a problem in it is reported, and it is not planned
+}
+
+// drafts turns a DocumentWrite into edited objects, and gathers every problem on the way.
+type drafts struct {
+	*library
+	all      []*draft
+	byKey    map[string]*draft
+	problems []value.Problem
+	notes    []string
+}
+
+func (d *drafts) report(where string, problems ...value.Problem) {
+	for _, p := range problems {
+		p.Where = strings.TrimSpace(where + " " + p.Where)
+		d.problems = append(d.problems, p)
+	}
+}
+
+func (d *drafts) fail(where string, err error) {
+	d.report(where, value.Problem{What: strings.ReplaceAll(err.Error(), "\n", "; ")})
+}
+
+// draftOf returns the draft of an object, and whether the write has already touched it.
+func (d *drafts) draftOf(v *volume) (dr *draft, touched bool) {
+	key := d.address(v.Ref).Key()
+	if dr = d.byKey[key]; dr != nil {
+		return dr, true
+	}
+	dr = &draft{Ref: v.Ref, base: v.obj, edited: v.obj}
+	if d.all = append(d.all, dr); v.HasKey() {
+		d.byKey[key] = dr
+	}
+	if v.obj == nil {
+		return dr, false
+	}
+	if difference := d.roundTrip(v); len(difference) > 0 {
+		dr.flawed = true
+		d.report(v.String(), value.Problem{
+			What: "it does not survive the text form: " + strings.Join(difference[:min(len(difference), 4)], "; "),
+			Fix:  "change it with delta or op",
+		})
+	}
+	return dr, false
+}
+
+// asRead makes a draft start from the object as the AI read it, and reports whether it has changed since.
+func (d *drafts) asRead(dr *draft) bool {
+	seen := d.session.seen.recall(d.address(dr.Ref).Key())
+	changed := seen != nil && dr.base != nil && plan.Differ(dr.Collection, seen, dr.base)
+	if changed {
+		dr.base, dr.edited = seen, seen
+	}
+	return changed
+}
+
+// takeWhole makes a draft what a whole document says, apart from what has changed since the AI read it.
+func (d *drafts) takeWhole(dr *draft, doc *document.Document) {
+	current, changed := dr.base, d.asRead(dr)
+	dr.assigned = doc.Given()
+	switch d.rewrite(dr, doc); {
+	case !changed || dr.flawed:
+	case document.Gains(dr.Collection, dr.base, current) && document.Gains(dr.Collection, dr.base, dr.edited):
+		// The text may hold the very lines that were added, which would then be there twice.
+		dr.flawed = true
+		d.report(dr.String(), value.Problem{What: "it has gained lines since you read it", Fix: "read it again, or use edits"})
+	default:
+		d.notes = append(d.notes, dr.String()+" has changed since you read it, and those changes are kept: read it again")
+	}
+}
+
+func (d *drafts) takeDocs(ctx context.Context, texts []string) {
+	var docs []*document.Document
+	for i, text := range texts {
+		parsed, problems := document.Parse(d.kinds, text)
+		d.report(fmt.Sprintf("docs[%d]", i), problems...)
+		docs = append(docs, parsed...)
+	}
+	found, errs := make([]*volume, len(docs)), make([]error, len(docs))
+	together(len(docs), func(i int) {
+		if docs[i].HasKey() {
+			found[i], errs[i] = d.get(ctx, docs[i].Ref)
+		}
+	})
+	for i, doc := range docs {
+		c := doc.Collection
+		switch {
+		case errs[i] != nil:
+			d.fail(doc.String(), errs[i])
+			continue
+		case found[i] != nil:
+		case doc.HasKey() && len(c.Key) > 0 && c.Create != nil && !plan.ChoosesKey(c, c.Key[0].Name):
+			d.report(doc.String(), value.Problem{What: "no such " + c.Name, Fix: "to create one, write new in place of its key"})
+			continue
+		default:
+			found[i] = &volume{Ref: doc.Ref}
+		}
+		dr, touched := d.draftOf(found[i])
+		if touched {
+			d.report(doc.String(), value.Problem{What: "docs holds it twice", Fix: "keep one"})
+			continue
+		}
+		d.takeWhole(dr, doc)
+	}
+}
+
+// rewrite makes a draft what a document says, and returns the attributes that the document left out.
+func (d *drafts) rewrite(dr *draft, doc *document.Document) (kept []string) {
+	if dr.flawed {
+		return nil
+	}
+	outcome := doc.Onto(dr.edited)
+	d.report(dr.String(), outcome.Problems...)
+	for _, note := range outcome.Notes {
+		d.notes = append(d.notes, dr.String()+": "+note)
+	}
+	dr.edited, dr.flawed = outcome.Edited, outcome.Edited == nil
+	return outcome.Kept
+}
+
+// each returns the object of each ref, or nil where it has reported why there is none.
+func (d *drafts) each(ctx context.Context, refs []string) []*volume {
+	found, errs := make([]*volume, len(refs)), make([]error, len(refs))
+	together(len(refs), func(i int) { found[i], errs[i] = d.one(ctx, refs[i]) })
+	for i, err := range errs {
+		if err != nil {
+			d.fail(value.Literal(refs[i]), err)
+		}
+	}
+	return found
+}
+
+func (d *drafts) takeEdits(ctx context.Context, edits []DocumentEdit) {
+	refs := make([]string, len(edits))
+	for i, edit := range edits {
+		refs[i] = edit.Ref
+	}
+	var order []*draft
+	grouped := map[*draft][]document.Edit{}
+	for i, v := range d.each(ctx, refs) {
+		if v == nil {
+			continue
+		}
+		dr, _ := d.draftOf(v)
+		if grouped[dr] == nil {
+			order = append(order, dr)
+		}
+		grouped[dr] = append(grouped[dr], edits[i].Edit)
+	}
+	for _, dr := range order {
+		if !dr.flawed {
+			d.edit(dr, grouped[dr])
+		}
+	}
+}
+
+func (d *drafts) edit(dr *draft, edits []document.Edit) {
+	text, problems := document.Rewrite(document.Render(dr.Collection, dr.ID, dr.edited), edits)
+	docs, stray := document.Parse(d.kinds, text)
+	if len(stray) == 0 && (len(docs) != 1 || docs[0].Collection != dr.Collection || docs[0].String() != dr.String()) {
+		stray = []value.Problem{{What: "an edit changes its ref, or adds a header", Fix: "to create a document, use docs"}}
+	}
+	if d.report(dr.String(), slices.Concat(problems, stray)...); len(stray) > 0 {
+		dr.flawed = true
+		return
+	}
+	for _, label := range d.rewrite(dr, docs[0]) {
+		d.notes = append(d.notes, fmt.Sprintf(`%s: %s is left out, so it keeps its value; to clear it, write %[2]s="", [] or null`, dr, label))
+	}
+}
+
+func (d *drafts) takeDeletes(ctx context.Context, refs []string) {
+	for _, v := range d.each(ctx, refs) {
+		if v == nil {
+			continue
+		}
+		switch dr, touched := d.draftOf(v); {
+		case !touched:
+			d.asRead(dr)
+			dr.edited = nil
+		case dr.edited != nil:
+			d.report(dr.String(), value.Problem{What: "the write both changes and deletes it", Fix: "do one or the other"})
+		}
+	}
+}
+
+func (d *drafts) takeRule(ctx context.Context, rule DocumentRule) {
+	where := "replace " + value.Literal(rule.Find)
+	if rule.Find == "" || rule.In == "" {
+		d.report(where, value.Problem{What: "find and in can't be empty", Fix: "in is a scope such as a folder, a ref, or * for every document"})
+		return
+	}
+	searched, err := d.volumes(ctx, rule.In)
+	if err != nil {
+		d.fail(where+" in "+rule.In, err)
+		return
+	}
+	var total, spared, documents int
+	for _, v := range searched {
+		from := v.obj
+		if dr := d.byKey[d.address(v.Ref).Key()]; dr != nil {
+			from = dr.edited
+		}
+		if from == nil {
+			continue
+		}
+		edited, count, left := document.Replace(v.Collection, v.ID, from, rule.Find, rule.With)
+		if total, spared = total+count, spared+left; count > 0 {
+			dr, _ := d.draftOf(v)
+			dr.edited, documents = edited, documents+1
+		}
+	}
+	note := fmt.Sprintf("%s: %d use(s) in %d of %d document(s)", where, total, documents, len(searched))
+	if spared > 0 {
+		note += fmt.Sprintf("; %d keyword(s), name(s) or ref(s) that hold it are left as they are", spared)
+	}
+	d.notes = append(d.notes, note)
+}
+
+func (d *drafts) submit(ctx context.Context) *Answer {
+	s := d.session
+	intent := &plan.Intent{Pending: value.NewPending()}
+	for _, dr := range d.all {
+		s.secrets.Collect(dr.edited)
+		ref := d.address(dr.Ref)
+		// An object whose last write no read has shown may differ from how it reads.
+		if _, doubted := d.Memory.Doubt(ref.Key()); !dr.flawed && (doubted || !value.Equal(dr.base, dr.edited)) {
+			intent.Add(dr.Collection, &plan.Edit{Ref: ref, Base: dr.base, Edited: dr.edited, Assigned: dr.assigned})
+		}
+	}
+	v := s.submit(ctx, &proposal{id: s.task.id, intent: intent, problems: d.problems})
+	if v.Outcome == Done || v.Outcome == Planned {
+		v.Output = s.writer().Remarks(d.notes)
+	}
+	if v.Outcome != Done {
+		return v.Answer
+	}
+	if v.outcome != nil {
+		v.Report = s.writer().Written(v.ID, v.outcome)
+	}
+	for key := range d.byKey {
+		s.seen.forget(key)
+	}
+	return v.Answer
+}
