@@ -122,6 +122,9 @@ func (e *Engine) named(ctx context.Context, conns []*connector.Conn) ([]catalog.
 	all := make([]catalog.Named, len(services))
 	for i, s := range services {
 		all[i] = catalog.Named{Name: s.conn.Name(), Catalog: s.catalog, Seen: s.memory.Seen(), Instructions: s.listing.Instructions}
+		if s.browser != nil {
+			all[i].Helpers = s.browser.Declare(catalog.CodeName(s.conn.Name()))
+		}
 	}
 	return all, errors.Join(errs...)
 }

@@ -137,7 +137,7 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 				all.with(func() { e.shownAs = status.ID })
 				return c.answer(status)
 			}
-			late.Reset(max(left, time.Millisecond))
+			late.Reset(waits.approval / 100) // it may yet come to an approval
 		}
 	}
 }

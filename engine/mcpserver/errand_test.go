@@ -84,6 +84,7 @@ func TestCancellingAWaitLeavesTheTask(t *testing.T) {
 	if _, err := app.CallTool(ctx, &mcp.CallToolParams{Name: "delta_apply", Arguments: value.Of("delta", card.ID)}); err == nil {
 		t.Fatal("the wait ended by itself")
 	}
+	testkit.Contains(t, app.call("delta_read", "refs", card.ID), "Still running")
 	tickets.Release()
 	app.until("Applied "+card.ID, "delta_apply", "delta", card.ID)
 	tickets.WantWrites(deleteCall)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,10 @@ import (
 
 func TestMain(m *testing.M) {
 	program.RunIfChild()
+	if len(os.Args) == 3 && os.Args[1] == "play" {
+		play(os.Args[2])
+		return
+	}
 	os.Exit(m.Run())
 }
 
@@ -124,3 +129,12 @@ const (
 	deleteTicket = `await tickets.ticket.delete("T-1")`
 	deleteCall   = `delete_ticket { id: "T-1" }`
 )
+
+// directly connects to a server with no mcpdelta in between.
+func directly(t *testing.T, command string, args ...string) peer {
+	t.Helper()
+	session, err := testkit.NewClient(nil).Connect(t.Context(), &mcp.CommandTransport{Command: exec.Command(command, args...)}, nil)
+	testkit.Must(t, err)
+	t.Cleanup(func() { _ = session.Close() })
+	return peer{session, t}
+}
