@@ -14,7 +14,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -58,6 +57,7 @@ type commands struct {
 	Login      loginCmd      `cmd:"" group:"Connectors:" help:"Sign in to a remote connector."`
 	Mode       modeCmd       `cmd:"" group:"Connectors:" help:"Show or set which changes to a connector ask you first."`
 	API        apiCmd        `cmd:"" group:"Connectors:" help:"Print the typed API that programs call."`
+	Compile    compileCmd    `cmd:"" group:"Connectors:" help:"Check that objects survive the text form, and serve them as documents."`
 	Inspect    inspectCmd    `cmd:"" group:"Connectors:" help:"Show what is inferred from a connector's tools, and why."`
 
 	Version    versionCmd    `cmd:"" group:"Other:" help:"Print the version."`
@@ -73,15 +73,13 @@ func main() {
 }
 
 func run(args []string) int {
-	ctx, stop := terminal.Interruptible()
-	defer stop()
-	s := &session{Terminal: terminal.New(os.Stdin, os.Stdout, os.Stderr), ctx: ctx}
+	s := &session{Terminal: terminal.New(os.Stdin, os.Stdout, os.Stderr)}
 	parser := kong.Must(&commands{}, kong.Name("mcpdelta"), kong.Help(terminal.Help), kong.Bind(s),
 		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."),
 		kong.BindToProvider(func() (home, error) { dir, err := config.Home(); return home(dir), err }),
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
 		kong.BindToProvider(func(r *terminal.Runner) (*engine.History, error) {
-			r.Recovered(ctx)
+			r.Recovered()
 			return engine.OpenHistory(r.Home())
 		}),
 		kong.BindSingletonProvider(s.openEngine),
@@ -129,7 +127,7 @@ func (s *session) exitCode(err error) int {
 	case !errors.Is(err, errShown) && !errors.Is(err, context.Canceled):
 		s.Error(err)
 	}
-	if s.ctx.Err() != nil {
+	if s.ctx().Err() != nil {
 		return 130
 	}
 	return 1
@@ -149,9 +147,11 @@ type home string
 // A session is what every command works with.
 type session struct {
 	*terminal.Terminal
-	ctx    context.Context // ends at Ctrl-C
 	opened []io.Closer
 }
+
+// ctx ends at Ctrl-C. A command that never asks for it is simply ended.
+func (*session) ctx() context.Context { return terminal.Interruptible() }
 
 func (s *session) openEngine(h home) (*engine.Engine, error) {
 	e, err := engine.Open(engine.Options{Home: string(h)})
@@ -168,12 +168,9 @@ func (s *session) openPage(h home) *web.Page {
 }
 
 // answer prints a task's answer. The command succeeds only if the task was done, or planned.
-func (s *session) answer(a *engine.Answer, err error) error {
-	if err != nil {
-		return err
-	}
-	return failIf(a.Outcome != engine.Done && a.Outcome != engine.Planned, s.Answer(a))
-}
+func (s *session) answer(a *engine.Answer) error { return failIf(!whole(a), s.Answer(a)) }
+
+func whole(a *engine.Answer) bool { return a.Outcome == engine.Done || a.Outcome == engine.Planned }
 
 // show prints a call's result, as text or as JSON.
 func (s *session) show(result fmt.Stringer, err error) error {
@@ -203,7 +200,7 @@ func (f jsonFlag) AfterApply(s *session) error {
 
 type demoCmd struct{}
 
-func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx, s) }
+func (*demoCmd) Run(s *session) error { return demo.Tour(s.ctx(), s) }
 
 type switchCmd struct {
 	Apps   []string `arg:"" optional:"" name:"app" complete:"app" help:"The apps to switch; all of them if none is named."`
@@ -215,16 +212,16 @@ type switchCmd struct {
 }
 
 func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
-	progress := s.Start("checking servers")
-	plan, err := machine.Switch(s.ctx, apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: progress.Report})
-	progress.Stop()
+	stop := s.Busy("checking servers")
+	plan, err := machine.Switch(s.ctx(), apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: s.Progress})
+	stop()
 	if err != nil {
 		return err
 	}
 	if c.DryRun || !plan.Changes() {
 		return errors.Join(s.show(plan, nil), plan.Err())
 	}
-	if err := s.Propose(s.ctx, plan.String()+"\n", plan.Question(), c.Yes); err != nil {
+	if err := s.Propose(s.ctx(), plan.String()+"\n", plan.Question(), c.Yes); err != nil {
 		return err
 	}
 	if err = plan.Apply(); plan.Applied {
@@ -240,7 +237,10 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
-	return mcpserver.Serve(s.ctx, mcpserver.Options{
+	if s.Interactive() {
+		s.Note("This waits for an AI app on standard input; mcpdelta switch sets one up. Ctrl-C stops it.")
+	}
+	return mcpserver.Serve(s.ctx(), mcpserver.Options{
 		Home: string(h), App: apps.Viewer(c.App, c.Profile), Dir: c.Project,
 		In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Show: page.Show,
 	})
@@ -249,8 +249,8 @@ func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
 type doctorCmd struct{ output }
 
 func (*doctorCmd) Run(s *session, machine *apps.Machine) error {
-	defer s.Start("checking").Stop()
-	checkup, err := machine.Doctor(s.ctx)
+	defer s.Busy("checking")()
+	checkup, err := machine.Doctor(s.ctx())
 	return failIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
 }
 
@@ -279,14 +279,15 @@ func (c *runCmd) Validate() error {
 }
 
 func (c *runCmd) Run(s *session, r *terminal.Runner) (err error) {
-	req := engine.Request{DryRun: c.DryRun, Live: c.Live, Yes: c.Yes}
+	req := r.Request(c.DryRun, c.Yes)
+	req.Live = c.Live
 	if req.Args, err = terminal.ParseArgs(c.Args); err != nil {
 		return err
 	}
 	if req.Code, err = s.ReadProgram(c.File, c.Code); err != nil {
 		return err
 	}
-	return s.answer(r.Follow(s.ctx, req, func(req engine.Request) (*engine.Task, error) { return r.Run(s.ctx, req), nil }))
+	return s.answer(r.Wait(s.ctx(), r.Run(s.ctx(), req)))
 }
 
 type applyCmd struct {
@@ -296,9 +297,7 @@ type applyCmd struct {
 }
 
 func (c *applyCmd) Run(s *session, r *terminal.Runner) error {
-	return s.answer(r.Follow(s.ctx, engine.Request{Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
-		return r.Apply(s.ctx, c.ID, req), nil
-	}))
+	return s.answer(r.Wait(s.ctx(), r.Apply(s.ctx(), c.ID, r.Request(false, c.Yes))))
 }
 
 type approveCmd struct {
@@ -316,11 +315,14 @@ func (c *approveCmd) Run(s *session, r *terminal.Runner) error {
 	if c.ID == "" {
 		return r.ListWaiting()
 	}
-	a, approved, err := r.Decide(s.ctx, c.ID, c.Yes, c.No)
-	if err == nil && (!approved || a.Outcome == engine.Partial) {
+	a, approved, err := r.Decide(s.ctx(), c.ID, c.Yes, c.No)
+	switch {
+	case err != nil:
+		return err
+	case !approved || a.Outcome == engine.Partial:
 		return s.Show(a, a.Text)
 	}
-	return s.answer(a, err)
+	return s.answer(a)
 }
 
 type undoCmd struct {
@@ -332,29 +334,15 @@ type undoCmd struct {
 }
 
 func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
-	a, err := r.Follow(s.ctx, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
-		return r.Undo(s.ctx, c.ID, req), nil
-	})
-	if err != nil {
-		return err
-	}
-	whole := a.Outcome == engine.Done || a.Outcome == engine.Planned
-	return failIf(a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || c.Strict && !whole, s.Show(a, a.Text))
+	a := r.Wait(s.ctx(), r.Undo(s.ctx(), c.ID, r.Request(c.DryRun, c.Yes)))
+	return failIf(a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || c.Strict && !whole(a), r.UndoAnswer(c.ID, a))
 }
 
 type recoverCmd struct{ output }
 
-func (*recoverCmd) Run(s *session, e *engine.Engine) error {
-	defer s.Start("recovering").Stop()
-	recoveries, err := e.Recover(s.ctx, true)
-	texts, ended := []string{}, true
-	for _, r := range recoveries {
-		texts, ended = append(texts, r.Text), ended && r.Ended
-	}
-	if len(recoveries) == 0 && err == nil {
-		texts = append(texts, "Nothing to recover: no task was left half made.")
-	}
-	return failIf(!ended, errors.Join(s.Show(recoveries, strings.Join(texts, "\n")), err))
+func (*recoverCmd) Run(s *session, r *terminal.Runner) error {
+	ended, err := r.RecoverAll(s.ctx())
+	return failIf(!ended, err)
 }
 
 type shortcutCmd struct {
@@ -423,9 +411,11 @@ func (c *shortcutRunCmd) Run(s *session, library *shortcuts.Library, r *terminal
 	if err != nil {
 		return err
 	}
-	return s.answer(r.Follow(s.ctx, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, func(req engine.Request) (*engine.Task, error) {
-		return r.RunShortcut(s.ctx, c.Name, args, req)
-	}))
+	task, err := r.RunShortcut(s.ctx(), c.Name, args, r.Request(c.DryRun, c.Yes))
+	if err != nil {
+		return err
+	}
+	return s.answer(r.Wait(s.ctx(), task))
 }
 
 type shortcutKeepCmd struct {
@@ -468,7 +458,7 @@ type shortcutTrustCmd struct {
 func (c *shortcutTrustCmd) Run(s *session, library *shortcuts.Library) error {
 	shortcut, err := c.in(library)
 	if err == nil && !shortcut.Trusted {
-		err = s.Propose(s.ctx, shortcut.Describe(), "Trust this version?", c.Yes)
+		err = s.Propose(s.ctx(), shortcut.Describe(), "Trust this version?", c.Yes)
 	}
 	if err != nil {
 		return err
@@ -508,11 +498,11 @@ func (c *uiCmd) Run(s *session, r *terminal.Runner, page *web.Page) error {
 	}
 	s.Print(address)
 	s.Note("The address is secret: it can approve and undo. Ctrl-C stops the page.")
-	r.Recovered(s.ctx)
+	r.Recovered()
 	if !c.NoOpen && page.Open() != nil {
 		s.Note("No browser opened: open the address yourself.")
 	}
-	<-s.ctx.Done()
+	<-s.ctx().Done()
 	return nil
 }
 
@@ -537,7 +527,7 @@ func need(holds bool, otherwise string) error {
 }
 
 func (c *journalCmd) Run(s *session, history *engine.History) error {
-	defer s.Start("reading the history").Stop()
+	defer s.Busy("reading the history")()
 	if c.Verify {
 		verdict, err := history.Verify()
 		return failIf(err == nil && !verdict.OK, s.show(verdict, err))
@@ -576,8 +566,8 @@ type connectorsCmd struct {
 }
 
 func (c *connectorsCmd) Run(s *session, h home) error {
-	defer s.Start("starting the connectors").Stop()
-	list, err := engine.ListConnectors(s.ctx, string(h), c.Check)
+	defer s.Busy("starting the connectors")()
+	list, err := engine.ListConnectors(s.ctx(), string(h), c.Check)
 	return failIf(err == nil && list.Faulty(), s.show(list, err))
 }
 
@@ -592,8 +582,8 @@ type addCmd struct {
 }
 
 func (c *addCmd) Run(s *session, h home) error {
-	defer s.Start("starting " + c.Name).Stop()
-	return s.say(engine.AddConnector(s.ctx, string(h), engine.NewConnector{
+	defer s.Busy("starting " + c.Name)()
+	return s.say(engine.AddConnector(s.ctx(), string(h), engine.NewConnector{
 		Name: c.Name, Command: c.Command, Env: c.Env, URL: c.URL, Headers: c.Header, Transport: c.Transport, Mode: c.Mode,
 	}))
 }
@@ -612,7 +602,7 @@ func (c *removeCmd) Run(s *session, h home) error {
 type loginCmd struct{ connectorArg }
 
 func (c *loginCmd) Run(s *session, h home) error {
-	return s.say(engine.Login(s.ctx, string(h), c.Name, func(address string) {
+	return s.say(engine.Login(s.ctx(), string(h), c.Name, func(address string) {
 		s.Note("Sign in at " + address)
 		_ = web.OpenBrowser(address) // the person has the address either way
 	}))
@@ -635,8 +625,8 @@ type apiCmd struct {
 }
 
 func (c *apiCmd) Run(s *session, e *engine.Engine) error {
-	defer s.Start("reading the connectors' tools").Stop()
-	api, err := e.API(s.ctx, c.DTS, c.Names...)
+	defer s.Busy("reading the connectors' tools")()
+	api, err := e.API(s.ctx(), c.DTS, c.Names...)
 	return errors.Join(s.Show(map[string]string{"api": api}, api), err)
 }
 
@@ -653,7 +643,7 @@ func (c *inspectCmd) Validate() error {
 func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
 	var inferred *catalog.Catalog
 	if c.Name != "" {
-		inferred, err = e.Catalog(s.ctx, c.Name)
+		inferred, err = e.Catalog(s.ctx(), c.Name)
 	} else {
 		inferred, err = s.ReadCatalog(c.Catalog)
 	}
@@ -661,6 +651,21 @@ func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
 		return err
 	}
 	return s.Show(inferred.Report(), inferred.Inspect())
+}
+
+type compileCmd struct {
+	connectorArg
+	Enable  bool     `xor:"serve" help:"Serve the kinds that pass as documents."`
+	Disable bool     `xor:"serve" help:"Go back to programs alone."`
+	Sample  int      `placeholder:"N" default:"5" help:"How many objects of each kind to check (5)."`
+	In      []string `placeholder:"REF" sep:"none" help:"A scope or an object to sample, where the connector cannot list them."`
+	output
+}
+
+func (c *compileCmd) Run(s *session, e *engine.Engine) error {
+	defer s.Busy("checking")()
+	result, err := e.Compile(s.ctx(), c.Name, engine.CompileOptions{Sample: c.Sample, In: c.In, Enable: c.Enable, Disable: c.Disable})
+	return failIf(err == nil && result.Failed(), s.show(result, err))
 }
 
 type versionCmd struct{ output }
@@ -678,7 +683,7 @@ type demoServerCmd struct {
 	Flags []string `arg:"" optional:"" passthrough:""`
 }
 
-func (c *demoServerCmd) Run(s *session) error { return demo.Serve(s.ctx, c.Name, c.Flags) }
+func (c *demoServerCmd) Run(s *session) error { return demo.Serve(s.ctx(), c.Name, c.Flags) }
 
 // completeCmd answers the completion scripts.
 type completeCmd struct {

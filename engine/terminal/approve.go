@@ -47,7 +47,7 @@ func (r *Runner) Decide(ctx context.Context, id string, yes, no bool) (a *engine
 			return nil, false, err
 		}
 	}
-	defer t.Start("working").Stop()
+	defer t.Busy("working")()
 	a, err = r.Respond(ctx, id, card.Digest, yes)
 	return a, yes, err
 }

@@ -4,18 +4,29 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 )
 
 // Interruptible returns a context that ends at the first Ctrl-C, SIGTERM or
 // hang-up, so that the command can put things back. A second Ctrl-C ends the
-// process at once, and leaves the rest to recovery.
-func Interruptible() (context.Context, context.CancelFunc) {
-	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+// process at once, and leaves the rest to recovery. Until the first call, those
+// signals end the process as usual.
+func Interruptible() context.Context { return interruptible() }
+
+var interruptible = sync.OnceValue(func() context.Context {
+	signals := make(chan os.Signal, 1)
+	// A write to a closed pipe must fail, not kill the process in the middle of a task.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signals = append(signals, syscall.SIGHUP)
+		signal.Notify(signals, syscall.SIGHUP)
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), signals...)
-	context.AfterFunc(ctx, func() { signal.Reset(os.Interrupt) })
-	return ctx, stop
-}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		signal.Reset(os.Interrupt)
+		cancel()
+	}()
+	return ctx
+})

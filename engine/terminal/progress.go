@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/term"
@@ -18,64 +19,49 @@ const (
 
 var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
-// Progress is one line on standard error that says how far long work has got.
-// It shows only on a terminal, and leaves nothing behind.
-type Progress struct {
-	t       *Terminal
-	text    string // guarded by t.mu
-	stop    chan struct{}
-	stopped chan struct{}
+// Busy says what is being done, on one line of standard error, until stop is
+// called. The line shows only on a terminal, and leaves nothing behind.
+func (t *Terminal) Busy(what string) (stop func()) {
+	if !t.err.screen {
+		return func() {}
+	}
+	t.Progress(0, 0, what)
+	done := make(chan struct{})
+	var animation sync.WaitGroup
+	animation.Go(func() {
+		for frame, wait := 0, quickWork; ; frame, wait = frame+1, frameTime {
+			select {
+			case <-done:
+				return
+			case <-time.After(wait):
+				t.draw(spinner[frame%len(spinner)])
+			}
+		}
+	})
+	return func() {
+		close(done)
+		animation.Wait()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.clearStatus()
+	}
 }
 
-// Start begins to show what is being done. The caller must call Stop.
-func (t *Terminal) Start(what string) *Progress {
-	p := &Progress{t: t, text: what, stop: make(chan struct{}), stopped: make(chan struct{})}
-	go p.animate()
-	return p
-}
-
-// Report says that done of total steps are made. A total of 0 means unknown.
-func (p *Progress) Report(done, total int, what string) {
+// Progress makes Busy's line say that done of total steps are made. A total of 0 means unknown.
+func (t *Terminal) Progress(done, total int, what string) {
 	if total > 0 {
 		what = fmt.Sprintf("%d/%d %s", done, total, what)
 	}
-	p.t.mu.Lock()
-	defer p.t.mu.Unlock()
-	p.text = what
+	t.doing.Store(&what)
 }
 
-// Stop removes the line.
-func (p *Progress) Stop() {
-	close(p.stop)
-	<-p.stopped
-	p.t.mu.Lock()
-	defer p.t.mu.Unlock()
-	p.t.clearStatus()
-}
-
-func (p *Progress) animate() {
-	defer close(p.stopped)
-	if !p.t.err.screen {
-		return
-	}
-	for frame, wait := 0, quickWork; ; frame, wait = frame+1, frameTime {
-		select {
-		case <-p.stop:
-			return
-		case <-time.After(wait):
-			p.draw(spinner[frame%len(spinner)])
-		}
-	}
-}
-
-func (p *Progress) draw(frame rune) {
-	t := p.t
+func (t *Terminal) draw(frame rune) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.asking {
 		return
 	}
-	line := []rune(string(frame) + " " + value.OneLine(p.text))
+	line := []rune(string(frame) + " " + value.OneLine(*t.doing.Load()))
 	// A line that wraps could not be erased.
 	if width, _, err := term.GetSize(int(t.err.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]

@@ -2,11 +2,14 @@ package terminal
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
 )
 
@@ -21,27 +24,25 @@ type Runner struct {
 	Page func(*gate.Card) error
 }
 
-// Follow starts a task for the person, asks what it needs asking, and waits for
-// its end. start must hand ctx to the task: when ctx ends, the task puts its
-// changes back, and Follow waits for that too.
-func (r *Runner) Follow(ctx context.Context, req engine.Request, start func(engine.Request) (*engine.Task, error)) (*engine.Answer, error) {
-	t := r.Terminal
-	progress := t.Start("working")
-	defer progress.Stop()
-	req.Person, req.Progress, req.Ask = true, progress.Report, r.askAtPrompt
-	if !t.Interactive() {
+// Request returns a request that is the person's own, and that asks them where they are.
+func (r *Runner) Request(dryRun, yes bool) engine.Request {
+	req := engine.Request{Person: true, DryRun: dryRun, Yes: yes, Progress: r.Terminal.Progress, Ask: r.askAtPrompt}
+	if !r.Terminal.Interactive() {
 		req.Ask, req.Patience = r.askElsewhere, patience
 	}
-	task, err := start(req)
-	if err != nil {
-		return nil, err
-	}
+	return req
+}
+
+// Wait returns the answer of a task that was started with ctx. When ctx ends,
+// the task puts its changes back, and Wait waits for that too.
+func (r *Runner) Wait(ctx context.Context, task *engine.Task) *engine.Answer {
+	defer r.Terminal.Busy("working")()
 	select {
 	case <-task.Done():
 	case <-ctx.Done():
-		t.Note("Stopping, and putting back what was changed. Ctrl-C again leaves that to mcpdelta recover.")
+		r.Terminal.Note("Stopping, and putting back what was changed. A second Ctrl-C leaves that to mcpdelta recover.")
 	}
-	return task.Answer(), nil
+	return task.Answer()
 }
 
 func (r *Runner) askAtPrompt(ctx context.Context, card *gate.Card) {
@@ -73,6 +74,17 @@ func (t *Terminal) Answer(a *engine.Answer) error {
 	return err
 }
 
+// UndoAnswer is Answer for the undo of id, whose report is the result even if
+// it has a ✗. Only an id that names no task is an error.
+func (r *Runner) UndoAnswer(id string, a *engine.Answer) error {
+	if a.Outcome == engine.Failed {
+		if _, err := r.Journal().MaskedTask(id); errors.Is(err, journal.ErrUnknown) {
+			return r.Terminal.Answer(a)
+		}
+	}
+	return r.Terminal.Show(a, a.Text)
+}
+
 // ReadProgram returns a program's text: code if it is given, else that of the file, else standard input.
 func (t *Terminal) ReadProgram(file string, code *string) (string, error) {
 	switch {
@@ -98,10 +110,25 @@ func ParseArgs(text string) (any, error) {
 	return args, nil
 }
 
+// RecoverAll puts back every task that a crash left half made, and reports whether none is left.
+func (r *Runner) RecoverAll(ctx context.Context) (ended bool, err error) {
+	defer r.Terminal.Busy("recovering")()
+	recoveries, err := r.Recover(ctx, true)
+	var texts []string
+	ended = true
+	for _, recovery := range recoveries {
+		texts, ended = append(texts, recovery.Text), ended && recovery.Ended
+	}
+	if texts == nil && err == nil {
+		texts = []string{"Nothing to recover: no task was left half made."}
+	}
+	return ended, errors.Join(r.Terminal.Show(recoveries, strings.Join(texts, "\n")), err)
+}
+
 // Recovered puts back what a recent crash left half made, as every task does
 // first, and says so. A command that only reads goes on whatever comes of it.
-func (r *Runner) Recovered(ctx context.Context) {
-	recoveries, _ := r.Recover(ctx, false)
+func (r *Runner) Recovered() {
+	recoveries, _ := r.Recover(context.Background(), false)
 	for _, recovery := range recoveries {
 		r.Terminal.Note(recovery.Text)
 	}

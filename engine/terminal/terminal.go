@@ -10,10 +10,13 @@ package terminal
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -27,6 +30,8 @@ type Terminal struct {
 
 	in       *os.File
 	out, err stream
+
+	doing atomic.Pointer[string] // what the progress line says
 
 	mu     sync.Mutex
 	failed error // the first write to standard output that failed
@@ -110,7 +115,8 @@ func (t *Terminal) write(to stream, text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.clearStatus()
-	if _, err := to.WriteString(text + "\n"); err != nil && to == t.out && t.failed == nil {
+	// A reader that has seen enough, such as head, is no failure.
+	if _, err := to.WriteString(text + "\n"); to == t.out && t.failed == nil && !errors.Is(err, syscall.EPIPE) {
 		t.failed = err
 	}
 }
