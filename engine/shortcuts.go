@@ -43,6 +43,7 @@ func (e *Engine) shortcutSecrets() *value.Secrets {
 	_ = e.pool.Refresh()
 	_, _ = e.journal.Files()
 	secrets := e.newSecrets()
+	_ = e.journal.AddSecrets(secrets)
 	return secrets
 }
 
@@ -93,7 +94,7 @@ type recipe struct {
 	Trusted, Live bool
 }
 
-func (r *recipes) open(s interface{ shortcuts() *shortcuts.Library }, name string, args []any, pending value.Pending) (*recipe, error) {
+func (r *recipes) open(s *session, name string, args []any, pending value.Pending) (*recipe, error) {
 	r.load.Do(func() { r.set, r.err = s.shortcuts().Load() })
 	if r.err != nil {
 		return nil, r.err
@@ -111,8 +112,6 @@ func (r *recipes) open(s interface{ shortcuts() *shortcuts.Library }, name strin
 	checked, err := checkInputs(entry, given, pending)
 	return &recipe{Name: name, Source: entry.Code, Args: checked, Trusted: entry.Trusted, Live: entry.Live}, err
 }
-
-func (e *Engine) shortcuts() *shortcuts.Library { return e.conversation() }
 
 // shortcuts returns the library of whoever started the task.
 func (s *session) shortcuts() *shortcuts.Library {

@@ -109,25 +109,24 @@ func (t *tour) diff(id string) (string, error) {
 }
 
 func (t *tour) nextSteps(id string) string {
-	setHome, binary := "export MCPDELTA_HOME="+shellWord(t.home), shellWord(t.binary)
+	steps := []string{"export MCPDELTA_HOME=" + shellWord(t.home), "alias mcpdelta=" + shellWord(shellWord(t.binary))}
 	if runtime.GOOS == "windows" {
-		setHome, binary = "$env:MCPDELTA_HOME = '"+t.home+"'", "& '"+t.binary+"'"
+		steps = []string{"$env:MCPDELTA_HOME = '" + t.home + "'", "Set-Alias mcpdelta '" + t.binary + "'"}
 	}
 	if found, err := exec.LookPath("mcpdelta"); err == nil && found == t.binary {
-		binary = "mcpdelta"
+		steps = steps[:1]
 	}
-	return strings.Join([]string{
-		setHome,
-		binary + " api",
-		binary + ` run -e 'await tickets.ticket.create({ title: ` + "`Try mcpdelta`" + ` })'`,
-		binary + " journal",
-		binary + " ui",
-		"git -C " + shellWord(filepath.Join(t.home, "history")) + " show " + id,
-	}, "\n")
+	return strings.Join(append(steps,
+		"mcpdelta api",
+		"mcpdelta run -e 'await tickets.ticket.create({ title: `Try mcpdelta` })'",
+		"mcpdelta journal",
+		"mcpdelta ui",
+		"git -C "+shellWord(filepath.Join(t.home, "history"))+" show "+id,
+	), "\n")
 }
 
 func shellWord(text string) string {
-	if strings.ContainsAny(text, " '\"$&()\\;") {
+	if strings.ContainsAny(text, " '\"$&();") {
 		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 	}
 	return text

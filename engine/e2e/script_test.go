@@ -101,6 +101,7 @@ func setUpScript(env *testscript.Env) error {
 	s := &script{t: t, home: testkit.NewHome(t), connectors: map[string]*testkit.Connector{}, checked: map[string]int{}, ids: map[string]bool{}}
 	env.Vars = append(env.Vars, s.home.Env...)
 	env.Setenv("PATH", filepath.Dir(testkit.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+	env.Setenv("TMPDIR", filepath.Join(env.WorkDir, ".tmp")) // where testscript makes it, and removes it
 	env.Setenv("HISTORY", filepath.Join(s.home.Dir, "history"))
 	env.Values[scriptKey{}] = s
 	// Windows cannot remove the script's folder while a server runs in it.
