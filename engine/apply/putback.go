@@ -27,11 +27,12 @@ func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*val
 	var past []plan.Past
 	var left []value.Problem
 	for _, v := range views {
+		if id := reborn[v.ref.Key()]; id != nil {
+			past = append(past, plan.Past{Ref: v.ref, Before: r.Changes[v.change].Before, Reborn: id})
+			continue
+		}
 		p, problems := r.pastOf(s, v)
 		if left = append(left, problems...); p != nil {
-			if p.Made == nil {
-				p.Reborn = reborn[v.ref.Key()]
-			}
 			past = append(past, *p)
 		}
 	}

@@ -132,13 +132,13 @@ func (r *run) settle(v *view, claims claim) {
 		v.all = v.accepted
 		return
 	}
-	judge := plan.Judge{Pending: r.Pending, Claims: func(got any) bool { return claims(r, v.change, got) }}
+	judge := plan.Judge{Pending: r.Pending, Resumed: r.revisited[v.ref.Key()], Claims: func(got any) bool { return claims(r, v.change, got) }}
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
 		before = nil
 	}
 	v.all = judge.Settle(v.c, before, r.replay(v.change, v.object, wasSent), v.object)
-	if r.revisited[v.ref.Key()] {
+	if judge.Resumed {
 		v.accepted = plan.Settled{Made: v.all.Made}
 		return
 	}

@@ -48,6 +48,9 @@ type Judge struct {
 	Claims func(got any) bool
 	// Trust counts a field or a line that is Missing as made, because the connector said so.
 	Trust bool
+	// Resumed says that an interrupted revert has been at the object. A removed
+	// line that is there may then be a copy, half made, that got the same key.
+	Resumed bool
 }
 
 type settling struct {
@@ -203,6 +206,9 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 	for k, line := range removed {
 		if at := found[len(expected)+k]; at >= 0 {
 			s.find(Missing, where+c.Name+" "+lineLabel(c, line, s.Pending)+" is still there")
+			if s.Resumed {
+				line = result[at]
+			}
 			made = append(made, placed{line, at})
 		}
 	}
