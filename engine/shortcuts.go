@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -76,7 +77,7 @@ func (e *Engine) RunShortcut(ctx context.Context, name string, args *value.Objec
 		return nil, err
 	}
 	req.Code, req.Args = "return await recipes."+name+"(args);", args.Copy()
-	req.Shortcut, req.Untrusted, req.Live = name, !entry.Trusted, req.Live || entry.Live
+	req.Shortcut, req.Live = name, req.Live || entry.Live
 	return e.Run(ctx, req), nil
 }
 
@@ -94,12 +95,48 @@ type recipe struct {
 	Trusted, Live bool
 }
 
-func (r *recipes) open(s *session, name string, args []any, pending value.Pending) (*recipe, error) {
+func (r *recipes) all(s *session) (*shortcuts.Set, error) {
 	r.load.Do(func() { r.set, r.err = s.shortcuts().Load() })
-	if r.err != nil {
-		return nil, r.err
+	return r.set, r.err
+}
+
+// foresee takes note of the shortcuts that a program names, before it starts.
+// So an untrusted one also makes the commits and live calls ahead of it ask.
+func (h *host) foresee(ctx context.Context) error {
+	if !strings.Contains(h.req.Code, "recipes") {
+		return nil
 	}
-	entry, err := r.set.Get(name)
+	set, err := h.recipes.all(h.session)
+	if err != nil {
+		return nil // the call itself reports it, if there is one
+	}
+	for _, entry := range set.Reached(h.req.Code) {
+		h.meetRecipe(entry)
+	}
+	if h.req.Live && len(h.actor().Untrusted) > 0 {
+		return h.approveLive(ctx, "")
+	}
+	return nil
+}
+
+// meetRecipe makes a shortcut part of what the task's approvals weigh and show.
+func (s *session) meetRecipe(entry *shortcuts.Entry) {
+	s.state.Lock()
+	defer s.state.Unlock()
+	if !entry.Trusted && !slices.Contains(s.untrusted, entry.Name) {
+		s.untrusted = append(s.untrusted, entry.Name)
+	}
+	if shown := "\n\n// recipes." + entry.Name + "\n" + entry.Code; !slices.Contains(s.sourcesRun, shown) {
+		s.sourcesRun = append(s.sourcesRun, shown)
+	}
+}
+
+func (r *recipes) open(s *session, name string, args []any, pending value.Pending) (*recipe, error) {
+	set, err := r.all(s)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := set.Get(name)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +146,7 @@ func (r *recipes) open(s *session, name string, args []any, pending value.Pendin
 	} else if len(args) == 1 {
 		given = args[0]
 	}
+	s.meetRecipe(entry)
 	checked, err := checkInputs(entry, given, pending)
 	return &recipe{Name: name, Source: entry.Code, Args: checked, Trusted: entry.Trusted, Live: entry.Live}, err
 }

@@ -75,7 +75,7 @@ func (s *Set) irreplaceable(name, code string, secret bool) string {
 		return name + " is locked"
 	case old.Origin == Project:
 		return name + " is the project's"
-	case calls(code, name):
+	case slices.Contains(s.Reached(code), old):
 		return "the program calls " + name + " itself"
 	case old.Origin != Shared:
 		return ""

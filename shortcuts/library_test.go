@@ -124,6 +124,7 @@ func TestWhichNameAKeptProgramGets(t *testing.T) {
 		{"Not a name", "v2", "not_a_name_2"},
 		{"not-a-name", "v3", "not_a_name_3"},
 		{"not_a_name", "recipes.not_a_name()", "not_a_name_4"},
+		{"not_a_name", "recipes.not_a_name_4()", "not_a_name_5"},
 		{"locked", "v2", "locked_2"},
 		{"theirs", "v2", "theirs_2"},
 		{"broken", "v2", "broken_2"},

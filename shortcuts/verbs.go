@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"mcpdelta/engine/value"
@@ -286,24 +285,4 @@ func (l *Library) Remove(name string) (string, error) {
 		}
 		return "", err
 	})
-}
-
-// callersOf warns of the other shortcuts that call one by name, or returns "".
-func (s *Set) callersOf(name string) string {
-	var callers []string
-	for _, entry := range s.Shortcuts {
-		if entry.Name != name && calls(entry.Code, name) {
-			callers = append(callers, entry.Name)
-		}
-	}
-	if callers == nil {
-		return ""
-	}
-	return fmt.Sprintf("\n! recipes.%s is still called by: %s", name, strings.Join(callers, ", "))
-}
-
-// calls reports whether code seems to call a recipe. It parses nothing, because
-// the code may be a stranger's.
-func calls(code, name string) bool {
-	return regexp.MustCompile(`\brecipes\s*(?:\??\.\s*|\[\s*["'` + "`])" + regexp.QuoteMeta(name) + `(?:$|[^\pL\pN_$])`).MatchString(code)
 }

@@ -1,0 +1,44 @@
+package shortcuts
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var recipeCall = regexp.MustCompile(`\brecipes\s*(?:\??\.\s*|\[\s*["'\x60])([\pL\pN_$]+)`)
+
+// called returns the recipes that code names. It parses nothing, because the
+// code may be a stranger's, so it also finds a name in a comment, and misses
+// one that is computed.
+func called(code string) (names []string) {
+	for _, match := range recipeCall.FindAllStringSubmatch(code, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+// Reached returns the shortcuts that code names, and those that they name in turn.
+func (s *Set) Reached(code string) (reached []*Entry) {
+	for names := called(code); len(names) > 0; names = names[1:] {
+		if entry := s.find(names[0]); entry != nil && !slices.Contains(reached, entry) {
+			reached, names = append(reached, entry), append(names, called(entry.Code)...)
+		}
+	}
+	return reached
+}
+
+// callersOf warns of the other shortcuts that call one by name, or returns "".
+func (s *Set) callersOf(name string) string {
+	var callers []string
+	for _, entry := range s.Shortcuts {
+		if entry.Name != name && slices.Contains(called(entry.Code), name) {
+			callers = append(callers, entry.Name)
+		}
+	}
+	if callers == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n! recipes.%s is still called by: %s", name, strings.Join(callers, ", "))
+}
