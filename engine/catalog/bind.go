@@ -117,7 +117,7 @@ func (x *binding) takeBookkeeping(revises bool) {
 		isField := revises && creates != nil && creates[0].param(p.name) != nil
 		switch {
 		case !p.scalar():
-		case revises && versionArgs[p.fold] && !isField && (p.required || p.fold != "version" || mentions(text, "current")):
+		case revises && versionArgs[p.fold] && !isField && (p.required || p.fold != "version" && p.fold != "updatedat" || mentions(text, "current")):
 			from := FromVersion
 			if mentions(text, "increment", "+ 1", "+1", "plus one", "next version", "new version number") {
 				from = FromNextVersion
@@ -142,6 +142,16 @@ func (x *binding) finish() (*Op, error) {
 			return nil, fmt.Errorf("nothing can give its argument %s", p.name)
 		}
 		x.fix(p.path, only)
+	}
+	// A required wrapper goes even when nothing in it does.
+	for _, p := range x.u.params {
+		wrapper := p.path[0]
+		if !p.inItem && len(p.path) > 1 && x.u.tool.Input.Requires(wrapper) && !x.Fixed.Has(wrapper) && !slices.Contains(x.Needs, wrapper) &&
+			!slices.ContainsFunc(x.Args, func(arg Arg) bool {
+				return !arg.InItem && arg.Path[0] == wrapper && (arg.Required || x.u.role() == updateRole)
+			}) {
+			x.fix(p.path[:1], &value.Object{})
+		}
 	}
 	return x.Op, nil
 }
@@ -177,8 +187,12 @@ func (b *builder) bindDelete(u *use) (*Op, error) {
 
 func (b *builder) bindCreate(u *use) (*Op, error) {
 	x := b.start(u)
-	if u.narrowed && !slices.Contains(b.d.insisted, u) {
+	switch {
+	case slices.Contains(b.d.insisted, u):
+	case u.narrowed:
 		return nil, errors.New("it makes only a special kind")
+	case b.level == 0 && u.verb == "append":
+		return nil, errors.New("it adds to one that exists")
 	}
 	updatesToo := slices.ContainsFunc(b.d.with(updateRole, upsertRole), func(other *use) bool { return other.ref() == u.ref() })
 	if updatesToo && b.overwrites(u) {
@@ -276,6 +290,9 @@ func (x *binding) takeFields(updates bool) error {
 		switch {
 		case opaque && (p.required || p.fold == "manifest"):
 			return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
+		case (updates || x.Upsert) && x.picksHow(p, name) && (p.required || mentions(value.Text(p.schema.Default()), "append", "prepend", "insert")):
+			return fmt.Errorf("its argument %s may make it add to a field, and not set it", p.name)
+		case !p.required && x.picksHow(p, name) && (updates || x.Upsert):
 		case updates && p.required && p.points() && x.b.Create.Takes(name) == nil && len(filter(x.free, isRequired)) > 1:
 			return fmt.Errorf("its argument %s may pick a part of the object", p.name)
 		case p.required && p.schema.keyword("const") != nil:
@@ -287,6 +304,12 @@ func (x *binding) takeFields(updates bool) error {
 		}
 	}
 	return nil
+}
+
+// picksHow reports whether p chooses the way to write: operation, mode.
+func (x *binding) picksHow(p *param, field string) bool {
+	appends := slices.ContainsFunc(p.schema.Enum(), func(v any) bool { return mentions(value.Text(v), "append", "prepend") })
+	return appends || (p.fold == "operation" || p.fold == "op") && x.b.Create.Takes(field) == nil
 }
 
 // replaces reports whether an update drops the fields that it is not given, as a PUT does.
@@ -305,6 +328,9 @@ func (x *binding) addresses(p *param, field string, updates bool) bool {
 		return true
 	}
 	if updates {
+		if rest, ok := p.words.after(x.b.d.noun); ok && rest.is(noun{"url"}) && x.b.reader != nil && x.b.reader.param(p.name) != nil {
+			return true
+		}
 		named := p.names(x.b.d.noun)
 		return named.words > 0 && named.kind != byAny && x.b.Create.Takes(field) == nil && mentions(x.u.tool.Description+p.schema.Description(), "either", "instead", "identif")
 	}

@@ -219,14 +219,14 @@ func (b *builder) nameSpecialFields() {
 		return ""
 	}
 	if b.Title = text(titleArgs...); b.Title == "" {
-		if arg := b.Create.Takes(text("description", "content")); arg != nil && arg.Required && (arg.Name == "description" || b.level == 0 && !b.Create.Upsert) {
+		if arg := b.Create.Takes(text("description", "content")); arg != nil && arg.Required && (arg.Name == "description" || b.level == 0 && !b.Create.Upsert && b.key[0].kind != byPath) {
 			b.Title = arg.Name
 		}
 	}
 	if f := find(b.Fields, func(f *Field) bool { return sortArgs[value.Fold(f.Name)] && f.Schema.Is("number") }); f != nil && b.level > 0 {
 		b.Sort = f.Name
 	}
-	if b.Get != nil && b.Create != nil && b.Create.Upsert && len(b.Updates) > 0 {
+	if b.Get != nil && len(b.Updates) > 0 && (b.Create != nil && b.Create.Upsert || b.key[0].kind == byPath) {
 		if f := find(b.Fields, func(f *Field) bool { return bodyArgs[value.Fold(f.Name)] && f.Schema.Is("string") }); f != nil {
 			b.Body = f.Name
 			if b.List != nil && b.List.Result == nil && !b.d.withheld[listRole] {

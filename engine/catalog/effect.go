@@ -79,6 +79,8 @@ func (u *use) signOfWriting(h hints) string {
 	switch {
 	case isWriteVerb(u.verb) && (!whole || !u.verbIsNoun(vouched, described)):
 		return "its verb is " + u.verb
+	case whole && slices.ContainsFunc(u.others, func(other *use) bool { return !other.read }):
+		return "with no " + u.picker + " it may take one that writes"
 	case u.hidden:
 		return "its name has a second verb, which writes"
 	case whole && h.no && u.hint() == false:

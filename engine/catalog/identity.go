@@ -21,7 +21,9 @@ type part struct {
 func newPart(p *param, level int) *part {
 	name := p.name
 	if p.scalars() {
-		name = strings.TrimSuffix(name, "s")
+		if name = strings.TrimSuffix(name, "s"); strings.HasSuffix(name, "ie") && !strings.HasSuffix(p.words.head(), "ie") {
+			name = strings.TrimSuffix(name, "ie") + "y"
+		}
 	}
 	return &part{Field: &Field{Name: name, Schema: p.one()}, level: level, kind: p.kind(), spelt: []string{p.fold}}
 }
@@ -42,7 +44,7 @@ func (pt *part) among(params []*param) *param {
 // sameScope reports whether p is another spelling of a scope part: project for project_id, ref for branch.
 func sameScope(p *param, pt *part) bool {
 	own := stem(nounOf(split(pt.Name))).id()
-	if own == "branch" && p.fold == "ref" {
+	if own == "branch" && p.fold == "ref" || own == "ref" && stem(p.words).id() == "branch" {
 		return true
 	}
 	return own != "" && stem(p.words).id() == own && (p.kind() == 0 || pt.kind == 0 || p.kind()&pt.kind != 0)
@@ -171,12 +173,12 @@ func (pt *part) chosenIn(params []*param) *param {
 		}
 		// In add_comment {comment}, the noun alone is the text, and not the id.
 		kind := p.names(pt.of).kind
-		return pt.of != nil && kind&pt.kind != 0 && (kind != byAny || pt.kind&given == 0) && (pt.kind != byAny || kind == byName && p.required)
+		return pt.of != nil && kind&pt.kind != 0 && (kind != byAny || pt.kind&^(byName|byPath) == 0) && (pt.kind != byAny || kind == byName && p.required)
 	})
 }
 
 // presumedKey finds a key for objects that can only be listed and created: the
-// one that other tools point at them by, the name that the create takes, or id.
+// one that other tools point at them by, the name of a kind whose names are unique, or id.
 func (b *builder) presumedKey() []*part {
 	for _, u := range b.all {
 		for _, p := range u.params {
@@ -186,7 +188,7 @@ func (b *builder) presumedKey() []*part {
 		}
 	}
 	for _, u := range b.d.with(createRole) {
-		if p, kind := keyAmong(u.required(), b.d.noun, byName|byPath|byCode); p != nil && (kind != byAny || containers[b.d.noun.head()]) {
+		if p, kind := keyAmong(u.required(), b.d.noun, byName|byPath|byCode); p != nil && (kind&(byPath|byCode) == kind || containers[b.d.noun.head()] || plainNouns[b.d.noun.head()]) {
 			return b.wholeKey(p, kind, b.d.noun)
 		}
 	}
@@ -237,7 +239,7 @@ func (b *builder) findScope() []*part {
 			}
 		}
 		for _, p := range params {
-			if pt := newPart(p, 0); p.scalar() && b.scopes(p, pt, u, reach) {
+			if pt := newPart(p, 0); p.scalar() && fieldNamed(fieldsOf(slices.Concat(b.key, scope)), pt.Name) == nil && b.scopes(p, pt, u, reach) {
 				scope = append(scope, pt)
 			}
 		}
@@ -279,7 +281,7 @@ func (b *builder) scopesUnsaid(p *param, pt *part, everywhere bool) bool {
 	container := len(of) == 1 && containers[of[0]] && of[0] != "branch"
 	if creates := b.d.with(createRole); !b.d.has(getRole) {
 		// Left out, the list would look for a new object in some default place.
-		return creates != nil && pt.among(creates[0].params) != nil && (container && !mentions(text, "filter") || requiredBy(createRole) && b.d.with(updateRole, deleteRole) == nil)
+		return creates != nil && pt.among(creates[0].params) != nil && (container && (p.schema.Default() != nil || mentions(text, "default", "active", "current")) || requiredBy(createRole) && b.d.with(updateRole, deleteRole) == nil)
 	}
 	if requiredBy(listRole) || requiredBy(createRole) && p.kind()&given != 0 && b.key[0].kind&given == 0 {
 		return true

@@ -97,14 +97,14 @@ func keyAmong(params []*param, n noun, kinds keyKind) (*param, keyKind) {
 			continue
 		}
 		score := 1 + named.words
-		if named.kind != byAny && named.kind&(given|byCode) != 0 {
+		if named.kind != byAny && named.kind&(byID|byNumber|byCode) != 0 { // beside a path, a sha is a revision
 			score += 10
 		}
 		if p.required {
 			score += 20
 		}
 		if !p.scalar() {
-			score -= 1
+			score--
 		}
 		if score > most || best == nil {
 			best, bestKind, most = p, named.kind, score
@@ -162,15 +162,18 @@ func (u *use) readRole() role {
 		return listRole
 	case !getVerbs[u.verb]:
 		return noRole
-	case !u.many || singletons[u.noun.head()]:
-		return getRole
 	}
 	key, kind := u.key()
-	if key == nil || !key.inItem && (!key.required || kind == byAny) {
+	switch {
+	case key == nil && remarks[u.noun.head()]: // get_worklog {issue_key}
+		return listRole
+	case !u.many || singletons[u.noun.head()]:
+		return getRole
+	case key == nil || !key.inItem && (!key.required && u.leads || kind == byAny):
 		return listRole
 	}
 	// In get_comments {id}, the id is the parent's.
-	if key.inItem || key.scalars() || key.names(u.noun).words > 0 || !u.leads || u.action == "get" {
+	if key.inItem || key.scalars() || key.required && key.names(u.noun).words > 0 || !u.leads && (key.required || u.verb == "read") || u.action == "get" {
 		return getRole
 	}
 	return listRole

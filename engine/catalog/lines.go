@@ -94,7 +94,8 @@ func (b *builder) bindItem(u *use, item *param) (*Op, error) {
 	if p == nil {
 		return nil, errors.New("it does not take the parent and one value")
 	}
-	if p.kind()&^byName != item.kind()&^byName || !overlap(p.one(), item.one()) {
+	ids := !p.one().Allows("string") && (p.kind()|item.kind())&^byID == 0 // labels: number[] can only be ids
+	if !ids && p.kind()&^byName != item.kind()&^byName || !overlap(p.one(), item.one()) {
 		return nil, errors.New("it takes " + p.name + ", where a line is added by " + item.name)
 	}
 	arg := p.arg(FromItem, b.Field)

@@ -52,7 +52,9 @@ func usesOf(tools []*Tool) []*use {
 		uses = append(uses, usesOfTool(t, words)...)
 	}
 	for _, u := range uses {
-		u.readParams()
+		if u.readParams(); u.noun.is(noun{"content"}) && (u.param("filepath") != nil || u.param("path") != nil) {
+			u.noun = noun{"file"} // put_content {path}
+		}
 	}
 	return uses
 }
@@ -76,7 +78,7 @@ func usesOfTool(t *Tool, words []string) []*use {
 		u.others = filter(uses, func(other *use) bool { return other != u })
 	}
 	if !t.Input.Requires(picker) && t.Input.Prop(picker).Default() == nil {
-		uses = append(uses, &use{phrase: whole, tool: t, picker: picker})
+		uses = append(uses, &use{phrase: whole, tool: t, picker: picker, others: slices.Clone(uses)})
 	}
 	return uses
 }

@@ -60,7 +60,7 @@ var (
 
 // Words of a tool's name that say nothing about which thing it acts on.
 var (
-	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new tool mcp v1 v2 v3")
+	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new full partial tool mcp v1 v2 v3")
 	tailFillers  = setOf("detail details info content contents")
 	prepositions = setOf("to from for on in of into by with")
 	// narrowing words make a list a part of the whole.
@@ -103,7 +103,7 @@ var (
 	// opaqueArgs, when free-form, say how to change an object and are no part of it.
 	opaqueArgs  = setOf("body requestbody request data payload input params updates update patch patchdata changes edits operations ops")
 	batchArgs   = setOf("items inputs records objects entries rows requests deletions")
-	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid")
+	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat")
 	noteArgs    = setOf("message commitmessage reason")
 	titleArgs   = []string{"title", "name", "summary", "subject", "displayname", "label"}
 	bodyArgs    = setOf("content contents text body value")
@@ -118,8 +118,8 @@ var (
 // An optional argument that starts or ends with one of these steers the call, and is no field of the object.
 var (
 	steeringStarts = setOf(`dry notify send include exclude return expand force skip ignore validate confirm add added remove
-		removed clear append replace with minor batch idempotency response output verbose jq overwrite suppress patch apply previous`)
-	steeringEnds = setOf("response rationale operation encoding timeout")
+		removed clear append replace with batch idempotency response output verbose jq overwrite suppress patch apply previous`)
+	steeringEnds = setOf("response rationale operation encoding timeout edit")
 )
 
 // A toggle is a flag that one verb sets and another clears.
