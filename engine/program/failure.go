@@ -170,6 +170,9 @@ func (r *run) advise(message string) string {
 	if m := noMember.FindStringSubmatch(message); m != nil {
 		return problem("TypeError: "+m[1]+" is not a function", methodFixes[m[1]])
 	}
+	if message == "TypeError: Cannot convert undefined or null to object" {
+		return problem("TypeError: undefined or null was used as an object", "a field on the way is absent; set it first, or test it with ?.")
+	}
 	if plain, ok := strings.CutPrefix(message, "TypeError: Receiver is not an object: "); ok {
 		return problem("TypeError: a field was set on « "+plain+" », which is not an object", "assign the whole value instead")
 	}

@@ -33,7 +33,7 @@ var outlines = []Outline{
 	},
 	{Name: "my wiki", Code: "my_wiki", Tools: []string{"echo"}},
 	{Name: "Math", Code: "Math", Tools: []string{"echo"}},
-	{Name: "crypto-prices", Code: "crypto_prices", Unavailable: "its command was not found"},
+	{Name: "crypto-prices", Code: "crypto_prices", Unavailable: "crypto-prices did not start"},
 }
 
 var errRefused = errors.New("tickets.fail: the service said no")

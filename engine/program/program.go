@@ -39,7 +39,7 @@ type Outline struct {
 	Collections []string
 	Helpers     []string // one that has a tool's name takes its calls too
 
-	// Unavailable says why the connector cannot be used, or is empty. A program
+	// Unavailable names the connector and says why it cannot be used, or is empty. A program
 	// that uses it gets this as an error.
 	Unavailable string
 }

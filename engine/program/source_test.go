@@ -61,6 +61,7 @@ func TestErrorsGiveTheAuthorsLine(t *testing.T) {
 		{"```js\nconst a = 1;\nconst a = 2;\n```", `! SyntaxError: …already been declared (line 3)`},
 		{"if (true) {\n  return 1;\n", `! SyntaxError: the program ends too early…(line 2)`},
 		{"return 1\n}", `! SyntaxError:…(line 2)`},
+		{"const t = {}; t.custom.size = 1", `! TypeError: undefined or null was used as an object → …(line 1)`},
 		{"\nnull.x", `! TypeError: …(line 2)`},
 		{"type A = {\n  a: 1\n}\n\nconst a: A = null;\nreturn a\n  .a", `! TypeError: …(line 7)`},
 		{"function f() {\n  throw new RangeError('no')\n}\nf()", `! RangeError: no (line 2)`},
@@ -117,7 +118,7 @@ func TestNames(t *testing.T) {
 		{`tickets.ticket.update({})`, `! …get the object with tickets.ticket.get(key), and assign its fields (line 1)`},
 		{`(await tickets.ticket.get("T-1")).save()`, `! TypeError: save is not a function → an object changes like a value…`},
 		{`tickets.ticket = 1`, `! tickets.ticket cannot be changed…`},
-		{`crypto_prices.get()`, `! crypto_prices: its command was not found (line 1)`},
+		{`crypto_prices.get()`, `! crypto-prices did not start (line 1)`},
 	})
 }
 

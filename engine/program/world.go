@@ -195,7 +195,7 @@ func (c *connector) newMember(name string) goja.Value {
 
 func (c *connector) noMember(name string) goja.Value {
 	if c.Unavailable != "" {
-		panic(c.r.newError(c.path + ": " + c.Unavailable))
+		panic(c.r.newError(c.Unavailable))
 	}
 	known := c.memberNames()
 	fix := `see its API with delta_read { refs: ["api:` + c.Name + `"] }`
