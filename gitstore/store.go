@@ -26,6 +26,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -50,11 +51,14 @@ const (
 	writerWait = time.Minute
 )
 
-// showRoot hides the diff of a commit that has no parent, and renames keeps a
-// deleted file and a new one apart.
-const gitConfig = `[core]
+const bareConfig = `[core]
 	repositoryformatversion = 0
 	bare = true
+`
+
+// displayConfig makes git's output read well: showRoot hides the diff of a
+// commit that has no parent, and renames keeps a deleted file and a new one apart.
+const displayConfig = `[core]
 	quotePath = false
 [log]
 	showRoot = false
@@ -110,6 +114,9 @@ func (s *Store) Update(write func(*Tx) error) error {
 	if err := dir.create(); err != nil {
 		return err
 	}
+	if err := tx.configure(); err != nil {
+		return err
+	}
 	if err := tx.resume(); err != nil {
 		return err
 	}
@@ -127,11 +134,25 @@ func (d gitDir) create() error {
 	if _, err := os.Stat(d.path("HEAD")); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := d.install("config", []byte(gitConfig)); err != nil {
+	if err := d.install("config", []byte(bareConfig+displayConfig)); err != nil {
 		return err
 	}
 	if err := d.install("HEAD", []byte("ref: "+Branch+"\n")); err != nil {
 		return err
 	}
 	return errors.Join(SyncDir(d.path()), SyncDir(filepath.Dir(d.path())))
+}
+
+// configure gives a clone the settings that cloning left behind.
+func (tx *Tx) configure() error {
+	config, _ := os.ReadFile(tx.dir.path("config")) // nothing here depends on it
+	if len(config) == 0 || strings.Contains(strings.ToLower(string(config)), "showroot") {
+		return nil
+	}
+	unlock, err := tx.lockFromGit("config", gitRefHold)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return tx.dir.install("config", append(config, "\n"+displayConfig...))
 }

@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"mcpdelta/engine/demo"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+const labelThree = `for (const id of ["T-1", "T-2", "T-3"]) (await tickets.ticket.get(id)).labels.push("late")`
+
+// halfWay starts `mcpdelta run args...`, and returns once its write meets the fault.
+func halfWay(t *testing.T, h *testkit.Home, service demo.Folder, fault demo.Fault, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := h.Command(append([]string{"run"}, args...)...)
+	testkit.Must(t, errors.Join(service.Inject(fault), cmd.Start()))
+	t.Cleanup(func() { _ = cmd.Process.Kill() }) // it has usually ended
+	testkit.Eventually(t, "a call to stall", service.Stalled)
+	testkit.Must(t, service.ClearCalls())
+	return cmd
+}
+
+// crashAtWrite kills `mcpdelta run args...` while it waits for its nth write, which is never made.
+func crashAtWrite(t *testing.T, h *testkit.Home, service demo.Folder, nth int, args ...string) {
+	t.Helper()
+	cmd := halfWay(t, h, service, demo.Fault{Do: demo.Hang, Nth: nth}, args...)
+	testkit.Must(t, cmd.Process.Kill())
+	_ = cmd.Wait() // it was killed
+}
+
+// crashedHalfWay returns a home in which a program died at its third write.
+func crashedHalfWay(t *testing.T, program string) (*testkit.Home, *testkit.Connector) {
+	t.Helper()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	crashAtWrite(t, h, tickets.Folder, 3, "-e", program)
+	return h, tickets
+}
+
+func wantLate(t *testing.T, tickets *testkit.Connector, count int) {
+	t.Helper()
+	if state := tickets.State().String(); strings.Count(state, `"late"`) != count {
+		t.Fatalf("want %d late ticket(s): %s", count, state)
+	}
+}
+
+func TestRecoveryLeavesALiveTaskAlone(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	cmd := halfWay(t, h, tickets.Folder, demo.Fault{Do: demo.Stall, Nth: 3}, "-e", labelThree)
+	testkit.Contains(t, h.OK("recover"), "Nothing to recover")
+	tickets.WantWrites()
+	tickets.Release()
+	testkit.Must(t, cmd.Wait())
+	wantLate(t, tickets, 3)
+}
+
+func TestTheNextStartRecoversAndTellsTheAIOnce(t *testing.T) {
+	t.Parallel()
+	h, tickets := crashedHalfWay(t, labelThree)
+	app := h.Serve()
+	testkit.Eventually(t, "the recovery", func() bool { return !strings.Contains(tickets.State().String(), "late") })
+	testkit.Eventually(t, "its entry", func() bool { return strings.Contains(h.OK("journal"), "recover") })
+	id := testkit.TaskID(t, h.OK("journal"))
+	testkit.Contains(t, app.OK("delta", "code", "return 1"), "Recovered "+id)
+	for _, next := range []*testkit.Session{app, h.Serve()} {
+		if answer := next.OK("delta", "code", "return 2"); strings.Contains(answer, id) {
+			t.Errorf("told again: %s", answer)
+		}
+	}
+	if writes := tickets.Writes(); len(writes) != 2 {
+		t.Errorf("recovery wrote %q", writes)
+	}
+}
+
+func TestRecoveryKeepsWhatSomeoneChangedSince(t *testing.T) {
+	t.Parallel()
+	h, tickets := crashedHalfWay(t, `for (const id of ["T-1", "T-2", "T-3"]) (await tickets.ticket.get(id)).title = "By the task"`)
+	tickets.Edit(func(state *value.Object) {
+		testkit.TicketIn(state, "T-1").Set("title", "By a colleague")
+		testkit.TicketIn(state, "T-2").Set("assignee", "bo")
+	})
+	testkit.Contains(t, h.OK("recover"), "T-1", "someone else", "left as it is")
+	tickets.WantWrites(`update_ticket { id: "T-2", title: "Typo on the pricing page" }`)
+}
+
+func TestALateRecoveryWaitsToBeAsked(t *testing.T) {
+	t.Parallel()
+	h, tickets := crashedHalfWay(t, labelThree)
+	intents, _ := filepath.Glob(filepath.Join(h.Dir, "intents", "*.jsonl"))
+	long := time.Now().Add(-16 * time.Minute)
+	testkit.Must(t, os.Chtimes(intents[0], long, long))
+	for range 2 {
+		testkit.Contains(t, h.Run("journal").Stderr, "half done", "mcpdelta recover")
+	}
+	testkit.Contains(t, h.Serve().OK("delta", "code", "return 1"), "mcpdelta recover")
+	tickets.WantWrites()
+	h.OK("recover")
+	wantLate(t, tickets, 0)
+}
+
+func TestRecoveryWaitsForItsOwnService(t *testing.T) {
+	t.Parallel()
+	h, tickets := crashedHalfWay(t, labelThree)
+	other := h.Tickets()
+	other.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-1").Set("labels", []any{"late"}) })
+	if r := h.Run("recover"); r.Code != 1 || !strings.Contains(r.Stdout+r.Stderr, "another service") {
+		t.Errorf("%+v", r)
+	}
+	other.WantWrites()
+
+	h.Set("tickets", "args", tickets.Args)
+	tickets.Inject(demo.Fault{Do: demo.Fail, On: "read"})
+	if r := h.Run("recover"); r.Code != 1 {
+		t.Errorf("with a service that cannot be read: %+v", r)
+	}
+	tickets.Inject(demo.Fault{Do: demo.Fail})
+	if r := h.Run("recover"); r.Code != 1 {
+		t.Errorf("with a service that takes no write: %+v", r)
+	}
+	tickets.Inject()
+	if out := h.OK("recover"); strings.Contains(out, "Nothing to recover") {
+		h.OK("undo", testkit.TaskID(t, h.OK("journal", "1")))
+	}
+	wantLate(t, tickets, 0)
+}
