@@ -116,7 +116,8 @@ func (d *drafts) asRead(dr *draft) bool {
 
 // takeWhole makes a draft what a whole document says, apart from what has changed since the AI read it.
 func (d *drafts) takeWhole(dr *draft, doc *document.Document) {
-	current, changed := dr.base, d.asRead(dr)
+	current := dr.base
+	changed := d.asRead(dr)
 	dr.assigned = doc.Given()
 	switch d.rewrite(dr, doc); {
 	case !changed || dr.flawed:
