@@ -133,6 +133,7 @@ func (r *run) settle(v *view, claims claim) {
 		return
 	}
 	judge := plan.Judge{Pending: r.Pending, Resumed: r.revisited[v.ref.Key()], Claims: func(got any) bool { return claims(r, v.change, got) }}
+	judge.Echoed = r.echoedWhole(v.c, r.effects[v.change][0])
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
 		before = nil
@@ -144,6 +145,16 @@ func (r *run) settle(v *view, claims claim) {
 	}
 	judge.Trust = true
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
+}
+
+// echoedWhole reports whether the answer to a create shows fields that were not sent, as a whole object does.
+func (r *run) echoedWhole(c *catalog.Collection, e placedEffect) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	echoes := objects.Created(c, r.sent[e.call].Value.V, 1)
+	return e.Kind == plan.Create && len(echoes) == 1 && slices.ContainsFunc(plan.Writable(c), func(name string) bool {
+		return echoes[0].Has(name) && !e.Object().Has(name)
+	})
 }
 
 // lookAgain tries to get past a cache, or a delay, for what does not show yet.

@@ -39,6 +39,7 @@ type world struct {
 	// around, if set, runs in place of the nth write from now, counted from 1.
 	around func(nth int, write func() error) error
 	cache  map[string]*connector.Answer // not nil: reads are cached, as long as the "process" lives
+	mute   bool                         // writes answer "ok" and no more
 	alone  bool                         // there is no second process to be had
 }
 
@@ -83,7 +84,10 @@ func (w *world) Write(_ context.Context, tool string, args *value.Object) (answe
 	w.mu.Unlock()
 	answer = &connector.Answer{Value: "ok", Text: "ok"}
 	write := func() (err error) {
-		answer, err = w.call(tool, args)
+		said, err := w.call(tool, args)
+		if !w.mute {
+			answer = said
+		}
 		return err
 	}
 	if around == nil {

@@ -48,6 +48,9 @@ type Judge struct {
 	Claims func(got any) bool
 	// Trust counts a field or a line that is Missing as made, because the connector said so.
 	Trust bool
+	// Echoed says that the answer to a new object's create showed it whole, so
+	// that Claims knows its defaults. Without that, any field may be a default.
+	Echoed bool
 	// Resumed says that an interrupted revert has been at the object. A removed
 	// line that is there may then be a copy, half made, that got the same key.
 	Resumed bool
@@ -89,11 +92,12 @@ func (s *settling) find(verdict Verdict, what string) {
 
 func (s *settling) claims(got any) bool { return s.Claims != nil && s.Claims(got) }
 
-// created settles a new object or line. The defaults that the service gave it are the task's too.
+// created settles a new object or line. The defaults that the service gave it are the task's too, if claimed.
 func (s *settling) created(where string, c *catalog.Collection, expected, result *value.Object) *value.Object {
 	defaults := result.Copy()
 	for _, name := range changeable(c) {
-		if expected.Has(name) || c.LinesIn(name) != nil && !s.claims(result.Get(name)) {
+		unclaimed := (c.LinesIn(name) != nil || s.Echoed && c.Field == "") && !s.claims(result.Get(name))
+		if expected.Has(name) || unclaimed {
 			defaults.Delete(name)
 		}
 	}
