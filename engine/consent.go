@@ -29,8 +29,9 @@ func (s *session) mode(name string) config.Mode {
 func (s *session) actor() gate.Actor {
 	s.state.Lock()
 	defer s.state.Unlock()
-	// The approval of a live program covers all that it goes on to do.
-	return gate.Actor{Person: s.req.Person, Yes: s.req.Yes || s.live.approved, Untrusted: slices.Clone(s.untrusted)}
+	// The approval of a live program covers all that it goes on to do, but not code that its card did not show.
+	approved := s.live.approved && s.live.covers == len(s.untrusted)
+	return gate.Actor{Person: s.req.Person && !s.adHoc, Yes: s.req.Yes || approved, Untrusted: slices.Clone(s.untrusted)}
 }
 
 // decide weighs a plan against its connectors' modes.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -150,14 +149,6 @@ func (h *host) recipe(req *program.Request) (step, error) {
 	if recipe.Live && !h.req.Live {
 		return nil, stop(req, "recipes.%s runs live: call it with live: true", recipe.Name)
 	}
-	h.state.Lock()
-	if !recipe.Trusted && !slices.Contains(h.untrusted, recipe.Name) {
-		h.untrusted = append(h.untrusted, recipe.Name)
-	}
-	if shown := "\n\n// recipes." + recipe.Name + "\n" + recipe.Source; !slices.Contains(h.sourcesRun, shown) {
-		h.sourcesRun = append(h.sourcesRun, shown)
-	}
-	h.state.Unlock()
 	return func(ctx context.Context) (*program.Reply, error) {
 		if h.req.Live && !recipe.Trusted {
 			if err := h.approveLive(ctx, ""); err != nil {

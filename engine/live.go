@@ -31,7 +31,8 @@ const liveStays = "it was made live"
 // one entry of the history, under the task's id, and nothing takes them back.
 type liveRun struct {
 	turn     sync.Mutex // one call at a time
-	approved bool       // guarded by the session's state
+	approved bool       // guarded by the session's state, like covers
+	covers   int        // how many untrusted shortcuts the approval was given for
 	intent   *journal.Intent
 	entry    *journal.Entry
 }
@@ -56,7 +57,8 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 	} else {
 		needs = append(needs, gate.Need{Mode: config.Auto})
 	}
-	decision := gate.Decide(needs, s.actor())
+	who := s.actor()
+	decision := gate.Decide(needs, who)
 	switch decision.Kind {
 	case gate.Allow:
 		return nil
@@ -72,7 +74,7 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 		ID: s.task.id, Digest: hex.EncodeToString(digest[:16]), App: s.app(), Summary: "a live program", Reason: decision.Reason,
 		Live: true, Program: s.secrets.MaskText(shown + s.recipeSources()), Expires: time.Now().Add(planLife),
 	}
-	if s.live.intent != nil {
+	if s.live.intent != nil || s.live.approved {
 		card.ID = journal.NewID()
 	}
 	leave, err := s.approvals.Attend(card.ID)
@@ -88,7 +90,7 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 	}
 	s.state.Lock()
 	defer s.state.Unlock()
-	s.live.approved = true
+	s.live.approved, s.live.covers = true, len(who.Untrusted)
 	return nil
 }
 

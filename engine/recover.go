@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -21,6 +23,9 @@ const (
 	// recoveryRetry is how long a process waits before it tries a failed recovery again.
 	recoveryRetry = time.Minute
 )
+
+// errGivenUp ends a recovery whose calls keep failing, so that it does not come back for ever.
+var errGivenUp = errors.New("putting it back failed again")
 
 // A Recovery is what became of one task whose process died.
 type Recovery struct {
@@ -82,8 +87,11 @@ func (e *Engine) recoverOne(ctx context.Context, intent *journal.Intent, force b
 	s := e.newSession(&Task{id: id}, Request{Person: force})
 	s.secrets = intent.Secrets
 	text, err := s.recover(context.WithValue(ctx, checking{}, true), intent, force)
-	if err != nil {
-		text = s.secrets.MaskText(fmt.Sprintf("! %s was interrupted and is still half done: %v. To put it back, the user runs: mcpdelta recover", id, err))
+	switch {
+	case errors.Is(err, errGivenUp):
+		text += fmt.Sprintf("\n! %s is recorded as it stands. Once the connector takes these calls: mcpdelta undo %s", id, id)
+	case err != nil:
+		text = joinLines(text, s.secrets.MaskText(fmt.Sprintf("! %s was interrupted and is still half done: %v. To put it back, the user runs: mcpdelta recover", id, err)))
 	}
 	e.leaveNotice(id, text)
 	return Recovery{ID: id, Ended: err == nil, Text: text}
@@ -124,7 +132,13 @@ func (s *session) recover(ctx context.Context, intent *journal.Intent, force boo
 	entry.Stats = s.stats
 	if out.Stopped != nil {
 		entry.Type = journal.Recover
-		return text, intent.Finish(&entry)
+		switch {
+		case out.PutBack.AllMade():
+			return text, intent.Finish(&entry)
+		case !force || !task.Retried():
+			return text, errors.New("a call to put it back failed") // an outage passes, so the task is kept
+		}
+		return text, cmp.Or(intent.Finish(&entry), errGivenUp)
 	}
 	return text, intent.Finish(&entry, &journal.Entry{Type: journal.Recover, ID: entry.ID, Summary: "all its calls were made; its record is finished", Connectors: names})
 }

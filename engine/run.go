@@ -30,9 +30,14 @@ func (s *session) runProgram(ctx context.Context) *Answer {
 	if s.req.Live && s.req.DryRun {
 		return s.failed(errors.New("a live program can't be planned, as each of its calls is made at once; leave out live or the dry run"))
 	}
+	s.adHoc = s.req.Shortcut == ""
 	h := newHost(s)
 	job := program.Job{Source: s.req.Code, Args: s.req.Args, Pending: h.intent.Pending, Connectors: s.outlines(ctx)}
-	result, err := s.runner.Run(ctx, job, h)
+	var result program.Result
+	err := h.foresee(ctx)
+	if err == nil {
+		result, err = s.runner.Run(ctx, job, h)
+	}
 	for _, tool := range result.ChangedCopies {
 		s.note("The answer of %s is a copy: changing it writes nothing. To change an object, get it from its collection.", tool)
 	}

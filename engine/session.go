@@ -25,6 +25,9 @@ type session struct {
 	req     Request
 	secrets *value.Secrets
 	live    liveRun
+	// adHoc marks a program that is neither a shortcut nor a plan that was shown.
+	// Running one is not a person's approval of whatever it goes on to change.
+	adHoc bool
 
 	state      sync.Mutex // guards what follows
 	services   map[string]*service
@@ -38,11 +41,7 @@ type session struct {
 }
 
 func (e *Engine) newSession(task *Task, req Request) *session {
-	s := &session{Engine: e, task: task, req: req, services: map[string]*service{}, sources: apply.Sources{}, numbers: map[string]bool{}}
-	if req.Untrusted {
-		s.untrusted = []string{req.Shortcut}
-	}
-	return s
+	return &session{Engine: e, task: task, req: req, services: map[string]*service{}, sources: apply.Sources{}, numbers: map[string]bool{}}
 }
 
 // run does a task's work, with what every task does before and after.

@@ -24,9 +24,8 @@ type Request struct {
 	App    string // the AI app that asks; "" for the engine's
 	Person bool   // a person's own command or click, not an AI
 	Yes    bool   // the person's --yes
-	// Shortcut names the shortcut that Code runs for a person. With Untrusted, every change asks.
-	Shortcut  string
-	Untrusted bool
+	// Shortcut names the shortcut that Code runs for a person.
+	Shortcut string
 
 	// Ask puts a card in front of a person, in a goroutine of its own, until ctx
 	// ends. Their answer goes to the engine's Approvals. It may be nil.

@@ -113,6 +113,9 @@ func (o *Outcome) Count(state State) int {
 	return count
 }
 
+// AllMade reports whether every call was made.
+func (o *Outcome) AllMade() bool { return o.Count(Made) == len(o.Sent) }
+
 // Confirmed reports whether every object was read back as written.
 func (o *Outcome) Confirmed() bool {
 	return !slices.ContainsFunc(o.Records, func(r Record) bool { return !r.Confirmed() })

@@ -51,6 +51,9 @@ func newSurvey(sources Sources, writing bool) *survey {
 // Prepare reads the objects that an intent touches, and plans it. With writing,
 // it also reads what only a run needs. It fails if an object to be changed cannot be read.
 func Prepare(ctx context.Context, sources Sources, in *plan.Intent, writing bool) (*Prepared, error) {
+	if problems := plan.TooLarge(in); problems != nil {
+		return &Prepared{Plan: &plan.Plan{Problems: problems}}, nil
+	}
 	s := newSurvey(sources, writing)
 	if err := s.read(ctx, plan.Needs(in, s.world.Catalogs)); err != nil {
 		return nil, err

@@ -61,6 +61,9 @@ func (t *Interrupted) Complete() bool {
 	return len(t.rounds) == 1 && !slices.ContainsFunc(t.rounds[0].sent, func(s Sent) bool { return !wasMade(s) })
 }
 
+// Retried reports whether putting it back has been tried before.
+func (t *Interrupted) Retried() bool { return len(t.rounds) > 1 }
+
 // Recover ends a task that Started. If it is Complete, it is read back. If not,
 // what a read shows of the calls that were sent is put back, apart from what
 // someone has changed since. Recover logs like Run, so it can be interrupted too.

@@ -216,7 +216,7 @@ func (p *planner) unsettable(s site, name string, target *value.Object) {
 		case v == nil:
 			p.problem(s.where, quoted(name)+" can't be cleared", "")
 		default:
-			p.problem(s.where, quoted(name)+" can't be "+short(v), "it takes "+arg.Schema.Type()+": "+strings.Join(arg.Schema.Check(v, p.Pending), "; "))
+			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(arg.Schema.Check(v, p.Pending), "; "))
 		}
 		return
 	}

@@ -90,12 +90,17 @@ func (k *checker) lines(where string, c *catalog.Collection, base []any, parent 
 	if !isList && parent.Has(c.Field) {
 		k.report(where, quoted(c.Field)+" is a list, not "+short(parent.Get(c.Field)), "push or splice its lines")
 	}
-	for j, i := range invert(pair(c, base, edited, "", value.Equal), len(edited)) {
+	kept := pair(c, base, edited, "", value.Equal)
+	for j, i := range invert(kept, len(edited)) {
 		line := asObject(edited[j])
 		switch {
 		case c.Item != nil: // checked against the tool that adds it
 		case line == nil:
 			k.report(where, "a "+c.Name+" is an object, not "+short(edited[j]), "write { "+strings.Join(Writable(c), ", ")+" }")
+		case i < 0 && len(c.Key) == 0 && slices.Contains(kept, -1):
+			// With no key to go by, an edited line shows as a new one that has what is read-only in the old.
+			old := asObject(base[slices.Index(kept, -1)])
+			k.created(where+" new "+c.Name, c, pick(line, slices.DeleteFunc(line.Keys(), old.Has)))
 		case i < 0:
 			k.created(where+" new "+c.Name, c, line)
 		default:

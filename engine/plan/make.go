@@ -11,6 +11,20 @@ import (
 // MaxChanges is how many objects and direct calls one task may change.
 const MaxChanges = 2000
 
+// TooLarge returns the problem with an intent that is past MaxChanges, which needs no read to tell.
+func TooLarge(in *Intent) []value.Problem {
+	changes := 0
+	for _, step := range in.Steps {
+		if step.Edit == nil || !value.Equal(step.Edit.Base, step.Edit.Edited) || step.Edit.Edited == nil {
+			changes++
+		}
+	}
+	if changes <= MaxChanges {
+		return nil
+	}
+	return []value.Problem{{What: fmt.Sprintf("%d changes, past the limit of 2,000 changes in a task", changes), Fix: "split it into several tasks"}}
+}
+
 // A Need is an object to read before planning.
 type Need struct {
 	Ref
@@ -272,21 +286,10 @@ func (p *planner) dropUntouched() {
 			kept = append(kept, change)
 		}
 	}
-	count := 0
 	for _, call := range p.Calls {
 		for i := range call.Effects {
 			call.Effects[i].Change = place[call.Effects[i].Change]
 		}
-		if call.AsIs() && len(call.Effects) == 0 {
-			count++
-		}
 	}
-	for _, change := range kept {
-		if !change.Bystander {
-			count++
-		}
-	}
-	if p.Changes = kept; count > MaxChanges && !p.revert {
-		p.problem("", fmt.Sprintf("%d changes, past the limit of 2,000 changes in a task", count), "split it into several tasks")
-	}
+	p.Changes = kept
 }

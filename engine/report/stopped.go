@@ -39,7 +39,7 @@ func (w Writer) Stopped(id string, out *apply.Outcome, earlier bool) string {
 
 // Undoable reports whether a stopped task left something that an undo could still put back.
 func Undoable(out *apply.Outcome) bool {
-	failed := out.PutBack.Count(apply.Made) < len(out.PutBack.Sent)
+	failed := !out.PutBack.AllMade()
 	unread := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return r.Unread != "" })
 	late := slices.ContainsFunc(out.Sent, func(s apply.Sent) bool { return s.MayLand })
 	return len(out.Records) > 0 && (failed || unread || late)
