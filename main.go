@@ -141,6 +141,14 @@ func failIf(failed bool, err error) error {
 	return err
 }
 
+// need is a rule about a command's arguments.
+func need(holds bool, otherwise string) error {
+	if holds {
+		return nil
+	}
+	return errors.New(otherwise)
+}
+
 // home is the product's folder.
 type home string
 
@@ -346,7 +354,7 @@ func (*recoverCmd) Run(s *session, r *terminal.Runner) error {
 }
 
 type shortcutCmd struct {
-	List   shortcutListCmd   `cmd:"" default:"withargs" help:"List the shortcuts."`
+	List   shortcutListCmd   `cmd:"" default:"1" help:"List the shortcuts."`
 	Show   shortcutShowCmd   `cmd:"" help:"Show a shortcut's text, and any change that waits."`
 	Run    shortcutRunCmd    `cmd:"" help:"Run a shortcut, with no AI."`
 	Keep   shortcutKeepCmd   `cmd:"" help:"Keep the programs of past tasks as a shortcut."`
@@ -492,6 +500,7 @@ type uiCmd struct {
 }
 
 func (c *uiCmd) Run(s *session, r *terminal.Runner, page *web.Page) error {
+	ctx := s.ctx()
 	address, err := page.Start(int(c.Port))
 	if err != nil {
 		return err
@@ -502,7 +511,7 @@ func (c *uiCmd) Run(s *session, r *terminal.Runner, page *web.Page) error {
 	if !c.NoOpen && page.Open() != nil {
 		s.Note("No browser opened: open the address yourself.")
 	}
-	<-s.ctx().Done()
+	<-ctx.Done()
 	return nil
 }
 
@@ -517,13 +526,6 @@ type journalCmd struct {
 
 func (c *journalCmd) Validate() error {
 	return need(c.N > 0, "the number of entries must be 1 or more")
-}
-
-func need(holds bool, otherwise string) error {
-	if holds {
-		return nil
-	}
-	return errors.New(otherwise)
 }
 
 func (c *journalCmd) Run(s *session, history *engine.History) error {
