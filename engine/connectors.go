@@ -35,7 +35,7 @@ type NewConnector struct {
 // checkLimit bounds the look at a connector that a command takes.
 const checkLimit = 30 * time.Second
 
-var connectorName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
+var connectorName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 // AddConnector writes a connector to the config, then starts it once so that
 // its API is known. One that does not start is kept, and the text says why.
@@ -78,7 +78,7 @@ func (n NewConnector) entry() (*value.Object, error) {
 	entry := &value.Object{}
 	var err error
 	switch {
-	case !connectorName.MatchString(n.Name):
+	case !connectorName.MatchString(n.Name) || len(n.Name) > 64:
 		err = value.Problem{What: "« " + value.OneLine(n.Name) + " » cannot be a connector's name", Fix: "use at most 64 letters, digits, - and _"}
 	case (len(n.Command) > 0) == (n.URL != ""):
 		err = value.Problem{What: "a connector has either a command or a URL", Fix: "mcpdelta add NAME -- COMMAND…, or mcpdelta add NAME --url URL"}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -259,17 +258,16 @@ func (e *Engine) Describe(id string) (string, error) {
 
 // Withdraw drops a plan that no task of this process is working on, with its approval.
 func (e *Engine) Withdraw(id string) (string, error) {
-	if _, err := e.loadPlan(id); err != nil {
-		if _, err := e.journal.MaskedTask(id); err == nil {
-			return "", fmt.Errorf(`%s has already ended, so nothing was cancelled → to put its changes back: delta_apply { "undo": %[1]q }`, id)
-		}
-		return "", fmt.Errorf("there is no plan %s, and no such task is running here", value.Literal(value.Clip(id, 100)))
+	if attended, _ := e.approvals.Attended(id); attended { // an id that is none is not attended
+		return "", fmt.Errorf("%s is in the hands of another mcpdelta process → cancel it there", id)
 	}
-	if attended, err := e.approvals.Attended(id); attended || err != nil {
-		return "", cmp.Or(err, fmt.Errorf("%s is in the hands of another mcpdelta process → cancel it there", id))
+	if e.Discard(id) {
+		return "Cancelled the plan " + id + ". None of its changes was made.", nil
 	}
-	e.dropPlan(id)
-	return "Cancelled the plan " + id + ". None of its changes was made.", e.approvals.Withdraw(id)
+	if _, err := e.journal.MaskedTask(id); err == nil {
+		return "", fmt.Errorf(`%s has already ended, so nothing was cancelled → to put its changes back: delta_apply { "undo": %[1]q }`, id)
+	}
+	return "", fmt.Errorf("there is no plan %s, and no such task is running here", value.Literal(value.Clip(id, 100)))
 }
 
 // API returns the whole typed API of the named connectors, or of all. With an

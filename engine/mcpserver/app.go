@@ -57,16 +57,22 @@ func appOf(flag string, greeting *value.Object) app {
 	info := cmp.Or(greeting.Obj("clientInfo"), meta.Obj(mcp.MetaKeyClientInfo))
 	can := cmp.Or(greeting.Obj("capabilities"), meta.Obj(mcp.MetaKeyClientCapabilities))
 	ask := can.Obj("elicitation")
-	a := app{profile: anyApp, name: cmp.Or(flag, info.Str("name")), can: connector.Abilities{
+	a := app{profile: anyApp, name: cmp.Or(flag, value.Clip(value.OneLine(info.Str("name")), 40)), can: connector.Abilities{
 		Roots: can.Obj("roots") != nil, Sampling: can.Obj("sampling") != nil,
 		Forms: ask != nil && (ask.Has("form") || !ask.Has("url")), Links: ask.Has("url"),
 	}}
-	for _, p := range profiles {
-		named := slices.ContainsFunc(p.names, func(name string) bool { return value.Fold(name) == value.Fold(a.name) })
-		if named && slices.Compare(versionOf(info.Str("version")), versionOf(p.since)) >= 0 {
-			p.description, p.answer = cmp.Or(p.description, anyApp.description), cmp.Or(p.answer, anyApp.answer)
-			a.profile, a.name = p, cmp.Or(flag, p.names[0])
-			break
+	flag, _, _ = strings.Cut(flag, "/") // what follows is one of the app's own profiles
+	for _, name := range []string{flag, info.Str("name")} {
+		for _, p := range profiles {
+			named := slices.ContainsFunc(p.names, func(known string) bool { return value.Fold(known) == value.Fold(name) })
+			if named && slices.Compare(versionOf(info.Str("version")), versionOf(p.since)) >= 0 {
+				p.description, p.answer = cmp.Or(p.description, anyApp.description), cmp.Or(p.answer, anyApp.answer)
+				a.profile = p
+				if flag == "" {
+					a.name = p.names[0]
+				}
+				return a
+			}
 		}
 	}
 	return a

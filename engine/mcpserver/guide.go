@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -75,23 +76,37 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 	return append(tools, extra...), instructions
 }
 
-// pack shares declarations out among rooms, each whole and in the first that
-// still has space. One that fits nowhere is left to be looked up.
+// toolLine matches the declaration of a tool.
+var toolLine = regexp.MustCompile(`^[^\s(]+\(a?[?:)]`)
+
+// pack shares declarations out among rooms, each whole and in the first that has
+// space. Tools choose last, and one that fits nowhere is left to be looked up.
 func pack(rooms []int, text string) []string {
-	texts := make([]string, len(rooms))
-	unit := ""
+	var units []string
 	for line := range strings.Lines(text) {
 		// A type goes with the collection that follows it.
-		if unit += line; strings.HasPrefix(line, "type ") {
-			continue
+		if n := len(units); n > 0 && strings.HasPrefix(units[n-1], "type ") && strings.Count(units[n-1], "\n") == 1 {
+			units[n-1] += line
+		} else {
+			units = append(units, line)
 		}
-		for i, room := range rooms {
-			if len(texts[i])+len(unit) <= room {
-				texts[i] += unit
-				break
+	}
+	left, places := slices.Clone(rooms), make([]int, len(units))
+	for _, tools := range []bool{false, true} {
+		for i, unit := range units {
+			if toolLine.MatchString(unit) != tools {
+				continue
+			}
+			if places[i] = slices.IndexFunc(left, func(room int) bool { return len(unit) <= room }); places[i] >= 0 {
+				left[places[i]] -= len(unit)
 			}
 		}
-		unit = ""
+	}
+	texts := make([]string, len(rooms))
+	for i, place := range places {
+		if place >= 0 {
+			texts[place] += units[i]
+		}
 	}
 	return texts
 }

@@ -148,10 +148,17 @@ func (s *server) build() {
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
 	for _, c := range s.engine.Pool().All() {
 		// Some apps show the model tools of their own for these, so they are claimed only if they may be needed.
+		if c.Builtin() {
+			continue
+		}
 		l := c.Cached()
-		if !c.Builtin() && (l == nil || len(l.Prompts)+len(l.Resources)+len(l.Templates) > 0) {
+		if l == nil || len(l.Prompts) > 0 {
 			capabilities.Prompts = &mcp.PromptCapabilities{ListChanged: true}
+		}
+		if l == nil || len(l.Resources)+len(l.Templates) > 0 {
 			capabilities.Resources = &mcp.ResourceCapabilities{ListChanged: true}
+		}
+		if l == nil || len(l.Prompts)+len(l.Templates) > 0 {
 			capabilities.Completions = &mcp.CompletionCapabilities{}
 		}
 	}

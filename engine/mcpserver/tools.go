@@ -16,9 +16,9 @@ import (
 // rules are the first that a model reads, and every byte is paid for on every
 // turn. With the index they must fit in 2,048 bytes.
 const rules = `Do a whole task on the connectors below as one JavaScript program (top-level await): read, decide, change, return a short result.
-Prefer collections, whose objects change like values, with no save call. With made-up names:
+A collection's objects change like values, with no save call. With made-up names:
 for (const { id } of await shop.order.all({ status: "open" })) { const o = await shop.order.get(id); o.status = "late"; o.notes.push({ body: "Sorry" }) }
-.all() gives every page but no lines (notes); .get(key or name) gives the whole object.
+.all() gives every page, without lines (notes); .get(key or name) gives one with its lines, or throws.
 Call a tool as await shop.tool({…}). A read runs at once and gives a copy. A write waits for the end and gives a placeholder (r.id) for later writes only; await world.commit() makes the changes so far.
 At the end all changes are checked, made all or nothing, read back and reported, so don't verify or dry-run unasked. No fetch, files or imports.
 `
