@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -10,11 +11,14 @@ import (
 )
 
 func (b *builder) bindList(u *use) (*Op, error) {
+	if u.batch != nil {
+		return nil, errors.New("it answers for the items that it is given")
+	}
 	x := b.start(u)
 	if err := x.takePlace(true); err != nil {
 		return nil, err
 	}
-	x.Batch, x.Result = nil, listPath(u.tool.Output, b.d.noun)
+	x.Result = listPath(u.tool.Output, b.d.noun)
 	x.Hides = u.narrowed || searchVerbs[u.verb]
 	x.takePaging()
 	x.widen()
