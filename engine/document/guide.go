@@ -14,7 +14,7 @@ import (
 // may hold. Where an option has a default, that comes first.
 func Guide(c *catalog.Collection) string {
 	f, g := formOf(c), guide{seen: map[string]string{}}
-	head := f.keyword + " " + Pattern(c)
+	head := f.keyword + " <" + Pattern(c) + ">"
 	if f.title != nil {
 		head += ": " + f.title.label
 	}
@@ -84,7 +84,11 @@ func (g *guide) group(places group, prefix string) (parts []string) {
 func optionsOf(f *form) string {
 	var options []string
 	for _, s := range f.options() {
-		options = append(options, s.label+"="+s.hint())
+		option := s.label + "=" + s.hint()
+		if s.required {
+			option += "(required)"
+		}
+		options = append(options, option)
 	}
 	return strings.Join(options, " ")
 }

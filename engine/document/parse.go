@@ -67,6 +67,7 @@ func Parse(kinds []*catalog.Collection, text string) ([]*Document, []value.Probl
 		if body == "" || strings.HasPrefix(body, "```") || strings.HasPrefix(body, "~~~") {
 			continue
 		}
+		p.apart = i > p.at.number
 		p.at, p.margin = place{i + 1, body}, line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
 		if p.line(&scanner{text: body}); !utf8.ValidString(body) {
 			p.fail("the line is not valid UTF-8", `send the text as UTF-8; write half of a surrogate pair as \uD800, in quotes`)
@@ -91,6 +92,7 @@ type parser struct {
 	open   []opened  // the header, then each line that the next one may belong to
 	at     place
 	margin string
+	apart  bool // a blank line or a fence comes just before
 }
 
 type opened struct {
@@ -123,8 +125,13 @@ func (p *parser) line(sc *scanner) {
 		word = sc.word()
 	}
 	if kind := p.kindOpenedBy(word); kind != nil {
-		p.header(kind, sc)
-		return
+		if p.doc == nil || p.doc.form.anywhere(word) == nil {
+			p.header(kind, sc)
+			return
+		}
+		if p.apart && len(p.open) == 1 {
+			p.fail("this may be a line of the "+p.doc.form.keyword+" or a new document", "remove the blank line above it, or give each document as its own text")
+		}
 	}
 	if p.doc == nil {
 		if len(p.stray) == 0 {
@@ -141,11 +148,7 @@ func (p *parser) line(sc *scanner) {
 	}
 }
 
-// kindOpenedBy returns the kind whose header starts with word, unless a line of this document does.
 func (p *parser) kindOpenedBy(word string) *form {
-	if p.doc != nil && p.doc.form.anywhere(word) != nil {
-		return nil
-	}
 	for _, kind := range p.kinds {
 		if word != "" && value.Fold(word) == value.Fold(kind.keyword) {
 			return kind

@@ -101,6 +101,7 @@ func TestTextsThatAreNoDocument(t *testing.T) {
 		"Here it is:\n" + loginText:        "line 1 (Here it is:): a document must start with its header → start with testcase folder/testcase",
 		"testcas Folder/A: x\nstep: y":     "did you mean testcase?",
 		"testcase \"Folder\"x: y\nstep: z": "the header does not name one testcase → write testcase folder/testcase",
+		"testcase F/A: x\x00":              "the title holds a control character",
 		"testcase Folder: x":               "this testcase lacks its testcase",
 	} {
 		if _, got := read(caseKind(), text, nil); !strings.Contains(got, want) || strings.Contains(got, "\n") {
@@ -185,6 +186,16 @@ func TestRefs(t *testing.T) {
 	}
 	if want := `{} {} {"id":"new"} {"folder":"a: b","testcase":"c"}`; strings.Join(got, " ") != want || len(problems) > 0 {
 		t.Errorf("headers name %v; %v", got, problems)
+	}
+}
+
+func TestAKindThatIsAlsoALineIsNotGuessed(t *testing.T) {
+	kinds := []*catalog.Collection{ticketKind(), kind("comment", "id", `{"body":{"type":"string"}}`)}
+	for text, problems := range map[string]int{"ticket T-1\ncomment C-1": 0, "ticket T-1\n\ncomment C-1": 1} {
+		docs, _ := Parse(kinds, text)
+		if got := docs[0].Onto(value.Of("title", "T")).Problems; len(docs) != 1 || len(got) != problems {
+			t.Errorf("%q: %d documents, %v", text, len(docs), got)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package document
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"mcpdelta/engine/value"
 )
@@ -110,6 +111,9 @@ func (r *reading) title() *value.Problem {
 		return &value.Problem{What: "this " + r.form.keyword + " takes no title or remark", Fix: fix}
 	}
 	text := r.rest()
+	if strings.ContainsFunc(text, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
+		return &value.Problem{What: "the title holds a control character", Fix: `remove it, or quote the title and write it as \u0000`}
+	}
 	if text[0] == '"' {
 		if a, problem := r.quoted(); problem == nil && !r.more() {
 			text = a.text

@@ -2,6 +2,8 @@ package document
 
 import (
 	"flag"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
 
@@ -85,22 +88,55 @@ func shown(f *form, obj *value.Object) *value.Object {
 
 func TestWhatWasRenderedReadsBack(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
-		c := rapid.SampledFrom([]func() *catalog.Collection{caseKind, ticketKind}).Draw(t, "kind")()
-		f, id := formOf(c), &value.Object{}
-		for _, part := range c.Parts() {
-			id.Set(part.Name, anyText.Draw(t, "part"))
+		readsBack(t, rapid.SampledFrom([]func() *catalog.Collection{caseKind, ticketKind}).Draw(t, "kind")())
+	})
+}
+
+func TestEveryKindOfTheRealCatalogsReadsBack(t *testing.T) {
+	files, _ := filepath.Glob(testkit.Path("..", "shared", "catalogs", "*.json")) // the pattern is valid
+	if len(files) == 0 {
+		t.Skip("../shared/catalogs is absent")
+	}
+	var kinds []*catalog.Collection
+	for _, file := range files {
+		raw, err := os.ReadFile(file)
+		testkit.Must(t, err)
+		tools, err := catalog.ParseTools(raw)
+		testkit.Must(t, err)
+		inferred, err := catalog.Infer(tools, catalog.Corrections{})
+		testkit.Must(t, err)
+		kinds = append(kinds, inferred.Collections...)
+	}
+	for _, c := range kinds {
+		if !strings.HasPrefix(Guide(c), c.Name+" <") {
+			t.Errorf("the guide to %s reads:\n%s", c.Name, Guide(c))
 		}
-		obj := anyObject(t, f, 0)
-		text := Render(c, id, obj)
-		if outcome := Faithful(c, id, obj); outcome.Edited.String() != obj.String() {
-			t.Fatalf("%s\n%v\n got %s\nwant %s", text, outcome.Problems, outcome.Edited, obj)
-		}
-		// The text alone must carry each value: the object is not there to fall back on.
-		docs, _ := Parse([]*catalog.Collection{c}, text)
-		if got, want := shown(f, docs[0].root), shown(f, obj); !value.Equal(got, want) || !value.Equal(docs[0].ID, id) {
-			t.Fatalf("%s\n got %s %s\nwant %s %s", text, docs[0].ID, got, id, want)
+	}
+	seeded(t, func(t *rapid.T) {
+		first := rapid.IntRange(0, len(kinds)-1).Draw(t, "first kind")
+		for i := range 10 {
+			readsBack(t, kinds[(first+i*len(kinds)/10)%len(kinds)])
 		}
 	})
+}
+
+func readsBack(t *rapid.T, c *catalog.Collection) {
+	f, id := formOf(c), &value.Object{}
+	for _, part := range c.Parts() {
+		if id.Set(part.Name, value.Int(7)); part.Schema.Allows("string") {
+			id.Set(part.Name, anyText.Draw(t, "part"))
+		}
+	}
+	obj := anyObject(t, f, 0)
+	text := Render(c, id, obj)
+	if outcome := Faithful(c, id, obj); outcome.Edited.String() != obj.String() {
+		t.Fatalf("%s\n%v\n got %s\nwant %s", text, outcome.Problems, outcome.Edited, obj)
+	}
+	// The text alone must carry each value: the object is not there to fall back on.
+	docs, _ := Parse([]*catalog.Collection{c}, text)
+	if got, want := shown(f, docs[0].root), shown(f, obj); !value.Equal(got, want) || !value.Equal(docs[0].ID, id) {
+		t.Fatalf("%s\n got %s %s\nwant %s %s", text, docs[0].ID, got, id, want)
+	}
 }
 
 func TestChangesShowEveryDifferenceSafely(t *testing.T) {
