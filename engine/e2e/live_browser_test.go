@@ -78,6 +78,7 @@ func TestALiveProgramInARealBrowser(t *testing.T) {
 	site := &contactsSite{}
 	server := httptest.NewServer(site)
 	defer server.Close()
+	home.OK("api", "web") // so that its tools are known when the conversation starts
 	app := home.Serve()
 	testkit.Contains(t, app.Upfront(), "web.goto(url: string)", "web.fill(")
 
