@@ -46,6 +46,7 @@ func jobOf(task *engine.Task) job {
 		return job{ID: task.ID(), Answer: answerOf(task.Answer())}
 	case <-time.After(300 * time.Millisecond):
 		j := job{ID: task.ID(), Card: cardOf(task.Card())}
+		j.Done, j.Total = task.Progress()
 		return j
 	}
 }

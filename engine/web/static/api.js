@@ -14,7 +14,8 @@
  * @typedef {{id: string, text: string, outcome: string, plan?: Card}} Answer
  * @typedef {{job: string, done: number, total: number, card?: Card, answer?: Answer}} Job
  * @typedef {{stamp: string, waiting: number}} Pulse
- * @typedef {{element: HTMLElement, refresh: () => Promise<void>}} View
+ * @typedef {{element: HTMLElement, refresh: () => Promise<void>, unstamped?: boolean}} View
+ *   unstamped if it shows files that the pulse does not follow
  */
 
 /** A request that never reached mcpdelta. */

@@ -64,7 +64,7 @@ function beat(force) {
       part("#offline").hidden = true;
       badge.textContent = pulse.waiting > 0 ? String(pulse.waiting) : "";
       document.title = `${pulse.waiting > 0 ? `(${pulse.waiting}) ` : ""}${title} · mcpdelta`;
-      if (pulse.stamp === stamp && !force) return;
+      if (pulse.stamp === stamp && !force && !view.unstamped) return;
       stamp = pulse.stamp;
       await view.refresh();
       problem.hidden = true;

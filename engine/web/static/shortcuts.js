@@ -4,7 +4,7 @@
 /** @import { Child } from "./dom.js" */
 import { get, post } from "./api.js";
 import { dialog, follow } from "./dialog.js";
-import { button, disc, empty, facts, failure, fill, h, heading, icon, item, section, sync, tag, toast } from "./dom.js";
+import { button, disc, empty, facts, failure, h, heading, icon, item, section, sync, tag, toast } from "./dom.js";
 
 /**
  * @typedef {{name: string, type: string, options: string[], optional: boolean, secret: boolean, example: string}} Input
@@ -21,11 +21,13 @@ export function shortcuts() {
   none.hidden = true;
   return {
     element: h("div", "", heading("Shortcuts", "Tasks that worked, ready to run again without an AI."), h("div", "stack", problems, none, list)),
+    unstamped: true,
     async refresh() {
       /** @type {{shortcuts: Shortcut[], problems: string[]}} */
       const found = await get("shortcuts");
       sync(list, found.shortcuts, (shortcut) => shortcut.name, row);
-      fill(problems, ...found.problems.map(failure)).hidden = found.problems.length === 0;
+      sync(problems, found.problems, String, failure);
+      problems.hidden = found.problems.length === 0;
       list.hidden = found.shortcuts.length === 0;
       none.hidden = !list.hidden;
     },
