@@ -147,7 +147,7 @@ func TestApprovalExpires(t *testing.T) {
 	b.ai = b.Serve()
 	card, answer := b.ask(deleteCode)
 	testkit.Must(t, gate.Open(b.Dir).Post(&gate.Card{ID: card.ID, Digest: "an hour later", Expires: time.Now()}))
-	testkit.Contains(t, answer().Text, "expired")
+	testkit.Contains(t, answer().Text, "not given in time")
 	b.fails("expired", "approve", card.ID, "--yes")
 	if !b.ai.Call("delta_apply", "delta", card.ID).IsError {
 		t.Error("the plan outlived its card")

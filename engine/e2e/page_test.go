@@ -26,7 +26,7 @@ func TestPageApprovesRefusesAndUndoes(t *testing.T) {
 
 	_, answer := b.ask(closeCode + deleteCode + sendCode)
 	page.open(opened())
-	page.sees(markup, "Before", "open", "closed", closeCall, deleteCall, sendCall, "Nothing takes this back")
+	page.sees("Delete ticket T-2, change the status of ticket T-1 and call send_digest", markup, "Before", "open", "closed", closeCall, deleteCall, sendCall, "Nothing takes this back")
 	page.holds(inert)
 	page.look("approval")
 	page.keys("\r") // a key meant for another window approves nothing
@@ -43,6 +43,7 @@ func TestPageApprovesRefusesAndUndoes(t *testing.T) {
 	b.tickets.WantWrites(closeCall)
 
 	page.click("Activity")
+	page.sees("Did not call update_ticket, delete_ticket and send_digest: the user declined it")
 	page.click("Changed the status of ticket T-1 “" + markup)
 	page.click("Show 4 unchanged")
 	page.click("Undo")

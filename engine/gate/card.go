@@ -23,6 +23,7 @@ type Card struct {
 	Program string   `json:"program,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
 	Calls   []string `json:"calls,omitempty"` // each exact call, on one line
+	Tools   []string `json:"tools,omitempty"` // the tool of each of those that no object accounts for
 	Stays   []string `json:"stays,omitempty"` // what nothing takes back
 
 	Expires time.Time `json:"expires"`

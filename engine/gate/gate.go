@@ -89,7 +89,7 @@ func decideOne(needs []Need, person bool) Verdict {
 		return Verdict{Refuse, fmt.Sprintf("%s is read only (mode %s); its user can change that with: mcpdelta mode %s %s",
 			name, mode, name, config.AskFinal)}
 	case final != "":
-		return Verdict{Ask, fmt.Sprintf("on %s (mode %s) it %s", name, mode, final)}
+		return Verdict{Ask, fmt.Sprintf("it %s on %s (mode %s)", final, name, mode)}
 	case mode == config.Ask && !person:
 		return Verdict{Ask, fmt.Sprintf("%s asks before every change (mode %s)", name, mode)}
 	}
@@ -109,9 +109,12 @@ func finalChanges(needs []Need) string {
 	}
 	whys = distinct(whys)
 	if more := len(whys) - maxWhys; more > 0 {
-		whys = append(whys[:maxWhys], fmt.Sprintf("and %d more", more))
+		whys = append(whys[:maxWhys], fmt.Sprintf("makes %d more such change(s)", more))
 	}
-	return strings.Join(whys, ", ")
+	if last := len(whys) - 1; last > 0 {
+		return strings.Join(whys[:last], ", ") + " and " + whys[last]
+	}
+	return strings.Join(whys, "")
 }
 
 // byConnector groups needs by connector and mode, in order of first appearance.

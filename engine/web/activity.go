@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -93,7 +94,7 @@ func (c *sentences) of(j *journal.Journal, line *journal.Line) string {
 		return text
 	}
 	text := capital(value.OneLine(line.Summary))
-	if line.Type == journal.Apply {
+	if line.Type == journal.Apply || line.Type == journal.Refuse {
 		e, err := j.At(line.Commit)
 		if err != nil {
 			return text // opening the row shows the error
@@ -110,6 +111,9 @@ func (c *sentences) of(j *journal.Journal, line *journal.Line) string {
 // entrySentence words an undo by the task at the start of its chain: that says
 // more than the undo's own changes, which are only their mirror.
 func entrySentence(j *journal.Journal, e *journal.Entry) string {
+	if e.Type == journal.Refuse {
+		return refusalSentence(e)
+	}
 	const longest = 50 // a history edited by hand could hold a loop
 	undos := 0
 	for ; e.UndoOf != "" && undos < longest; undos++ {
@@ -126,6 +130,24 @@ func entrySentence(j *journal.Journal, e *journal.Entry) string {
 		return "Undid: " + text
 	}
 	return "Did again: " + text
+}
+
+// refusalSentence names the tools that a refusal's notes list as not sent, and why.
+func refusalSentence(e *journal.Entry) string {
+	var tools []string
+	for _, note := range e.Notes {
+		if call, ok := strings.CutPrefix(note, "not sent: "); ok {
+			name, _, _ := strings.Cut(call, " ")
+			if tool := name[strings.Index(name, ".")+1:]; !slices.Contains(tools, tool) {
+				tools = append(tools, tool)
+			}
+		}
+	}
+	if len(tools) == 0 {
+		return ""
+	}
+	why, _, _ := strings.Cut(e.Summary, ";") // the rest is advice for an AI
+	return value.OneLine("Did not call " + enumerate(tools, "other tools") + ": " + why)
 }
 
 func objectsOf(e *journal.Entry) []gate.Object {
@@ -168,7 +190,9 @@ func (s *site) entry(r *http.Request) (any, error) {
 		t.Args = literal(e.Args.V)
 	}
 	for _, note := range e.Notes {
-		t.Notes = append(t.Notes, value.Printable(note))
+		if !slices.ContainsFunc(e.Calls, func(c journal.Call) bool { return c.Stays != "" && strings.HasSuffix(note, c.Stays) }) {
+			t.Notes = append(t.Notes, value.Printable(note))
+		}
 	}
 	if e.Type != journal.Apply {
 		return t, nil

@@ -3,6 +3,8 @@ package web
 import (
 	"errors"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
 	"mcpdelta/engine"
@@ -24,6 +26,8 @@ type answer struct {
 	Outcome engine.Outcome `json:"outcome"`
 	Text    string         `json:"text"`
 	Plan    *card          `json:"plan,omitempty"`
+	// Caveats are the warnings about a plan that its card does not give, such as what an undo leaves.
+	Caveats list[string] `json:"caveats"`
 }
 
 func answerOf(a *engine.Answer) *answer {
@@ -34,9 +38,20 @@ func answerOf(a *engine.Answer) *answer {
 	}
 	out := &answer{ID: a.ID, Outcome: a.Outcome, Text: value.Printable(text)}
 	if a.Outcome == engine.Planned {
-		out.Plan = cardOf(a.Card)
+		out.Plan, out.Caveats = cardOf(a.Card), caveatsOf(a)
 	}
 	return out
+}
+
+func caveatsOf(a *engine.Answer) []string {
+	var caveats []string
+	for line := range strings.SplitSeq(a.Report, "\n") {
+		warning, ok := strings.CutPrefix(line, "! ")
+		if ok && !slices.ContainsFunc(a.Card.Stays, func(stays string) bool { return strings.HasSuffix(warning, stays) }) {
+			caveats = append(caveats, value.OneLine(warning))
+		}
+	}
+	return caveats
 }
 
 // jobOf gives a task a moment to end, then says where it stands.

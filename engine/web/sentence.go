@@ -134,14 +134,7 @@ func cardSentence(c *gate.Card) string {
 	if c.Live {
 		return "Run a live program"
 	}
-	var tools []string
-	if len(c.Objects) == 0 {
-		for _, text := range c.Calls {
-			tool, _, _ := strings.Cut(text, " ")
-			tools = append(tools, tool)
-		}
-	}
-	if text := sentence(toCome, c.Objects, tools); text != "" {
+	if text := sentence(toCome, c.Objects, c.Tools); text != "" {
 		return text
 	}
 	return capital(value.OneLine(c.Summary))

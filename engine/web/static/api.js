@@ -11,7 +11,7 @@
  * @typedef {Effects & {args: string, notes: string[], canUndo: boolean, canRepeat: boolean}} Task
  * @typedef {{key: string, number: number, id: string, type: string, time: string, sentence: string, app: string, status: string,
  *   connectors: string[], shortcut: string, undoOf: string, undone: boolean}} Entry
- * @typedef {{id: string, text: string, outcome: string, plan?: Card}} Answer
+ * @typedef {{id: string, text: string, outcome: string, plan?: Card, caveats: string[]}} Answer
  * @typedef {{job: string, done: number, total: number, card?: Card, answer?: Answer}} Job
  * @typedef {{stamp: string, waiting: number}} Pulse
  * @typedef {{element: HTMLElement, refresh: () => Promise<void>, unstamped?: boolean}} View

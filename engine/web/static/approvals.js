@@ -25,7 +25,7 @@ export function approvals(wanted) {
       none.hidden = list.hidden = false;
       (waiting.cards.length > 0 ? none : list).hidden = true;
       const card = wanted && document.getElementById(wanted);
-      if (card) card.focus();
+      if (card) card.focus({ preventScroll: card === list.firstChild });
       wanted = "";
     },
   };

@@ -3,7 +3,7 @@
 /** @import { Answer, Job } from "./api.js" */
 /** @import { Child, Tone } from "./dom.js" */
 import { get, post } from "./api.js";
-import { button, failure, fill, h, part } from "./dom.js";
+import { button, failure, fill, h, part, toast } from "./dom.js";
 import { plan } from "./effects.js";
 import { question, verdicts } from "./question.js";
 
@@ -51,8 +51,10 @@ export async function follow(box, verb, started) {
   try {
     const answer = await watch(box, started);
     const preview = answer.plan;
+    if (!preview && !box.element.open) return toast(answer.text.split("\n")[0] ?? "");
     if (!preview) return box.show(outcome(answer), [button("primary", "Close", box.close)]);
-    box.show([h("p", "soft", "Nothing has changed yet. This is what will be done:"), ...plan(preview)], [
+    const caveats = answer.caveats.length > 0 && h("p", "notice warn", answer.caveats.join("\n"));
+    box.show([h("p", "soft", "Nothing has changed yet. This is what will be done:"), caveats, ...plan(preview)], [
       button("", "Cancel", box.close),
       button("primary", verb, () => follow(box, verb, post(`plans/${answer.id}/apply`))),
     ]);
