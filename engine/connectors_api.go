@@ -66,6 +66,13 @@ func (e *Engine) Overview(ctx context.Context, indexBudget, budget int) string {
 	known := slices.DeleteFunc(slices.Clone(conns), func(conn *connector.Conn) bool { return conn.Cached() == nil })
 	all, _ := e.named(ctx, known) // the connectors left out are named just below
 	notes := connectorNotes(conns, all)
+	// Documents take the place of a connector's API, which would cost tokens on every turn.
+	for _, conn := range known {
+		if len(conn.Settings().Documents) > 0 {
+			notes += fmt.Sprintf("%s: use its documents tools; for a program, look up api:%[1]s\n", catalog.CodeName(conn.Name()))
+			all = slices.DeleteFunc(all, func(n catalog.Named) bool { return n.Name == conn.Name() })
+		}
+	}
 	text := notes + catalog.OverviewWithin(all, indexBudget-len(notes), budget-len(notes))
 	e.dropOverviews(overviewLife)
 	_ = config.WriteFile(path, []byte(text)) // without it, the next start is only slower

@@ -2,6 +2,7 @@ package connector
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -261,7 +262,9 @@ func (p *Pool) Meet(ctx context.Context, wait time.Duration) {
 		select {
 		case <-done:
 		case <-ctx.Done():
-			_ = config.WriteFile(c.slowPath(), nil) // without it, the next start waits again
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				_ = config.WriteFile(c.slowPath(), nil) // without it, the next start waits again
+			}
 		}
 	}
 }

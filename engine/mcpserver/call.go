@@ -30,7 +30,6 @@ type call struct {
 	args   *value.Object // checked against the tool's params
 	began  time.Time
 	note   string // goes before the answer
-	meter  meter
 }
 
 func (c *call) key() string { return c.req.Params.Name + value.Fingerprint(c.args) }
@@ -60,7 +59,7 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 		if c.args, err = readArguments(req.Params.Arguments, t.params); err != nil {
 			return c.refuse(err), nil
 		}
-		defer func() { go s.refresh() }() // the task has read config.json again
+		defer s.background(s.refresh) // the task has read config.json again
 		return t.run(c), nil
 	}
 }

@@ -23,9 +23,10 @@ type errand struct {
 	task  *engine.Task
 	key   string        // the tool and arguments of that call
 	asked chan struct{} // a question is ready
+	steps chan step     // progress that no call has passed on yet
 
 	// Under errands.mu.
-	waiters   []*call
+	waiters   int         // calls that wait for it
 	questions []*question // not answered yet; only in the modern era
 	shownAs   string      // the id that a call last told the model to wait for
 	ended     time.Time   // when it was first seen done
@@ -59,22 +60,22 @@ type starter func(ctx context.Context, req engine.Request) *engine.Task
 // before its task had ended picks that task up, and starts nothing.
 func (c *call) run(start starter) *mcp.CallToolResult {
 	s := c.server
-	if e := s.errands.find(func(e *errand) bool { return e.key == c.key() && len(e.waiters) == 0 }); e != nil {
+	if e := s.errands.find(func(e *errand) bool { return e.key == c.key() && e.waiters == 0 }); e != nil {
 		c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
 		return c.await(e, false)
 	}
-	e := &errand{key: c.key(), asked: make(chan struct{}, 1), waiters: []*call{c}}
+	e := &errand{key: c.key(), asked: make(chan struct{}, 1), waiters: 1}
 	ask := s.asker(e, c.req.Session)
 	caller := connector.Caller{Ask: relay(ask)}
 	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, ask, card) }}
 	if c.req.Params.GetProgressToken() != nil {
-		caller.Progress = func(name string, done, total float64, message string) {
-			s.errands.progress(e, name, done, total, message)
-		}
-		req.Progress = func(done, total int, what string) { s.errands.progress(e, "", float64(done), float64(total), what) }
+		e.steps = make(chan step, 64)
+		caller.Progress = e.step
+		req.Progress = func(done, total int, what string) { e.step("", float64(done), float64(total), what) }
 	}
 	e.task = start(connector.WithCaller(s.ctx, caller), req)
 	s.errands.with(func() { s.errands.open = append(s.errands.open, e) })
+	defer s.errands.with(func() { e.waiters-- })
 	return c.await(e, true)
 }
 
@@ -107,13 +108,9 @@ func (c *call) resume() *mcp.CallToolResult {
 // other only ends that wait.
 func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 	all, waits := &c.server.errands, c.server.opts.waits
-	all.with(func() {
-		if !slices.Contains(e.waiters, c) {
-			e.waiters = append(e.waiters, c)
-		}
-	})
-	defer all.with(func() { e.waiters = slices.DeleteFunc(e.waiters, func(other *call) bool { return other == c }) })
-
+	all.with(func() { e.waiters++ })
+	defer all.with(func() { e.waiters-- })
+	var progress meter
 	late := time.NewTimer(time.Until(c.began.Add(waits.approval)))
 	defer late.Stop()
 	for {
@@ -123,7 +120,10 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 		select {
 		case <-e.task.Done():
 			all.close(e)
+			progress.drain(c, e.steps)
 			return c.answer(e.task.Answer())
+		case step := <-e.steps:
+			progress.report(c, step)
 		case <-c.ctx.Done():
 			if starter {
 				e.task.Cancel()
@@ -214,44 +214,4 @@ func (all *errands) close(e *errand) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.open = slices.DeleteFunc(all.open, func(other *errand) bool { return other == e })
-}
-
-// progress tells the calls that wait for an errand. source is a connector, or "" for the task.
-func (all *errands) progress(e *errand, source string, done, total float64, message string) {
-	all.mu.Lock()
-	waiters := slices.Clone(e.waiters)
-	all.mu.Unlock()
-	for _, c := range waiters {
-		c.meter.report(c, source, done, total, message)
-	}
-}
-
-// A meter turns the counts of a task's phases and connectors into one call's
-// progress, which the protocol wants always to grow.
-type meter struct {
-	mu         sync.Mutex
-	source     string
-	base, last float64 // where the present count began, and what was last reported
-	at         time.Time
-}
-
-const progressEvery = 100 * time.Millisecond
-
-func (m *meter) report(c *call, source string, done, total float64, message string) {
-	token := c.req.Params.GetProgressToken()
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	// A task reports each of thousands of calls; a connector's own steps all pass.
-	if token == nil || done <= 0 || (source == "" && done != total && time.Since(m.at) < progressEvery) {
-		return
-	}
-	if source != m.source || m.base+done <= m.last {
-		m.source, m.base = source, m.last
-	}
-	m.last, m.at = m.base+done, time.Now()
-	params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: m.last, Message: message}
-	if total > 0 {
-		params.Total = m.base + total
-	}
-	_ = c.req.Session.NotifyProgress(c.ctx, params) // an app that has gone shows elsewhere
 }

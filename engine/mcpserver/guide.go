@@ -122,7 +122,7 @@ func (s *server) refresh() {
 		return
 	}
 	g.version = version
-	go s.engine.Pool().Meet(s.ctx, s.opts.waits.start)
+	s.background(func() { s.engine.Pool().Meet(s.ctx, s.opts.waits.start) })
 	tools, instructions := s.writeGuide(s.ctx, s.app.instructions)
 	if instructions != g.instructions {
 		tools, _ = s.writeGuide(s.ctx, 0) // the app has read them, and will not again

@@ -17,11 +17,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
-	"os/signal"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -65,11 +62,15 @@ type server struct {
 	engine *engine.Engine
 	mcp    *mcp.Server
 
+	working sync.Mutex // held to start background work, or to end it for good
+	work    sync.WaitGroup
+
 	guide   guide
 	errands errands
 	shelf   shelf
 
 	offering sync.Mutex
+	offered  []*connector.Listing // what offers was gathered from
 	offers   []offer
 
 	rooting    sync.Mutex
@@ -78,15 +79,12 @@ type server struct {
 }
 
 // Serve answers one AI app until its input ends or ctx does. It then stops the
-// tasks in hand, puts back what they had changed, and stops the connectors.
+// tasks in hand, puts back what they had changed, and stops the connectors. The
+// caller must catch SIGPIPE, or an answer to an app that has gone ends the process first.
 func Serve(ctx context.Context, opts Options) error {
 	if connector.Nested(opts.Home) {
 		return value.Problem{What: "mcpdelta is listed as one of its own connectors", Fix: "remove that entry from config.json"}
 	}
-	// Else an answer to an app that has gone would kill us while we put things back.
-	broken := make(chan os.Signal, 1)
-	signal.Notify(broken, syscall.SIGPIPE)
-
 	w := newWire(opts.In, opts.Out)
 	defer func() { _ = w.Close() }()
 	greeting, err := w.greeting(ctx)
@@ -106,19 +104,28 @@ func Serve(ctx context.Context, opts Options) error {
 func (s *server) serve(ctx context.Context, w *wire) error {
 	var stop func()
 	s.ctx, stop = context.WithCancel(ctx)
-	defer stop()
+	defer func() {
+		s.working.Lock()
+		stop()
+		s.working.Unlock()
+		s.work.Wait()
+	}()
 	s.roots, s.rootsKnown = context.WithCancel(s.ctx)
 	built := make(chan struct{})
 	s.engine.Pool().Attach(s.app.can, func() {
-		go func() { <-built; s.refresh() }()
+		s.background(func() { <-built; s.refresh() })
 	})
 	s.build()
 	close(built)
 	// Once the app has had its answers, put back what a crash left half done.
-	defer time.AfterFunc(settle, func() {
-		s.engine.Warm()
-		_, _ = s.engine.Recover(s.ctx, false) // the next task's answer tells of it
-	}).Stop()
+	s.background(func() {
+		select {
+		case <-time.After(settle):
+			s.engine.Warm()
+			_, _ = s.engine.Recover(s.ctx, false) // the next task's answer tells of it
+		case <-s.ctx.Done():
+		}
+	})
 
 	session, err := s.mcp.Connect(context.WithoutCancel(ctx), w, nil)
 	if err != nil {
@@ -137,6 +144,15 @@ func (s *server) serve(ctx context.Context, w *wire) error {
 		<-over
 	}
 	return nil
+}
+
+// background runs f, unless the server is stopping. The engine stays open until f returns.
+func (s *server) background(f func()) {
+	s.working.Lock()
+	defer s.working.Unlock()
+	if s.ctx.Err() == nil {
+		s.work.Go(f)
+	}
 }
 
 // build makes the SDK's server whole before it has a session, so that the app is
@@ -170,11 +186,11 @@ func (s *server) build() {
 		Capabilities: capabilities,
 		InitializedHandler: func(_ context.Context, req *mcp.InitializedRequest) {
 			if s.app.can.Roots {
-				go s.fetchRoots(req.Session)
+				s.background(func() { s.fetchRoots(req.Session); s.refresh() })
 			}
 		},
 		RootsListChangedHandler: func(_ context.Context, req *mcp.RootsListChangedRequest) {
-			go func() { s.fetchRoots(req.Session); s.refresh() }()
+			s.background(func() { s.fetchRoots(req.Session); s.refresh() })
 		},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})

@@ -44,7 +44,7 @@ func (o offer) same(other offer) bool { return o.kind == other.kind && value.Equ
 
 func uriPrefix(c *connector.Conn) string { return "mcpdelta:" + url.QueryEscape(c.Name()) + "/" }
 
-func gatherOffers(conns []*connector.Conn) (offers []offer) {
+func gatherOffers(conns []*connector.Conn, listings []*connector.Listing) (offers []offer) {
 	taken := map[string]bool{}
 	add := func(c *connector.Conn, kind offerKind, prefix string, items []*value.Object) {
 		for _, item := range items {
@@ -55,8 +55,8 @@ func gatherOffers(conns []*connector.Conn) (offers []offer) {
 			taken[string(kind)+o.name()], offers = true, append(offers, o)
 		}
 	}
-	for _, c := range conns {
-		if l := c.Cached(); l != nil {
+	for i, c := range conns {
+		if l := listings[i]; l != nil {
 			add(c, promptOffer, c.Name()+"_", l.Prompts)
 			add(c, resourceOffer, uriPrefix(c), l.Resources)
 			add(c, templateOffer, uriPrefix(c), l.Templates)
@@ -69,7 +69,15 @@ func gatherOffers(conns []*connector.Conn) (offers []offer) {
 func (s *server) listOffers() {
 	s.offering.Lock()
 	defer s.offering.Unlock()
-	offers := gatherOffers(s.engine.Pool().All())
+	conns := s.engine.Pool().All()
+	listings := make([]*connector.Listing, len(conns))
+	for i, c := range conns {
+		listings[i] = c.Cached()
+	}
+	if slices.Equal(listings, s.offered) {
+		return
+	}
+	offers := gatherOffers(conns, listings)
 	if !slices.EqualFunc(offers, s.offers, offer.same) {
 		for _, o := range s.offers {
 			s.mcp.RemovePrompts(o.name())
@@ -80,7 +88,7 @@ func (s *server) listOffers() {
 			s.listOffer(o)
 		}
 	}
-	s.offers = offers
+	s.offers, s.offered = offers, listings
 }
 
 // listOffer leaves out what the protocol does not allow. It gives no handler:
