@@ -78,10 +78,17 @@ type rule struct {
 	text *regexp.Regexp
 	// when, for an object, is the key and value that make a member count.
 	when *value.Object
-	// pins says that the setting would stop working if a server of another file
-	// moved. Any other rule switches the server or the tool off.
-	pins bool
+	does effect
 }
+
+// An effect is what a rule does to the servers that it names.
+type effect int
+
+const (
+	denies  effect = iota // turns the server or the tool off
+	rejects               // keeps the entry in a project's file from being read at all
+	picks                 // lets the app use it, and would not if a server of another file moved
+)
 
 // Names returns the apps' names.
 func Names() []string {

@@ -59,6 +59,9 @@ func (ts *targets) take(e *entry) (added []string) {
 			e.note("the connector " + t.Name + " hides " + tool + " from every app")
 		}
 	}
+	if t.EnabledTools != nil && !slices.Equal(t.EnabledTools, e.limits.EnabledTools) {
+		e.note("the connector " + t.Name + " offers every app only " + strings.Join(t.EnabledTools, ", "))
+	}
 	if t.Apps == nil || t.Disabled != e.Disabled {
 		return nil
 	}

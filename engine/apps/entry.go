@@ -17,10 +17,11 @@ import (
 // An entry is one server in a section, translated into config.json's notation.
 type entry struct {
 	Outcome
-	section *section
-	launch  *value.Object // the keys that say which server it is; nil if it names none
-	limits  config.Limits
-	unset   []string // the variables it uses that have no value here
+	section  *section
+	launch   *value.Object // the keys that say which server it is; nil if it names none
+	limits   config.Limits
+	unset    []string // the variables it uses that have no value here
+	rejected bool     // the app does not even read it, so it overrides nothing
 
 	timeout, startTimeout time.Duration
 }

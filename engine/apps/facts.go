@@ -28,7 +28,7 @@ var known = []*app{
 		rules: append(
 			claudeSettings("{CLAUDE_CONFIG_DIR:.claude}/settings.json", "{project}/.claude/settings.json", "{project}/.claude/settings.local.json"),
 			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpServers"}, text: serverName},
-			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpjsonServers"}, text: serverName},
+			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpjsonServers"}, text: serverName, does: rejects},
 		),
 		variables: notation{
 			pattern: shellStyle, forward: "${%s:-}",
@@ -86,8 +86,8 @@ var known = []*app{
 			{path: geminiSettings, key: []string{"mcp", "excluded"}, text: serverName},
 			{path: "{project}/.gemini/settings.json", key: []string{"mcp", "excluded"}, text: serverName},
 			{path: "{home}/.gemini/mcp-server-enablement.json", text: serverName, when: value.Of("enabled", false)},
-			{path: geminiSettings, key: geminiAllowed.key, text: regexp.MustCompile(`.`), pins: true},
-			{path: "{project}/.gemini/settings.json", key: geminiAllowed.key, text: regexp.MustCompile(`.`), pins: true},
+			{path: geminiSettings, key: geminiAllowed.key, text: regexp.MustCompile(`.`), does: picks},
+			{path: "{project}/.gemini/settings.json", key: geminiAllowed.key, text: regexp.MustCompile(`.`), does: picks},
 		},
 		variables: notation{
 			pattern: anyOf(shellStyle.String(), `\$(?P<name>[A-Za-z_]\w*)`), forward: "${%s}",
@@ -131,7 +131,7 @@ var known = []*app{
 			{paths: []string{"{project}/.amazonq/agents/default.json"}, key: mcpServers, admits: agentTools},
 			agentsIn("{project}/.amazonq/cli-agents/*.json"),
 		},
-		rules: agentPins(
+		rules: agentPicks(
 			"{home}/.aws/amazonq/default.json", "{home}/.aws/amazonq/agents/default.json", "{home}/.aws/amazonq/cli-agents/*.json",
 			"{project}/.amazonq/agents/default.json", "{project}/.amazonq/cli-agents/*.json",
 		),
@@ -192,7 +192,7 @@ func claudeSettings(paths ...string) (rules []rule) {
 	for _, path := range paths {
 		rules = append(rules,
 			rule{path: path, key: []string{"permissions", "deny"}, text: permission},
-			rule{path: path, key: []string{"disabledMcpjsonServers"}, text: serverName})
+			rule{path: path, key: []string{"disabledMcpjsonServers"}, text: serverName, does: rejects})
 	}
 	return rules
 }
@@ -206,9 +206,9 @@ func agentsIn(path string) place {
 	}
 }
 
-func agentPins(paths ...string) (rules []rule) {
+func agentPicks(paths ...string) (rules []rule) {
 	for _, path := range paths {
-		rules = append(rules, rule{path: path, key: agentTools.key, text: regexp.MustCompile(`^@(?P<server>[^/]+)`), pins: true})
+		rules = append(rules, rule{path: path, key: agentTools.key, text: regexp.MustCompile(`^@(?P<server>[^/]+)`), does: picks})
 	}
 	return rules
 }

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,9 +11,9 @@ import (
 
 // A verdict is what one text under a rule says of a server.
 type verdict struct {
-	path, project string // where it was found
+	file, project string // where it was found
 	server, tool  string // "*" for all
-	pins          bool
+	does          effect
 }
 
 // applyRules carries over what the app's settings say about servers by name.
@@ -24,9 +25,9 @@ func (sc *scanner) applyRules(a *app, projects []string, sections []*section) {
 	}
 	for _, r := range a.rules {
 		for _, project := range projects {
-			for _, path := range sc.find(r.path, project) {
-				c := sc.read(path)
-				verdicts := r.verdicts(c.root, path, project)
+			for _, file := range sc.find(r.path, project) {
+				c := sc.read(file)
+				verdicts := r.verdicts(c.root, file, project)
 				for _, e := range entries {
 					if c.err != nil && (project == "" || e.section.project == project) {
 						e.stay("what the app denies it cannot be read: " + c.err.Error())
@@ -40,7 +41,7 @@ func (sc *scanner) applyRules(a *app, projects []string, sections []*section) {
 	}
 }
 
-func (r rule) verdicts(root any, path, project string) (verdicts []verdict) {
+func (r rule) verdicts(root any, file, project string) (verdicts []verdict) {
 	for _, at := range expand(root, r.key, project) {
 		v, _ := value.At(root, at.key...)
 		texts := stringsOf(v)
@@ -53,7 +54,7 @@ func (r rule) verdicts(root any, path, project string) (verdicts []verdict) {
 		}
 		for _, text := range texts {
 			if found := groups(r.text, text); found != nil {
-				verdicts = append(verdicts, verdict{path, at.project, cmp.Or(found["server"], "*"), cmp.Or(found["tool"], "*"), r.pins})
+				verdicts = append(verdicts, verdict{file, at.project, cmp.Or(found["server"], "*"), cmp.Or(found["tool"], "*"), r.does})
 			}
 		}
 	}
@@ -63,15 +64,20 @@ func (r rule) verdicts(root any, path, project string) (verdicts []verdict) {
 func (m *Machine) obey(e *entry, v verdict) {
 	s := e.section
 	// Apps respell a server's name in a permission, so punctuation is left out of the comparison.
-	named := v.server == "*" || value.Fold(v.server) == value.Fold(e.Name)
+	named, _ := path.Match(v.server, e.Name) // a malformed pattern is a plain name
+	named = named || v.server == "*" || value.Fold(v.server) == value.Fold(e.Name)
 	if !named || v.project != "" && s.project != "" && realPath(v.project) != realPath(s.project) {
 		return
 	}
 	wholly := v.project == "" || s.project != ""
 	switch {
-	case v.pins:
-		if v.path != s.path && s.place.profile == nil {
-			e.stay("a list in " + m.short(v.path) + " picks servers by name, and would lose this one")
+	case v.does == rejects:
+		if s.inProjectFile() {
+			e.Disabled, e.rejected = true, true
+		}
+	case v.does == picks:
+		if v.file != s.path && s.place.profile == nil {
+			e.stay("a list in " + m.short(v.file) + " picks servers by name, and would lose this one")
 		}
 	case v.tool != "*":
 		e.limits.DisabledTools = union(e.limits.DisabledTools, []string{v.tool})
@@ -135,7 +141,7 @@ func overrides(sections []*section) (pairs []override) {
 				continue
 			}
 			for _, lower := range s.entries {
-				if j := slices.IndexFunc(above.entries, func(e *entry) bool { return e.Name == lower.Name }); j >= 0 {
+				if j := slices.IndexFunc(above.entries, func(e *entry) bool { return e.Name == lower.Name && !e.rejected }); j >= 0 {
 					pairs = append(pairs, override{upper: above.entries[j], lower: lower})
 				}
 			}

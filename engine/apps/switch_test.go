@@ -136,6 +136,15 @@ func TestAProjectsServersStayWithIt(t *testing.T) {
 	}
 }
 
+func TestARejectedProjectServerOverridesNothing(t *testing.T) {
+	d := newDesk(t)
+	d.write(".claude.json", `{"mcpServers": {"desk": {RED}, "git-a": {BLUE}}}`)
+	d.write("work/.mcp.json", `{"mcpServers": {"desk": {"command": "never-started"}}}`)
+	d.write(".claude/settings.json", `{"disabledMcpjsonServers": ["desk"], "permissions": {"deny": ["mcp__git*"]}}`)
+	d.forth()
+	d.wantSeen("claude-code", "work", "desk")
+}
+
 func TestAFileThatGitTracksChangesOnlyOnRequest(t *testing.T) {
 	d := newDesk(t)
 	const shared = `{"mcpServers": {"desk": {BLUE}}}`
