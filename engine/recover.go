@@ -123,7 +123,7 @@ func (s *session) recover(ctx context.Context, intent *journal.Intent, force boo
 		return "", err
 	}
 	defer release()
-	out, err := task.Recover(ctx, s.sources, apply.Options{Log: intent.Log})
+	out, err := task.Recover(ctx, s.sources, apply.Options{Log: intent.Log, Late: time.Since(intent.LastActive) > recoveryWindow})
 	if err != nil {
 		return "", err
 	}

@@ -273,3 +273,25 @@ func TestRecoveryLeavesWhatIsNotItsOwn(t *testing.T) {
 		t.Errorf("left: %v", out.Left)
 	}
 }
+
+func TestRecoveryDoesNotDeleteALookAlike(t *testing.T) {
+	for name, c := range map[string]struct {
+		theirs *value.Object
+		late   bool
+	}{
+		"with more in it": {value.Of("title", "Same", "assignee", "bo"), false},
+		"long after":      {value.Of("title", "Same"), true},
+	} {
+		w := tickets(demo.Options{})
+		w.around = failing(1, false, connector.ErrTimeout)
+		w.apply(t, w.intent(newTicket("Same")))
+		must(w.call("create_ticket", c.theirs))
+		w.log, w.writes = w.log[:2], nil
+		opts := w.options()
+		opts.Late = c.late
+		out := must(must(ReadLog(w.log)).Recover(context.Background(), w.sources, opts))
+		if w.wantWrites(t); len(out.Left) != 1 || len(out.Records) > 0 || out.Sent[0].Checked {
+			t.Errorf("%s: left %v; records %v", name, out.Left, out.Records)
+		}
+	}
+}

@@ -76,6 +76,13 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		where.ID = scrub(r.Pending, where.ID)
 		return []value.Problem{{Where: where.String(), What: what, Fix: "left as it is"}}
 	}
+	if first := r.effects[v.change][0]; first.Kind == plan.Create && r.sent[first.call].State != Made && v.object != nil {
+		// With no answer to its create, only its looks say that the object is the task's.
+		if r.opts.Late || !plan.Bare(v.c, first.Object(), v.object) {
+			v.all.Made, r.sent[first.call].Checked = nil, false
+			return nil, leave("it looks like what " + r.Calls[first.call].Tool + " was to make, but may be someone else's")
+		}
+	}
 	made := v.all.Made
 	switch {
 	case slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].MayLand }):

@@ -21,6 +21,8 @@ type Options struct {
 	// Log appends a record to the task's intent. A durable one is on disk when it returns.
 	Log      func(record []byte, durable bool) error
 	Progress func(done, total int) // may be nil
+	// Late marks a recovery so long after the crash that anyone may have created a look-alike since.
+	Late bool
 }
 
 // A logRecord is one record of the log: a plan that begins, a call about to be sent, or its answer.

@@ -82,7 +82,12 @@ func findScope(o *value.Object, part *catalog.Field) any {
 func written(c *catalog.Collection, raw *value.Object) *value.Object {
 	o := raw.Copy()
 	for _, f := range c.Fields {
-		if v, ok := findField(raw, f); ok && c.LinesIn(f.Name) == nil {
+		v, ok := findField(raw, f)
+		// As an id, it may not be in the form that an update takes, so this serves only to read a create back.
+		if !ok && !slices.ContainsFunc(c.Updates, func(op *catalog.Op) bool { return op.Takes(f.Name) != nil }) {
+			v, ok = member(raw, f.Name+"Id")
+		}
+		if ok && c.LinesIn(f.Name) == nil {
 			o.Set(f.Name, reshape(f.Name, f.Schema, v))
 		}
 	}

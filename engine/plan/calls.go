@@ -53,7 +53,7 @@ func (p *planner) create(s site, target *value.Object, slot int) *node {
 	case s.unproven:
 		n.stays("the connector has no tool to show that this " + s.c.Name + " is new")
 	case s.c.Delete == nil && !s.disposable:
-		n.stays("the connector has no tool to delete a " + s.c.Name)
+		n.stays("the connector has no tool to delete " + one(s.c.Name))
 	}
 	for name, v := range made.All() {
 		if text, ok := v.(string); ok && len(s.path) == 0 && (name == s.c.Title || s.c.PartNamed(name) != nil && ChoosesKey(s.c, name)) {
@@ -222,7 +222,7 @@ func (p *planner) unsettable(s site, name string, target *value.Object) {
 	}
 	switch {
 	case len(s.c.Updates) == 0 && s.c.Field != "":
-		p.problem(s.where, "the connector has no tool to change a "+s.c.Name+" once it is added", "add a new one instead")
+		p.problem(s.where, "the connector has no tool to change "+one(s.c.Name)+" once it is added", "add a new one instead")
 	case s.c.Create.Takes(name) != nil:
 		p.problem(s.where, quoted(name)+" can only be set on a new "+s.c.Name, "the connector has no tool to change it")
 	default:

@@ -20,6 +20,14 @@ func (k *checker) report(where, what, fix string) {
 
 func quoted(name string) string { return "« " + name + " »" }
 
+// one puts the article before a noun.
+func one(noun string) string {
+	if strings.ContainsAny(noun[:1], "aeio") {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
 // changeable returns the names of the fields and lines of c that a program may change.
 func changeable(c *catalog.Collection) []string {
 	names := Writable(c)
@@ -96,7 +104,7 @@ func (k *checker) lines(where string, c *catalog.Collection, base []any, parent 
 		switch {
 		case c.Item != nil: // checked against the tool that adds it
 		case line == nil:
-			k.report(where, "a "+c.Name+" is an object, not "+short(edited[j]), "write { "+strings.Join(Writable(c), ", ")+" }")
+			k.report(where, one(c.Name)+" is an object, not "+short(edited[j]), "write { "+strings.Join(Writable(c), ", ")+" }")
 		case i < 0 && len(c.Key) == 0 && slices.Contains(kept, -1):
 			// With no key to go by, an edited line shows as a new one that has what is read-only in the old.
 			old := asObject(base[slices.Index(kept, -1)])

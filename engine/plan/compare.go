@@ -128,6 +128,18 @@ func Resembles(c *catalog.Collection, sent, got *value.Object) bool {
 	return len(shown) > 0 && within(sent, got, shown, alike)
 }
 
+// Bare reports whether got holds nothing besides what was sent, apart from what
+// could be the service's defaults. Anything more is a sign of someone else's hand.
+func Bare(c *catalog.Collection, sent, got *value.Object) bool {
+	return !slices.ContainsFunc(changeable(c), func(name string) bool {
+		if sent.Has(name) || value.Empty(got.Get(name)) {
+			return false
+		}
+		f := c.FieldNamed(name)
+		return f == nil || f.Schema.Enum() == nil && !f.Schema.Is("boolean") && !value.Equal(f.Schema.Default(), got.Get(name))
+	})
+}
+
 // Differences names the writable fields and the lines on which two states of an
 // object disagree. Whatever no tool sets, such as a clock, is not compared.
 func Differences(c *catalog.Collection, a, b *value.Object) []string {

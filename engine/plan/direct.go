@@ -206,7 +206,7 @@ func (p *planner) snapshotCreate(call *Call, u use) string {
 	p.made[call.Slot] = append(p.made[call.Slot], i)
 	p.record(call, Effect{Change: i, Kind: Create, Value: value.Box{V: p.withFields(c, u.ref.ID, u.fields)}, Slot: slot})
 	if c.Delete == nil {
-		return "the connector has no tool to delete a " + c.Name
+		return "the connector has no tool to delete " + one(c.Name)
 	}
 	return ""
 }
@@ -260,9 +260,9 @@ func (p *planner) snapshotInside(call *Call, u use, change int) string {
 	}
 	switch {
 	case u.kind == Add && c.Delete == nil:
-		return "the connector has no tool to remove a " + c.Name
+		return "the connector has no tool to remove " + one(c.Name)
 	case u.kind == Remove && c.Create == nil:
-		return "the connector has no tool to add a " + c.Name + " again"
+		return "the connector has no tool to add " + one(c.Name) + " again"
 	}
 	return ""
 }

@@ -54,7 +54,7 @@ func requires(op *catalog.Op, field string) bool {
 // addLine plans a new line, after the one added before it.
 func (p *planner) addLine(s site, c *catalog.Collection, line *value.Object, previous *node) (*value.Object, *node) {
 	if c.Create == nil {
-		p.problem(s.where, "the connector has no tool to add a "+c.Name, "")
+		p.problem(s.where, "the connector has no tool to add "+one(c.Name), "")
 		return nil, previous
 	}
 	if line == nil {
@@ -96,7 +96,7 @@ func (p *planner) addValues(s site, c *catalog.Collection, items []any) {
 	for _, group := range inGroups(c.Create, items) {
 		n := p.call(s, c.Create, binding{items: group}, lineEffects(s, c, Add, group)...)
 		if n != nil && c.Delete == nil && !s.disposable {
-			n.stays("the connector has no tool to remove a " + c.Name)
+			n.stays("the connector has no tool to remove " + one(c.Name))
 		}
 	}
 }
@@ -116,10 +116,10 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 		}
 		return
 	case c.Delete == nil && replaced && len(c.Key) == 0:
-		p.problem(s.where, "the connector has no tool to change a "+c.Name+" once it is added", "add a new one instead")
+		p.problem(s.where, "the connector has no tool to change "+one(c.Name)+" once it is added", "add a new one instead")
 		return
 	case c.Delete == nil:
-		p.problem(s.where, "the connector has no tool to remove a "+c.Name+" once it is added", "")
+		p.problem(s.where, "the connector has no tool to remove "+one(c.Name)+" once it is added", "")
 		return
 	}
 	for _, group := range inGroups(c.Delete, lines) {
@@ -133,7 +133,7 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 		}
 		n.rank, n.Final = rankDelete, true
 		if c.Create == nil {
-			n.Stays = "the connector has no tool to add a " + c.Name + " again"
+			n.Stays = "the connector has no tool to add " + one(c.Name) + " again"
 		}
 	}
 }

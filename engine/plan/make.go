@@ -188,7 +188,7 @@ func (p *planner) createObject(s site, e *Edit, known bool) {
 	change := p.Changes[s.change]
 	switch {
 	case s.c.Create == nil:
-		p.problem(s.where, "the connector has no tool to create a "+s.c.Name, "")
+		p.problem(s.where, "the connector has no tool to create "+one(s.c.Name), "")
 	case change.After != nil && s.c.Create.Upsert && !p.revert:
 		if p.checked(func(k *checker) { k.created(s.where, s.c, e.Edited) }) {
 			edited := change.After.Clone()
@@ -216,7 +216,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 	current := p.Changes[s.change].After
 	switch {
 	case s.c.Delete == nil:
-		p.problem(s.where, "the connector has no tool to delete a "+s.c.Name, "")
+		p.problem(s.where, "the connector has no tool to delete "+one(s.c.Name), "")
 	case known && current == nil:
 		if !p.revert {
 			p.problem(s.where, "it does not exist", "")
@@ -239,9 +239,9 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 func deleteStays(c *catalog.Collection, known bool) string {
 	switch {
 	case !known:
-		return "the connector has no tool to read a " + c.Name + " before it is deleted"
+		return "the connector has no tool to read " + one(c.Name) + " before it is deleted"
 	case c.Create == nil:
-		return "the connector has no tool to create a " + c.Name + " again"
+		return "the connector has no tool to create " + one(c.Name) + " again"
 	}
 	return ""
 }

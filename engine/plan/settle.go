@@ -151,6 +151,7 @@ func (s *settling) field(label, name string, before, expected, result *value.Obj
 	}
 	s.find(Differs, difference)
 	if list, ok := got.([]any); ok && value.Kind(want) == "array" {
+		s.findings[len(s.findings)-1].Foreign = false // the task's own items can still be told from the others
 		return ownItems(before.List(name), expected.List(name), list), true
 	}
 	own := s.claims(got)

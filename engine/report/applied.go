@@ -30,10 +30,15 @@ func (w Writer) Applied(id string, out *apply.Outcome) string {
 	w.changes(t, out.Plan, out.Records)
 	t.list("", w.calls(out, func(call *plan.Call, sent apply.Sent) bool { return len(call.Effects) == 0 }), 10)
 	t.lines = append(t.lines, w.Caveats(out)...)
-	if len(out.Records) > 0 {
+	if len(out.Records) > 0 && slices.ContainsFunc(out.Plan.Calls, partlyReversible) {
 		t.add("Undo: %s", w.UndoStep(id))
 	}
 	return t.String()
+}
+
+// partlyReversible reports whether an undo may take back some of a call. Of an update, it may be all but one field.
+func partlyReversible(call *plan.Call) bool {
+	return len(call.Effects) > 0 && (call.Stays == "" || call.Effects[0].Kind == plan.Set)
 }
 
 // ReadBack says in a few words what reading back showed.

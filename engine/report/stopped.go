@@ -50,7 +50,11 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 	confirmed := slices.DeleteFunc(slices.Clone(back.Records), func(r apply.Record) bool { return !r.Confirmed() })
 	var names []string
 	for _, record := range confirmed {
-		names = append(names, w.name(back.Plan, record.Ref))
+		name := w.name(back.Plan, record.Ref)
+		if record.Made == nil {
+			name += " (deleted again)"
+		}
+		names = append(names, name)
 	}
 	if len(confirmed) > 0 {
 		apart := ""
