@@ -55,7 +55,7 @@ func moveOutAndBack(t *testing.T, c *change, backup *file, data []byte) {
 	if !value.Equal(f.Value(), backup.Value()) {
 		t.Errorf("it came back as\n%s", f.Text())
 	}
-	if json.Valid(backup.Text()) && !(json.Valid([]byte(switched)) && json.Valid(f.Text())) {
+	if json.Valid(backup.Text()) && (!json.Valid([]byte(switched)) || !json.Valid(f.Text())) {
 		t.Errorf("strict JSON became\n%s\nand then\n%s", switched, f.Text())
 	}
 	if strings.Count(string(data), "\n") == strings.Count(string(data), "\r\n") && strings.Contains(string(data), "\n") &&

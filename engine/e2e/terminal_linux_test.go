@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,14 +49,15 @@ func onScreen(t *testing.T, h *testkit.Home, args ...string) *screen {
 	t.Cleanup(func() { _, _ = s.cmd.Process.Kill(), keys.Close() })
 	go func() {
 		defer close(s.read)
-		for buffer, n, err := make([]byte, 4096), 0, error(nil); err == nil; {
-			n, err = keys.Read(buffer)
-			s.mu.Lock()
-			s.shown.Write(buffer[:n])
-			s.mu.Unlock()
-		}
+		_, _ = io.Copy(s, keys) // it ends with an error when the command does
 	}()
 	return s
+}
+
+func (s *screen) Write(shown []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.shown.Write(shown)
 }
 
 func (s *screen) text() string {
