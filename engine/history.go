@@ -67,14 +67,21 @@ func (h *History) Verify() (*Verification, error) {
 // maxFaultsShown bounds the text. The first fault is the one that matters.
 const maxFaultsShown = 10
 
+var faultVerbs = map[string]string{
+	journal.Edited: "was edited", journal.Removed: "was removed", journal.Damaged: "is damaged", journal.Rewritten: "has left the branch",
+}
+
 func (v *Verification) String() string {
 	if v.OK {
 		return fmt.Sprintf("✓ The history is intact: %d entries, %d task(s), %d object snapshot(s).", v.Entries, v.Tasks, v.Objects)
 	}
 	var lines []string
 	for _, fault := range v.Faults[:min(len(v.Faults), maxFaultsShown)] {
-		verb := map[string]string{journal.Edited: "was edited", journal.Removed: "was removed", journal.Damaged: "is damaged", journal.Rewritten: "is not as it was written"}
-		lines = append(lines, value.OneLine(fmt.Sprintf("✗ Entry %d %s: %s.", fault.Number, verb[fault.Kind], fault.What)))
+		subject := "The repository"
+		if fault.Number > 0 {
+			subject = fmt.Sprint("Entry ", fault.Number)
+		}
+		lines = append(lines, value.OneLine(fmt.Sprintf("✗ %s %s: %s.", subject, faultVerbs[fault.Kind], fault.What)))
 		if fault.Line != nil {
 			lines = append(lines, "  "+fault.Line.String())
 		}
@@ -82,7 +89,7 @@ func (v *Verification) String() string {
 	if more := len(v.Faults) - maxFaultsShown; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more, which --json lists.", more))
 	}
-	return strings.Join(append(lines, "Do not rely on the history from that entry on. To restore it, clone a backup in its place."), "\n")
+	return strings.Join(append(lines, "To get a sound history back, move this one away and clone a backup in its place."), "\n")
 }
 
 // A Shown is one task as it was recorded, with its secrets hidden.

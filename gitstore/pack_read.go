@@ -2,8 +2,12 @@ package gitstore
 
 import (
 	"bytes"
+	"crypto/sha1"
 	"encoding/binary"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -152,4 +156,42 @@ func (p *pack) readIndex(offset, size int64) ([]byte, error) {
 	data := make([]byte, size)
 	_, err := p.index.ReadAt(data, offset)
 	return data, err
+}
+
+// CheckPacks reads every pack and index whole, and names the first that does not match its checksum.
+func (r *Reader) CheckPacks() error {
+	if _, err := r.rescan(); err != nil {
+		return err
+	}
+	for _, p := range r.packs {
+		for _, path := range []string{p.base + ".pack", p.base + ".idx"} {
+			f, err := os.Open(path)
+			if errors.Is(err, fs.ErrNotExist) { // it was merged meanwhile
+				continue
+			} else if err != nil {
+				return err
+			}
+			if err := errors.Join(checkSum(f), f.Close()); err != nil {
+				return fmt.Errorf("%s is %w", path, err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkSum checks a file that ends in the SHA-1 of all before it.
+func checkSum(file io.ReadSeeker) error {
+	var stated Hash
+	body, err := file.Seek(-hashSize, io.SeekEnd)
+	if _, readErr := io.ReadFull(file, stated[:]); err != nil || readErr != nil {
+		return ErrDamaged
+	}
+	sum := sha1.New()
+	if _, err = file.Seek(0, io.SeekStart); err == nil {
+		_, err = io.CopyN(sum, file, body)
+	}
+	if err == nil && Hash(sum.Sum(nil)) != stated {
+		return ErrDamaged
+	}
+	return err
 }

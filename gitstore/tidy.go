@@ -3,7 +3,6 @@ package gitstore
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha1"
 	"errors"
 	"maps"
 	"os"
@@ -207,9 +206,9 @@ func varintEnd(raw []byte, at int) int {
 
 // loadPack returns a pack and its entries in order, if both files match their checksums.
 func loadPack(base string) ([]byte, []*idxfile.Entry, error) {
-	data, packErr := readChecked(base + ".pack")
-	indexData, indexErr := readChecked(base + ".idx")
-	if err := errors.Join(packErr, indexErr); err != nil {
+	data, packErr := os.ReadFile(base + ".pack")
+	indexData, indexErr := os.ReadFile(base + ".idx")
+	if err := errors.Join(packErr, indexErr, checkSum(bytes.NewReader(data)), checkSum(bytes.NewReader(indexData))); err != nil {
 		return nil, nil, err
 	}
 	index := idxfile.NewMemoryIndex()
@@ -228,16 +227,4 @@ func loadPack(base string) ([]byte, []*idxfile.Entry, error) {
 		entries = append(entries, entry)
 	}
 	return data, entries, nil
-}
-
-func readChecked(path string) ([]byte, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	body := len(data) - int(hashSize)
-	if body < packHeader || sha1.Sum(data[:body]) != Hash(data[body:]) {
-		return nil, ErrDamaged
-	}
-	return data, nil
 }

@@ -316,7 +316,8 @@ func TestSecretsStayOutOfTheRepository(t *testing.T) {
 	e := closing(fresh)
 	e.Summary = "set " + fresh
 	e.Program = `const apiKey = "` + inProgram + `"; use("` + inProgram + `", ` + value.Literal(old) + `);`
-	e.Args.V = value.Of("to", fresh, fresh, "as a key")
+	e.Args.V = value.Of("to", fresh, fresh, "as a key", "line", "in-a-file-4")
+	e.Calls[0].Args.Set("content", "HOST=db\nDB_PASSWORD=in-a-file-4\n")
 	e.Calls[0].Error, e.Notes = "401 for "+token, []string{"was " + old}
 	e.Objects[0].Before = value.Of("password", old, "pin", 7, "author", "ana", "key", "K-1", "nextPageToken", "page-two-of-2")
 	e.Objects[0].After = value.Of("password", fresh, "pin", 7, "launch_code", marked, "note", "7 times "+marked)
@@ -338,7 +339,7 @@ func TestSecretsStayOutOfTheRepository(t *testing.T) {
 
 	must(t, errors.Join(j.Close(), other.Close()))
 	everything := string(stored) + git(t, j.Dir(), "cat-file", "--batch-all-objects", "--batch")
-	for _, part := range []string{"0ld-pa55", "fresh", marked, token, inProgram, inAnswer, "in-a-shortcut"} {
+	for _, part := range []string{"0ld-pa55", "fresh", marked, token, inProgram, inAnswer, "in-a-shortcut", "in-a-file"} {
 		if strings.Contains(everything, part) {
 			t.Errorf("%q is in the history", part)
 		}

@@ -45,17 +45,22 @@ func (rw rewriter) entry(e *Entry) (*Entry, error) {
 
 // learn collects an entry's secrets, so that each is hidden in all its parts.
 func learn(e *Entry, secrets *value.Secrets) {
-	secrets.CollectText(e.Program)
-	secrets.Collect(e.Args.V)
+	parts := []any{e.Program, e.Args.V}
 	for _, c := range e.Calls {
-		secrets.Collect(c.Args)
+		parts = append(parts, c.Args, c.Error)
 	}
 	for _, s := range e.Objects {
-		secrets.Collect([]any{s.ID, s.Before, s.After, s.Meta})
+		parts = append(parts, s.ID, s.Before, s.After, s.Meta)
 	}
 	if detail, err := value.Parse(e.Detail); err == nil {
-		secrets.Collect(detail)
+		parts = append(parts, detail)
 	}
+	secrets.Collect(parts)
+	value.Walk(parts, func(leaf any) {
+		if text, ok := leaf.(string); ok {
+			secrets.CollectText(text)
+		}
+	})
 }
 
 // sealEntry returns e as it is stored. Unless it is reversible, its secrets are not kept at all.

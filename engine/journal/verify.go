@@ -23,7 +23,7 @@ const (
 
 // A Fault is something wrong with the history.
 type Fault struct {
-	Number int    `json:"number"`          // the entry's
+	Number int    `json:"number"`          // the entry's, or 0 for a fault that touches none
 	Line   *Line  `json:"entry,omitempty"` // as far as it can still be read
 	Kind   string `json:"kind"`
 	What   string `json:"what"`
@@ -113,8 +113,14 @@ func (v *verifier) run() (err error) {
 	} else if newer.Type != start {
 		v.fault(1, nil, Removed, "the branch starts at entry %d", newer.Number)
 	}
-	v.checkLost()
-	return nil
+	if v.checkLost(); len(v.Faults) > 0 {
+		return nil
+	}
+	if err = v.r.CheckPacks(); errors.Is(err, gitstore.ErrDamaged) {
+		v.fault(0, nil, Damaged, "%v, though every entry can still be read", err)
+		return nil
+	}
+	return err
 }
 
 func (v *verifier) checkOrder(l, newer *link) {

@@ -67,6 +67,7 @@ func TestMaskTextByItself(t *testing.T) {
 		`{ Authorization: "Bearer " + args.token }`:  "",
 		"{ token: `${a}` }; TOKEN=$TOKEN":            "",
 		`log("password: " + p + "!")`:                "",
+		`"PIN="+p+"!"`:                               "",
 		`ok ? t.token : "none"`:                      "",
 		`https://host:8080/a@b?pageToken=abc`:        "",
 		`{ key: "K-1", author: "ana" }`:              "",

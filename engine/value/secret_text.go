@@ -84,7 +84,7 @@ func quoted(text string, start int, quote string) span {
 		case strings.HasPrefix(text[end:], "${"):
 			return span{}
 		case strings.HasPrefix(text[end:], quote):
-			if strings.HasPrefix(text[start:], " +") { // "password: " + p + "…"
+			if inside := strings.TrimSpace(text[start:end]); strings.HasPrefix(inside, "+") && strings.HasSuffix(inside, "+") { // "password: " + p + "…"
 				return span{}
 			}
 			return span{start + authScheme(text[start:end]), end}
