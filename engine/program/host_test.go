@@ -96,7 +96,7 @@ func (h *fakeHost) answer(req *Request) (*Reply, error) {
 		created := first.(*value.Object).Copy()
 		created.Set("id", pending.Token(h.slots, "id"))
 		created.Set("comments", []any{})
-		return &Reply{Objects: []Object{{Handle: 100 + h.slots, Value: created, Slot: h.slots}}}, nil
+		return &Reply{Objects: []Object{{Handle: 100 + h.slots, Value: created, Slot: h.slots, Writable: []string{"title", "due"}}}}, nil
 	case Commit:
 		return h.commit, nil
 	case Recipe:

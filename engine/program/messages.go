@@ -97,6 +97,7 @@ func (m *replyMessage) fields(c *coder) {
 		c.object(&o.Value)
 		list(c, &o.Unread, c.string)
 		integer(c, &o.Slot)
+		list(c, &o.Writable, c.string)
 		c.bool(&o.Replace)
 	})
 	c.value(&m.Value)

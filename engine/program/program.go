@@ -131,6 +131,9 @@ type Object struct {
 	// that the service will give, and reading a field that Value lacks gives
 	// the placeholder Token(Slot, field).
 	Slot int
+	// Writable are the fields of a new object that a program may set. One that
+	// it has not set is undefined, and not a placeholder, so that it can be tested.
+	Writable []string
 	// Replace overwrites the program's object in place, as after a commit.
 	Replace bool
 }

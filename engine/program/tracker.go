@@ -19,6 +19,7 @@ type owner struct {
 	// For a tracked object.
 	handle, slot int
 	unread       []string
+	writable     []string
 	assigned     []string        // since it was last reported
 	kept         map[string]bool // every field assigned since it was last replaced
 	changedAt    place           // where an object or a list was last put in it
@@ -102,7 +103,7 @@ func (r *run) track(from Object, collection string) goja.Value {
 	if o.name == "" { // a commit gave it before any collection did
 		o.name = collection
 	}
-	o.unread, o.slot = from.Unread, from.Slot
+	o.unread, o.slot, o.writable = from.Unread, from.Slot, from.Writable
 	if o.slot > 0 {
 		r.placeholders.name(o.slot, o.name+".create")
 	}
@@ -112,7 +113,7 @@ func (r *run) track(from Object, collection string) goja.Value {
 // absentField returns what a field that the root of o lacks gives: mostly nil.
 func (r *run) absentField(o *owner, key string) goja.Value {
 	r.checkRead(o, key)
-	if o.slot > 0 && !o.kept[key] && !r.probed(key) {
+	if o.slot > 0 && !o.kept[key] && !slices.Contains(o.writable, key) && !r.probed(key) {
 		return r.placeholder(o.slot, []string{key})
 	}
 	return nil

@@ -138,6 +138,7 @@ func TestPlaceholders(t *testing.T) {
 		{made + "const n = r.n + 1;\nawait tickets.update_ticket({ n })", `create_ticket[]; ! a number was added to…world.commit()…(line 1)`},
 		{made + `let sum = 0; sum += r.n; return "sum " + sum`, `create_ticket[]; ! a number was added to…`},
 		{made + `return r.a + r.b`, `create_ticket[]; ! a number was added to…`},
+		{`const t = await tickets.ticket.create({}); t.due ??= "soon"`, `ticket[{}]; #101 { id: "{{1/id}}", comments: [], due: "soon" }`},
 		{"const t = await tickets.ticket.create({ title: 'a' }); t.title += 'b'; t.comments.push({ body: `on ${t.id}` }); return t.url",
 			`ticket[{ title: "a" }]; #101 { title: "ab", id: "{{1/id}}", comments: [{ body: "on {{1/id}}" }] }; = "{{1/url}}"`},
 	})
