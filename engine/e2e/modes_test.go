@@ -46,8 +46,10 @@ type writePath struct {
 	// before is a program run first, under auto. Its task's id is given to act.
 	before string
 	plans  bool // before is a dry run
-	act    func(b *gateBench, id string)
-	writes []string
+	// asksFirst marks a program that asks before it starts, when nothing says yet that it will be refused.
+	asksFirst bool
+	act       func(b *gateBench, id string)
+	writes    []string
 }
 
 func byProgram(code string, more ...any) func(*gateBench, string) {
@@ -117,7 +119,8 @@ var writePaths = map[string][]writePath{
 			act: byTool("delta_apply", `{"delta": "$ID"}`), writes: []string{closeCall}},
 		{name: "live calls and objects", rule: ruleFinal, act: byProgram(sendCode+sendCode+closeCode, "live", true), writes: []string{sendCall, sendCall, closeCall}},
 		{name: "live objects alone", rule: ruleFinal, act: byProgram(deleteCode, "live", true), writes: []string{deleteCall}},
-		{name: "a live, untrusted shortcut", rule: ruleUntrusted, act: byProgram(sendCode+`await recipes.foreign({});`, "live", true), writes: []string{sendCall, closeCall}},
+		{name: "a live, untrusted shortcut", rule: ruleUntrusted, asksFirst: true,
+			act: byProgram(sendCode+`await recipes.foreign({});`, "live", true), writes: []string{sendCall, closeCall}},
 	},
 	"documents": {
 		{name: "write", rule: ruleOrdinary, act: byTool("write", `{"edits": [{"ref": "T-1", "old": "status=open", "new": "status=closed"}]}`), writes: []string{closeCall}},
@@ -160,9 +163,9 @@ func TestEveryModeOnEveryPath(t *testing.T) {
 			b.ai = b.Serve()
 			for _, path := range paths {
 				for i, mode := range config.Modes {
-					b.cross(path, mode, path.rule[i], false)
+					b.cross(path, mode, path.rule[i], true)
 					if path.rule[i] == gate.Ask {
-						b.cross(path, mode, gate.Ask, true)
+						b.cross(path, mode, gate.Ask, false)
 					}
 				}
 			}
@@ -234,7 +237,7 @@ func (b *gateBench) cross(path writePath, mode config.Mode, want gate.Kind, yes 
 	asked := b.answering(yes, func() { path.act(b, id) })
 
 	wantWrites, wantAsked, wantRefusals := path.writes, 0, 0
-	if want == gate.Ask {
+	if want == gate.Ask || path.asksFirst {
 		wantAsked = 1
 	}
 	if want == gate.Refuse || want == gate.Ask && !yes {
