@@ -167,8 +167,7 @@ func (b *builder) bindGet(u *use) (*Op, error) {
 		x.Result = objectPath(u.tool.Output, b.d.noun)
 	}
 	for _, p := range x.free {
-		if rest := p.words[min(1, len(p.words)):]; len(rest) > 0 && !p.inItem && p.schema.Is("boolean") && (p.words[0] == "with" || p.words[0] == "include") &&
-			slices.ContainsFunc(b.d.lines, func(lines *draft) bool { return lines.noun.is(rest) }) {
+		if b.asksForLines(p) {
 			x.fix(p.path, true)
 			x.free = without(x.free, p)
 		}
@@ -176,7 +175,16 @@ func (b *builder) bindGet(u *use) (*Op, error) {
 	return x.finish()
 }
 
+// asksForLines reports whether p is a flag such as withSteps.
+func (b *builder) asksForLines(p *param) bool {
+	return len(p.words) > 1 && includeWords[p.words[0]] && !p.inItem && p.schema.Is("boolean") &&
+		slices.ContainsFunc(b.d.lines, func(lines *draft) bool { return lines.noun.is(p.words[1:]) })
+}
+
 func (b *builder) bindDelete(u *use) (*Op, error) {
+	if b.level == 0 && !slices.Contains(b.d.insisted, u) && (u.verb == "unlink" || u.verb == "detach") {
+		return nil, errors.New("it does not delete the object")
+	}
 	x := b.start(u)
 	if err := x.address(); err != nil {
 		return nil, err
@@ -264,95 +272,4 @@ var errNoField = errors.New("it takes no field")
 
 func (x *binding) takesField(required bool) bool {
 	return slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField && (arg.Required || !required) })
-}
-
-// openPatch reads a free-form patch as taking the fields that the create takes.
-func (x *binding) openPatch() {
-	patch := find(x.free, func(p *param) bool { return patchArgs[p.fold] && p.freeForm() })
-	if patch == nil || x.b.Create == nil {
-		return
-	}
-	x.free = without(x.free, patch)
-	for _, arg := range x.b.Create.Args {
-		if arg.From == FromField && x.b.PartNamed(arg.Name) == nil {
-			p := newParam(arg.Name, append(slices.Clip(patch.path), arg.Name), arg.Schema, false)
-			p.inItem = patch.inItem
-			x.free = append(x.free, p)
-		}
-	}
-}
-
-// takeFields binds every argument that is left to the field of its name.
-func (x *binding) takeFields(updates bool) error {
-	for _, p := range x.free {
-		name := x.b.fieldName(p, updates)
-		opaque := p.opaque(x.b.d.noun)
-		switch {
-		case opaque && (p.required || p.fold == "manifest"):
-			return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
-		case (updates || x.Upsert) && x.picksHow(p, name) && (p.required || mentions(value.Text(p.schema.Default()), "append", "prepend", "insert")):
-			return fmt.Errorf("its argument %s may make it add to a field, and not set it", p.name)
-		case !p.required && x.picksHow(p, name) && (updates || x.Upsert):
-		case updates && p.required && p.points() && x.b.Create.Takes(name) == nil && len(filter(x.free, isRequired)) > 1:
-			return fmt.Errorf("its argument %s may pick a part of the object", p.name)
-		case p.required && p.schema.keyword("const") != nil:
-		case !p.required && (opaque || p.vague || p.steers() || x.addresses(p, name, updates)):
-		case x.Takes(name) == nil:
-			arg := p.arg(FromField, name)
-			arg.Resets = updates && !p.required && (p.schema.Default() != nil || x.replaces())
-			x.take(p, arg)
-		}
-	}
-	return nil
-}
-
-// picksHow reports whether p chooses the way to write: operation, mode.
-func (x *binding) picksHow(p *param, field string) bool {
-	appends := slices.ContainsFunc(p.schema.Enum(), func(v any) bool { return mentions(value.Text(v), "append", "prepend") })
-	return appends || (p.fold == "operation" || p.fold == "op") && x.b.Create.Takes(field) == nil
-}
-
-// replaces reports whether an update drops the fields that it is not given, as a PUT does.
-func (x *binding) replaces() bool {
-	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" ||
-		mentions(x.u.tool.Description, "replaces the entire", "replaces the whole", "full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
-}
-
-// addresses reports whether an optional argument is only another way to say
-// which object is meant, or which parent: task_name beside task_id.
-func (x *binding) addresses(p *param, field string, updates bool) bool {
-	if x.b.PartNamed(field) != nil {
-		return !updates || field == p.name
-	}
-	if x.b.reader != nil && x.b.reader.param(p.name) != nil && (containers[stem(p.words).head()] || p.fold == "context") {
-		return true
-	}
-	if updates {
-		if rest, ok := p.words.after(x.b.d.noun); ok && rest.is(noun{"url"}) && x.b.reader != nil && x.b.reader.param(p.name) != nil {
-			return true
-		}
-		named := p.names(x.b.d.noun)
-		return named.words > 0 && named.kind != byAny && x.b.Create.Takes(field) == nil && mentions(x.u.tool.Description+p.schema.Description(), "either", "instead", "identif")
-	}
-	return x.b.level > 0 && p.points() && p.words[0] != "parent" && !slices.ContainsFunc(x.u.required(), (*param).points)
-}
-
-// fieldName gives one name to a field that the tools spell in several ways.
-func (b *builder) fieldName(p *param, updates bool) string {
-	name := p.name
-	if updates && len(p.words) > 1 && p.words[0] == "new" {
-		name = strings.TrimLeft(name[len("new"):], "_- ")
-		name = strings.ToLower(name[:1]) + name[1:]
-		if key := b.key[0]; len(b.key) == 1 && key.kind&given != key.kind && key.among([]*param{newParam(name, nil, p.schema, true)}) != nil {
-			return key.Name
-		}
-	}
-	for _, op := range b.writers() {
-		for _, arg := range op.Args {
-			if arg.From == FromField && value.Fold(arg.Name) == value.Fold(name) {
-				return arg.Name
-			}
-		}
-	}
-	return name
 }

@@ -6,16 +6,17 @@
 // a read. And an Op is offered only if every argument that its tool requires
 // has a source; where that is unsure, the plain tool is all there is.
 //
-// Inference is a pipeline, with a file for each step:
+// Inference is a pipeline:
 //
 //	use.go, phrase.go  each tool, or each action of one, is a use: a verb, a noun and params
 //	effect.go          a use is a read or a write
-//	group.go           uses with one noun make a draft, at the top or among a parent's lines
-//	identity.go        a draft gets its key and its scope
+//	role.go            it is a list, a get, a create, an update or a delete
+//	group.go           uses with one noun make a draft, at the top or under its owner
+//	identity.go        a draft gets its key, and in scope.go its scope
 //	bind.go            each argument of a use gets a source, which makes it an Op
 //	build.go           the Ops that could be bound make a Collection
 //
-// The words that these steps go by are all in vocabulary.go.
+// The words that these steps go by are in vocabulary.go.
 package catalog
 
 import (
@@ -104,9 +105,6 @@ func (c *Catalog) SafeProbes() []string {
 	}
 	return probes[:min(len(probes), maxProbes)]
 }
-
-// sensitiveWords mark what nobody would want read without having asked.
-var sensitiveWords = setOf("secret secrets token tokens credential credentials password passwords key keys env")
 
 // Tool returns the tool with that name, or nil.
 func (c *Catalog) Tool(name string) *Tool {

@@ -181,6 +181,9 @@ func (n Named) methods(c *Collection, d detail) string {
 		if p := c.List.Paging; p != nil && slices.Concat(p.Cursor, p.Page, p.Offset) != nil {
 			all += comment("one call per page")
 		}
+		if n.Catalog.useOf(c.List).narrowed {
+			all += comment("only what " + refOf(c.List.Tool, c.List.Action) + " gives")
+		}
 		methods = append(methods, all)
 	}
 	methods = append(methods, "get(key: "+keyType(c)+"): Promise<"+typ+">")
@@ -196,7 +199,7 @@ func (n Named) methods(c *Collection, d detail) string {
 // query returns what .all() takes: the scope, and the list's own filters.
 func (c *Catalog) query(col *Collection) *Schema {
 	op := col.List
-	u := find(c.uses[op.Tool], func(u *use) bool { return u.action == op.Action })
+	u := c.useOf(op)
 	var handled [][]string
 	props, required := &value.Object{}, []any{}
 	for _, arg := range op.Args {
@@ -205,8 +208,7 @@ func (c *Catalog) query(col *Collection) *Schema {
 	}
 	for _, p := range u.params {
 		name := p.path[0]
-		isPaging := op.Paging != nil && len(p.path) == 1 && (isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || slices.Equal(p.path, op.Paging.Limit))
-		if !isPaging && !slices.ContainsFunc(handled, func(path []string) bool { return slices.Equal(path, p.path) }) {
+		if !op.Paging.drives(p) && !slices.ContainsFunc(handled, func(path []string) bool { return slices.Equal(path, p.path) }) {
 			props.Set(name, u.tool.Input.Prop(name).rawOrAny())
 		}
 	}
@@ -214,6 +216,10 @@ func (c *Catalog) query(col *Collection) *Schema {
 		required = append(required, name)
 	}
 	return subschema(u.tool.Input.root, value.Of("type", "object", "properties", props, "required", required, "additionalProperties", false))
+}
+
+func (c *Catalog) useOf(op *Op) *use {
+	return find(c.uses[op.Tool], func(u *use) bool { return u.action == op.Action })
 }
 
 func (s *Schema) rawOrAny() *value.Object {

@@ -46,14 +46,21 @@ func judge(uses []*use) {
 
 func (u *use) hint() any { return u.tool.Annotations.Get("readOnlyHint") }
 
+// What descriptions say of effects that a name hides.
 var (
+	// "Get a message and mark it as read"
 	alsoWrites = regexp.MustCompile(`(?i)\b(?:and|or|then|also|will)(?: then| also| optionally| automatically)?,? ` +
-		`(create|update|delete|remove|mark|modif(?:y|ie)|send|save|write|clear|reset|consume|acknowledge|increment|archive|set)s? (?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
-	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)|\bmarks? (?:\w+ ){0,3}as (?:read|seen)`)
-	savesFile     = regexp.MustCompile(`(?i)\b(?:save[sd]?|saving|written|write|store[sd]?|download(?:ed)?)\b[^.]*\b(?:to|in|as)\b|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
-	savesLocally  = regexp.MustCompile(`(?i)\b(?:saves?|writes?|downloads?|exports?)\b[^.]*\bto (?:an? |the )?(?:disk|local|specified (?:location|path|file|dir))`)
-	placeWords    = setOf("path filename file dir directory destination")
-	outputWords   = setOf("save output out local destination dest download")
+		`(?:create|update|delete|remove|mark|modif(?:y|ie)|send|save|write|clear|reset|consume|acknowledge|increment|archive|set)s? ` +
+		`(?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
+	// "It is created if it does not exist"
+	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)` +
+		`|\bmarks? (?:\w+ ){0,3}as (?:read|seen)`)
+	// "Save the snapshot to this file", "Where it is written"
+	savesFile = regexp.MustCompile(`(?i)\b(?:save[sd]?|saving|written|write|store[sd]?|download(?:ed)?)\b[^.]*\b(?:to|in|as)\b` +
+		`|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
+	// "Downloads it to a local folder"
+	savesLocally = regexp.MustCompile(`(?i)\b(?:saves?|writes?|downloads?|exports?)\b[^.]*` +
+		`\bto (?:an? |the )?(?:disk|local|specified (?:location|path|file|dir))`)
 )
 
 // saves reports whether the argument names a file for the server to write.
@@ -118,7 +125,8 @@ func (u *use) writesFile() bool {
 	if slices.ContainsFunc(u.required(), (*param).saves) {
 		return true
 	}
-	return (u.verb == "download" || u.verb == "export") && (slices.ContainsFunc(u.params, (*param).saves) || savesLocally.MatchString(u.tool.Description))
+	downloads := u.verb == "download" || u.verb == "export"
+	return downloads && (slices.ContainsFunc(u.params, (*param).saves) || savesLocally.MatchString(u.tool.Description))
 }
 
 // takesCode reports whether an argument could make the use do anything at all.
@@ -128,8 +136,9 @@ func (u *use) takesCode() bool {
 	}
 	return slices.ContainsFunc(u.params, func(p *param) bool {
 		free := p.schema.Enum() == nil && (p.schema.Allows("string") || p.scalars())
-		language := mentions(u.tool.Description+p.schema.Description(), " sql", "graphql", "cypher")
-		return free && (codeArgs[p.fold] && p.fold != "code" || p.required && actionArgs[p.fold] || p.fold == "query" && language && u.verb != "search")
+		statement := p.fold == "query" && u.verb != "search" &&
+			mentions(" "+u.tool.Description+" "+p.schema.Description(), " sql", "graphql", "cypher")
+		return free && (codeArgs[p.fold] || p.required && actionArgs[p.fold] || statement)
 	})
 }
 
@@ -147,7 +156,7 @@ func (u *use) signOfReading(h hints, all []*use) string {
 		if isReadVerb(described) && !slices.ContainsFunc(u.others, func(other *use) bool { return isWriteVerb(other.verb) }) {
 			return "its description starts with " + described + ", and no action writes"
 		}
-	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb]:
+	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb] && !u.givesNew():
 		return "its description starts with " + described
 	case u.verb == "search" && mentions(firstSentence(u.tool.Description), "search"):
 		return "its name and its description say that it searches"
@@ -159,11 +168,10 @@ func (u *use) signOfReading(h hints, all []*use) string {
 	return ""
 }
 
-var (
-	statusWords = setOf("status history info logs stats")
-	// checkVerbs also tick a box, or mark an address as verified.
-	checkVerbs = setOf("check validate verify")
-)
+// givesNew reports whether what the use returns may be something that it has just made, or taken from a queue.
+func (u *use) givesNew() bool {
+	return freshWords.hasAny(split(u.tool.Name + " " + firstSentence(u.tool.Description)))
+}
 
 // ticks reports whether a check verb may be one of those that write.
 func (u *use) ticks() bool {
@@ -205,10 +213,8 @@ func (c *Catalog) useFor(tool string, args *value.Object) *use {
 // IsRead reports whether the call is shown to change nothing.
 func (c *Catalog) IsRead(tool string, args *value.Object) bool {
 	u := c.useFor(tool, args)
-	if u == nil {
-		return c.Tool(tool) != nil && c.alwaysReads(tool) && c.Tool(tool).Input.Prop(c.uses[tool][0].picker).Enum() != nil
-	}
-	return u.read && !slices.ContainsFunc(u.writesWith, func(name string) bool { return args.Get(name) != nil && args.Get(name) != false })
+	given := func(name string) bool { return args.Get(name) != nil && args.Get(name) != false }
+	return u != nil && u.read && !slices.ContainsFunc(u.writesWith, given)
 }
 
 func (c *Catalog) alwaysReads(tool string) bool {

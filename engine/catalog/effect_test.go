@@ -37,6 +37,7 @@ func TestEffects(t *testing.T) {
 		{`find_and_replace(text!)`, ``, write},
 		{`search_replace(old! new!)`, ``, write},
 		{`find_update_document(id!)`, ``, write},
+		{`mint_token(): Returns a new token`, ``, write},
 		{`list_create(name!)`, ``, write},
 		{`list_item_add(text!)`, ``, write},
 		{`list_add_members(ids:[string]!)`, ``, write},

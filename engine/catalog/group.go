@@ -4,77 +4,6 @@ import (
 	"slices"
 )
 
-// A draft is a collection before its arguments are bound: the uses that act on
-// one kind of thing in one place.
-type draft struct {
-	noun   noun // without the parent's
-	uses   []*use
-	owner  *thing // what they are a part of, or nil at the top
-	parent *draft // the owner's draft
-	lines  []*draft
-	// borrowed holds the uses whose role here is not the one that their name gives.
-	borrowed map[*use]role
-
-	name string // its name in programs, once chosen
-	// What the config says: the names of the key and the scope, the uses that
-	// must be offered, and the roles that no other use may take.
-	key, scope []string
-	insisted   []*use
-	withheld   map[role]bool
-}
-
-// with returns the uses that have one of the roles, the likeliest first.
-func (d *draft) with(roles ...role) []*use {
-	uses := filter(d.uses, func(u *use) bool { return slices.Contains(roles, d.roleOf(u)) })
-	if len(uses) > 1 {
-		slices.SortStableFunc(uses, func(a, b *use) int { return slices.Compare(d.drawbacks(a), d.drawbacks(b)) })
-	}
-	return uses
-}
-
-// drawbacks lists what speaks against a use for its role, the gravest first.
-func (d *draft) drawbacks(u *use) []int {
-	r := d.roleOf(u)
-	size := len(u.required())
-	if r == createRole || r == updateRole {
-		size = -len(u.params)
-	}
-	return []int{
-		count(!slices.Contains(d.insisted, u)),
-		count(mentions(u.tool.Description, "deprecated")),
-		count(u.narrowed && narrowing.hasAny(split(u.ref()))),
-		count(u.narrowed || u.tail == "info"),
-		count((u.tail == "content") != slices.ContainsFunc(d.uses, func(u *use) bool { return u.verb == "upsert" })),
-		count(r != listRole && u.many),
-		count(r == listRole && searchVerbs[u.verb]),
-		size,
-	}
-}
-
-func (d *draft) has(roles ...role) bool {
-	return slices.ContainsFunc(d.uses, func(u *use) bool { return slices.Contains(roles, d.roleOf(u)) })
-}
-
-func (d *draft) roleOf(u *use) role {
-	r, borrowed := d.borrowed[u]
-	if !borrowed {
-		r = u.role()
-	}
-	if !slices.Contains(d.insisted, u) && (d.withheld[r] || r == upsertRole && d.withheld[createRole] && d.withheld[updateRole]) {
-		return noRole
-	}
-	return r
-}
-
-// A thing is a noun that other uses may point at.
-type thing struct {
-	noun noun
-	keys []*param // how its own uses name its key
-	// fetched is set when a get takes its key, and alone when that get names nothing that it is a part of.
-	fetched, alone bool
-	depth          int // how many arguments it takes to reach one
-}
-
 // A grouping sorts uses into drafts.
 type grouping struct {
 	things []*thing
@@ -86,16 +15,7 @@ func group(uses []*use) []*draft {
 	all := uses
 	uses = filter(uses, func(u *use) bool { return u.role() != noRole })
 	g := &grouping{}
-	for _, u := range uses {
-		g.learn(u)
-	}
-	for _, u := range uses {
-		if t := g.thing(u.noun); t != nil && u.role() == getRole && t.keys != nil {
-			key, _ := u.key()
-			t.fetched = t.fetched || key != nil
-			t.alone = t.alone || key != nil && g.owner(u, true) == nil
-		}
-	}
+	g.learn(uses)
 	for _, u := range uses {
 		g.place(u)
 	}
@@ -104,88 +24,6 @@ func group(uses []*use) []*draft {
 	g.borrowReads(all)
 	g.claimFromContainers()
 	return g.nest()
-}
-
-func (g *grouping) thing(n noun) *thing {
-	return find(g.things, func(t *thing) bool { return t.noun.is(n) })
-}
-
-// learn notes the thing that a use shows to exist.
-func (g *grouping) learn(u *use) {
-	key, kind := u.key()
-	r := u.role()
-	// In update_issue_body {body}, the body is no key.
-	keyed := key != nil && (r == getRole || r == updateRole && kind != byAny || r == deleteRole) && !u.joins
-	if u.narrowed || !keyed && (r != listRole || len(u.noun) == 0) {
-		return
-	}
-	t := g.thing(u.noun)
-	if t == nil {
-		t = &thing{noun: u.noun}
-		g.things = append(g.things, t)
-	}
-	if keyed {
-		t.keys = append(t.keys, key)
-		t.depth = max(t.depth, len(filter(u.required(), (*param).points)))
-	}
-}
-
-// pointsAt returns the argument by which u names one t, or nil. own is u's own
-// key, and sole says that nothing but a t can be fetched.
-func (u *use) pointsAt(t *thing, own *param, sole bool) *param {
-	rest, nested := u.noun.after(t.noun)
-	if nested && len(rest) == 0 || len(t.noun) == 0 {
-		return nil
-	}
-	return find(u.params, func(p *param) bool {
-		named := p.names(t.noun)
-		spelt := slices.ContainsFunc(t.keys, func(key *param) bool { return key.fold == p.fold })
-		switch {
-		case named.words == 0 && !spelt || !p.scalar():
-			return false
-		case named.words > 0:
-			return nested || p != own && (spelt || named.words == len(t.noun) && (t.keys != nil || named.kind != byAny))
-		case named.kind == 0:
-			return true
-		}
-		// A bare id is the parent's, unless the use needs it for a key of its own.
-		r := u.role()
-		mine := p == own && (r != listRole && r != createRole || named.kind&given == 0) && (r != deleteRole || len(u.valuesBeside(p)) == 0)
-		return p.required && !mine && (nested || lineNouns[u.noun.head()] && (sole || mentions(u.tool.Description+p.schema.Description(), t.noun.head())))
-	})
-}
-
-// valuesBeside returns the required arguments, other than p, that are named after the use's noun.
-func (u *use) valuesBeside(p *param) []*param {
-	return filter(u.required(), func(other *param) bool { return other != p && other.names(u.noun).words > 0 })
-}
-
-// owner returns the thing that u's object is a part of, or nil: the one that
-// its name starts with, or else the deepest that it names.
-func (g *grouping) owner(u *use, mustRequire bool) *thing {
-	var best *thing
-	var bestRank []int
-	own, _ := u.key()
-	fetched := filter(g.things, func(t *thing) bool { return t.fetched })
-	for _, t := range g.things {
-		p := u.pointsAt(t, own, t.fetched && len(fetched) == 1)
-		_, nested := u.noun.after(t.noun)
-		if p == nil || !p.required && (mustRequire || !nested && !remarks[u.noun.head()]) {
-			continue
-		}
-		rank := []int{count(nested) * len(t.noun), count(p.required), count(!containers[t.noun.head()]), count(p.required) * t.depth, -slices.Index(u.params, p)}
-		if best == nil || slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = t, rank
-		}
-	}
-	return best
-}
-
-func count(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 // place puts a use in the draft of its noun: at the top, among an owner's lines, or both.
@@ -205,26 +43,6 @@ func (g *grouping) place(u *use) {
 	}
 }
 
-// isLine tells a part of the owner from an object that only lives in it.
-func (g *grouping) isLine(u *use, owner *thing) bool {
-	_, nested := u.noun.after(owner.noun)
-	head := u.noun.head()
-	if singletons[head] {
-		return false
-	}
-	if !containers[owner.noun.head()] {
-		return nested || lineNouns[head] || addVerbs[u.verb] || g.thing(u.noun) == nil || g.thing(u.noun).keys == nil
-	}
-	self := g.thing(u.noun)
-	if self != nil && self.fetched {
-		return false
-	}
-	// One that is reached by a key of its own joins its lines later, wherever they are.
-	key, _ := u.key()
-	keyed := key != nil && u.role() != createRole && u.role() != listRole
-	return nested || !keyed && (remarks[head] || head == "field" || head == "column")
-}
-
 func (g *grouping) add(u *use, n noun, owner *thing) {
 	d := find(g.drafts, func(d *draft) bool { return d.owner == owner && d.noun.is(n) })
 	if d == nil {
@@ -232,12 +50,6 @@ func (g *grouping) add(u *use, n noun, owner *thing) {
 		g.drafts = append(g.drafts, d)
 	}
 	d.uses = appendNew(d.uses, u)
-}
-
-// goesBy reports whether n is a way to name these lines, with their owner's noun or without.
-func (d *draft) goesBy(n noun) bool {
-	rest, _ := n.after(d.owner.noun)
-	return n.is(d.noun) || rest.is(d.noun)
 }
 
 // adoptStrays gives lines the uses that reach one by its key alone, such as delete_comment {id}.
@@ -248,7 +60,7 @@ func (g *grouping) adoptStrays() {
 			continue
 		}
 		for _, d := range g.drafts {
-			if d.owner != nil && d.goesBy(stray.noun) && d.has(createRole, listRole) && (t == nil || !t.alone || remarks[d.noun.head()]) {
+			if d.owner != nil && d.goesBy(stray.noun) && d.ownsItsLines() && (t == nil || !t.alone || remarks[d.noun.head()]) {
 				d.uses = appendNew(d.uses, stray.with(getRole, updateRole, deleteRole)...)
 			}
 		}
@@ -267,10 +79,19 @@ func (g *grouping) mergeSpellings() {
 		readers := filter(top, func(d *draft) bool {
 			return (g.spellsOut(d.noun, writer.noun) || g.spellsOut(writer.noun, d.noun)) && d.has(listRole, getRole) && !d.has(writes...)
 		})
-		if len(readers) == 1 {
+		if len(readers) == 1 && !slices.ContainsFunc(writer.uses, readers[0].isElsewhere) {
 			writer.uses, readers[0].uses = append(writer.uses, readers[0].uses...), nil
 		}
 	}
+}
+
+// isElsewhere reports whether u acts in a place that d's reads know nothing of:
+// remove_team_user {team_id} deletes none of what list_users lists.
+func (d *draft) isElsewhere(u *use) bool {
+	return u.joins || slices.ContainsFunc(u.required(), func(p *param) bool {
+		place := stem(p.words).head()
+		return slices.Contains(u.noun, place) && !slices.Contains(d.noun, place) && d.uses[0].param(p.name) == nil
+	})
 }
 
 // spellsOut reports whether long is short with words that say where it belongs.
@@ -337,9 +158,4 @@ func (g *grouping) nest() []*draft {
 		}
 	}
 	return filter(g.drafts, func(d *draft) bool { return d.owner == nil && len(d.uses) > 0 })
-}
-
-// under reports whether d is other, or is among its lines at any depth.
-func (d *draft) under(other *draft) bool {
-	return d == other || d.parent != nil && d.parent.under(other)
 }

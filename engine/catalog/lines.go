@@ -43,9 +43,6 @@ func (d *draft) insistsOn(name string) bool {
 	return slices.ContainsFunc(d.lines, func(lines *draft) bool { return lines.name == name && lines.insisted != nil })
 }
 
-// plainNouns are lines that are no more than their name.
-var plainNouns = setOf("label tag assignee reviewer watcher follower member")
-
 // bindPlainLines binds lines that are plain values, such as the names of
 // labels, and reports whether they are of that kind.
 func (b *builder) bindPlainLines() bool {

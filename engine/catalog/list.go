@@ -14,6 +14,9 @@ func (b *builder) bindList(u *use) (*Op, error) {
 	if u.batch != nil {
 		return nil, errors.New("it answers for the items that it is given")
 	}
+	if u.narrowed && handPicked.hasAny(split(u.ref())) && !slices.Contains(b.d.insisted, u) {
+		return nil, errors.New("it lists only a chosen few")
+	}
 	x := b.start(u)
 	if err := x.takePlace(true); err != nil {
 		return nil, err
@@ -72,6 +75,14 @@ func (x *binding) page(p *param, first int) {
 	}
 }
 
+// drives reports whether p is an argument for paging, which is not the caller's to give.
+func (paging *Paging) drives(p *param) bool {
+	if paging == nil || len(p.path) > 1 {
+		return false
+	}
+	return isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || slices.Equal(p.path, paging.Limit)
+}
+
 func isCursor(p *param) bool {
 	if p.fold == "after" { // as often a date
 		return mentions(p.schema.Description(), "cursor", "pagin", "paging", "token")
@@ -110,11 +121,6 @@ func statedLimit(text string) int {
 	return limit
 }
 
-var (
-	stateWords  = setOf("state status")
-	hiddenWords = setOf("archived completed closed done inactive disabled hidden resolved draft")
-)
-
 // widen finds the arguments that make a list show what it hides by default.
 func (x *binding) widen() {
 	set := func(p *param, v any) {
@@ -133,7 +139,7 @@ func (x *binding) widen() {
 		switch {
 		case byState && at >= 0:
 			set(p, p.schema.Enum()[at])
-		case p.schema.Is("boolean") && hiddenWords.hasAny(p.words) && (p.words[0] == "include" || p.words[0] == "show" || p.words[0] == "with"):
+		case p.schema.Is("boolean") && hiddenWords.hasAny(p.words) && includeWords[p.words[0]]:
 			set(p, true)
 		case byState && (fallback != nil || mentions(p.schema.Description(), "default") && !mentions(p.schema.Description(), "both", " all")),
 			p.schema.Is("boolean") && (hiddenWords.hasAny(p.words) || slices.Contains(p.words, "active") && fallback == true):
@@ -163,8 +169,6 @@ func listPath(output *Schema, n noun) []string {
 	}
 	return nil
 }
-
-var envelopeWords = setOf("items results result data values nodes records entries")
 
 // objectPath returns where an answer holds its one n, if that is not the answer itself.
 func objectPath(output *Schema, n noun) []string {

@@ -137,11 +137,3 @@ func (u *use) param(name string) *param {
 func (u *use) required() []*param {
 	return filter(u.params, isRequired)
 }
-
-// find returns the first item that matches, or nil.
-func find[T any](list []*T, match func(*T) bool) *T {
-	if at := slices.IndexFunc(list, match); at >= 0 {
-		return list[at]
-	}
-	return nil
-}

@@ -51,8 +51,6 @@ func readPhrase(words []string) phrase {
 	return p
 }
 
-var conjunctions = setOf("and or then")
-
 // mainVerb finds the verb among words that may be nouns as well, or returns -1.
 // Where two readings are possible, it takes the one that writes.
 func mainVerb(words []string) int {

@@ -203,24 +203,3 @@ func (s *Schema) Exact(v any, wasNumber func(digits string) bool) any {
 func holds(list []any, v any) bool {
 	return slices.ContainsFunc(list, func(item any) bool { return value.Equal(item, v) })
 }
-
-// appendNew appends the items that list does not have yet.
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
-}
-
-// filter returns a new slice of the items that keep accepts.
-func filter[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range list {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}

@@ -1,7 +1,6 @@
 package catalog
 
-// This file is all that inference knows of the world: everyday words of APIs.
-// None of them names a server.
+// These are the everyday words of APIs that inference goes by. None names a server.
 
 // Verbs, by what they do to an object.
 var (
@@ -20,6 +19,15 @@ var (
 
 // otherReadVerbs read, but give no objects.
 var otherReadVerbs = setOf("count explain whoami ping download preview compare diff grep check validate verify")
+
+// checkVerbs read, unless they tick a box or mark an address as verified.
+var checkVerbs = setOf("check validate verify")
+
+// freshWords make "Returns a…" no proof of a read.
+var freshWords = setOf("new newly fresh created next")
+
+// statusWords name an action, or end a name, that only asks how things stand.
+var statusWords = setOf("status history info logs stats")
 
 // Verbs whose effect leaves the data at hand, or is lost for good.
 var (
@@ -63,8 +71,10 @@ var (
 	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new full partial tool mcp v1 v2 v3")
 	tailFillers  = setOf("detail details info content contents")
 	prepositions = setOf("to from for on in of into by with")
+	conjunctions = setOf("and or then")
 	// narrowing words make a list a part of the whole.
-	narrowing = setOf("my mine recent favorite favourite starred owned assigned")
+	narrowing  = setOf("my mine owned assigned recent favorite favourite starred")
+	handPicked = setOf("recent favorite favourite starred")
 )
 
 // keyWords end the name of an argument that identifies something, each with the
@@ -86,6 +96,12 @@ var lineNouns = setOf(`comment note reply reaction attachment label tag watcher 
 	membership attendee participant link relation dependency worklog step action control check checklist item line
 	property field observation review thread discussion status`)
 
+// plainNouns are no more than their name, which is unique.
+var plainNouns = setOf("label tag assignee reviewer watcher follower member")
+
+// sensitiveWords mark what nobody would want read without having asked.
+var sensitiveWords = setOf("secret secrets token tokens credential credentials password passwords key keys env")
+
 // singletons exist once for each owner, and so go by its key.
 var singletons = setOf("config configuration setting preference")
 
@@ -95,7 +111,7 @@ var remarks = setOf("comment reply attachment worklog")
 // Names of arguments, in lower case and without punctuation.
 var (
 	actionArgs = setOf("action method operation op command subcommand cmd verb mode")
-	codeArgs   = setOf("sql script code command cmd function statement javascript cypher graphql mutation")
+	codeArgs   = setOf("sql script command cmd function statement javascript cypher graphql mutation")
 	// wrapperArgs only hold other arguments.
 	wrapperArgs = setOf(`body requestbody request data payload input params parameters args arguments options
 		updates update patch changes fields attributes values pagination paging`)
@@ -113,6 +129,16 @@ var (
 	pageArgs   = setOf("page pagenumber pagenum pageno pageidx pageindex")
 	offsetArgs = setOf("offset skip start startat startindex from")
 	limitArgs  = setOf("limit perpage pagesize maxresults maxitems top first count size take pagelen")
+)
+
+// Words in the names of arguments, and of the parts of an answer.
+var (
+	placeWords    = setOf("path filename file dir directory destination")
+	outputWords   = setOf("save output out local destination dest download")
+	stateWords    = setOf("state status")
+	hiddenWords   = setOf("archived completed closed done inactive disabled hidden resolved draft")
+	includeWords  = setOf("include show with")
+	envelopeWords = setOf("items results result data values nodes records entries")
 )
 
 // An optional argument that starts or ends with one of these steers the call, and is no field of the object.

@@ -58,7 +58,7 @@ var (
 		"children": "child", "people": "person", "indices": "index", "statuses": "status", "aliases": "alias",
 		"analyses": "analysis", "canvases": "canvas", "caches": "cache", "movies": "movie", "cookies": "cookie",
 	}
-	notPlural = setOf("status alias canvas series news analysis analytics kubernetes redis postgres dns sms as is its this has ts")
+	notPlural = setOf("status alias canvas series news analysis analytics dns sms as is its this has ts")
 )
 
 func singular(word string) string {

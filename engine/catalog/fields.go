@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// openPatch reads a free-form patch as taking the fields that the create takes.
+func (x *binding) openPatch() {
+	patch := find(x.free, func(p *param) bool { return patchArgs[p.fold] && p.freeForm() })
+	if patch == nil || x.b.Create == nil {
+		return
+	}
+	x.free = without(x.free, patch)
+	for _, arg := range x.b.Create.Args {
+		if arg.From == FromField && x.b.PartNamed(arg.Name) == nil {
+			p := newParam(arg.Name, append(slices.Clip(patch.path), arg.Name), arg.Schema, false)
+			p.inItem = patch.inItem
+			x.free = append(x.free, p)
+		}
+	}
+}
+
+// takeFields binds every argument that is left to the field of its name.
+func (x *binding) takeFields(updates bool) error {
+	for _, p := range x.free {
+		name := x.b.fieldName(p, updates)
+		if err := x.objection(p, name, updates); err != nil {
+			return err
+		}
+		if x.isField(p, name, updates) && x.Takes(name) == nil {
+			arg := p.arg(FromField, name)
+			arg.Resets = updates && !p.required && (p.schema.Default() != nil || x.replaces())
+			x.take(p, arg)
+		}
+	}
+	return nil
+}
+
+// objection says why p keeps the whole use from being offered, or returns nil.
+func (x *binding) objection(p *param, field string, updates bool) error {
+	switch {
+	case p.opaque(x.b.d.noun) && (p.required || p.fold == "manifest"):
+		return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
+	case (updates || x.Upsert) && x.picksHow(p, field) && (p.required || appends(p.schema.Default())):
+		return fmt.Errorf("its argument %s may make it add to a field, and not set it", p.name)
+	case updates && p.required && p.points() && x.b.Create.Takes(field) == nil && len(filter(x.free, isRequired)) > 1:
+		return fmt.Errorf("its argument %s may pick a part of the object", p.name)
+	}
+	return nil
+}
+
+func (x *binding) isField(p *param, field string, updates bool) bool {
+	if p.required {
+		return p.schema.keyword("const") == nil
+	}
+	steers := p.steers() || (updates || x.Upsert) && x.picksHow(p, field)
+	return !steers && !p.vague && !p.opaque(x.b.d.noun) && !x.addresses(p, field, updates)
+}
+
+// picksHow reports whether p chooses the way to write: operation, mode.
+func (x *binding) picksHow(p *param, field string) bool {
+	return slices.ContainsFunc(p.schema.Enum(), appends) || (p.fold == "operation" || p.fold == "op") && x.b.Create.Takes(field) == nil
+}
+
+func appends(way any) bool { return mentions(value.Text(way), "append", "prepend") }
+
+// replaces reports whether an update drops the fields that it is not given, as a PUT does.
+func (x *binding) replaces() bool {
+	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" || mentions(x.u.tool.Description,
+		"replaces the entire", "replaces the whole", "full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
+}
+
+// addresses reports whether an optional argument is only another way to say
+// which object is meant, or which parent: task_name beside task_id.
+func (x *binding) addresses(p *param, field string, updates bool) bool {
+	b := x.b
+	getTakesIt := b.reader != nil && b.reader.param(p.name) != nil
+	rest, mine := p.words.after(b.d.noun)
+	switch {
+	case b.PartNamed(field) != nil:
+		return !updates || field == p.name // new_name renames
+	case getTakesIt && (containers[stem(p.words).head()] || p.fold == "context" || mine && rest.is(noun{"url"})):
+		return true
+	case updates:
+		named := p.names(b.d.noun)
+		return named.words > 0 && named.kind != byAny && b.Create.Takes(field) == nil &&
+			mentions(x.u.tool.Description+p.schema.Description(), "either", "instead", "identif")
+	}
+	// A comment that may go on a task or on a project is a line of one of them here.
+	return b.level > 0 && p.points() && p.words[0] != "parent" && !slices.ContainsFunc(x.u.required(), (*param).points)
+}
+
+// fieldName gives one name to a field that the tools spell in several ways.
+func (b *builder) fieldName(p *param, updates bool) string {
+	name := p.name
+	if updates && len(p.words) > 1 && p.words[0] == "new" && strings.HasPrefix(name, "new") {
+		name = strings.TrimLeft(name[len("new"):], "_- ")
+		name = strings.ToLower(name[:1]) + name[1:]
+		if key := b.key[0]; len(b.key) == 1 && key.kind&given != key.kind && key.among([]*param{newParam(name, nil, p.schema, true)}) != nil {
+			return key.Name
+		}
+	}
+	for _, op := range b.writers() {
+		for _, arg := range op.Args {
+			if arg.From == FromField && value.Fold(arg.Name) == value.Fold(name) {
+				return arg.Name
+			}
+		}
+	}
+	return name
+}

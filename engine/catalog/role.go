@@ -1,0 +1,67 @@
+package catalog
+
+import "slices"
+
+// A role is what a use does for a collection.
+type role int
+
+const (
+	noRole role = iota
+	listRole
+	getRole
+	createRole
+	updateRole
+	upsertRole
+	deleteRole
+	reorderRole
+	// fieldRole changes one thing about an object: rename, move, close.
+	fieldRole
+)
+
+func (u *use) role() role {
+	if u.read {
+		return u.readRole()
+	}
+	switch verb := u.verb; {
+	case u.hidden && verb != "upsert":
+		return noRole
+	case createVerbs[verb] || addVerbs[verb] || u.joins && (verb == "assign" && len(u.noun) > 1 || verb == "move" && u.many):
+		return createRole
+	case updateVerbs[verb]:
+		return updateRole
+	case upsertVerbs[verb]:
+		return upsertRole
+	case deleteVerbs[verb]:
+		return deleteRole
+	case orderVerbs[verb]:
+		return reorderRole
+	case fieldVerbs[verb] || slices.ContainsFunc(toggles, func(t toggle) bool { return t.on[verb] || t.off[verb] }):
+		return fieldRole
+	}
+	return noRole
+}
+
+// readRole tells a get from a list by its arguments, since get_tasks can be either.
+func (u *use) readRole() role {
+	switch {
+	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many:
+		return listRole
+	case !getVerbs[u.verb]:
+		return noRole
+	}
+	key, kind := u.key()
+	switch {
+	case key == nil && remarks[u.noun.head()]: // get_worklog {issue_key}
+		return listRole
+	case !u.many || singletons[u.noun.head()]:
+		return getRole
+	case key == nil || !key.inItem && (!key.required && u.leads || kind == byAny):
+		return listRole
+	}
+	// In get_comments {id} the id is the parent's, and in comments_get {id} a comment's.
+	nounFirst := !u.leads && (key.required || u.verb == "read") || u.action == "get"
+	if key.inItem || key.scalars() || key.required && key.names(u.noun).words == len(u.noun) || nounFirst {
+		return getRole
+	}
+	return listRole
+}
