@@ -260,7 +260,7 @@ func TestAFailureAtAnyCallLeavesTheOriginal(t *testing.T) {
 				}
 				at := rapid.IntRange(1, len(p.Calls)).Draw(t, "call")
 				failure := rapid.SampledFrom([]error{errRefused, errors.New("the connector died")}).Draw(t, "failure")
-				made := rapid.Bool().Draw(t, "made anyway") && (p.Calls[at-1].Effects[0].Kind != plan.Delete || !errors.Is(failure, errRefused))
+				made := rapid.Bool().Draw(t, "made anyway") && (!p.Calls[at-1].Final || !errors.Is(failure, errRefused)) // a delete that works has not failed
 				w.around = failing(at, made, failure)
 				out := w.run(t, p)
 				if out.Stopped == nil || out.PutBack.Count(Made) != len(out.PutBack.Sent) || !out.PutBack.Confirmed() {

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
 )
 
@@ -177,70 +176,6 @@ func (r *run) mayJoin(i int, running []int) bool {
 				return slices.ContainsFunc(call.Effects, func(b plan.Effect) bool { return a.Change == b.Change })
 			})
 	})
-}
-
-// send makes one call.
-func (r *run) send(ctx context.Context, i int) error {
-	call := r.Calls[i]
-	source := r.sources[call.Connector]
-	args, err := r.arguments(ctx, call)
-	if err != nil {
-		return r.unsent(i, err)
-	}
-	// Putting back goes on without a log: a full disk must not leave a task half made.
-	if err := r.opts.log(logRecord{Call: i}, true); err != nil && !r.puttingBack {
-		return r.unsent(i, fmt.Errorf("the history can't be written: %w", err))
-	}
-	source.Memory.SetWritten()
-	answer, err := source.Conn.Write(ctx, call.Tool, args)
-
-	sent := Sent{State: Made, Args: args, Stays: call.Stays}
-	var refused *connector.ToolError
-	switch {
-	case err == nil:
-		sent.Value.V = answer.Value
-	case errors.Is(err, connector.ErrNotSent):
-		sent.State, sent.Error = NotSent, err.Error()
-	case errors.As(err, &refused):
-		sent.State, sent.Error = Failed, refused.Message
-	default:
-		sent.State, sent.Error, sent.MayLand = Unknown, err.Error(), errors.Is(err, connector.ErrTimeout)
-	}
-	r.answered(i, sent)
-	if sent.State == Failed && r.goneAnyway(ctx, i) {
-		sent.State, err = Made, nil
-		r.answered(i, sent)
-	}
-	_ = r.opts.log(logRecord{Call: i, Answer: &sent}, false) // without it, a recovery reads what happened
-	return err
-}
-
-func (r *run) unsent(i int, err error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.sent[i].Error = err.Error()
-	return err
-}
-
-// goneAnyway reports whether a delete that answered with a failure is shown to
-// have worked. Some servers trip over the empty answer to a delete.
-func (r *run) goneAnyway(ctx context.Context, i int) bool {
-	var changes []int
-	for _, e := range r.Calls[i].Effects {
-		if e.Kind != plan.Delete && e.Kind != plan.Touch {
-			return false
-		}
-		if e.Kind == plan.Delete {
-			changes = append(changes, e.Change)
-		}
-	}
-	if len(changes) == 0 || slices.ContainsFunc(r.look(ctx, changes, claimAll), func(v *view) bool { return v.err != nil || v.object != nil }) {
-		return false
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.notes = append(r.notes, r.Calls[i].Tool+" answered with a failure, but a read shows that it deleted "+r.Changes[changes[0]].Name())
-	return true
 }
 
 // recheck reads the objects that the next calls change and that none has

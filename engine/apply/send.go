@@ -1,0 +1,132 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// send makes one call.
+func (r *run) send(ctx context.Context, i int) error {
+	args, err := r.arguments(ctx, r.Calls[i])
+	if err != nil {
+		r.answered(i, Sent{Error: err.Error()})
+		return err
+	}
+	sent, err := r.write(ctx, i, args)
+	if sent.State == Failed && r.removedAnyway(ctx, i, &sent) {
+		sent.State, sent.Error, err = Made, "", nil
+		r.note(r.Calls[i].Tool + " answered with a failure, but a read shows that it worked")
+	}
+	sent.Args = args
+	r.answered(i, sent)
+	_ = r.opts.log(logRecord{Call: i, Answer: &sent}, false) // without it, a recovery reads what happened
+	return err
+}
+
+// write logs a call, and sends it.
+func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error) {
+	call := r.Calls[i]
+	// Putting back goes on without a log: a full disk must not leave a task half made.
+	if err := r.opts.log(logRecord{Call: i}, true); err != nil && !r.puttingBack {
+		err = fmt.Errorf("the history can't be written: %w", err)
+		return Sent{Error: err.Error()}, err
+	}
+	source := r.sources[call.Connector]
+	source.Memory.SetWritten()
+	answer, err := source.Conn.Write(ctx, call.Tool, args)
+
+	sent := Sent{State: Made, Args: args, Stays: call.Stays}
+	var refused *connector.ToolError
+	switch {
+	case err == nil:
+		sent.Value.V = answer.Value
+	case errors.Is(err, connector.ErrNotSent):
+		sent.State, sent.Error = NotSent, err.Error()
+	case errors.As(err, &refused):
+		sent.State, sent.Error = Failed, refused.Message
+	default:
+		sent.State, sent.Error, sent.MayLand = Unknown, err.Error(), errors.Is(err, connector.ErrTimeout)
+	}
+	return sent, err
+}
+
+func (r *run) note(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.notes, text) {
+		r.notes = append(r.notes, text)
+	}
+}
+
+// removedAnyway reports whether a delete that answered with a failure is shown to
+// have worked. Some servers trip over the empty answer to a delete; given several
+// lines, such a server stops after the first. As long as a read shows progress,
+// the lines that are still there are sent on their own, so none is sent twice in effect.
+func (r *run) removedAnyway(ctx context.Context, i int, sent *Sent) bool {
+	effects := slices.DeleteFunc(slices.Clone(r.Calls[i].Effects), func(e plan.Effect) bool { return e.Kind == plan.Touch })
+	if len(effects) == 0 || effects[0].Kind != plan.Delete && effects[0].Kind != plan.Remove {
+		return false
+	}
+	for {
+		r.answered(i, *sent)
+		left := r.stillThere(ctx, effects)
+		if len(left) == 0 || len(left) == len(effects) || sent.State != Failed {
+			return len(left) == 0
+		}
+		args, narrowed := narrow(sent.Args, linesOf(effects), linesOf(left))
+		if !narrowed {
+			return false
+		}
+		next, _ := r.write(ctx, i, args) // the next read tells what came of it
+		if effects = left; next.State != NotSent {
+			*sent = next
+		}
+	}
+}
+
+// stillThere returns the deletes and removals that a read does not show as made.
+func (r *run) stillThere(ctx context.Context, effects []plan.Effect) []plan.Effect {
+	var changes []int
+	for _, e := range effects {
+		changes = append(changes, e.Change)
+	}
+	slices.Sort(changes)
+	views := map[int]*view{}
+	for _, v := range r.look(ctx, slices.Compact(changes), claimAll) {
+		views[v.change] = v
+	}
+	return slices.DeleteFunc(slices.Clone(effects), func(e plan.Effect) bool {
+		v := views[e.Change]
+		if v.err != nil || e.Kind == plan.Delete {
+			return v.err == nil && v.object == nil
+		}
+		c, parent := plan.At(v.c, v.object, r.filledPath(e.Path))
+		return parent != nil && !plan.Among(c.LinesIn(e.Field), parent.List(e.Field), r.fill(e.Value.V))
+	})
+}
+
+func linesOf(effects []plan.Effect) []any {
+	lines := make([]any, len(effects))
+	for i, e := range effects {
+		lines[i] = e.Value.V
+	}
+	return lines
+}
+
+// narrow returns args with the argument that lists all the lines listing only some.
+func narrow(args *value.Object, all, some []any) (*value.Object, bool) {
+	for name, v := range args.All() {
+		if value.Equal(v, all) {
+			args = args.Copy()
+			args.Set(name, some)
+			return args, true
+		}
+	}
+	return nil, false
+}
