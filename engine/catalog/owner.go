@@ -8,6 +8,7 @@ type thing struct {
 	keys  []*param // how its own uses name its key
 	depth int      // how many arguments it takes to reach one
 
+	handled bool // a use takes its key to do more than remove it from something
 	fetched bool // a get takes its key
 	alone   bool // that get names nothing that it is a part of
 }
@@ -34,6 +35,7 @@ func (g *grouping) learn(uses []*use) {
 		}
 		if keyed {
 			t.keys, t.fetched = append(t.keys, key), t.fetched || r == getRole
+			t.handled = t.handled || u.verb != "remove"
 			t.depth = max(t.depth, len(filter(u.required(), (*param).points)))
 		}
 	}
@@ -115,7 +117,7 @@ func (g *grouping) isLine(u *use, owner *thing) bool {
 	case singletons[head]:
 		return false
 	case !containers[owner.noun.head()]:
-		return nested || lineNouns[head] || addVerbs[u.verb] || self == nil || self.keys == nil
+		return nested || lineNouns[head] || self == nil || !self.handled
 	case self != nil && self.fetched:
 		return false
 	}
