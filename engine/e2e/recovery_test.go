@@ -35,12 +35,12 @@ func crashAtWrite(t *testing.T, h *testkit.Home, service demo.Folder, nth int, a
 	_ = cmd.Wait() // it was killed
 }
 
-// crashedHalfWay returns a home in which a program died at its third write.
-func crashedHalfWay(t *testing.T, program string) (*testkit.Home, *testkit.Connector) {
+// crashedHalfWay returns a home in which labelThree died at its third write.
+func crashedHalfWay(t *testing.T) (*testkit.Home, *testkit.Connector) {
 	t.Helper()
 	h := testkit.NewHome(t)
 	tickets := h.Tickets()
-	crashAtWrite(t, h, tickets.Folder, 3, "-e", program)
+	crashAtWrite(t, h, tickets.Folder, 3, "-e", labelThree)
 	return h, tickets
 }
 
@@ -65,7 +65,7 @@ func TestRecoveryLeavesALiveTaskAlone(t *testing.T) {
 
 func TestTheNextStartRecoversAndTellsTheAIOnce(t *testing.T) {
 	t.Parallel()
-	h, tickets := crashedHalfWay(t, labelThree)
+	h, tickets := crashedHalfWay(t)
 	app := h.Serve()
 	testkit.Eventually(t, "the recovery", func() bool { return !strings.Contains(tickets.State().String(), "late") })
 	testkit.Eventually(t, "its entry", func() bool { return strings.Contains(h.OK("journal"), "recover") })
@@ -81,20 +81,68 @@ func TestTheNextStartRecoversAndTellsTheAIOnce(t *testing.T) {
 	}
 }
 
-func TestRecoveryKeepsWhatSomeoneChangedSince(t *testing.T) {
-	t.Parallel()
-	h, tickets := crashedHalfWay(t, `for (const id of ["T-1", "T-2", "T-3"]) (await tickets.ticket.get(id)).title = "By the task"`)
-	tickets.Edit(func(state *value.Object) {
-		testkit.TicketIn(state, "T-1").Set("title", "By a colleague")
-		testkit.TicketIn(state, "T-2").Set("assignee", "bo")
-	})
-	testkit.Contains(t, h.OK("recover"), "T-1", "someone else", "left as it is")
-	tickets.WantWrites(`update_ticket { id: "T-2", title: "Typo on the pricing page" }`)
+func TestWhatRecoveryPutsBack(t *testing.T) {
+	const create = `await tickets.ticket.create({ title: "Login broken" }); await tickets.ticket.delete("T-3")`
+	for name, c := range map[string]struct {
+		program   string
+		killedAt  int
+		colleague [][2]string // the tools called after the crash, and their arguments
+		writes    []string
+		says      []string
+	}{
+		"not a field that someone changed since": {
+			program: `for (const id of ["T-1", "T-2", "T-3"]) (await tickets.ticket.get(id)).title = "By the task"`, killedAt: 3,
+			colleague: [][2]string{{"update_ticket", `{"id":"T-1","title":"Mine"}`}, {"update_ticket", `{"id":"T-2","assignee":"bo"}`}},
+			writes:    []string{`update_ticket { id: "T-2", title: "Typo on the pricing page" }`},
+			says:      []string{"T-1", "someone else", "left as it is"},
+		},
+		"its own item of a list, and nothing of an object deleted since": {
+			program: labelThree, killedAt: 3,
+			colleague: [][2]string{{"update_ticket", `{"id":"T-1","labels":["late","mine"]}`}, {"delete_ticket", `{"id":"T-2"}`}},
+			writes:    []string{`update_ticket { id: "T-1", labels: ["mine"] }`},
+			says:      []string{"T-2", "it is gone"},
+		},
+		"not a new object that someone has used since": {
+			program: create, killedAt: 2,
+			colleague: [][2]string{{"add_comment", `{"ticket":"T-4","body":"On it"}`}},
+			says:      []string{"T-4", "not deleted"},
+		},
+		"not an older object like the one it was creating": {program: create, killedAt: 1},
+		"not a newer one that someone else created": {
+			program: create, killedAt: 1,
+			colleague: [][2]string{{"create_ticket", `{"title":"Login broken","assignee":"bo"}`}},
+		},
+		"not a commit that was done": {
+			program: `(await tickets.ticket.get("T-2")).priority = 1; await world.commit();` + labelThree, killedAt: 3,
+			writes: []string{`update_ticket { id: "T-1", labels: [] }`},
+		},
+		"what it can, and lists the rest": {
+			program: `const t = await tickets.ticket.get("T-1"); t.status = "closed"; t.comments.push({ body: "Seen" });
+				await tickets.send_digest({ to: "ana" }); await tickets.send_digest({ to: "bo" })`, killedAt: 4,
+			writes: []string{`update_ticket { id: "T-1", status: "open" }`},
+			says:   []string{"2 call(s) stay made", `{ to: "bo" } may have been made`},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := testkit.NewHome(t)
+			tickets := h.Tickets()
+			h.Set("tickets", "mode", "auto")
+			crashAtWrite(t, h, tickets.Folder, c.killedAt, "-e", c.program)
+			for _, call := range c.colleague {
+				_, err := tickets.Server.Call(t.Context(), call[0], value.MustParse(call[1]).(*value.Object))
+				testkit.Must(t, err)
+			}
+			testkit.Must(t, tickets.Folder.ClearCalls())
+			testkit.Contains(t, h.OK("recover"), append(c.says, "Recovered d_")...)
+			tickets.WantWrites(c.writes...)
+		})
+	}
 }
 
 func TestALateRecoveryWaitsToBeAsked(t *testing.T) {
 	t.Parallel()
-	h, tickets := crashedHalfWay(t, labelThree)
+	h, tickets := crashedHalfWay(t)
 	intents, _ := filepath.Glob(filepath.Join(h.Dir, "intents", "*.jsonl"))
 	long := time.Now().Add(-16 * time.Minute)
 	testkit.Must(t, os.Chtimes(intents[0], long, long))
@@ -109,7 +157,7 @@ func TestALateRecoveryWaitsToBeAsked(t *testing.T) {
 
 func TestRecoveryWaitsForItsOwnService(t *testing.T) {
 	t.Parallel()
-	h, tickets := crashedHalfWay(t, labelThree)
+	h, tickets := crashedHalfWay(t)
 	other := h.Tickets()
 	other.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-1").Set("labels", []any{"late"}) })
 	if r := h.Run("recover"); r.Code != 1 || !strings.Contains(r.Stdout+r.Stderr, "another service") {
@@ -127,8 +175,6 @@ func TestRecoveryWaitsForItsOwnService(t *testing.T) {
 		t.Errorf("with a service that takes no write: %+v", r)
 	}
 	tickets.Inject()
-	if out := h.OK("recover"); strings.Contains(out, "Nothing to recover") {
-		h.OK("undo", testkit.TaskID(t, h.OK("journal", "1")))
-	}
+	h.OK("recover")
 	wantLate(t, tickets, 0)
 }
