@@ -85,6 +85,9 @@ func withEmptyLists(c *catalog.Collection, o *value.Object) *value.Object {
 
 func (t *tracked) object() program.Object {
 	o := program.Object{Handle: t.handle, Value: t.current, Slot: t.slot}
+	if t.slot > 0 {
+		o.Writable = plan.Writable(t.at.Collection)
+	}
 	for _, lines := range t.at.Lines {
 		if !t.current.Has(lines.Field) {
 			o.Unread = append(o.Unread, lines.Field)
