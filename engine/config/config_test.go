@@ -245,6 +245,43 @@ func TestWhatEachAppSees(t *testing.T) {
 	}
 }
 
+func TestAPersonReachesAProjectsConnectorWhereItsAppDoes(t *testing.T) {
+	shop, elsewhere := t.TempDir(), t.TempDir()
+	inside := filepath.Join(shop, "src")
+	tied := ParseServer("x", value.Of("command", "x", "projects", []string{shop}))
+	mixed := ParseServer("x", value.Of("command", "x", "apps", value.Of("cursor", &value.Object{}, "zed", value.Of("projects", []string{shop}))))
+	zed, _ := mixed.ForApp("zed", inside)
+	cursor, _ := mixed.ForApp("cursor", inside)
+	for i, c := range []struct {
+		s          Server
+		from, want string
+	}{{tied, inside, shop}, {tied, elsewhere, shop}, {zed, inside, shop}, {mixed, inside, shop}, {cursor, inside, ""}, {mixed, elsewhere, ""}} {
+		if l, err := c.s.Launch(c.from); err != nil || l.Dir != c.want {
+			t.Errorf("%d: starts in %q, want %q; %v", i, l.Dir, c.want, err)
+		}
+	}
+}
+
+func TestTheManualsExampleLoads(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join("..", "..", "docs", "connectors.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "```jsonc")
+	example, _, _ = strings.Cut(example, "```")
+	c, err := Load(homeWith(t, example))
+	if err != nil || len(c.Servers) != 2 || c.Servers[0].Problem != nil || c.Servers[1].Problem != nil {
+		t.Errorf("%+v, %v", c, err)
+	}
+	for _, s := range settings {
+		for _, name := range s.names {
+			if !strings.Contains(string(manual), "`"+name) {
+				t.Errorf("the manual leaves out %s", name)
+			}
+		}
+	}
+}
+
 func TestEditsAtOnceAllLand(t *testing.T) {
 	home := homeWith(t, sample)
 	var all sync.WaitGroup

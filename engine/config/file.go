@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -73,7 +75,7 @@ func WriteFileWith(path string, data []byte, prepare func(*os.File) error) error
 		err = prepare(temp)
 	}
 	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = rename(temp.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name())
@@ -85,6 +87,16 @@ func WriteFileWith(path string, data []byte, prepare func(*os.File) error) error
 		_ = folder.Close()
 	}
 	return nil
+}
+
+// rename waits out readers on Windows, where a file that is open cannot be replaced.
+func rename(from, to string) error {
+	err := os.Rename(from, to)
+	for deadline := time.Now().Add(2 * time.Second); err != nil && runtime.GOOS == "windows" && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+		err = os.Rename(from, to)
+	}
+	return err
 }
 
 func expandTilde(path string) string {

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -83,6 +84,7 @@ type Server struct {
 	Limits                     // for everyone
 	Apps     map[string]Limits // when not nil, only these values of serve --app see it, each within its own limits too
 	app      Limits            // those of the app given to ForApp
+	forApp   bool
 
 	Documents []string // kinds served as documents
 	// Corrections to inference, as written; nil when absent.
@@ -120,6 +122,7 @@ func (s Server) ForApp(app string, folders ...string) (Server, bool) {
 			s.app, listed = limits, true
 		}
 	}
+	s.forApp = true
 	return s, listed && s.serves(folders) && s.app.serves(folders)
 }
 
@@ -145,10 +148,16 @@ func (l Limits) serves(folders []string) bool {
 // tied to one. A person may reach it from outside any of its projects.
 func (s Server) project(folders []string) string {
 	projects := slices.Concat(s.app.Projects, s.Projects)
-	if len(projects) == 0 {
-		return ""
+	if len(projects) > 0 {
+		return cmp.Or(enclosing(projects, folders), expandTilde(projects[0]))
 	}
-	return cmp.Or(enclosing(projects, folders), expandTilde(projects[0]))
+	// Inside an app's project, a person reaches what that app does, and so can undo its tasks.
+	if !s.forApp {
+		for _, app := range slices.Sorted(maps.Keys(s.Apps)) {
+			projects = append(projects, s.Apps[app].Projects...)
+		}
+	}
+	return enclosing(projects, folders)
 }
 
 // enclosing returns the first project that holds one of the folders, or "".

@@ -178,7 +178,7 @@ var envelopeKeys = []string{
 // gave. After a write, a plain "no" is believed whatever stands beside it.
 func reportsFailure(v any, args *value.Object, write bool) bool {
 	o, _ := v.(*value.Object)
-	var no, hint, record bool
+	var no, hint, record, foreign bool
 	for key, item := range o.All() {
 		switch key = value.Fold(key); key {
 		case "success", "successful", "succeeded", "ok":
@@ -193,10 +193,12 @@ func reportsFailure(v any, args *value.Object, write bool) bool {
 		case "status", "object", "type":
 			hint = hint || (item == "error" && o.Has("message"))
 		default:
-			record = record || !(value.Empty(item) || slices.Contains(envelopeKeys, key) || (no && echoes(args, item)))
+			if !value.Empty(item) && !slices.Contains(envelopeKeys, key) {
+				record, foreign = true, foreign || !echoes(args, item)
+			}
 		}
 	}
-	return (no && write) || ((no || hint) && !record)
+	return (no && (write || !foreign)) || (hint && !record)
 }
 
 func echoes(args *value.Object, item any) bool {

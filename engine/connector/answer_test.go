@@ -63,6 +63,7 @@ func TestHiddenFailuresKeepTheirAnswer(t *testing.T) {
 		`{"success":false}`:                                 false,
 		`{"ok":false,"error":"channel_not_found"}`:          false,
 		`{"success":false,"id":"T-1","reason":"locked"}`:    false,
+		`{"id":"T-1","success":false}`:                      false,
 		`{"error":{"code":404},"data":null}`:                false,
 		`{"object":"error","status":404,"message":"No"}`:    false,
 		`{"errorMessages":["No such issue"],"errors":{}}`:   false,

@@ -110,7 +110,10 @@ func lockFile(ctx context.Context, path string, alone bool) (func(), error) {
 	case err := <-done:
 		return unlock, err
 	case <-ctx.Done():
-		go func() { <-done; unlock() }()
+		go func() {
+			_ = <-done // nobody wants the lock any more
+			unlock()
+		}()
 		return nil, context.Cause(ctx)
 	}
 }

@@ -135,6 +135,17 @@ func TestLoginThenOneRefreshForEveryone(t *testing.T) {
 	r.must(store.save(g))
 	everyone(2)
 
+	// A write that meets a revoked token is not sent again, but the next one goes through.
+	r.read(running, "echo")
+	a.change(func() { a.revoked = true })
+	running.live().lastHeard.Store(time.Now().Add(time.Hour).UnixNano())
+	_, err = r.write(running, "grow")
+	r.wantError(err, "the sign-in is renewed")
+	_, err = r.write(running, "grow")
+	if r.must(err); a.calls.of("grow") != 1 {
+		t.Errorf("%v", a.calls.counts)
+	}
+
 	a.change(func() { a.serial += 10 })
 	if _, err := running.Read(t.Context(), "echo", nil); !errors.Is(err, ErrSignIn) {
 		t.Errorf("with a dead refresh token: %v", err)

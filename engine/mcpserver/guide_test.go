@@ -152,6 +152,16 @@ func TestTheGuideIsTheSameInEveryConversation(t *testing.T) {
 	}
 }
 
+func TestDocumentsTakeThePlaceOfAConnectorsAPI(t *testing.T) {
+	h, _ := ticketsHome(t)
+	h.Set("tickets", "documents", []string{"ticket"})
+	app := connect(t, h, guest{})
+	if testkit.Contains(t, app.guide(), "tickets: use its documents tools"); strings.Contains(app.guide(), "tickets.ticket") {
+		t.Error(app.guide())
+	}
+	testkit.Contains(t, app.call("delta_read", "refs", "api:tickets"), "tickets.ticket: {")
+}
+
 func TestASlowOrDeadConnectorAffectsNoOther(t *testing.T) {
 	h, _ := ticketsHome(t)
 	connect(t, h, guest{})
