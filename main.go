@@ -245,7 +245,7 @@ type serveCmd struct {
 }
 
 func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
-	if s.Interactive() {
+	if s.Typing() {
 		s.Note("This waits for an AI app on standard input; mcpdelta switch sets one up. Ctrl-C stops it.")
 	}
 	return mcpserver.Serve(s.ctx(), mcpserver.Options{

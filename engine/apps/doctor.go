@@ -75,7 +75,7 @@ func (m *Machine) Doctor(ctx context.Context) (*Checkup, error) {
 	return &Checkup{slices.Concat(findings, slices.Concat(results...), m.checkApps(cfg))}, nil
 }
 
-func (m *Machine) checkHome() (findings []Finding) {
+func (m *Machine) checkHome() []Finding {
 	info, err := os.Stat(m.Home)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -88,9 +88,13 @@ func (m *Machine) checkHome() (findings []Finding) {
 	if err != nil {
 		return []Finding{problem("home", err, "make it a folder that you can write to, or set "+homeVariable+" to one")}
 	}
-	// Windows has access lists instead, which the user's profile keeps private.
-	if info.Mode().Perm()&0o077 != 0 && m.OS != "windows" {
-		return []Finding{{Problem, "home", m.short(m.Home) + " is open to other users, and holds tokens and your history", "chmod 700 " + m.Home}}
+	switch mode := info.Mode().Perm(); {
+	case m.OS == "windows": // it has access lists instead, which are not read here
+		return []Finding{{OK, "home", m.short(m.Home) + " is writable", ""}}
+	case mode&0o022 != 0:
+		return []Finding{{Problem, "home", "other users can write to " + m.short(m.Home) + ", and so choose what mcpdelta runs", "chmod 700 " + m.Home}}
+	case mode&0o055 != 0:
+		return []Finding{{Warning, "home", "other users can look into " + m.short(m.Home) + ", which holds tokens and your history", "chmod 700 " + m.Home}}
 	}
 	return []Finding{{OK, "home", m.short(m.Home) + " is private and writable", ""}}
 }

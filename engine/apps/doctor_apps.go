@@ -42,7 +42,7 @@ func (m *Machine) checkSection(s *section, ts targets, rec *record) (findings []
 		}
 		if t := ts.same(e); t != nil && s.own != "" && s.sees(t.Server) {
 			twice = append(twice, e.Name)
-		} else {
+		} else if e.Action == Moves && !s.shared() {
 			direct = append(direct, e.Name)
 		}
 	}

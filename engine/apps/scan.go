@@ -30,6 +30,9 @@ func (s *section) servers() *value.Object { return objectAt(s.root, s.key) }
 
 func (s *section) inProjectFile() bool { return s.project != "" && !slices.Contains(s.place.key, "*") }
 
+// shared reports whether the section is in a project's file that git tracks.
+func (s *section) shared() bool { return s.inProjectFile() && tracked(s.path) }
+
 func (s *section) variables() *notation { return cmp.Or(s.place.variables, &s.app.variables) }
 
 // A scanner reads the apps' files, each once.

@@ -62,7 +62,7 @@ func (m *Machine) screen(s *section, ts targets, shared bool) {
 	case len(s.entries) == 0:
 	case s.problem != nil, s.elsewhere:
 		why = "its file is left alone"
-	case s.inProjectFile() && !shared && tracked(s.path):
+	case !shared && s.shared():
 		why = "git tracks this file, so others may rely on it → to change it all the same, add --shared"
 	case s.project != "" && within(s.project, m.User):
 		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
@@ -190,7 +190,7 @@ func (w *switching) plan(sections []*section) *Plan {
 		if s.app.caveat != "" {
 			p.Notes = union(p.Notes, []string{s.app.caveat})
 		}
-		if s.inProjectFile() && tracked(s.path) {
+		if s.shared() {
 			p.Notes = append(p.Notes, w.short(s.path)+" will name paths of this machine: do not commit the change.")
 		}
 	}

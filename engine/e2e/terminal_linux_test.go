@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -31,6 +32,10 @@ type screen struct {
 const ctrlC = "\x03"
 
 func onScreen(t *testing.T, h *testkit.Home, args ...string) *screen {
+	return startOnScreen(t, h.Command(args...))
+}
+
+func startOnScreen(t *testing.T, cmd *exec.Cmd) *screen {
 	keys, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	if err != nil {
 		t.Skipf("no terminal can be made: %v", err)
@@ -41,9 +46,9 @@ func onScreen(t *testing.T, h *testkit.Home, args ...string) *screen {
 	tty, err := os.OpenFile(fmt.Sprintf("/dev/pts/%d", number), os.O_RDWR|syscall.O_NOCTTY, 0)
 	testkit.Must(t, err)
 
-	s := &screen{t: t, cmd: h.Command(args...), keys: keys, read: make(chan struct{})}
-	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = tty, tty, tty
-	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	s := &screen{t: t, cmd: cmd, keys: keys, read: make(chan struct{})}
+	s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = cmp.Or[io.Reader](cmd.Stdin, tty), tty, tty
+	s.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 2}
 	testkit.Must(t, s.cmd.Start())
 	testkit.Must(t, tty.Close())
 	t.Cleanup(func() { _, _ = s.cmd.Process.Kill(), keys.Close() })
@@ -124,6 +129,16 @@ func TestApprovalAtThePrompt(t *testing.T) {
 			testkit.Contains(t, h.OK("approve"), "Nothing is waiting")
 		})
 	}
+}
+
+func TestAPipedProgramIsStillAskedAboutAtThePrompt(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	cmd := h.Command("run")
+	cmd.Stdin = strings.NewReader(`await tickets.ticket.delete("T-2")`)
+	startOnScreen(t, cmd).after("Approve?", "y\n").ends(0)
+	tickets.WantWrites(`delete_ticket { id: "T-2" }`)
 }
 
 func TestAPromptGivesWayToAnAnswerFromElsewhere(t *testing.T) {

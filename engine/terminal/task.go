@@ -27,7 +27,7 @@ type Runner struct {
 // Request returns a request that is the person's own, and that asks them where they are.
 func (r *Runner) Request(dryRun, yes bool) engine.Request {
 	req := engine.Request{Person: true, DryRun: dryRun, Yes: yes, Progress: r.Terminal.Progress, Ask: r.askAtPrompt}
-	if !r.Terminal.Interactive() {
+	if !r.Terminal.interactive() {
 		req.Ask, req.Patience = r.askElsewhere, patience
 	}
 	return req
@@ -92,7 +92,7 @@ func (t *Terminal) ReadProgram(file string, code *string) (string, error) {
 		return *code, nil
 	case file != "":
 		return t.ReadText(file)
-	case isTerminal(t.in):
+	case t.Typing():
 		return "", value.Problem{What: "no program was given", Fix: "name a file, use -e CODE, or pipe one in"}
 	}
 	return t.ReadText("-")

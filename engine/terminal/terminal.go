@@ -38,8 +38,9 @@ type Terminal struct {
 	status bool  // a progress line is showing
 	asking bool  // a question is showing, which progress must not overwrite
 
-	reading sync.Once
-	lines   chan string // what the person types; closed at the end of input
+	keyboard func() *os.File
+	reading  sync.Once
+	lines    chan string // what the person types; closed at the end of input
 }
 
 // A stream is an output, and what it can show.
@@ -51,7 +52,9 @@ type stream struct {
 
 // New returns a Terminal on the given streams.
 func New(in, out, err *os.File) *Terminal {
-	return &Terminal{in: in, out: newStream(out), err: newStream(err)}
+	t := &Terminal{in: in, out: newStream(out), err: newStream(err)}
+	t.keyboard = sync.OnceValue(t.findKeyboard)
+	return t
 }
 
 func newStream(f *os.File) stream {

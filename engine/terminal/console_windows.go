@@ -6,6 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+const keyboardDevice = "CONIN$"
+
 // enableEscapes asks the console to interpret escape sequences, and reports whether it will.
 func enableEscapes(f *os.File) bool {
 	console := windows.Handle(f.Fd())
