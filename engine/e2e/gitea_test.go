@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"mcpdelta/engine/testkit"
@@ -29,10 +30,17 @@ func TestGitea(t *testing.T) {
 	post("/issues", "title", "Not a bug")
 
 	s := h.Serve()
-	run := func(code string) string {
-		return s.OK("delta", "code", `const at = { owner: "acme", repo: "shop" };`+"\n"+code)
+	// On a slow machine a long task outlasts one answer.
+	await := func(answer string) string {
+		for strings.HasPrefix(answer, "Still running") {
+			answer = s.OK("delta_apply", "delta", testkit.TaskID(t, answer))
+		}
+		return answer
 	}
-	undo := func(answer string) string { return s.OK("delta_apply", "undo", testkit.TaskID(t, answer)) }
+	run := func(code string) string {
+		return await(s.OK("delta", "code", `const at = { owner: "acme", repo: "shop" };`+"\n"+code))
+	}
+	undo := func(answer string) string { return await(s.OK("delta_apply", "undo", testkit.TaskID(t, answer))) }
 	holds := func(index int, want string) {
 		t.Helper()
 		if got := forge.Issue(index); got != want {
@@ -85,10 +93,16 @@ func TestGitea(t *testing.T) {
 	holds(2, `open "Crash 2" [bug] ["Fixed in 2.3"]`)
 
 	// A new issue gets its lines under the number that Gitea gives it.
-	applied = run(`await gitea.issue.create({ ...at, title: "New", labels: ["bug"], comments: [{ body: "First" }], state: "closed" });`)
+	applied = run(`await gitea.issue.create({ ...at, title: "New", labels: ["bug", "fixed"], comments: [{ body: "First" }], state: "closed" });`)
 	t.Log(applied)
 	testkit.Contains(t, applied, "read back ✓")
-	holds(issues+2, `closed "New" [bug] ["First"]`)
+	holds(issues+2, `closed "New" [bug fixed] ["First"]`)
+
+	// Given two labels, the server removes the first and fails.
+	applied = run(fmt.Sprintf(`(await gitea.issue.get({ ...at, index: %d })).labels = [];`, issues+2))
+	t.Log(applied)
+	testkit.Contains(t, applied, "read back ✓")
+	holds(issues+2, `closed "New" [] ["First"]`)
 
 	// Labels have no get. Gitea drops the # of a colour, and the server reports a delete that worked as failed.
 	applied = run(`await gitea.label.create({ ...at, name: "late", color: "#ff0000" });
