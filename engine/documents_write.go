@@ -118,7 +118,7 @@ func (d *drafts) asRead(dr *draft) bool {
 func (d *drafts) takeWhole(dr *draft, doc *document.Document) {
 	current := dr.base
 	changed := d.asRead(dr)
-	dr.assigned = doc.Given()
+	dr.assigned = doc.Given().Keys()
 	switch d.rewrite(dr, doc); {
 	case !changed || dr.flawed:
 	case document.Gains(dr.Collection, dr.base, current) && document.Gains(dr.Collection, dr.base, dr.edited):
@@ -167,7 +167,7 @@ func (d *drafts) takeDocs(ctx context.Context, texts []string) {
 
 // rewrite makes a draft what a document says, and returns the attributes that the document left out.
 func (d *drafts) rewrite(dr *draft, doc *document.Document) (kept []string) {
-	if dr.flawed {
+	if d.session.secrets.Collect(doc.Given()); dr.flawed {
 		return nil
 	}
 	outcome := doc.Onto(dr.edited)
@@ -288,6 +288,9 @@ func (d *drafts) submit(ctx context.Context) *Answer {
 		if _, doubted := d.Memory.Doubt(ref.Key()); !dr.flawed && (doubted || !value.Equal(dr.base, dr.edited)) {
 			intent.Add(dr.Collection, &plan.Edit{Ref: ref, Base: dr.base, Edited: dr.edited, Assigned: dr.assigned})
 		}
+	}
+	if len(d.problems) > 0 {
+		s.req.Args = nil // a text that could not be read may hold secrets that were not recognised
 	}
 	v := s.submit(ctx, &proposal{id: s.task.id, intent: intent, problems: d.problems})
 	if v.Outcome == Done || v.Outcome == Planned {

@@ -45,7 +45,7 @@ func Rewrite(text string, edits []Edit) (string, []value.Problem) {
 	for _, e := range later {
 		found, problem := e.locate(rewritten)
 		if problem == nil && len(found) == 0 {
-			problem = &value.Problem{What: "old is not in the document: " + clip(quote(e.Old), longValue), Fix: closest(text, e.Old)}
+			problem = &value.Problem{What: "old is not in the document: " + cite(quote(e.Old), longValue), Fix: closest(text, e.Old)}
 		}
 		if problem != nil {
 			problems = append(problems, *problem)
@@ -122,7 +122,7 @@ func closest(text, old string) string {
 	fix, best := "read the document again", len(wanted)/3
 	for i, line := range strings.Split(text, "\n") {
 		if shared := sharedEnds(strings.TrimSpace(line), wanted); shared > best {
-			fix, best = fmt.Sprintf("line %d reads: %s", i+1, clip(line, longLine)), shared
+			fix, best = fmt.Sprintf("line %d reads: %s", i+1, cite(line, longLine)), shared
 		}
 	}
 	return fix

@@ -2,6 +2,7 @@ package document
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -300,8 +301,33 @@ func (sc *scanner) quoted() (atom, *value.Problem) {
 	return atom{}, &value.Problem{What: "a quote is not closed", Fix: `close it on the same line; write \n for a line break`}
 }
 
-// excerpt returns the start of text, safe to print.
-func excerpt(text string) string { return clip(text, 40) }
+// excerpt returns the start of text, for a message.
+func excerpt(text string) string { return cite(text, 40) }
+
+var optionKey = regexp.MustCompile(`([\w-]+)\\?"?[=:]`)
+
+// cite is clip for what a writer sent. A message is masked later, by the secrets
+// that are known whole, so it ends before the value of a key that is named like
+// a secret, and never inside a word.
+func cite(text string, limit int) string {
+	end := len(text)
+	for at := range text {
+		if limit--; limit < 0 {
+			end = strings.LastIndexAny(text[:at], ` "=,`) + 1
+			break
+		}
+	}
+	for _, key := range optionKey.FindAllStringSubmatchIndex(text[:end], -1) {
+		if value.SecretName(text[key[2]:key[3]]) {
+			end = key[1]
+			break
+		}
+	}
+	if end < len(text) {
+		text = text[:end] + "…"
+	}
+	return clip(text, len(text))
+}
 
 // clip cuts text to about limit characters, and escapes what a terminal would obey.
 func clip(text string, limit int) string {

@@ -241,8 +241,8 @@ func Faithful(c *catalog.Collection, id, obj *value.Object) Outcome {
 	return docs[0].Onto(obj)
 }
 
-// Given returns the names of the fields and lines that the document gives a value.
-func (d *Document) Given() []string { return d.root.Keys() }
+// Given returns the fields and lines as the text gives them, as far as it could be read. It must not be changed.
+func (d *Document) Given() *value.Object { return d.root }
 
 // Gains reports whether after has a line, at any depth, that before lacks.
 func Gains(c *catalog.Collection, before, after *value.Object) bool {

@@ -51,7 +51,7 @@ func TestUntidyTextsReadTheSame(t *testing.T) {
 
 func TestEveryProblemComesWithItsLineAndFix(t *testing.T) {
 	const text = `testcase Folder/DEMO-001: Login
-  aplication=DemoShop status=WORKIN priority=high
+  applcation=DemoShop status=WORKIN priority=high
 prop email = text "a"
 prop email = text "b"
 prop city = "Ghent"
@@ -70,9 +70,9 @@ step
   // … the rest is unchanged
 	step: under a tab
 `
-	const want = `line 2 (aplication=DemoShop status=WORKIN priori…): no field « aplication » in this testcase → did you mean application?
-line 2 (aplication=DemoShop status=WORKIN priori…): « WORKIN » is not a value of status → did you mean WORKING?
-line 2 (aplication=DemoShop status=WORKIN priori…): priority: must be a number, not a string → write priority=N
+	const want = `line 2 (applcation=DemoShop status=WORKIN …): no field « applcation » in this testcase → did you mean application?
+line 2 (applcation=DemoShop status=WORKIN …): « WORKIN » is not a value of status → did you mean WORKING?
+line 2 (applcation=DemoShop status=WORKIN …): priority: must be a number, not a string → write priority=N
 line 4 (prop email = text "b"): this prop has the name of the one on line 3 → keep one, or rename one
 line 5 (prop city = "Ghent"): this prop lacks its type → write one of text, getFromSql
 line 6 (step): this step lacks its description → write it after a colon

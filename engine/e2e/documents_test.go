@@ -105,7 +105,7 @@ func TestDocumentsMixedWrite(t *testing.T) {
 	d := openDesk(t, "tickets", nil)
 	answer := d.OK("write",
 		"docs", []string{"```\r\n  ticket new: Search is slow\r\n    priority=2 custom={\"n\":9007199254740993} \r\n\r\n  comment \"a, \\\"b\\\"\\né\"\r\n```"},
-		"edits", []any{edit("T-1", "status=open", "status=open assignee=bo")},
+		"edits", []any{edit("T-1", "status=open", `status=open assignee=""`)},
 		"replace", []any{rule("is slow", "hangs", "*")},
 		"delete", []string{"T-2"})
 	wantEnd(t, answer, "4 ticket(s) · 5 call(s) · read back: as written ✓")
@@ -115,7 +115,7 @@ func TestDocumentsMixedWrite(t *testing.T) {
 		`add_comment { ticket: "T-4", body: "a, \"b\"\né" }`,
 		`create_ticket { title: "Search is slow", priority: 2, custom: { n: 9007199254740993 } }`,
 		`delete_ticket { id: "T-2" }`,
-		`update_ticket { id: "T-1", assignee: "bo" }`,
+		`update_ticket { id: "T-1", assignee: "" }`,
 		`update_ticket { id: "T-3", title: "Export hangs" }`,
 	}; !slices.Equal(writes, want) {
 		t.Errorf("writes:\n%s", strings.Join(writes, "\n"))
@@ -142,6 +142,21 @@ func TestDocumentsReportEveryProblemAtOnce(t *testing.T) {
 	testkit.Contains(t, d.refused("write", "edits", []any{edit("T-1", "open", "closed")}, "delete", []string{"T-1"}), "both changes and deletes")
 	testkit.Contains(t, d.refused("write"), "nothing to write")
 	testkit.Contains(t, d.OK("read", "refs", []string{"T-1", "T-8"}), "ticket T-1: Login broken", "✗ T-8: no such document")
+}
+
+func TestDocumentsLeaveNoSecretInTheHistory(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "tickets", nil)
+	answers := d.refused("write", "docs", []string{"ticket T-1\n  password=planted-1", "ticket T-2\n  \"unclosed token=planted-2", "ticket T-3\n  nope=1 custom={\"api_key\":\"planted-3-and-long-enough-to-be-cut\"}"})
+	answers += d.OK("write", "docs", []string{"ticket T-1\n  custom={\"password\":\"planted-4\"}"})
+	answers += d.OK("write", "edits", []any{edit("T-1", "planted-4", "planted-5")})
+	answers += d.OK("write", "replace", []any{rule("planted-5", "planted-6", "*")})
+	testkit.Contains(t, d.Ticket("T-1").String(), `"password":"planted-6"`)
+	for line := range strings.Lines(answers + "\n" + d.home.History("cat-file", "--batch-all-objects", "--batch")) {
+		if strings.Contains(line, "planted") {
+			t.Errorf("a secret shows: %s", line)
+		}
+	}
 }
 
 func TestDocumentsKeepAColleaguesChanges(t *testing.T) {
