@@ -207,5 +207,5 @@ func around(line, wanted string) string {
 	if start := []rune(before); len(start) > 2*lead {
 		before = string(start[:lead]) + "…" + string(start[len(start)-lead:])
 	}
-	return before + clip(spelled, longValue) + excerpt(after)
+	return before + clip(spelled, longValue) + clip(after, lead)
 }

@@ -49,7 +49,7 @@ func TestCompileUsesNoKindThatFails(t *testing.T) {
 		testkit.TicketIn(state, "T-2").Set("comments", []any{value.Of("id", "C-7", "body", "a"), value.Of("id", "C-7", "body", "b")})
 	})
 	testkit.Contains(t, d.read("T-2"), `comment "b"`, "T-2 does not survive the text form")
-	testkit.Contains(t, d.refused("write", "replace", []any{rule("o", "0", "*")}), "T-2: it does not survive the text form", "the key of another")
+	testkit.Contains(t, d.refused("write", "replace", []any{docRule("o", "0", "*")}), "T-2: it does not survive the text form", "the key of another")
 
 	d.home.OK("compile", "tickets", "--disable")
 	failed := d.home.Run("compile", "tickets", "--enable")
@@ -89,8 +89,8 @@ func TestDocumentsOnGitea(t *testing.T) {
 		t.Fatalf("got:\n%s", got)
 	}
 	answer := s.OK("write", "edits", []any{
-		edit(ref, "state=open", `state=closed labels="needs review"`),
-		edit(ref, "staging\"\ncomment \"Me too\"\n", "production\"\ncomment \"Me too\"\ncomment \"Fixed\"\n"),
+		docEdit(ref, "state=open", `state=closed labels="needs review"`),
+		docEdit(ref, "staging\"\ncomment \"Me too\"\n", "production\"\ncomment \"Me too\"\ncomment \"Fixed\"\n"),
 	})
 	wantEnd(t, answer, "1 issue(s) · 4 call(s) · read back: as written ✓")
 	if got := forge.Issue(1); got != `closed "Login: broken // again" [needs review] ["Seen on production" "Me too" "Fixed"]` {

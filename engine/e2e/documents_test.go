@@ -61,9 +61,9 @@ func (d desk) refused(tool string, pairs ...any) string {
 	return answer.Text
 }
 
-func edit(ref, old, with string) any { return value.Of("ref", ref, "old", old, "new", with) }
+func docEdit(ref, old, with string) any { return value.Of("ref", ref, "old", old, "new", with) }
 
-func rule(find, with, in string) any { return value.Of("find", find, "with", with, "in", in) }
+func docRule(find, with, in string) any { return value.Of("find", find, "with", with, "in", in) }
 
 func wantEnd(t *testing.T, answer, end string) {
 	t.Helper()
@@ -80,7 +80,7 @@ func TestDocumentsTicket(t *testing.T) {
 	testkit.Contains(t, d.OK("write", "docs", []string{before}), "No call to make")
 	d.WantWrites()
 
-	edits := []any{edit("T-1", "  status=open\n", "  status=closed labels=late\ncomment \"Closed: fixed in 2.3\"\n")}
+	edits := []any{docEdit("T-1", "  status=open\n", "  status=closed labels=late\ncomment \"Closed: fixed in 2.3\"\n")}
 	testkit.Contains(t, d.OK("write", "edits", edits, "dryRun", true), "2 call(s) planned", "+ status=closed labels=late")
 	d.WantWrites()
 	answer := d.OK("write", "edits", edits)
@@ -90,7 +90,7 @@ func TestDocumentsTicket(t *testing.T) {
 	testkit.Contains(t, d.home.History("show", testkit.TaskID(t, answer)), `+  "status": "closed"`)
 
 	testkit.Contains(t, d.Upfront(), "comment can't be changed or deleted")
-	testkit.Contains(t, d.refused("write", "edits", []any{edit("T-1", "2.3", "2.4")}), "T-1 line 3", "no tool to change this comment")
+	testkit.Contains(t, d.refused("write", "edits", []any{docEdit("T-1", "2.3", "2.4")}), "T-1 line 3", "no tool to change this comment")
 	testkit.Contains(t, d.refused("write", "docs", []string{before}), "no tool to remove a comment")
 
 	d.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-1").Set("assignee", "bo") })
@@ -105,8 +105,8 @@ func TestDocumentsMixedWrite(t *testing.T) {
 	d := openDesk(t, "tickets", nil)
 	answer := d.OK("write",
 		"docs", []string{"```\r\n  ticket new: Search is slow\r\n    priority=2 custom={\"n\":9007199254740993} \r\n\r\n  comment \"a, \\\"b\\\"\\né\"\r\n```"},
-		"edits", []any{edit("T-1", "status=open", `status=open assignee=""`)},
-		"replace", []any{rule("is slow", "hangs", "*")},
+		"edits", []any{docEdit("T-1", "status=open", `status=open assignee=""`)},
+		"replace", []any{docRule("is slow", "hangs", "*")},
 		"delete", []string{"T-2"})
 	wantEnd(t, answer, "4 ticket(s) · 5 call(s) · read back: as written ✓")
 	writes := d.Writes()
@@ -122,7 +122,7 @@ func TestDocumentsMixedWrite(t *testing.T) {
 	}
 	testkit.Contains(t, answer, "T-4")
 	d.wantText("*", "3 ticket(s):\n- T-1 Login broken\n- T-3 Export hangs\n- T-4 Search is slow\n")
-	testkit.Contains(t, d.OK("write", "edits", []any{edit("T-3", " assignee=ana", "")}), "assignee is left out, so it keeps its value", "No call to make")
+	testkit.Contains(t, d.OK("write", "edits", []any{docEdit("T-3", " assignee=ana", "")}), "assignee is left out, so it keeps its value", "No call to make")
 }
 
 func TestDocumentsReportEveryProblemAtOnce(t *testing.T) {
@@ -130,16 +130,16 @@ func TestDocumentsReportEveryProblemAtOnce(t *testing.T) {
 	d := openDesk(t, "tickets", nil)
 	answer := d.refused("write",
 		"docs", []string{"ticket T-1: Login broken\n  labls=x status=shut\ncoment \"Seen\"", "ticket T-9: Gone", "tiket T-2", "ticket new: Fine", "ticket T-3"},
-		"edits", []any{edit("T-2", "status=close ", "x"), edit("T-8", "a", "b")},
-		"replace", []any{rule("a", "b", "")})
+		"edits", []any{docEdit("T-2", "status=close ", "x"), docEdit("T-8", "a", "b")},
+		"replace", []any{docRule("a", "b", "")})
 	testkit.Contains(t, answer, "Nothing changed: 9 problem(s), found before any call.",
 		"T-1 line 2 (labls=x status=shut): no field « labls » in this ticket → did you mean labels?",
 		"« shut » is not a value of status → write one of open, closed",
 		`T-1 line 3 (coment "Seen"): no line starts with « coment » → did you mean comment?`,
 		"T-9: no such ticket → to create one, write new", "docs[2] line 1", `"T-8": no such document`, "find and in can't be empty", "no tool to remove a comment")
 	testkit.Contains(t, d.refused("write", "replace", []any{value.Of("find", "Login", "in", "*")}), "replace[0] lacks with")
-	testkit.Contains(t, d.refused("write", "edits", []any{edit("T-1", "T-1", "T-2")}), "an edit changes its ref")
-	testkit.Contains(t, d.refused("write", "edits", []any{edit("T-1", "open", "closed")}, "delete", []string{"T-1"}), "both changes and deletes")
+	testkit.Contains(t, d.refused("write", "edits", []any{docEdit("T-1", "T-1", "T-2")}), "an edit changes its ref")
+	testkit.Contains(t, d.refused("write", "edits", []any{docEdit("T-1", "open", "closed")}, "delete", []string{"T-1"}), "both changes and deletes")
 	testkit.Contains(t, d.refused("write"), "nothing to write")
 	testkit.Contains(t, d.OK("read", "refs", []string{"T-1", "T-8"}), "ticket T-1: Login broken", "✗ T-8: no such document")
 }
@@ -149,8 +149,8 @@ func TestDocumentsLeaveNoSecretInTheHistory(t *testing.T) {
 	d := openDesk(t, "tickets", nil)
 	answers := d.refused("write", "docs", []string{"ticket T-1\n  password=planted-1", "ticket T-2\n  \"unclosed token=planted-2", "ticket T-3\n  nope=1 custom={\"api_key\":\"planted-3-and-long-enough-to-be-cut\"}"})
 	answers += d.OK("write", "docs", []string{"ticket T-1\n  custom={\"password\":\"planted-4\"}"})
-	answers += d.OK("write", "edits", []any{edit("T-1", "planted-4", "planted-5")})
-	answers += d.OK("write", "replace", []any{rule("planted-5", "planted-6", "*")})
+	answers += d.OK("write", "edits", []any{docEdit("T-1", "planted-4", "planted-5")})
+	answers += d.OK("write", "replace", []any{docRule("planted-5", "planted-6", "*")})
 	testkit.Contains(t, d.Ticket("T-1").String(), `"password":"planted-6"`)
 	for line := range strings.Lines(answers + "\n" + d.home.History("cat-file", "--batch-all-objects", "--batch")) {
 		if strings.Contains(line, "planted") {
@@ -277,7 +277,7 @@ func TestDocumentsKeepASmallChangeSmall(t *testing.T) {
 func TestDocumentsReplaceOverAFolder(t *testing.T) {
 	t.Parallel()
 	d := openDesk(t, "testlab", []string{"--size", "50"})
-	before, release := d.State().String(), []any{rule("v2.3", "v2.4", "Shop")}
+	before, release := d.State().String(), []any{docRule("v2.3", "v2.4", "Shop")}
 	d.Inject(demo.Fault{Do: demo.Fail, Nth: 10})
 	if answer := d.Call("write", "replace", release); !answer.IsError || d.State().String() != before || len(d.Writes()) != 9+1+9 {
 		t.Fatalf("a failure must leave the folder as it was:\n%s\n%d writes", answer.Text, len(d.Writes()))
