@@ -24,7 +24,8 @@ func TestLimits(t *testing.T) {
 		compute = "the program passed the limit of 0.15 s of computing without a call…"
 		memory  = "the program passed the limit of 32 MiB of memory…"
 	)
-	quick, small := Limits{Compute: 150 * time.Millisecond}, Limits{Memory: 32 << 20}
+	// On a slow machine too, each case must meet its own limit first.
+	quick, small, patient := Limits{Compute: 150 * time.Millisecond}, Limits{Compute: time.Hour, Memory: 32 << 20}, Limits{Compute: time.Hour}
 	for name, c := range map[string]struct {
 		limits       Limits
 		source, want string
@@ -34,20 +35,20 @@ func TestLimits(t *testing.T) {
 		"loop of timers":  {quick, "while (true) await new Promise((done) => setTimeout(done))", compute},
 		"regexp":          {quick, `/^(?=a)(a+)+$/.test("a".repeat(60) + "b")`, compute},
 		"loop in a value": {quick, `return { toJSON() { while (true) {} } }`, compute},
-		"growing list":    {small, "const all = []; while (true) all.push('x'.repeat(1e5) + all.length)", memory},
+		"growing list":    {small, "const all = []; while (true) all.push(new ArrayBuffer(1e5))", memory},
 		"one huge text":   {small, "'x'.repeat(2 ** 28).length", memory},
-		"recursion":       {Limits{}, "\nconst f = (n) => f(n + 1) + 1; try { f(0) } catch {}", "too much recursion…(line 2)"},
-		"async recursion": {Limits{}, "const f = async () => f(); await f()", "too much recursion…"},
-		"native stack":    {Limits{}, "const a = []; a.push(a); a.flat(Infinity)", "too much recursion…"},
+		"recursion":       {patient, "\nconst f = (n) => f(n + 1) + 1; try { f(0) } catch {}", "too much recursion…(line 2)"},
+		"async recursion": {patient, "const f = async () => f(); await f()", "too much recursion…"},
+		"native stack":    {patient, "const a = []; a.push(a); a.flat(Infinity)", "too much recursion…"},
 		"total":           {Limits{Total: 100 * time.Millisecond}, "await new Promise((done) => setTimeout(done, 1e6))", "the program was stopped at the limit of 0.1 s…"},
-		"source":          {Limits{}, strings.Repeat(" ", MaxSource), "the program is … past the limit of 1 MiB of source…"},
+		"source":          {patient, strings.Repeat(" ", MaxSource), "the program is … past the limit of 1 MiB of source…"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r, h := &Runner{Limits: c.limits}, newHost()
 			defer r.Close()
-			_, err := h.runOn(r, "await tickets.echo();"+c.source)
-			if _, ok := errors.AsType[*Error](err); !ok || !matches(err.Error(), c.want) || len(h.requests) > 1 {
+			_, err := h.runOn(r, c.source)
+			if _, ok := errors.AsType[*Error](err); !ok || !matches(err.Error(), c.want) || len(h.requests) > 0 {
 				t.Errorf("got %v after %d requests, want %s", err, len(h.requests), c.want)
 			}
 			r.Limits = Limits{}
