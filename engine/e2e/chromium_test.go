@@ -124,6 +124,7 @@ func (p *tab) look(name string) {
 	}{{"narrow", "light", 380}, {"dark", "dark", 1180}, {"light", "light", 1180}} {
 		p.do(chromedp.EmulateViewport(v.width, 860))
 		p.holds(`document.documentElement.scrollWidth <= innerWidth`)
+		p.holds(`[...document.querySelectorAll("td")].every((cell) => !cell.checkVisibility() || cell.offsetWidth > 100)`)
 		if dir := os.Getenv("MCPDELTA_SCREENSHOTS"); dir != "" {
 			_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: v.scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},

@@ -66,7 +66,24 @@ func TestPageApprovesRefusesAndUndoes(t *testing.T) {
 	page.click("Close")
 
 	testkit.Must(t, b.ai.Close())
-	page.sees("This page has lost mcpdelta")
+	page.sees("that served this page has ended")
+}
+
+// A command with no terminal serves the page only until it has its answer.
+func TestPageAnswersACommand(t *testing.T) {
+	t.Parallel()
+	page, b := newTab(t), newGateBench(t)
+	opened := b.recordBrowser()
+	page.open("about:blank") // the command's patience is not spent on starting the browser
+	cmd := b.Command("run", "--live", "-e", sendCode)
+	testkit.Must(t, cmd.Start())
+	page.open(opened())
+	page.sees("Run a live program", sendCode)
+	page.click("Approve")
+	page.sees("Approved.")
+	testkit.Must(t, cmd.Wait())
+	b.tickets.WantWrites(sendCall)
+	page.holds(`!document.querySelector("article")`)
 }
 
 func TestPageAsksBeforeAnUndoDeletes(t *testing.T) {

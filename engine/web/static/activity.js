@@ -48,7 +48,12 @@ export function activity() {
     fill(note, page.problem ? failure(page.problem) : nothing(query.q));
   }
 
-  const restart = () => inTurn(() => get("activity", query)).catch((error) => (fill(note, failure(error)).hidden = false));
+  let restarts = 0;
+  function restart() {
+    const mine = ++restarts; // searching a long history is slow: skip those that more typing has overtaken
+    return inTurn(async () => (mine === restarts ? get("activity", query) : shown)).catch((error) => (fill(note, failure(error)).hidden = false));
+  }
+
   const search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search activity" });
   let typing = 0;
   search.addEventListener("input", () => {

@@ -33,11 +33,15 @@ export function approvals(wanted) {
 
 /** @param {Card} card */
 function approval(card) {
-  return h("article", { class: "card approval stop", id: card.id, tabindex: "-1", "aria-label": card.sentence },
+  const element = h("article", { class: "card approval stop", id: card.id, tabindex: "-1", "aria-label": card.sentence },
     h("header", "pad", disc("accent", "shield"),
       h("div", "grow", h("h2", "", card.sentence), facts(card.app, h("code", "", card.id), `expires at ${clock(card.expires)}`))),
     h("div", "pad stack", ...question(card)),
-    h("footer", "", h("span", "grow soft small", card.live ? "Approves this one run." : "Approves these calls, once."), ...verdicts(card, answered)));
+    h("footer", "", h("span", "grow soft small", card.live ? "Approves this one run." : "Approves these calls, once."), ...verdicts(card, (answer, yes) => {
+      element.remove(); // a command ends with its answer, so no refresh may follow
+      answered(answer, yes);
+    })));
+  return element;
 }
 
 /**
@@ -46,7 +50,7 @@ function approval(card) {
  */
 function answered(answer, yes) {
   part("main").focus({ preventScroll: true });
-  if (answer.outcome === (yes ? "done" : "refused")) return toast(yes ? "Approved. Activity shows what was done." : "Refused. None of its changes is made.");
+  if (answer.outcome === (yes ? "done" : "refused")) return toast(yes ? "Approved." : "Refused. None of its changes is made.");
   const box = dialog(yes ? "Approved" : "Refused");
   box.show(outcome(answer), [button("primary", "Close", box.close)]);
 }

@@ -12,7 +12,7 @@ import { choice, count, disc, empty, facts, h, heading, sync, tag, toast } from 
 const modes = [
   { mode: "readonly", name: "Read only", about: "Every change is refused." },
   { mode: "ask", name: "Ask", about: "Every change waits for your approval." },
-  { mode: "ask-final", name: "Ask if final", about: "Asks before it deletes, sends, pays, runs something, or makes a call that mcpdelta cannot explain." },
+  { mode: "ask-final", name: "Ask if final", about: "Asks before it deletes, sends, pays, runs or does something unknown." },
   { mode: "auto", name: "Auto", about: "Every change is made without a question." },
 ];
 
@@ -46,8 +46,10 @@ function row({ name, target, mode, tools, disabled, documents, apps = [], projec
   const only = [...apps, ...projects];
   return h("div", "connector pad", problem ? disc("bad", "alert") : disc(disabled ? "plain" : "accent", "plug"),
     h("div", "grow",
-      h("div", "row", h("h2", "", name), disabled && tag("plain", "disabled"), documents && tag("accent", "documents")),
-      facts(tools !== null && count(tools, "tool"), only.length > 0 && `only in ${only.join(", ")}`, target && h("code", "", target))),
+      h("div", "row", h("h2", "", name), tools !== null && h("span", "soft small", count(tools, "tool")),
+        disabled && tag("plain", "disabled"), documents && tag("accent", "documents")),
+      facts(target && h("code", "", target)),
+      only.length > 0 && facts(`Only in ${only.join(", ")}`)),
     picker,
     problem && h("p", "notice bad", problem));
 }
