@@ -2,7 +2,6 @@ package journal
 
 import (
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -159,16 +158,8 @@ func (j *Journal) At(commit string) (e *Entry, err error) {
 	return hideEntry(e), nil
 }
 
-// Walk yields the entries, newest first, from a Line's Commit on, or from the newest if that is "".
-func (j *Journal) Walk(from string) iter.Seq2[*Line, error] {
-	return func(yield func(*Line, error) bool) {
-		if err := j.links(from, func(_ *gitstore.Reader, l *link) (bool, error) { return yield(&l.Line, nil), nil }); err != nil {
-			yield(nil, err)
-		}
-	}
-}
-
-// links calls visit on the entries as Walk yields them, until it wants no more.
+// links calls visit on the entries, newest first, until it wants no more. It
+// starts at a Line's Commit, or at the newest if that is "".
 func (j *Journal) links(from string, visit func(*gitstore.Reader, *link) (more bool, err error)) error {
 	return j.view(func(r *gitstore.Reader) error {
 		links := branch(r)
