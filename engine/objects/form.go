@@ -21,6 +21,13 @@ func listed(c *catalog.Collection, scope, raw *value.Object) *Object {
 		return nil
 	}
 	o := written(c, raw)
+	for _, lines := range c.Lines {
+		// A count must not pass for the lines themselves.
+		if count, ok := o.Get(lines.Field).(value.Number); ok {
+			o.Delete(lines.Field)
+			o.Set(lines.Field+"Count", count)
+		}
+	}
 	return withScope(c, &Object{ID: idOf(c, scope, o), Value: o})
 }
 

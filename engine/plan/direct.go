@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,8 @@ type use struct {
 	ids    []*value.Object
 	fields *value.Object
 	items  []any
+	// unbound names the arguments that the collection does not explain.
+	unbound []string
 }
 
 func (u use) collection() *catalog.Collection { return u.chain[len(u.chain)-1] }
@@ -110,9 +113,27 @@ func unbind(template use, args *value.Object) []use {
 			}
 		}
 		u.ref.ID = u.ids[0]
+		u.unbound = slices.Concat(unbound(u.op, args, nil, false), unbound(u.op, asObject(item), nil, true))
 		uses[i] = u
 	}
 	return uses
+}
+
+// unbound returns the names in o, which is at path in a call's arguments or in an item of its batch, that op never sends.
+func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names []string) {
+	for name, v := range o.All() {
+		here := append(slices.Clip(path), name)
+		_, fixed := value.At(op.Fixed, here...)
+		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool { return arg.InItem == inItem && slices.Equal(arg.Path, here) })
+		switch {
+		case sent || !inItem && (fixed && asObject(v) == nil || slices.Equal(op.Batch, here)):
+		case asObject(v) != nil:
+			names = append(names, unbound(op, asObject(v), here, inItem)...)
+		default:
+			names = append(names, strings.Join(here, "."))
+		}
+	}
+	return names
 }
 
 // noInverse is why a call that no collection explains stays.
@@ -177,6 +198,10 @@ func (p *planner) snapshot(call *Call, u use) string {
 		return ""
 	}
 	why := p.snapshotInside(call, u, i)
+	if len(u.unbound) > 0 && (u.kind == Set || u.kind == Create) {
+		p.record(call, Effect{Change: i, Kind: Touch})
+		why = cmp.Or(why, "no field stands for its argument "+strings.Join(u.unbound, ", "))
+	}
 	if change.Before == nil && root.Delete != nil {
 		return "" // deleting the new object takes it back
 	}

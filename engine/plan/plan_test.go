@@ -166,6 +166,14 @@ func TestACallMadeAsItIsIsSnapshotted(t *testing.T) {
 	}
 }
 
+func TestAnArgumentThatNoFieldStandsForIsNotClaimedAsReversible(t *testing.T) {
+	b := newBench(t, "get_note(id)", "update_note(id, title?, dry_run?: boolean)")
+	b.world.Current[Ref{"c", "note", value.Of("id", "1")}.Key()] = object(`{"id":"1","title":"a"}`)
+	b.direct("update_note", `{"id":"1","title":"b"}`)
+	b.direct("update_note", `{"id":"1","title":"c","dry_run":false}`)
+	b.want(t, `update_note { id: "1", title: "b" }`, `update_note { id: "1", title: "c", dry_run: false } ∞`)
+}
+
 func TestAPlaceholderThatCannotBeFilledIsAProblem(t *testing.T) {
 	b := newBench(t, tracker...)
 	first, second := b.edit(nil, object(`{"title":"a"}`), nil), b.edit(nil, object(`{"title":"b"}`), nil)

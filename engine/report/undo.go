@@ -3,6 +3,7 @@ package report
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/journal"
@@ -51,8 +52,8 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 			restored[record.Connector] = append(restored[record.Connector], record)
 		}
 	}
-	apart := ""
-	if len(out.Plan.Left) > 0 {
+	apart, others := "", w.stillDifferent(task, out)
+	if len(out.Plan.Left)+len(others) > 0 {
 		apart = ", apart from what is listed below"
 	}
 	for _, name := range slices.Sorted(maps.Keys(restored)) {
@@ -73,8 +74,30 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 	t.list("! ", w.findings(out), 10)
 	t.list("! ", slices.Concat(out.Plan.Notes, out.Notes), 5)
 	w.notUndone(t, task, out.Plan)
+	t.list("! ", problemLines(others), 5)
 	t.add("Recorded as %s. To do the task again: %s", id, w.UndoStep(id))
 	return t.String()
+}
+
+// stillDifferent names what an undo read back otherwise than the task had found it,
+// although the task's own changes are gone: the service, or someone else, changed that.
+func (w Writer) stillDifferent(task *journal.Entry, out *apply.Outcome) (problems []value.Problem) {
+	found := map[string]*value.Object{}
+	for _, o := range task.Objects {
+		found[plan.Ref{Connector: o.Connector, Collection: o.Collection, ID: o.ID}.Key()] = o.Before
+	}
+	for _, record := range out.Records {
+		c, before := w.Catalogs.Of(record.Ref), found[record.Key()]
+		listed := slices.ContainsFunc(out.Plan.Left, func(p value.Problem) bool { return strings.HasPrefix(p.Where, record.String()) })
+		if before == nil || record.Before == nil || record.After == nil || listed || !record.Confirmed() {
+			continue
+		}
+		if names := plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After); len(names) > 0 {
+			what := "not as before the task, through no call of the task's: " + strings.Join(names, ", ")
+			problems = append(problems, value.Problem{Where: record.Name(), What: what})
+		}
+	}
+	return problems
 }
 
 func checked(records []apply.Record) (mark, words string) {
