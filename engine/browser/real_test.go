@@ -43,10 +43,8 @@ func connect(t *testing.T, argv ...string) (*Browser, Call) {
 }
 
 func TestAFormInARealBrowser(t *testing.T) {
-	argv := []string{"", "--headless", "--isolated", "--executable-path", testkit.Chromium(t)}
-	if argv[0] = testkit.NodeBin(t, "playwright-mcp"); os.Geteuid() == 0 {
-		argv = append(argv, "--no-sandbox")
-	}
+	command, flags := testkit.Playwright(t)
+	argv := append([]string{command}, flags...)
 	if other := os.Getenv("MCPDELTA_TEST_BROWSER"); other != "" { // the command of another browser server
 		argv = strings.Fields(other)
 	}

@@ -19,7 +19,8 @@ type Limits struct {
 const MaxSource = 1 << 20
 
 const (
-	maxCallDepth   = 10_000
+	// Unwinding async calls takes goja time in the square of their depth.
+	maxCallDepth   = 3000
 	maxRecipeDepth = 32
 	// maxInFlight bounds the goroutines that a program costs its host. Past it,
 	// a call first waits for an earlier one to be answered.

@@ -41,7 +41,7 @@ func TestLimits(t *testing.T) {
 		"async recursion": {patient, "const f = async () => f(); await f()", "too much recursion…"},
 		"native stack":    {patient, "const a = []; a.push(a); a.flat(Infinity)", "too much recursion…"},
 		"total":           {Limits{Total: 100 * time.Millisecond}, "await new Promise((done) => setTimeout(done, 1e6))", "the program was stopped at the limit of 0.1 s…"},
-		"source":          {patient, strings.Repeat(" ", MaxSource), "the program is … past the limit of 1 MiB of source…"},
+		"source":          {patient, strings.Repeat(";", MaxSource+1), "the program is … past the limit of 1 MiB of source…"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
