@@ -30,6 +30,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # Most AI apps and servers still use these, and a proxy must pass them on.
+      - linters: [staticcheck]
+        text: "SA1019: .*the (roots|sampling) feature is deprecated"
 
 formatters:
   enable:

@@ -87,8 +87,10 @@ func Compose(steps []Step, params *value.Object, connectors []string, secrets *v
 		parts = slices.Insert(parts, 0, "let "+strings.Join(c.lets, ", ")+";")
 	}
 	c.Code = strings.Join(parts, "\n\n")
-	_, err := parseJavaScript(c.Code)
-	return &c.Composition, err
+	if _, err := parseJavaScript(c.Code); err != nil {
+		return nil, unreadableStep(steps[len(steps)-1], err)
+	}
+	return &c.Composition, nil
 }
 
 func unreadableStep(step Step, err error) error {

@@ -130,19 +130,16 @@ func TestALaterStepFollowsWhatAnEarlierOneCreated(t *testing.T) {
 	}
 }
 
-// Whatever the programs, Compose gives an error or a program that still parses.
+// Whatever a program that parses, it still does once it is rewritten, which Compose checks.
 func FuzzCompose(f *testing.F) {
 	f.Add("const { args = 'T-1', b: [c = -5] = [] } = x; for (const args of [`a T-1 ${'T-1'}`]) f({ args }, ['T-1'])")
 	f.Add("class A { 'T-1' = 'T-1'; static m(a = 'T-1') {} }; await (await tickets.ticket.create({ t: 'T-1' })).x?.['T-1']")
 	f.Add("const f = async (args: string = 'T-1', ...r) => (-(5), 'T-4'); (await f(`T-4`))")
 	f.Fuzz(func(t *testing.T, code string) {
 		step := Step{Code: code, Args: object(`{"a":"x T-1"}`), Created: []Creation{{"ticket", object(`{"id":"T-4"}`)}}}
-		c, err := Compose([]Step{step, step}, object(`{"id":"T-1"}`), []string{"tickets"}, nil)
-		if err != nil {
-			return
-		}
-		if _, err := parseJavaScript(c.Code); err != nil {
-			t.Fatalf("%v in:\n%s", err, c.Code)
+		_, err := Compose([]Step{step, step}, object(`{"id":"T-1"}`), []string{"tickets"}, nil)
+		if s, unfit := parseProgram(trimCode(lineEnds.Replace(code))); err != nil && unfit == nil && !s.isFunction() {
+			t.Fatal(err)
 		}
 	})
 }

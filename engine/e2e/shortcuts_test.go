@@ -129,7 +129,7 @@ func TestShortcutsAreFoundFromTheAppsRoots(t *testing.T) {
 	testkit.Must(t, os.WriteFile(filepath.Join(folder, "hello.js"), []byte("// Delta shortcut\n// Name: hello\n\nreturn 41 + 1;\n"), 0o600))
 	for _, version := range []string{"2025-06-18", ""} {
 		client := testkit.NewClient(nil)
-		client.AddRoots(&mcp.Root{URI: (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(project, "src"))}).String()}) //nolint:staticcheck // apps still send roots
+		client.AddRoots(&mcp.Root{URI: (&url.URL{Scheme: "file", Path: filepath.ToSlash(filepath.Join(project, "src"))}).String()})
 		app := h.Connect(client, &mcp.ClientSessionOptions{ProtocolVersion: version})
 		testkit.Contains(t, app.OK("delta", "code", "return await recipes.hello()"), "42")
 	}
