@@ -65,13 +65,11 @@ func TestGitea(t *testing.T) {
 		issue.labels = ["fixed"];
 		issue.comments.push({ body: "Fixed in 2.3" });
 	}`)
-	t.Log(applied)
 	testkit.Contains(t, applied, "80 call(s)", "read back ✓")
 	for i := 1; i <= issues; i++ {
 		holds(i, fmt.Sprintf(`closed "Crash %d" [fixed] ["Fixed in 2.3"]`, i))
 	}
 	undone := undo(applied)
-	t.Log(undone)
 	testkit.Contains(t, undone, "read back ✓", "no tool to remove")
 	for i := 1; i <= issues; i++ {
 		holds(i, fmt.Sprintf(`open "Crash %d" [bug] ["Fixed in 2.3"]`, i))
@@ -82,7 +80,6 @@ func TestGitea(t *testing.T) {
 	applied = run(`(await gitea.issue.get({ ...at, index: 1 })).title = "Mine";`)
 	forge.REST(http.MethodPatch, "/issues/1", value.Of("title", "Theirs"))
 	refused := s.Call("delta_apply", "undo", testkit.TaskID(t, applied))
-	t.Log(refused.Text)
 	testkit.Contains(t, refused.Text, "changed since")
 	holds(1, `open "Theirs" [bug] ["Fixed in 2.3"]`)
 
@@ -94,21 +91,18 @@ func TestGitea(t *testing.T) {
 
 	// A new issue gets its lines under the number that Gitea gives it.
 	applied = run(`await gitea.issue.create({ ...at, title: "New", labels: ["bug", "fixed"], comments: [{ body: "First" }], state: "closed" });`)
-	t.Log(applied)
 	testkit.Contains(t, applied, "read back ✓")
 	holds(issues+2, `closed "New" [bug fixed] ["First"]`)
 
 	// Given two labels, the server removes the first and fails.
 	applied = run(fmt.Sprintf(`(await gitea.issue.get({ ...at, index: %d })).labels = [];`, issues+2))
-	t.Log(applied)
 	testkit.Contains(t, applied, "read back ✓")
 	holds(issues+2, `closed "New" [] ["First"]`)
 
 	// Labels have no get. Gitea drops the # of a colour, and the server reports a delete that worked as failed.
 	applied = run(`await gitea.label.create({ ...at, name: "late", color: "#ff0000" });
 		(await gitea.label.all(at)).find((label) => label.name === "fixed").name = "done";`)
-	t.Log(applied)
 	labels("bug=ee0701 done=00aa00 late=ff0000 ")
-	t.Log(undo(applied))
+	undo(applied)
 	labels("bug=ee0701 fixed=00aa00 ")
 }
