@@ -166,7 +166,7 @@ func (m *Machine) checkConnector(ctx context.Context, c config.Server) (findings
 	case errors.Is(err, connector.ErrSignIn):
 		return append(findings, Finding{Problem, subject, "it needs a sign-in", "mcpdelta login " + c.Name})
 	case err != nil:
-		return append(findings, problem(subject, errors.New(strings.TrimPrefix(err.Error(), c.Name+": ")), "correct its entry in config.json, or mcpdelta remove "+c.Name))
+		return append(findings, problem(subject, errors.New(aboutIt(c.Name, err)), "correct its entry in config.json, or mcpdelta remove "+c.Name))
 	}
 	return append(findings, Finding{OK, subject, fmt.Sprintf("answers with %d tool(s) · mode %s", listing.Count, c.Mode), ""})
 }

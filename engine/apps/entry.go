@@ -54,6 +54,9 @@ func (m *Machine) translate(s *section, name string, raw *value.Object) *entry {
 	}
 	e.launch = launchOf(inProject(server, s.project))
 	e.Disabled, e.timeout, e.startTimeout = server.Disabled, server.Timeout, server.StartTimeout
+	e.unset = slices.DeleteFunc(server.Variables(), func(name string) bool {
+		return m.Getenv(name) != "" || slices.Contains(given, name) || !strings.Contains(e.launch.String(), "${"+name+"}")
+	})
 	e.limits = config.Limits{DisabledTools: server.DisabledTools, EnabledTools: server.EnabledTools}
 	if slices.Contains(e.limits.EnabledTools, "*") {
 		e.limits.EnabledTools = nil

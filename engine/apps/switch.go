@@ -111,11 +111,12 @@ func (m *Machine) check(ctx context.Context, entries []*entry, ts targets, progr
 	group.SetLimit(checksAtOnce)
 	for _, same := range servers {
 		group.Go(func() error {
-			listing, err := connector.Probe(ctx, m.Home, same[0].trial(ts))
+			server := same[0].trial(ts)
+			listing, err := connector.Probe(ctx, m.Home, server)
 			mu.Lock()
 			defer mu.Unlock()
 			for _, e := range same {
-				e.checked(listing, err)
+				e.checked(server.Name, listing, err)
 			}
 			if done++; progress != nil {
 				progress(done, len(servers), "servers checked")
@@ -146,7 +147,7 @@ func (e *entry) trial(ts targets) config.Server {
 	return server
 }
 
-func (e *entry) checked(listing *connector.Listing, err error) {
+func (e *entry) checked(triedAs string, listing *connector.Listing, err error) {
 	if len(e.unset) > 0 {
 		e.note("checked without " + strings.Join(e.unset, ", ") + ", which this shell does not set")
 	}
@@ -154,10 +155,18 @@ func (e *entry) checked(listing *connector.Listing, err error) {
 	case errors.Is(err, connector.ErrSignIn):
 		e.stay("it needs a sign-in, which the app keeps to itself → mcpdelta add " + e.Name + " --url URL, then mcpdelta login " + e.Name + ", then switch again")
 	case err != nil:
-		e.stay(strings.ReplaceAll(err.Error(), " in config.json", "")) // the entry is not there yet
+		e.stay(strings.ReplaceAll(aboutIt(triedAs, err), " in config.json", "")) // the entry is not there yet
 	default:
 		e.Tools = &listing.Count
 	}
+}
+
+// aboutIt words a connector's error for a line that has named it already.
+func aboutIt(name string, err error) string {
+	if rest, ok := strings.CutPrefix(err.Error(), name+" "); ok {
+		return "it " + rest
+	}
+	return strings.TrimPrefix(err.Error(), name+": ")
 }
 
 // assign gives a connector to each entry that moves. Those that are turned on

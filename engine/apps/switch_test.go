@@ -171,7 +171,7 @@ func TestWhatCannotBeCarriedOverStaysWithTheReason(t *testing.T) {
 	t.Cleanup(locked.Close)
 	const vscode = ".config/Code/User/mcp.json"
 	for reason, files := range map[string][]string{
-		"was not found":                 {cursorFile, `{"mcpServers": {"a": {"command": "no-such-server-here"}}}`},
+		"a stays: it did not start":     {cursorFile, `{"mcpServers": {"a": {"command": "no-such-server-here"}}}`},
 		"mcpdelta login a":              {cursorFile, `{"mcpServers": {"a": {"url": "` + locked.URL + `"}}}`},
 		"is not an object":              {cursorFile, `{"mcpServers": {"a": "npx some-server"}}`},
 		"must be stdio, http or sse":    {".claude.json", `{"mcpServers": {"a": {"type": "ws", "url": "ws://127.0.0.1/"}}}`},

@@ -62,7 +62,7 @@ func (m *Machine) respell(e *entry, key string, v any) any {
 			if at == nil {
 				break
 			}
-			out.WriteString(config.Quote(text[:at[0]]) + m.variable(e, key, pattern, text[at[0]:at[1]]))
+			out.WriteString(config.Quote(text[:at[0]]) + e.variable(key, pattern, text[at[0]:at[1]]))
 			text = text[at[1]:]
 		}
 		return out.String() + config.Quote(text)
@@ -70,7 +70,7 @@ func (m *Machine) respell(e *entry, key string, v any) any {
 }
 
 // variable returns config.json's spelling of one variable.
-func (m *Machine) variable(e *entry, key string, pattern *regexp.Regexp, written string) string {
+func (e *entry) variable(key string, pattern *regexp.Regexp, written string) string {
 	s := e.section
 	found := groups(pattern, written)
 	switch name, editor := found["name"], found["editor"]; {
@@ -85,8 +85,6 @@ func (m *Machine) variable(e *entry, key string, pattern *regexp.Regexp, written
 		return written
 	case (key == "url" || key == "headers") && slices.Contains(s.variables().withheld, name):
 		e.stay(s.app.title + " withholds " + name + " from remote servers, and mcpdelta would send it")
-	case found["fallback"] == "" && m.Getenv(name) == "" && !slices.Contains(given, name):
-		e.unset = union(e.unset, []string{name})
 	}
 	return "${" + found["name"] + found["fallback"] + "}"
 }
