@@ -278,8 +278,9 @@ func (b *gateBench) refusals() (n int) {
 	history, err := journal.Open(b.Dir)
 	testkit.Must(b.t, err)
 	defer func() { testkit.Must(b.t, history.Close()) }()
-	for line, err := range history.Walk("") {
-		testkit.Must(b.t, err)
+	all, err := history.List(journal.Query{})
+	testkit.Must(b.t, err)
+	for _, line := range all.Lines {
 		if line.Type == journal.Refuse {
 			n++
 		}

@@ -141,6 +141,18 @@ export function button(kind, label, action) {
 }
 
 /**
+ * Builds a button that agrees to what is shown beside it. It ignores clicks for
+ * half a second: one that soon was meant for what a live update has just replaced.
+ * @type {typeof button}
+ */
+export const consent = (kind, label, action) => {
+  const element = button(kind, label, action);
+  element.ariaDisabled = "true";
+  setTimeout(() => (element.ariaDisabled = null), 500);
+  return element;
+};
+
+/**
  * Builds a row of buttons of which one is pressed. They are not radio buttons,
  * because an arrow key would then pick each option on its way to another.
  * @template T

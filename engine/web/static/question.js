@@ -2,11 +2,8 @@
 
 /** @import { Answer, Card } from "./api.js" */
 import { post } from "./api.js";
-import { button, fold, h, section } from "./dom.js";
+import { button, consent, fold, h, section } from "./dom.js";
 import { plan } from "./effects.js";
-
-/** How long Approve ignores clicks after it appears, in milliseconds: a click that soon was meant for something else. */
-const settle = 500;
 
 /** @param {Card} card */
 export function question(card) {
@@ -27,8 +24,5 @@ export function question(card) {
 export function verdicts({ id, digest }, answered) {
   /** @param {boolean} yes */
   const answer = async (yes) => answered(await post(`approvals/${id}`, { digest, yes }), yes);
-  const approve = button("primary", "Approve", () => answer(true));
-  approve.ariaDisabled = "true";
-  setTimeout(() => (approve.ariaDisabled = null), settle);
-  return [button("danger", "Refuse", () => answer(false)), approve];
+  return [button("danger", "Refuse", () => answer(false)), consent("primary", "Approve", () => answer(true))];
 }

@@ -4,7 +4,7 @@
 /** @import { Child } from "./dom.js" */
 import { get, post } from "./api.js";
 import { dialog, follow } from "./dialog.js";
-import { button, disc, empty, facts, failure, h, heading, icon, item, section, sync, tag, toast } from "./dom.js";
+import { button, consent, disc, empty, facts, failure, h, heading, icon, item, section, sync, tag, toast } from "./dom.js";
 
 /**
  * @typedef {{name: string, type: string, options: string[], optional: boolean, secret: boolean, example: string}} Input
@@ -55,7 +55,9 @@ function row(s) {
  * @param {object} [body]
  */
 async function act(s, verb, body) {
-  toast((await post(`shortcuts/${encodeURIComponent(s.name)}/${verb}`, body)).split("\n")[0]);
+  /** @type {string} */
+  const said = await post(`shortcuts/${encodeURIComponent(s.name)}/${verb}`, body);
+  toast(said.replace(s.change?.diff ?? "", "")); // the diff was on the page
 }
 
 /**
@@ -69,7 +71,7 @@ function review(s) {
     return h("div", "stack tight",
       h("p", "notice warn", "Its file has changed. The locked version keeps running until you accept the change."),
       diff(change.diff),
-      h("div", "row", button("", "Accept the change", () => act(s, "accept", body)), button("", "Keep the locked version", () => act(s, "reject", body))));
+      h("div", "row", consent("", "Accept the change", () => act(s, "accept", body)), button("", "Keep the locked version", () => act(s, "reject", body))));
   }
   return !s.trusted && h("div", "stack tight",
     h("p", "notice warn", "You have not trusted this version, so each of its changes asks you first, whatever the mode. Read it before you trust it."),
@@ -89,7 +91,7 @@ function actions(s) {
   const own = s.origin !== "project";
   return h("div", "row",
     button("primary", [icon("play"), "Run"], () => run(s)),
-    !s.trusted && button("", "Trust this version", () => act(s, "trust", { version: s.version })),
+    !s.trusted && consent("", "Trust this version", () => act(s, "trust", { version: s.version })),
     h("span", "grow"),
     s.origin === "private" && button("quiet", "Share", () => share(s)),
     own && s.file && (s.locked ? button("quiet", "Unlock", () => act(s, "unlock")) : button("quiet", "Lock", () => act(s, "lock"))),
