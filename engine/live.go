@@ -17,6 +17,7 @@ import (
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/plan"
 	"mcpdelta/engine/report"
 	"mcpdelta/engine/value"
 )
@@ -98,6 +99,9 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 func (s *session) act(ctx context.Context, name, tool string, args *value.Object) (*connector.Answer, error) {
 	s.live.turn.Lock()
 	defer s.live.turn.Unlock()
+	if value.HoldsMask(args) {
+		return nil, &halt{s.failed(plan.MaskProblem(name, tool))}
+	}
 	if err := s.approveLive(ctx, name); err != nil {
 		return nil, err
 	}

@@ -89,6 +89,7 @@ func Make(in *Intent, world World) *Plan {
 	}
 	p.flush()
 	p.dropUntouched()
+	p.refuseMasks()
 	p.Problems, p.Left, p.Notes = distinct(p.Problems), distinct(p.Left), distinct(p.Notes)
 	return p.Plan
 }
@@ -269,6 +270,26 @@ func (p *planner) record(call *Call, e Effect) {
 	change.Bystander = false
 	change.After = replay(p.world.Catalogs.Of(change.Ref), change.After, e, change.After)
 	call.Effects = append(call.Effects, e)
+}
+
+// MaskProblem is the problem with a call whose arguments hold the mask of a secret.
+func MaskProblem(connector, tool string) value.Problem {
+	return value.Problem{
+		Where: catalog.CodeName(connector) + "." + tool,
+		What:  "it would send " + value.Hidden + ", which only stands for a secret",
+		Fix:   "leave that field as it is, or pass the real value in args",
+	}
+}
+
+// refuseMasks keeps a mask that was copied from a plan or the history from
+// overwriting the secret. Text that an object already holds is its own.
+func (p *planner) refuseMasks() {
+	for _, call := range p.Calls {
+		own := slices.ContainsFunc(call.Effects, func(e Effect) bool { return value.HoldsMask(p.Changes[e.Change].Before) })
+		if !p.revert && !own && value.HoldsMask(call.Args) {
+			p.refuse(MaskProblem(call.Connector, call.Tool))
+		}
+	}
 }
 
 // dropUntouched removes the objects that turned out to need no call.
