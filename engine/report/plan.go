@@ -24,6 +24,9 @@ func (w Writer) Card(id string, p *plan.Plan) *gate.Card {
 	}
 	for _, call := range p.Calls {
 		card.Calls = append(card.Calls, w.PlannedCall(p, call))
+		if len(call.Effects) == 0 {
+			card.Tools = append(card.Tools, call.Tool)
+		}
 	}
 	return card
 }
