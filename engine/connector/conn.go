@@ -26,18 +26,19 @@ const (
 
 // A Conn is one connector. It is safe for concurrent use.
 type Conn struct {
-	pool       *Pool
-	name       string
-	launch     config.Launch
-	fault      error // why it cannot be started
-	identity   func() identity
-	door, room string    // the lock's files
-	passes     sync.Pool // of those files, open
-	reads      chan struct{}
-	witness    bool
-	builtin    func() *mcp.Server // nil for a connector of the config
-	settings   atomic.Pointer[config.Server]
-	lists      lists
+	pool          *Pool
+	name          string
+	launch        config.Launch
+	fault         error // why it cannot be started
+	identity      func() identity
+	door, room    string    // the lock's files
+	passes        sync.Pool // of those files, open
+	reads         chan struct{}
+	witness       bool
+	builtin       func() *mcp.Server // nil for a connector of the config
+	settings      atomic.Pointer[config.Server]
+	lists         lists
+	subscriptions subscriptions
 
 	mu    sync.Mutex
 	start *start // the present session or the attempt at one; nil before the first call
@@ -276,6 +277,9 @@ func (c *Conn) run(st *start) {
 		s.timed(ctx, "tools/list", nil, nil) // only to let it ask for roots
 	} else {
 		c.relist(ctx, s, d)
+	}
+	for _, sub := range c.subscribed() {
+		_ = s.subscribe(ctx, sub) // the resource may be gone
 	}
 	s.expectRoots()
 }

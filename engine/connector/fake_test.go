@@ -122,7 +122,11 @@ func note(what string) {
 
 // sdkServer is a well-behaved server that speaks one protocol version, or all for "".
 func sdkServer(version string, called func(tool string)) *mcp.Server {
-	opts := &mcp.ServerOptions{}
+	opts := &mcp.ServerOptions{
+		HasResources:       true,
+		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
+		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
+	}
 	if version != "" {
 		opts.SupportedProtocolVersions = []string{version}
 	}
@@ -155,6 +159,10 @@ func sdkServer(version string, called func(tool string)) *mcp.Server {
 		_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: 1, Total: 2})
 		schema := json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}}}`)
 		return &mcp.CallToolResult{RequestState: "kept", InputRequests: mcp.InputRequestMap{"q": &mcp.ElicitParams{Message: "Who?", RequestedSchema: schema}}}
+	})
+	add("touch", func(ctx context.Context, _ *mcp.CallToolRequest) *mcp.CallToolResult {
+		_ = server.ResourceUpdated(ctx, &mcp.ResourceUpdatedNotificationParams{URI: "x://doc"})
+		return text("ok")
 	})
 	add("grow", func(context.Context, *mcp.CallToolRequest) *mcp.CallToolResult {
 		add("grown", nil)

@@ -1,9 +1,9 @@
 package connector
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -52,43 +52,50 @@ func dialects(t config.Transport, last dialect) []dialect {
 // open starts a session in the first dialect that the connector takes.
 func (c *Conn) open(ctx context.Context, last dialect, started func(*session)) (*session, dialect, error) {
 	var telling error
-	for _, d := range dialects(c.launch.Transport, last) {
-		s := newSession(c)
-		if err := s.connect(ctx, d); err != nil {
-			s.end(err)
-			if !refused(err) {
-				return nil, "", err
-			}
-			telling = mostTelling(telling, err, d)
-			continue
-		}
-		started(s)
-		err := s.greet(ctx, d)
-		if err == nil {
+	for ways := dialects(c.launch.Transport, last); len(ways) > 0; ways = ways[1:] {
+		d, probe := ways[0], ways[0] == modern && len(ways) > 1
+		s, err := c.attempt(ctx, d, probe, started)
+		switch {
+		case err == nil:
 			return s, d, nil
-		}
-		s.close()
-		// A server that no longer speaks the remembered dialect may do anything.
-		if stale := d == modern && d == last && ctx.Err() == nil && !errors.Is(err, ErrSignIn); !stale && !refused(err) {
+		case ctx.Err() != nil, errors.Is(err, ErrSignIn):
+			return nil, "", err
+		case probe && errors.Is(err, ErrTimeout):
+			ways = append(ways, modern) // it may only be slow
+		case !probe && !refused(err): // an older server may do anything on a probe
 			return nil, "", err
 		}
-		telling = mostTelling(telling, err, d)
+		// Nearly every server knows initialize, so its answer to that says most.
+		if telling == nil || d == legacy {
+			telling = err
+		}
 	}
 	return nil, "", telling
+}
+
+func (c *Conn) attempt(ctx context.Context, d dialect, probe bool, started func(*session)) (*session, error) {
+	if probe {
+		var cancel func()
+		ctx, cancel = withTimeout(ctx, c.pool.probeLimit)
+		defer cancel()
+	}
+	s := newSession(c)
+	if err := s.connect(ctx, d); err != nil {
+		s.end(err)
+		return nil, err
+	}
+	started(s)
+	if err := s.greet(ctx, d); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
 }
 
 // refused reports whether the connector is there, and said no to this dialect.
 func refused(err error) bool {
 	_, answered := errors.AsType[*ToolError](err)
 	return (answered || errors.Is(err, errNotMCP)) && !errors.Is(err, ErrSignIn)
-}
-
-// mostTelling prefers the answer to initialize, which nearly every server knows.
-func mostTelling(before, err error, d dialect) error {
-	if before == nil || d == legacy {
-		return err
-	}
-	return before
 }
 
 func (s *session) connect(ctx context.Context, d dialect) (err error) {
@@ -115,17 +122,18 @@ func (s *session) greet(ctx context.Context, d dialect) error {
 	if r.err != nil {
 		return r.err
 	}
-	version := r.result.Str("protocolVersion")
+	// Every legacy revision calls tools alike, so one that we have not heard of will do.
+	version := cmp.Or(r.result.Str("protocolVersion"), legacyVersion)
 	if d == modern && slices.Contains(r.result.List("supportedVersions"), any(ModernVersion)) {
 		version = ModernVersion
 	}
-	if !slices.Contains(mcp.SupportedProtocolVersions(), version) || (version == ModernVersion) != (d == modern) {
-		return &ToolError{Message: fmt.Sprintf("it speaks MCP version %q, which this mcpdelta does not → update one of them", version)}
+	if (version >= ModernVersion) != (d == modern) {
+		return &ToolError{Message: "it speaks no version of MCP that this mcpdelta does → update one of them"}
 	}
 	s.version, s.instructions, s.capabilities = version, r.result.Str("instructions"), r.result.Obj("capabilities")
 	s.transport.greeted(version)
 	if s.modern() {
-		go s.listen()
+		s.followLists()
 	} else {
 		s.notify("notifications/initialized", nil)
 	}
@@ -139,22 +147,6 @@ func (s *session) modernMeta() *value.Object {
 		mcp.MetaKeyProtocolVersion, ModernVersion,
 		mcp.MetaKeyClientCapabilities, s.abilities.capabilities(),
 		mcp.MetaKeyClientInfo, clientInfo())
-}
-
-// listen subscribes to changes of the lists, which a modern server sends no other way.
-func (s *session) listen() {
-	wanted := &value.Object{}
-	for _, list := range []string{"tools", "prompts", "resources"} {
-		if s.capabilities.Obj(list).Get("listChanged") == true {
-			wanted.Set(list+"ListChanged", true)
-		}
-	}
-	if wanted.Len() == 0 {
-		return
-	}
-	keepOpen(s.ctx, func() bool {
-		return !refused(s.roundTrip(s.ctx, &message{method: "subscriptions/listen", params: value.Of("notifications", wanted)}).err)
-	})
 }
 
 // Version returns this program's version, as MCP peers are told it.

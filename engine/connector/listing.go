@@ -27,6 +27,7 @@ type Listing struct {
 	Hash         string // changes when Tools or Instructions do
 	// The other lists, as the connector gave them. Resources holds the first maxResources.
 	Prompts, Resources, Templates []*value.Object
+	Subscribable                  bool // it can say when a resource changes
 }
 
 const (
@@ -47,6 +48,7 @@ type record struct {
 	Prompts      []*value.Object `json:"prompts,omitempty"`
 	Resources    []*value.Object `json:"resources,omitempty"`
 	Templates    []*value.Object `json:"templates,omitempty"`
+	Subscribable bool            `json:"subscribable,omitempty"`
 	tools        []byte
 }
 
@@ -109,7 +111,7 @@ func (c *Conn) Check(ctx context.Context) (*Listing, error) {
 }
 
 func (r *record) listing(settings *config.Server) *Listing {
-	l := &Listing{r.tools, len(r.Names), r.Instructions, r.Hash, r.Prompts, r.Resources, r.Templates}
+	l := &Listing{r.tools, len(r.Names), r.Instructions, r.Hash, r.Prompts, r.Resources, r.Templates, r.Subscribable}
 	if !slices.ContainsFunc(r.Names, func(name string) bool { return !settings.Offers(name) }) {
 		return l
 	}
@@ -168,6 +170,10 @@ func (c *Conn) cachePath() string {
 // slowPath is a file that marks a connector that was waited for in vain.
 func (c *Conn) slowPath() string {
 	return filepath.Join(cacheDir(c.pool.home, c.name), "slow-"+c.Service())
+}
+
+func (c *Conn) markSlow() {
+	_ = config.WriteFile(c.slowPath(), nil) // without it, the next start waits again
 }
 
 // readRecord returns nil for a file that is missing, damaged or of another version.
@@ -264,6 +270,7 @@ func (c *Conn) store(ctx context.Context, fresh *record) {
 
 func (s *session) fetch(ctx context.Context, d dialect) (*record, error) {
 	r := &record{Version: cacheVersion, Dialect: d, Instructions: s.instructions}
+	r.Subscribable = s.capabilities.Obj("resources").Get("subscribe") == true
 	var others sync.WaitGroup
 	// A connector whose other lists fail or hang still has its tools.
 	brief, cancel := context.WithTimeout(ctx, leastWait/2)

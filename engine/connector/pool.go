@@ -44,6 +44,8 @@ type Pool struct {
 	ctx  context.Context // ends at Close
 	stop context.CancelFunc
 	work sync.WaitGroup // what Close waits for
+	// probeLimit is how long server/discover may take while another dialect is left to try.
+	probeLimit time.Duration
 
 	mu       sync.Mutex
 	loaded   bool
@@ -63,7 +65,7 @@ func NewPool(home string, opts Options) *Pool {
 	if opts.Dir == "" {
 		opts.Dir, _ = os.Getwd() // with none, no project matches
 	}
-	p := &Pool{home: home, opts: opts, config: &config.Config{}}
+	p := &Pool{home: home, opts: opts, config: &config.Config{}, probeLimit: 5 * time.Second}
 	p.ctx, p.stop = context.WithCancel(context.Background())
 	return p
 }
@@ -252,7 +254,11 @@ func (p *Pool) Meet(ctx context.Context, wait time.Duration) {
 		done := make(chan struct{})
 		started := p.background(func() {
 			defer close(done)
-			_, _ = c.Tools(p.ctx) // whoever uses it gets the error
+			began := time.Now()
+			// Whoever uses it gets the error.
+			if _, err := c.Tools(p.ctx); err != nil && p.ctx.Err() == nil && time.Since(began) > wait/4 {
+				c.markSlow()
+			}
 		})
 		if _, err := os.Stat(c.slowPath()); started && err != nil {
 			awaited[c] = done
@@ -263,7 +269,7 @@ func (p *Pool) Meet(ctx context.Context, wait time.Duration) {
 		case <-done:
 		case <-ctx.Done():
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				_ = config.WriteFile(c.slowPath(), nil) // without it, the next start waits again
+				c.markSlow()
 			}
 		}
 	}

@@ -157,6 +157,12 @@ func (s *session) notified(method string, params *value.Object) {
 		if cancel := s.questions[value.Text(params.Get("requestId"))]; cancel != nil {
 			cancel()
 		}
+	case "notifications/resources/updated":
+		for _, sub := range s.conn.subscribed() {
+			if sub.uri == params.Str("uri") {
+				go sub.changed()
+			}
+		}
 	case "notifications/tools/list_changed", "notifications/prompts/list_changed", "notifications/resources/list_changed":
 		s.conn.listsChanged()
 	}

@@ -87,6 +87,52 @@ func converse(r rig, version string) {
 	})
 }
 
+func TestASubscriptionOutlivesARestartInBothEras(t *testing.T) {
+	r := newRig(t)
+	for _, version := range []string{legacyVersion, ModernVersion} {
+		r.fake(version, "sdk:"+version)
+		c := r.conn(version)
+		for range 2 {
+			var notices tally
+			r.must(c.Subscribe(t.Context(), "x://doc", func() { notices.add("") }))
+			r.must(c.Restart(t.Context()))
+			r.eventually("a notice comes", func() bool { r.read(c, "touch"); return notices.of("") > 0 })
+			c.Unsubscribe(t.Context(), "x://doc")
+		}
+	}
+}
+
+func TestAnOlderServerMayDoAnythingOnAProbeButOnlyOnce(t *testing.T) {
+	t.Parallel()
+	for name, mishap := range map[string]http.HandlerFunc{
+		"crashes": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"accepts": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) },
+		"hangs":   func(_ http.ResponseWriter, req *http.Request) { _, _ = io.ReadAll(req.Body); <-req.Context().Done() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			var probes tally
+			server := streamableHandler(sdkServer("", func(string) {}), "")
+			r.add("a", "url", r.listen(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+				if req.Header.Get("Mcp-Method") != "server/discover" {
+					server.ServeHTTP(w, req)
+					return
+				}
+				probes.add("")
+				mishap(w, req)
+			})))
+			for range 2 {
+				c := r.conn("a")
+				c.pool.probeLimit = 200 * time.Millisecond
+				r.read(c, "echo")
+			}
+			if probes.of("") > 1 {
+				t.Errorf("probed %d times", probes.of(""))
+			}
+		})
+	}
+}
+
 // intercept gives each call of the tool "grow" to h, with the real server.
 func intercept(server http.Handler, h func(w http.ResponseWriter, req *http.Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -229,7 +275,7 @@ func TestAServerThatIsDownGetsNothing(t *testing.T) {
 func TestABuiltinConnector(t *testing.T) {
 	r := newRig(t)
 	c := r.conn("own", Options{Builtin: map[string]func() *mcp.Server{"own": func() *mcp.Server { return sdkServer("", func(string) {}) }}})
-	if a, err := r.write(c, "echo", "a", 1); err != nil || value.Text(a.Value) != `{"a":1}` || !c.Builtin() || c.Cached().Count != 3 {
+	if a, err := r.write(c, "echo", "a", 1); err != nil || value.Text(a.Value) != `{"a":1}` || !c.Builtin() || c.Cached().Count != 4 {
 		t.Errorf("%v, %v", a, err)
 	}
 }

@@ -63,7 +63,7 @@ func TestNothingOfTheEverythingServerIsLost(t *testing.T) {
 			h.Set("all", "mode", "auto")
 			testkit.Contains(t, h.OK("connectors", "--check"), "all")
 
-			var steps atomic.Int32
+			var steps, notices atomic.Int32
 			client := testkit.NewClient(&mcp.ClientOptions{
 				ElicitationHandler: func(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 					testkit.Contains(t, req.Params.Message, "The connector all asks: ")
@@ -73,6 +73,7 @@ func TestNothingOfTheEverythingServerIsLost(t *testing.T) {
 					return &mcp.CreateMessageResult{Model: "m", Role: "assistant", Content: &mcp.TextContent{Text: "sampled words"}}, nil
 				},
 				ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { steps.Add(1) },
+				ResourceUpdatedHandler:      func(context.Context, *mcp.ResourceUpdatedNotificationRequest) { notices.Add(1) },
 			})
 			client.AddRoots(&mcp.Root{URI: "file:///work/shop", Name: "shop"})
 			s := h.Connect(client, &mcp.ClientSessionOptions{ProtocolVersion: c.appVersion})
@@ -84,6 +85,10 @@ func TestNothingOfTheEverythingServerIsLost(t *testing.T) {
 			_, err := s.CallTool(t.Context(), params)
 			testkit.Must(t, err)
 			testkit.Eventually(t, "its progress arrives", func() bool { return steps.Load() >= 3 })
+
+			testkit.Must(t, s.Subscribe(t.Context(), &mcp.SubscribeParams{URI: "demo://resource/dynamic/text/1"}))
+			s.OK("delta", "code", `await all.toggle_subscriber_updates()`)
+			testkit.Eventually(t, "a resource's change arrives", func() bool { return notices.Load() > 0 })
 		})
 	}
 }

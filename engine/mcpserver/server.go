@@ -161,23 +161,7 @@ func (s *server) build() {
 	ctx, cancel := context.WithTimeout(s.ctx, s.opts.waits.start)
 	defer cancel()
 	s.engine.Pool().Meet(s.ctx, s.opts.waits.start)
-	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
-	for _, c := range s.engine.Pool().All() {
-		// Some apps show the model tools of their own for these, so they are claimed only if they may be needed.
-		if c.Builtin() {
-			continue
-		}
-		l := c.Cached()
-		if l == nil || len(l.Prompts) > 0 {
-			capabilities.Prompts = &mcp.PromptCapabilities{ListChanged: true}
-		}
-		if l == nil || len(l.Resources)+len(l.Templates) > 0 {
-			capabilities.Resources = &mcp.ResourceCapabilities{ListChanged: true}
-		}
-		if l == nil || len(l.Prompts)+len(l.Templates) > 0 {
-			capabilities.Completions = &mcp.CompletionCapabilities{}
-		}
-	}
+	capabilities := s.capabilities()
 	s.guide.version, s.guide.recipes = s.engine.APIVersion(), s.engine.DeclareRecipes(recipeBytes)
 	tools, instructions := s.writeGuide(ctx, s.app.instructions)
 	s.guide.instructions = instructions
@@ -192,11 +176,35 @@ func (s *server) build() {
 		RootsListChangedHandler: func(_ context.Context, req *mcp.RootsListChangedRequest) {
 			s.background(func() { s.fetchRoots(req.Session); s.refresh() })
 		},
+		SubscribeHandler: s.subscribe, UnsubscribeHandler: s.unsubscribe,
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	s.mcp.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler { return s.route(next, capabilities) })
 	s.listTools(tools)
 	s.listOffers()
+}
+
+// capabilities claims prompts and resources only if a connector may have some,
+// because some apps then show the model tools of their own for them.
+func (s *server) capabilities() *mcp.ServerCapabilities {
+	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
+	for _, c := range s.engine.Pool().All() {
+		if c.Builtin() {
+			continue
+		}
+		l := c.Cached()
+		if l == nil || len(l.Prompts) > 0 {
+			capabilities.Prompts = &mcp.PromptCapabilities{ListChanged: true}
+		}
+		if l == nil || len(l.Resources)+len(l.Templates) > 0 {
+			capabilities.Resources = cmp.Or(capabilities.Resources, &mcp.ResourceCapabilities{ListChanged: true})
+			capabilities.Resources.Subscribe = capabilities.Resources.Subscribe || l == nil || l.Subscribable
+		}
+		if l == nil || len(l.Prompts)+len(l.Templates) > 0 {
+			capabilities.Completions = &mcp.CompletionCapabilities{}
+		}
+	}
+	return capabilities
 }
 
 func (s *server) route(next mcp.MethodHandler, capabilities *mcp.ServerCapabilities) mcp.MethodHandler {

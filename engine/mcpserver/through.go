@@ -148,6 +148,24 @@ func (s *server) owners(kind offerKind, name string) (owners []offer) {
 	return owners
 }
 
+func (s *server) subscribe(ctx context.Context, req *mcp.SubscribeRequest) error {
+	uri := req.Params.URI
+	owners := s.owners(resourceOffer, uri)
+	if len(owners) == 0 {
+		return mcp.ResourceNotFoundError(uri)
+	}
+	return owners[0].conn.Subscribe(ctx, owners[0].own, func() {
+		_ = s.mcp.ResourceUpdated(s.ctx, &mcp.ResourceUpdatedNotificationParams{URI: uri}) // it never fails
+	})
+}
+
+func (s *server) unsubscribe(_ context.Context, req *mcp.UnsubscribeRequest) error {
+	for _, owner := range s.owners(resourceOffer, req.Params.URI) {
+		owner.conn.Unsubscribe(s.ctx, owner.own) // a modern app unsubscribes by cancelling, which has ended the request's context
+	}
+	return nil
+}
+
 // A rawResult is a connector's result, as it gave it.
 type rawResult struct {
 	mcp.ResultBase
