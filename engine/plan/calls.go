@@ -99,7 +99,7 @@ func (p *planner) createFields(c *catalog.Collection, target *value.Object) *val
 // update plans the calls that turn current into target. A rename goes last,
 // because the other calls address the object by its old key.
 func (p *planner) update(s site, current, target *value.Object) {
-	changed := slices.DeleteFunc(Writable(s.c), func(name string) bool { return same(current, target, name) })
+	changed := slices.DeleteFunc(Writable(s.c), func(name string) bool { return needsNoCall(s.c, current, target, name) })
 	renames := slices.ContainsFunc(changed, func(name string) bool { return s.c.PartNamed(name) != nil })
 	start := len(p.segment)
 	if !renames {

@@ -65,6 +65,15 @@ func same(a, b *value.Object, name string) bool {
 	return value.Equal(a.Get(name), b.Get(name))
 }
 
+// needsNoCall is same for a field that is to be written. Where its schema has
+// null to stand for none, an empty text or object is a value of its own.
+func needsNoCall(c *catalog.Collection, current, wanted *value.Object, name string) bool {
+	if f := c.FieldNamed(name); f != nil && f.Schema.Is("null") && !f.Schema.Is("array") {
+		return value.Equal(current.Get(name), wanted.Get(name))
+	}
+	return same(current, wanted, name)
+}
+
 // alike reports whether got is what a service could make of sent by tidying it.
 func alike(sent, got any) bool {
 	if value.Equal(sent, got) || value.Empty(sent) && value.Empty(got) {
@@ -145,7 +154,7 @@ func Bare(c *catalog.Collection, sent, got *value.Object) bool {
 func Differences(c *catalog.Collection, a, b *value.Object) []string {
 	var names []string
 	for _, name := range Writable(c) {
-		if name != c.Sort && !same(a, b, name) {
+		if name != c.Sort && !needsNoCall(c, a, b, name) {
 			names = append(names, name)
 		}
 	}

@@ -31,7 +31,7 @@ func (m *merger) conflict(where, what string) {
 func (m *merger) object(where string, c *catalog.Collection, base, edited, current *value.Object) *value.Object {
 	target := current.Copy()
 	for _, name := range Writable(c) {
-		if untouched(base, edited, name) || same(edited, current, name) {
+		if untouched(base, edited, name) || needsNoCall(c, current, edited, name) {
 			continue
 		}
 		v, ok := edited.Get(name), true

@@ -111,7 +111,7 @@ func (s *settling) created(where string, c *catalog.Collection, expected, result
 func (s *settling) object(where string, c *catalog.Collection, before, expected, result *value.Object) *value.Object {
 	made := before.Copy()
 	for _, name := range Writable(c) {
-		if !same(before, expected, name) {
+		if !needsNoCall(c, before, expected, name) {
 			if v, ok := s.field(where+name, name, before, expected, result); ok {
 				made.Set(name, v)
 			}
