@@ -49,7 +49,8 @@ type Field struct {
 	Aliases []string
 }
 
-// A Reference is a field, key part or scope part of a collection that holds another object's key.
+// A Reference is a field, key part, scope part or list of plain lines of a
+// collection that holds another object's key.
 type Reference struct {
 	Collection, Field string
 }

@@ -76,6 +76,11 @@ func relate(collections []*Collection) {
 				holders = append(holders, holder{p, c, nounOf(fillers.without(split(firstSentence(f.Schema.Description()))))})
 			}
 		}
+		for _, lines := range c.Lines {
+			if lines.Item != nil {
+				holders = append(holders, holder{param: newParam(lines.Field, nil, lines.Item, false), in: c})
+			}
+		}
 	}
 	for _, target := range collections {
 		if len(target.Key) != 1 {

@@ -105,4 +105,13 @@ func TestGitea(t *testing.T) {
 	labels("bug=ee0701 done=00aa00 late=ff0000 ")
 	undo(applied)
 	labels("bug=ee0701 fixed=00aa00 ")
+
+	// Deleting a label takes it off its issues. Undo makes it again, and puts it back on them.
+	forge.REST(http.MethodPost, "/issues/3/labels", value.Of("labels", []string{"fixed"}))
+	applied = run(`await gitea.label.delete(await gitea.label.get({ ...at, labelId: "fixed" }));`)
+	labels("bug=ee0701 ")
+	holds(3, `open "Crash 3" [bug] ["Fixed in 2.3"]`)
+	undo(applied)
+	labels("bug=ee0701 fixed=00aa00 ")
+	holds(3, `open "Crash 3" [bug fixed] ["Fixed in 2.3"]`)
 }
