@@ -50,6 +50,8 @@ type place struct {
 	// key leads to the section. A * stands for each project's folder.
 	key []string
 	on  []string // the systems it exists on; nil for all
+	// main marks where an app that has no server to move gets its own entry.
+	main bool
 
 	// profile takes, from a file's path, the name of the profile that the file belongs to.
 	profile   *regexp.Regexp

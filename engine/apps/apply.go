@@ -87,11 +87,11 @@ func (w *switching) prepare() (rewrites []*rewrite, steps []*step, err error) {
 	}
 	for _, path := range paths {
 		changes := byFile[path]
-		f, old, err := readFile(changes[0].section.path)
+		f, old, err := readOrStart(changes[0].section.path)
 		if err != nil {
 			return nil, nil, err
 		}
-		r, st := &rewrite{path: f.path, old: old}, &step{File: f.path}
+		r, st := &rewrite{path: f.path, old: old}, &step{File: f.path, Created: old == nil}
 		for _, c := range changes {
 			if err := c.make(f); err != nil {
 				return nil, nil, fmt.Errorf("%s: %w", f.path, err)

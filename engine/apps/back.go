@@ -194,5 +194,8 @@ func (r *restoring) write() error {
 			return err
 		}
 	}
+	if r.old != nil && len(r.new) == 0 && r.steps[len(r.steps)-1].Created {
+		return os.Remove(r.path)
+	}
 	return replaceFile(r.path, r.old, r.new)
 }

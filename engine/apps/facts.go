@@ -12,7 +12,7 @@ import (
 var known = []*app{
 	{
 		name: "claude-desktop", title: "Claude Desktop",
-		places: []place{{key: mcpServers, paths: []string{
+		places: []place{{main: true, key: mcpServers, paths: []string{
 			"{local}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
 			"{config}/Claude/claude_desktop_config.json",
 		}}},
@@ -21,7 +21,7 @@ var known = []*app{
 	{
 		name: "claude-code", title: "Claude Code",
 		places: []place{
-			{paths: []string{claudeState}, key: mcpServers, ownKeys: typeStdio},
+			{main: true, paths: []string{claudeState}, key: mcpServers, ownKeys: typeStdio},
 			{paths: []string{"{project}/.mcp.json"}, key: mcpServers, ownKeys: typeStdio},
 			{paths: []string{claudeState}, key: []string{"projects", "*", "mcpServers"}, ownKeys: typeStdio},
 		},
@@ -39,7 +39,7 @@ var known = []*app{
 	{
 		name: "cursor", title: "Cursor",
 		places: []place{
-			{paths: []string{"{home}/.cursor/mcp.json"}, key: mcpServers},
+			{main: true, paths: []string{"{home}/.cursor/mcp.json"}, key: mcpServers},
 			{paths: []string{"{project}/.cursor/mcp.json"}, key: mcpServers},
 		},
 		variables: notation{pattern: anyOf(envStyle, editorStyle), forward: "${env:%s}", workspace: "${workspaceFolder}"},
@@ -49,8 +49,8 @@ var known = []*app{
 		name: "vscode", title: "VS Code",
 		places: []place{
 			{paths: []string{"{config}/Code*/User/settings.json"}, key: []string{"mcp", "servers"}, ownKeys: typeStdio},
-			{paths: []string{"{config}/Code*/User/mcp.json"}, key: servers, ownKeys: typeStdio},
-			{paths: []string{"{config}/VSCodium/User/mcp.json"}, key: servers, ownKeys: typeStdio},
+			{main: true, paths: []string{"{config}/Code*/User/mcp.json"}, key: servers, ownKeys: typeStdio},
+			{main: true, paths: []string{"{config}/VSCodium/User/mcp.json"}, key: servers, ownKeys: typeStdio},
 			{
 				paths: []string{"{config}/Code*/User/profiles/*/mcp.json"}, key: servers, ownKeys: typeStdio,
 				profile: regexp.MustCompile(`([^/]+)/mcp\.json$`), ownName: "mcpdelta-profile",
@@ -69,8 +69,8 @@ var known = []*app{
 	{
 		name: "windsurf", title: "Windsurf",
 		places: []place{
-			{paths: []string{"{home}/.codeium/windsurf/mcp_config.json"}, key: mcpServers},
-			{paths: []string{"{xdg}/devin/mcp_config.json"}, key: mcpServers},
+			{main: true, paths: []string{"{home}/.codeium/windsurf/mcp_config.json"}, key: mcpServers},
+			{main: true, paths: []string{"{xdg}/devin/mcp_config.json"}, key: mcpServers},
 			{paths: []string{"{project}/.devin/mcp_config.json"}, key: mcpServers},
 			{paths: []string{"{project}/.devin/mcp_config.local.json"}, key: mcpServers},
 		},
@@ -79,7 +79,7 @@ var known = []*app{
 	{
 		name: "gemini", title: "Gemini CLI",
 		places: []place{
-			{paths: []string{geminiSettings}, key: mcpServers, admits: geminiAllowed},
+			{main: true, paths: []string{geminiSettings}, key: mcpServers, admits: geminiAllowed},
 			{paths: []string{"{project}/.gemini/settings.json"}, key: mcpServers, admits: geminiAllowed},
 		},
 		rules: []rule{
@@ -98,8 +98,8 @@ var known = []*app{
 	{
 		name: "cline", title: "Cline",
 		places: []place{
-			{paths: []string{"{config}/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"}, key: mcpServers},
-			{paths: []string{"{home}/.cline/data/settings/cline_mcp_settings.json"}, key: mcpServers},
+			{main: true, paths: []string{"{config}/*/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"}, key: mcpServers},
+			{main: true, paths: []string{"{home}/.cline/data/settings/cline_mcp_settings.json"}, key: mcpServers},
 		},
 		variables: notation{pattern: anyOf(envStyle), forward: "${env:%s}"},
 		timeout:   time.Second, untyped: config.SSE,
@@ -107,7 +107,7 @@ var known = []*app{
 	{
 		name: "roo", title: "Roo Code",
 		places: []place{
-			{paths: []string{"{config}/*/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"}, key: mcpServers},
+			{main: true, paths: []string{"{config}/*/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json"}, key: mcpServers},
 			{paths: []string{"{project}/.roo/mcp.json"}, key: mcpServers},
 		},
 		variables: notation{pattern: anyOf(envStyle, `\$\{(?P<editor>workspaceFolder)\}`), forward: "${env:%s}"},
@@ -115,7 +115,7 @@ var known = []*app{
 	},
 	{
 		name: "lmstudio", title: "LM Studio",
-		places: []place{{key: mcpServers, paths: []string{
+		places: []place{{main: true, key: mcpServers, paths: []string{
 			"{@.lmstudio-home-pointer}/mcp.json", "{home}/.lmstudio/mcp.json", "{home}/.cache/lm-studio/mcp.json",
 		}}},
 		timeout: time.Millisecond,
@@ -123,7 +123,7 @@ var known = []*app{
 	{
 		name: "amazonq", title: "Amazon Q",
 		places: []place{
-			{paths: []string{"{home}/.aws/amazonq/mcp.json"}, key: mcpServers},
+			{main: true, paths: []string{"{home}/.aws/amazonq/mcp.json"}, key: mcpServers},
 			{paths: []string{"{home}/.aws/amazonq/default.json"}, key: mcpServers, admits: agentTools},
 			{paths: []string{"{home}/.aws/amazonq/agents/default.json"}, key: mcpServers, admits: agentTools},
 			agentsIn("{home}/.aws/amazonq/cli-agents/*.json"),
@@ -141,7 +141,7 @@ var known = []*app{
 	{
 		name: "codex", title: "Codex",
 		places: []place{
-			{paths: []string{"{CODEX_HOME:.codex}/config.toml"}, key: []string{"mcp_servers"}},
+			{main: true, paths: []string{"{CODEX_HOME:.codex}/config.toml"}, key: []string{"mcp_servers"}},
 			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}},
 		},
 		variables: notation{list: "env_vars"},
@@ -149,8 +149,8 @@ var known = []*app{
 	{
 		name: "zed", title: "Zed",
 		places: []place{
-			{paths: []string{"{xdg}/zed/settings.json"}, key: contextServers, on: []string{"linux", "darwin"}},
-			{paths: []string{"{config}/Zed/settings.json"}, key: contextServers, on: []string{"windows"}},
+			{main: true, paths: []string{"{xdg}/zed/settings.json"}, key: contextServers, on: []string{"linux", "darwin"}},
+			{main: true, paths: []string{"{config}/Zed/settings.json"}, key: contextServers, on: []string{"windows"}},
 			{paths: []string{"{project}/.zed/settings.json"}, key: contextServers},
 		},
 		rules:   zedPermissions("{xdg}/zed/settings.json", "{config}/Zed/settings.json"),

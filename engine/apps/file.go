@@ -39,6 +39,15 @@ func readFile(path string) (*file, []byte, error) {
 	return f, data, err
 }
 
+// readOrStart is readFile for a file that may not exist, which is then empty and has nil bytes.
+func readOrStart(path string) (*file, []byte, error) {
+	f, data, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		f, err = parseFile(path, nil)
+	}
+	return f, data, err
+}
+
 // parseFile reads data in the format that path's extension names.
 func parseFile(path string, data []byte) (*file, error) {
 	text, encoding := config.DecodeText(data)

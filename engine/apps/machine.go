@@ -46,7 +46,7 @@ func ThisMachine(home string) (*Machine, error) {
 // folder in braces, and the rest may hold a *. With a project, only a path in
 // {project} matches, and without one only the others do.
 func (m *Machine) find(path, project string) []string {
-	name, pattern, _ := strings.Cut(strings.TrimPrefix(path, "{"), "}/")
+	name, pattern, _ := strings.Cut(strings.TrimPrefix(path, "{"), "}")
 	root := project
 	if project == "" && name != "project" {
 		root = m.folder(name)
@@ -54,7 +54,7 @@ func (m *Machine) find(path, project string) []string {
 	if root == "" || project != "" && name != "project" {
 		return nil
 	}
-	matches, _ := fs.Glob(os.DirFS(root), pattern) // only a malformed pattern fails
+	matches, _ := fs.Glob(os.DirFS(root), cmp.Or(strings.TrimPrefix(pattern, "/"), ".")) // only a malformed pattern fails
 	for i, match := range matches {
 		matches[i] = filepath.Join(root, filepath.FromSlash(match))
 	}

@@ -129,10 +129,12 @@ func (p *Plan) summary(spell func(app string) string) string {
 		apps, count = union(apps, []string{spell(s.App)}), count+len(s.travelling())
 	}
 	switch list := strings.Join(apps, ", "); {
+	case p.Back && count == 0:
+		return "the mcpdelta entry taken back in " + list
 	case p.Back:
 		return fmt.Sprintf("%d server(s) put back in %s", count, list)
 	case count == 0:
-		return "the mcpdelta entry updated in " + list
+		return "the mcpdelta entry written in " + list
 	default:
 		return fmt.Sprintf("%d server(s) moved to mcpdelta from %s", count, list)
 	}
@@ -153,7 +155,8 @@ func (p *Plan) String() string {
 		paragraphs = append(paragraphs, "Nothing to put back: no such app is switched.")
 	case p.Err() != nil:
 	case len(p.Sections) == 0:
-		paragraphs = append(paragraphs, "Nothing to switch: no MCP server was found in an AI app's files. To add one by hand: mcpdelta add NAME -- COMMAND")
+		paragraphs = append(paragraphs, "Nothing to switch: no MCP server was found in an AI app's files.\n"+
+			"Add one with mcpdelta add NAME -- COMMAND, then give it to an app that is installed with mcpdelta switch APP.")
 	default:
 		paragraphs = append(paragraphs, "Nothing to switch.")
 	}
@@ -225,7 +228,7 @@ func (p *Plan) Result() string {
 	if !p.Changes() {
 		return strings.Join(lines, "\n")
 	}
-	lines = append(lines, "Done: "+p.summary(Title)+". Restart the app(s) to use them.")
+	lines = append(lines, "Done: "+p.summary(Title)+". Now restart the app(s).")
 	if !p.Back {
 		lines = append(lines, "Backups are in "+p.machine.short(backupsIn(p.machine.Home))+". To put everything back: mcpdelta switch --back")
 	}

@@ -32,8 +32,9 @@ type record struct {
 type step struct {
 	File    string   `json:"file"`
 	Viewers []string `json:"viewers"`
-	Backup  string   `json:"backup"` // the file as it was, by its name in the backups folder
-	Result  string   `json:"result"` // a digest of the file as it was left
+	Backup  string   `json:"backup"`            // the file as it was, by its name in the backups folder
+	Result  string   `json:"result"`            // a digest of the file as it was left
+	Created bool     `json:"created,omitempty"` // there was no file before
 	Edits   []edit   `json:"edits"`
 	Grants  []grant  `json:"grants,omitempty"`
 }

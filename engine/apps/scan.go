@@ -22,8 +22,10 @@ type section struct {
 	// elsewhere marks the file of a project other than the working folder's. It
 	// is read for what it overrides, and never switched.
 	elsewhere bool
-	own       string // the name of its own entry, if it has one
-	entries   []*entry
+	// entrance marks the section that gets the own entry although no server moves.
+	entrance bool
+	own      string // the name of its own entry, if it has one
+	entries  []*entry
 }
 
 func (s *section) servers() *value.Object { return objectAt(s.root, s.key) }
@@ -111,7 +113,7 @@ func (sc *scanner) projectsOf(a *app) []string {
 }
 
 func (sc *scanner) sectionsAt(a *app, p *place, projects []string) (sections []*section) {
-	if p.on != nil && !slices.Contains(p.on, sc.OS) {
+	if !p.existsOn(sc.OS) {
 		return nil
 	}
 	here := sc.projects()
@@ -132,6 +134,8 @@ func (sc *scanner) sectionsAt(a *app, p *place, projects []string) (sections []*
 	}
 	return sections
 }
+
+func (p *place) existsOn(system string) bool { return p.on == nil || slices.Contains(p.on, system) }
 
 func (m *Machine) findFirst(paths []string, project string) []string {
 	for _, path := range paths {

@@ -49,6 +49,11 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	m.keepOverrides(sections)
 	w := &switching{Machine: m, was: cfg, targets: ts, granted: map[*section][]grant{}}
 	w.assign(entries)
+	if len(opts.Apps) > 0 {
+		for _, a := range apps {
+			sections = w.withEntrance(a, sections)
+		}
+	}
 	return w.plan(sections), nil
 }
 
@@ -87,7 +92,7 @@ func (m *Machine) checkEditable(s *section) error {
 	if err := checkWritable(s.path); err != nil {
 		return value.Problem{Where: s.path, What: err.Error()}
 	}
-	f, _, err := readFile(s.path)
+	f, _, err := readOrStart(s.path)
 	if err != nil {
 		return err
 	}
@@ -187,7 +192,7 @@ func (w *switching) assign(entries []*entry) {
 func (w *switching) plan(sections []*section) *Plan {
 	p := &Plan{Sections: []*Section{}, machine: w.Machine, apply: w.apply}
 	for _, s := range sections {
-		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 {
+		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 && !s.entrance {
 			continue
 		}
 		c := w.changeOf(s)
@@ -219,7 +224,7 @@ func (w *switching) changeOf(s *section) *change {
 			c.Removed = append(c.Removed, e.Name)
 		}
 	}
-	if c.Removed == nil && (!s.needsRepair() || w.otherHome(s) != "") {
+	if c.Removed == nil && !s.entrance && (!s.needsRepair() || w.otherHome(s) != "") {
 		return c
 	}
 	own, _ := w.newOwnEntry(s, w.targets.servers())

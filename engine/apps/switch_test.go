@@ -308,6 +308,38 @@ func TestSwitchRepairsItsEntryAndKeepsWhatTheUserAdded(t *testing.T) {
 	d.wantFile(cursorFile, original)
 }
 
+func TestANamedAppWithNoServerGetsTheConnectors(t *testing.T) {
+	d := newDesk(t)
+	const settings = "// Zed\n{\n\t\"theme\": \"dark\"\n}\n"
+	d.write(".config/zed/settings.json", settings)
+	for _, installed := range []string{".cursor/argv.json", ".codex/auth.json", ".config/Code/User/settings.json"} {
+		d.write(installed, "{}")
+	}
+	named := []string{"zed", "cursor", "codex", "vscode", "lmstudio"}
+	testkit.Contains(t, d.forth(named...), "Nothing to switch")
+	d.write(".mcpdelta/config.json", `{"mcpServers": {"desk": {RED}}}`)
+	testkit.Contains(t, d.forth(), "Nothing to switch")
+
+	d.forth(named...)
+	created := map[string]string{cursorFile: "mcpServers", ".codex/config.toml": "mcp_servers", ".config/Code/User/mcp.json": "servers"}
+	for name, key := range created {
+		if got := d.at(name, key, product, "command"); got != d.Binary {
+			t.Errorf("%s starts %v", name, got)
+		}
+	}
+	testkit.Contains(t, d.read(".config/zed/settings.json"), "\t\"context_servers\": {\n\t\t\"mcpdelta\": {")
+	testkit.Contains(t, d.forth(named...), "Already switched", "Nothing to switch")
+
+	d.back()
+	d.wantFile(".config/zed/settings.json", settings)
+	d.wantConnectors("desk")
+	for _, name := range append(sortedKeys(created), ".lmstudio") {
+		if _, err := os.Stat(d.path(name)); err == nil {
+			t.Errorf("%s is there", name)
+		}
+	}
+}
+
 func TestABinaryOfGoRunIsNeverWritten(t *testing.T) {
 	d := newDesk(t)
 	d.Binary = d.path("go-build123/b001/exe/mcpdelta")
