@@ -142,7 +142,7 @@ func TestRoutesSayWhatAnUndoLeavesAndStopOne(t *testing.T) {
 	task := testkit.TaskID(t, b.OK("run", "--yes", "-e", closeCode+sendCode+`(await tickets.ticket.get("T-2")).status = "open";`))
 	page := b.page()
 	plan := page.finish("tasks/"+task+"/undo", nil)
-	testkit.Contains(t, value.Text(plan.Get("caveats")), "can't be undone")
+	testkit.Contains(t, value.Text(plan.Obj("plan").Get("notes")), "can't be undone")
 
 	b.tickets.Inject(demo.Fault{Do: demo.Stall, Nth: 1})
 	job := page.send(http.MethodPost, "plans/"+plan.Str("id")+"/apply", nil).Str("job")

@@ -25,6 +25,7 @@ type Card struct {
 	Calls   []string `json:"calls,omitempty"` // each exact call, on one line
 	Tools   []string `json:"tools,omitempty"` // the tool of each of those that no object accounts for
 	Stays   []string `json:"stays,omitempty"` // what nothing takes back
+	Notes   []string `json:"notes,omitempty"` // what else to know, such as what a delete may take with it
 
 	Expires time.Time `json:"expires"`
 	// Posted and State are set by the Store.
@@ -68,6 +69,7 @@ func (c *Card) Text(limit int) string {
 	part("Changes:", c.changes())
 	part("Sends exactly:", c.Calls)
 	part("Nothing takes back:", c.Stays)
+	part("Also:", c.Notes)
 	return out.String()
 }
 

@@ -87,7 +87,7 @@ func (s *Store) read(id string, whole bool) (*Card, error) {
 // write replaces a card's file. The caller holds the lock.
 func (s *Store) write(card *Card) error {
 	h := head{formatVersion, *card}
-	h.Program, h.Objects, h.Calls, h.Tools, h.Stays = "", nil, nil, nil, nil
+	h.Program, h.Objects, h.Calls, h.Tools, h.Stays, h.Notes = "", nil, nil, nil, nil, nil
 	data, err := json.Marshal(h)
 	if err == nil && card.State.open() {
 		var body []byte

@@ -16,6 +16,9 @@ import (
 
 const pageSize = 30
 
+// notSent starts each note of a refusal that gives one of its calls.
+const notSent = "not sent: "
+
 // A row is an entry of the journal, as Activity lists it.
 type row struct {
 	Key        string       `json:"key"` // its commit
@@ -136,7 +139,7 @@ func entrySentence(j *journal.Journal, e *journal.Entry) string {
 func refusalSentence(e *journal.Entry) string {
 	var tools []string
 	for _, note := range e.Notes {
-		if call, ok := strings.CutPrefix(note, "not sent: "); ok {
+		if call, ok := strings.CutPrefix(note, notSent); ok {
 			name, _, _ := strings.Cut(call, " ")
 			if tool := name[strings.Index(name, ".")+1:]; !slices.Contains(tools, tool) {
 				tools = append(tools, tool)
@@ -174,10 +177,9 @@ func plainTools(e *journal.Entry) []string {
 // A task is what a row opens on.
 type task struct {
 	effects
-	Args      string       `json:"args"`
-	Notes     list[string] `json:"notes"`
-	CanUndo   bool         `json:"canUndo"`
-	CanRepeat bool         `json:"canRepeat"`
+	Args      string `json:"args"`
+	CanUndo   bool   `json:"canUndo"`
+	CanRepeat bool   `json:"canRepeat"`
 }
 
 func (s *site) entry(r *http.Request) (any, error) {
@@ -189,11 +191,6 @@ func (s *site) entry(r *http.Request) (any, error) {
 	if !value.Empty(e.Args.V) {
 		t.Args = literal(e.Args.V)
 	}
-	for _, note := range e.Notes {
-		if !slices.ContainsFunc(e.Calls, func(c journal.Call) bool { return c.Stays != "" && strings.HasSuffix(note, c.Stays) }) {
-			t.Notes = append(t.Notes, value.Printable(note))
-		}
-	}
 	if e.Type != journal.Apply {
 		return t, nil
 	}
@@ -203,9 +200,14 @@ func (s *site) entry(r *http.Request) (any, error) {
 }
 
 func effectsOf(e *journal.Entry) effects {
-	out := effects{Program: value.Printable(e.Program)}
-	for _, o := range objectsOf(e) {
-		out.Changes = append(out.Changes, changeOf(o))
+	out := effects{Changes: changesOf(objectsOf(e)), Program: value.Printable(e.Program)}
+	for _, note := range e.Notes {
+		repeats := func(c journal.Call) bool { return c.Stays != "" && strings.HasSuffix(note, c.Stays) }
+		if text, ok := strings.CutPrefix(note, notSent); ok {
+			out.Calls = append(out.Calls, call{Text: value.OneLine(text), Outcome: "not sent"})
+		} else if !slices.ContainsFunc(e.Calls, repeats) {
+			out.Notes = append(out.Notes, value.OneLine(note))
+		}
 	}
 	for _, c := range e.Calls {
 		name := c.Connector + "." + c.Tool

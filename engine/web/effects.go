@@ -18,6 +18,7 @@ type effects struct {
 	Changes list[change] `json:"changes"`
 	Calls   list[call]   `json:"calls"`
 	Stays   list[string] `json:"stays"`
+	Notes   list[string] `json:"notes"`
 	Program string       `json:"program"`
 }
 
@@ -45,13 +46,14 @@ const (
 type field struct {
 	Name    string     `json:"name"`
 	Changed bool       `json:"changed"`
-	Before  list[line] `json:"before"` // empty if the field is absent
+	Before  list[line] `json:"before"`
 	After   list[line] `json:"after"`
 }
 
 type line struct {
 	Text   string `json:"text"`
 	Marked bool   `json:"marked,omitempty"` // the other side lacks it
+	Aside  bool   `json:"aside,omitempty"`  // the page's words, not the value's
 }
 
 // A list is never null in JSON.
@@ -80,8 +82,9 @@ func cardOf(c *gate.Card) *card {
 		ID:      c.ID, Digest: c.Digest, App: value.Printable(c.App), Reason: value.Printable(c.Reason), Live: c.Live, Expires: c.Expires,
 		Sentence: cardSentence(c),
 	}
-	for _, o := range c.Objects {
-		view.Changes = append(view.Changes, changeOf(o))
+	view.Changes = changesOf(c.Objects)
+	for _, text := range c.Notes {
+		view.Notes = append(view.Notes, value.OneLine(text))
 	}
 	for _, text := range c.Calls {
 		view.Calls = append(view.Calls, call{Text: value.OneLine(text)})
@@ -130,20 +133,45 @@ func differs(o gate.Object, name string) bool {
 	return o.Before.Has(name) != o.After.Has(name) || !value.Equal(o.Before.Get(name), o.After.Get(name))
 }
 
+// changesOf puts deletes first, since a long list is shown a part at a time.
+func changesOf(objects []gate.Object) []change {
+	var deletes, others []change
+	for _, o := range objects {
+		if c := changeOf(o); c.Kind == deleted {
+			deletes = append(deletes, c)
+		} else {
+			others = append(others, c)
+		}
+	}
+	return append(deletes, others...)
+}
+
 func changeOf(o gate.Object) change {
 	c := change{Kind: kindOf(o), Type: value.OneLine(o.Connector + "." + o.Collection), Name: value.OneLine(o.Name), Title: titleOf(o)}
 	for _, name := range fieldNames(o) {
 		f := field{Name: value.OneLine(name), Changed: differs(o, name), Before: linesOf(o.Before, name), After: linesOf(o.After, name)}
-		if f.Changed && slices.Equal(f.Before, f.After) { // such as "x" and ["x"]
+		if f.Changed && len(f.Before) > 0 && slices.Equal(f.Before, f.After) { // such as "x" and ["x"]
 			f.Before, f.After = []line{{Text: literal(o.Before.Get(name))}}, []line{{Text: literal(o.After.Get(name))}}
 		}
 		if f.Changed {
 			markLines(f.Before, f.After)
 			f.Before, f.After = foldUnmarked(f.Before), foldUnmarked(f.After)
 		}
+		f.Before, f.After = orNothing(f.Before, o.Before.Has(name)), orNothing(f.After, o.After.Has(name))
 		c.Fields = append(c.Fields, f)
 	}
 	return c
+}
+
+// orNothing tells an empty list from a field that is absent.
+func orNothing(lines []line, present bool) []line {
+	switch {
+	case len(lines) > 0:
+		return lines
+	case present:
+		return []line{{Text: "empty", Aside: true}}
+	}
+	return []line{{Text: "not set", Aside: true}}
 }
 
 func literal(v any) string { return value.OneLine(value.Literal(v)) }
@@ -162,7 +190,9 @@ func linesOf(o *value.Object, name string) []line {
 			texts = strings.Split(value.Printable(v), "\n")
 		}
 	case []any:
-		texts = outline(v, "")
+		if texts = outline(v, ""); len(v) == 0 {
+			return nil
+		}
 	case *value.Object:
 		for key, member := range v.All() {
 			texts = append(texts, value.OneLine(key)+": "+literal(member))
@@ -239,7 +269,7 @@ func foldUnmarked(lines []line) []line {
 			run = len(lines)
 		}
 		if hidden := run - 2*context; hidden > 1 {
-			out = append(append(out, lines[:context]...), line{Text: fmt.Sprintf("⋯ %d unchanged lines", hidden)})
+			out = append(append(out, lines[:context]...), line{Text: fmt.Sprintf("⋯ %d unchanged lines", hidden), Aside: true})
 			lines, run = lines[run-context:], context
 		}
 		run = min(run+1, len(lines))

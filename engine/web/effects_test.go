@@ -34,7 +34,8 @@ func spell(lines []line) string {
 func TestEveryDifferenceShows(t *testing.T) {
 	for _, tt := range []struct{ before, after, left, right string }{
 		{`{"f":"open"}`, `{"f":"closed"}`, `*open`, `*closed`},
-		{`{}`, `{"f":null}`, ``, `*null`},
+		{`{}`, `{"f":null}`, `not set`, `*null`},
+		{`{}`, `{"f":[]}`, `not set`, `empty`},
 		{`{"f":""}`, `{"f":" "}`, `*""`, `*" "`},
 		{`{"f":1}`, `{"f":"1"}`, `*1`, `*"1"`},
 		{`{"f":9007199254740993}`, `{"f":9007199254740992}`, `*9007199254740993`, `*9007199254740992`},
@@ -80,6 +81,7 @@ func TestSentence(t *testing.T) {
 		{[]gate.Object{closed, entity, closed, entity, object("test_case", "7", `{}`, "")}, nil,
 			"Deleted test case 7, created 2 entities, and changed the status and labels of 2 tickets"},
 		{[]gate.Object{object("box", "1", `{}`, `{"a":1,"b":1,"c":1,"d":1,"e":1}`)}, nil, "Changed box 1"},
+		{[]gate.Object{object("ticket", "new ticket", "", `{"title":"Slow"}`)}, nil, "Created a new ticket “Slow”"},
 		{nil, []string{"a", "b", "c", "d", "e"}, "Called a, b, c and 2 other tools"},
 	} {
 		if got := sentence(past, tt.objects, tt.tools); got != tt.want {

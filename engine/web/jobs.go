@@ -26,8 +26,6 @@ type answer struct {
 	Outcome engine.Outcome `json:"outcome"`
 	Text    string         `json:"text"`
 	Plan    *card          `json:"plan,omitempty"`
-	// Caveats are the warnings about a plan that its card does not give, such as what an undo leaves.
-	Caveats list[string] `json:"caveats"`
 }
 
 func answerOf(a *engine.Answer) *answer {
@@ -38,16 +36,19 @@ func answerOf(a *engine.Answer) *answer {
 	}
 	out := &answer{ID: a.ID, Outcome: a.Outcome, Text: value.Printable(text)}
 	if a.Outcome == engine.Planned {
-		out.Plan, out.Caveats = cardOf(a.Card), caveatsOf(a)
+		out.Plan = cardOf(a.Card)
+		out.Plan.Notes = append(out.Plan.Notes, caveatsOf(a)...)
 	}
 	return out
 }
 
+// caveatsOf returns the warnings about a plan that its card does not give, such as what an undo leaves.
 func caveatsOf(a *engine.Answer) []string {
 	var caveats []string
+	given := slices.Concat(a.Card.Stays, a.Card.Notes)
 	for line := range strings.SplitSeq(a.Report, "\n") {
 		warning, ok := strings.CutPrefix(line, "! ")
-		if ok && !slices.ContainsFunc(a.Card.Stays, func(stays string) bool { return strings.HasSuffix(warning, stays) }) {
+		if ok && !slices.ContainsFunc(given, func(text string) bool { return strings.HasSuffix(warning, text) }) {
 			caveats = append(caveats, value.OneLine(warning))
 		}
 	}

@@ -68,6 +68,9 @@ func objectsPhrase(group []gate.Object, withTitle bool) string {
 		return fmt.Sprintf("%d %s", len(group), plural(noun))
 	}
 	phrase := strings.TrimSpace(noun + " " + shorten(group[0].Name, 60))
+	if group[0].Before == nil && strings.HasPrefix(group[0].Name, "new "+group[0].Collection) { // it has no key yet
+		phrase = "a new " + noun
+	}
 	if title := titleOf(group[0]); withTitle && title != "" {
 		phrase += " “" + title + "”"
 	}

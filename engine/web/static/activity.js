@@ -5,7 +5,7 @@
 import { get, post } from "./api.js";
 import { dialog, follow } from "./dialog.js";
 import { button, choice, clock, count, disc, empty, facts, failure, fill, fold, h, heading, icon, item, sync, tag } from "./dom.js";
-import { calls, changes, stays } from "./effects.js";
+import { calls, changes, notes, stays } from "./effects.js";
 
 /** @typedef {{entries: Entry[], next: string, problem?: string}} Page */
 
@@ -133,7 +133,7 @@ function details(entry, task) {
     button("", [icon(name), verb], () => void follow(dialog(`${verb}: ${entry.sentence}`), verb, post(`tasks/${entry.id}/${route}`)));
   const sent = calls(task);
   return [
-    task.notes.length > 0 && h("p", "notice plain", task.notes.join("\n")),
+    notes(task),
     changes(task),
     stays(task),
     (sent || task.program) && h("div", "stack tight",

@@ -2,16 +2,16 @@
 // so each request carries the secret that is in the page's own path.
 
 /**
- * @typedef {{text: string, marked?: boolean}} Line a line of a value; marked if the other side lacks it
+ * @typedef {{text: string, marked?: boolean, aside?: boolean}} Line a line of a value, marked if the other side lacks it, or an aside about it
  * @typedef {{name: string, changed: boolean, before: Line[], after: Line[]}} Field
  * @typedef {{kind: "created" | "changed" | "deleted", type: string, name: string, title: string, fields: Field[]}} Change
  * @typedef {{text: string, outcome?: string, error?: string}} Call
- * @typedef {{changes: Change[], calls: Call[], stays: string[], program: string}} Effects
+ * @typedef {{changes: Change[], calls: Call[], stays: string[], notes: string[], program: string}} Effects
  * @typedef {Effects & {id: string, digest: string, app: string, sentence: string, reason: string, live: boolean, expires: string}} Card
- * @typedef {Effects & {args: string, notes: string[], canUndo: boolean, canRepeat: boolean}} Task
+ * @typedef {Effects & {args: string, canUndo: boolean, canRepeat: boolean}} Task
  * @typedef {{key: string, number: number, id: string, type: string, time: string, sentence: string, app: string, status: string,
  *   connectors: string[], shortcut: string, undoOf: string, undone: boolean}} Entry
- * @typedef {{id: string, text: string, outcome: string, plan?: Card, caveats: string[]}} Answer
+ * @typedef {{id: string, text: string, outcome: string, plan?: Card}} Answer
  * @typedef {{job: string, done: number, total: number, card?: Card, answer?: Answer}} Job
  * @typedef {{stamp: string, waiting: number}} Pulse
  * @typedef {{element: HTMLElement, refresh: () => Promise<void>, unstamped?: boolean}} View

@@ -53,8 +53,7 @@ export async function follow(box, verb, started) {
     const preview = answer.plan;
     if (!preview && !box.element.open) return toast(answer.text.split("\n")[0] ?? "");
     if (!preview) return box.show(outcome(answer), [button("primary", "Close", box.close)]);
-    const caveats = answer.caveats.length > 0 && h("p", "notice warn", answer.caveats.join("\n"));
-    box.show([h("p", "soft", "Nothing has changed yet. This is what will be done:"), caveats, ...plan(preview)], [
+    box.show([h("p", "soft", "Nothing has changed yet. This is what will be done:"), ...plan(preview)], [
       button("", "Cancel", box.close),
       button("primary", verb, () => follow(box, verb, post(`plans/${answer.id}/apply`))),
     ]);

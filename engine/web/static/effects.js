@@ -20,13 +20,18 @@ export function stays({ stays }) {
   return stays.length > 0 && h("div", "notice warn", h("strong", "", "Nothing takes this back"), list);
 }
 
+/** @param {Effects} effects */
+export function notes({ notes }) {
+  return notes.length > 0 && h("div", "notice warn", gradually(h("ul"), notes, 10, (text) => h("li", "", text)));
+}
+
 /**
  * Returns all that a person needs to judge a plan, what is final first.
  * @param {Effects} effects
  */
 export function plan(effects) {
   const sent = calls(effects);
-  return [stays(effects), changes(effects), sent && section(`Sends exactly ${count(effects.calls.length, "call")}`, sent)];
+  return [stays(effects), notes(effects), changes(effects), sent && section(`Sends exactly ${count(effects.calls.length, "call")}`, sent)];
 }
 
 /** @param {Call} call */
@@ -61,7 +66,7 @@ function change({ kind, type, name, title, fields }) {
  * @param {"del" | "ins"} mark
  */
 function cell(lines, mark) {
-  const element = h("td", "", lines.length === 0 && h("span", { class: "soft", title: "not set" }, "—"));
-  for (const line of lines) element.append(h(line.marked ? mark : "span", "", line.text));
+  const element = h("td");
+  for (const line of lines) element.append(h(line.marked ? mark : line.aside ? "i" : "span", "", line.text));
   return element;
 }
