@@ -305,6 +305,12 @@ func TestRecoveryAfterACrashAtAnyCall(t *testing.T) {
 				crashing(2*len(p.Calls), recovery)
 				recovery()
 				s.wantOriginal(t, w, out.Left)
+				for _, change := range p.Changes {
+					gone := change.Before != nil && must(w.truth().Get(context.Background(), w.collection(s.collection), change.ID)) == nil
+					if gone && !slices.ContainsFunc(out.Records, func(r Record) bool { return value.Equal(r.Was, change.ID) }) {
+						t.Fatalf("no record tells the new key of %s", change.Ref)
+					}
+				}
 			})
 		})
 	}

@@ -52,8 +52,28 @@ func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*val
 	out := r.outcome()
 	out.Stopped, out.PutBack = stopped, back.finish(ctx, claimAll)
 	out.Left = slices.Concat(left, back.Left)
+	out.PutBack.Records = withReborn(out.PutBack.Records, past, s.world.Current)
 	out.Records = r.remains(views, out.PutBack)
 	return out
+}
+
+// withReborn returns the records of a put-back with the objects that an earlier
+// attempt re-created, as if it had re-created them itself. Undo follows their new keys from there.
+func withReborn(records []Record, past []plan.Past, current map[string]*value.Object) []Record {
+	for _, p := range past {
+		if p.Reborn == nil {
+			continue
+		}
+		record := Record{Ref: p.Ref, Was: p.ID}
+		record.ID = p.Reborn
+		if i := slices.IndexFunc(records, func(r Record) bool { return r.Key() == record.Key() }); i >= 0 {
+			records[i].Before, records[i].Was = nil, p.ID
+		} else if now := current[record.Key()]; now != nil {
+			record.After, record.Made = now, now
+			records = append(records, record)
+		}
+	}
+	return records
 }
 
 // markChecked notes the calls without a success whose objects have now been read.
