@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 )
 
@@ -130,6 +131,7 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 	}
 	results := make(chan result)
 	var running []int
+	restarted := map[string]int{} // by connector, the call before which it last was
 	done := 0
 	await := func(while func() bool) {
 		for len(running) > 0 && while() {
@@ -157,6 +159,11 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 		if slices.ContainsFunc(call.Needs, func(earlier int) bool { return r.state(earlier) != Made }) {
 			continue
 		}
+		if source := r.sources[call.Connector]; source.Memory.Freshness() == objects.Caches && r.mayNameNew(i, restarted[call.Connector]) {
+			await(always)
+			restarted[call.Connector] = i
+			_, _ = source.Fresh(own) // if it fails, so does the call, or its read back
+		}
 		running = append(running, i)
 		go func() { results <- result{i, r.send(own, i)} }()
 	}
@@ -164,6 +171,27 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 		stopped = context.Cause(ctx)
 	}
 	return stopped
+}
+
+// mayNameNew reports whether call i changes an object that may refer to one
+// created by a call since from. A server that caches its reads would look that
+// one up in a list from before it existed, and ignore it.
+func (r *run) mayNameNew(i, from int) bool {
+	for _, earlier := range r.Calls[from:i] {
+		for _, made := range earlier.Effects {
+			if made.Kind != plan.Create || earlier.Connector != r.Calls[i].Connector {
+				continue
+			}
+			for _, reference := range r.collection(made.Change).Referrers {
+				if reference.Collection != r.Changes[made.Change].Collection && slices.ContainsFunc(r.Calls[i].Effects, func(e plan.Effect) bool {
+					return r.Changes[e.Change].Collection == reference.Collection
+				}) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // mayJoin reports whether a call can start while the running ones are under way.

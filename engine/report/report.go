@@ -135,10 +135,17 @@ func (w Writer) shown(p *plan.Plan, o *value.Object) *value.Object {
 	return masked
 }
 
-// name names an object in a plan or an answer.
+// name names an object in a plan or an answer. Numbered objects of several
+// kinds may share a name, so they are named with their kind.
 func (w Writer) name(p *plan.Plan, ref plan.Ref) string {
-	if c := w.Catalogs.Of(ref); c != nil && (p.Pending.In(ref.ID) || ref.ID.Len() < len(c.Parts())) {
+	c := w.Catalogs.Of(ref)
+	switch {
+	case c == nil:
+	case p.Pending.In(ref.ID) || ref.ID.Len() < len(c.Parts()):
 		return "new " + ref.Collection
+	case value.Kind(ref.ID.Get(c.Key[len(c.Key)-1].Name)) == "number" &&
+		slices.ContainsFunc(p.Changes, func(other *plan.Change) bool { return other.Collection != ref.Collection }):
+		return ref.Collection + " " + ref.Name()
 	}
 	return ref.Name()
 }
