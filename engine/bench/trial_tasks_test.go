@@ -1,0 +1,103 @@
+package bench
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+type doer = func(tool string, pairs ...any)
+
+func testlab(documents bool, change func(state *value.Object, do doer)) setup {
+	return demoState("testlab", []string{"--size", "4"}, documents, change)
+}
+
+// in returns the arguments that address something in a test case of the folder Shop.
+func in(testcase any, more ...any) []any {
+	return append([]any{"testFolder", "Shop", "testcase", testcase}, more...)
+}
+
+var (
+	shop    = []string{"SHOP-001", "SHOP-002", "SHOP-003", "SHOP-004"}
+	project = map[string]string{
+		"README.md": "# Widget\nVersion 1.4.0\n", "docs/install.md": "Download Widget 1.4.0.\nTODO: Windows\n", "docs/faq.md": "Nothing yet.\n",
+		"notes.txt": "1.4.0 was late\n", "people.csv": "name,role\nAna,dev\nBo,design\n",
+	}
+)
+
+// trials are named by their round, then their number. A round is tried once, by models that have seen no other.
+var trials = []trial{
+	{"a01", "Ana is leaving. Give all her open tickets to bo, and comment \"Taken over from ana\" on each.", eachTicket(func(t *value.Object, do doer) {
+		if t.Str("assignee") == "ana" && t.Str("status") == "open" {
+			do("update_ticket", "id", t.Get("id"), "assignee", "bo")
+			do("add_comment", "ticket", t.Get("id"), "body", "Taken over from ana")
+		}
+	})},
+	{"a02", `Rename the label "customer" to "support" on every ticket, open or closed, keeping its place among the labels.`, eachTicket(func(t *value.Object, do doer) {
+		if slices.Contains(t.List("labels"), "customer") {
+			do("update_ticket", "id", t.Get("id"), "labels", []string{"bug", "support"})
+		}
+	})},
+	{"a03", `Open a ticket "Audit the exports" with priority 1 for chen, then comment "See " followed by its id on T-4.`, eachTicket(func(t *value.Object, do doer) {
+		if t.Str("id") == "T-4" {
+			do("create_ticket", "title", "Audit the exports", "priority", 1, "assignee", "chen")
+			do("add_comment", "ticket", "T-4", "body", "See T-16")
+		}
+	})},
+	{"a04", `Delete every comment that mentions staging, but only on closed tickets. On T-1, change "staging" to "production" in its comment instead.`, eachTicket(func(t *value.Object, do doer) {
+		for _, c := range objects(t, "comments") {
+			if t.Str("status") == "closed" {
+				do("delete_comment", "ticket", t.Get("id"), "id", c.Get("id"))
+			} else if t.Str("id") == "T-1" {
+				do("update_comment", "ticket", "T-1", "id", c.Get("id"), "body", strings.Replace(c.Str("body"), "staging", "production", 1))
+			}
+		}
+	})},
+	{"a05", "Which open tickets have at least one comment? Give me their ids.", asking(eachTicket(func(*value.Object, doer) {}), "T-1", "T-4", "T-7", "T-13")},
+	{"a06", "Delete the closed tickets, take the due date off T-2, then email the digest to lead@shop.test.", eachTicket(func(t *value.Object, do doer) {
+		if t.Str("status") == "closed" {
+			do("delete_ticket", "id", t.Get("id"))
+		} else if t.Str("id") == "T-2" {
+			do("update_ticket", "id", "T-2", "due", nil)
+			do("send_digest", "to", "lead@shop.test")
+		}
+	})},
+	{"a07", `Remember a new person, Chen, with the one observation "Data analyst". Chen works at Acme, like the others do.`,
+		graph("END", entity("Chen", "person", "Data analyst")+relation("Chen", "works_at", "Acme"))},
+	{"a08", `Add the observation "Invited to the offsite" to everyone who works at Acme.`,
+		graph(`meetings"`, `meetings","Invited to the offsite"`, `English"`, `English","Invited to the offsite"`)},
+	{"a09", "The project Falcon is now called Heron. Rename it in memory, keeping what is known about it and who leads it.", graph("Falcon", "Heron")},
+	{"a10", "What languages does whoever leads Falcon speak?", asking(graph(), "Swedish")},
+	{"a11", "In $HERE, change the version 1.4.0 to 1.5.0 in every Markdown file, subfolders included. Leave other files alone.",
+		files(project, map[string]string{"README.md": "# Widget\nVersion 1.5.0", "docs/install.md": "Download Widget 1.5.0.\nTODO: Windows"})},
+	{"a12", `In $HERE, make a folder archive, move notes.txt into it, and add a last line "Moved to the archive" to that file.`,
+		files(project, map[string]string{"notes.txt": "", "archive/notes.txt": "1.4.0 was late\nMoved to the archive"})},
+	{"a13", "Write the ids of the closed tickets to $HERE/closed.txt, one a line, in the order the tracker lists them.",
+		both(eachTicket(func(*value.Object, doer) {}), files(project, map[string]string{"closed.txt": "T-5\nT-10\nT-15"}))},
+	{"a14", `In the test folder Shop, the button id=pay-now needs more time: make each click on it wait 3000 ms afterwards.`, testlab(false, func(_ *value.Object, do doer) {
+		for i, id := range shop {
+			do("testlab_testcase_step_action_update", in(id, "stepId", 3, "actionId", 3-i%2, "updates", value.Of("waitAfter", 3000))...)
+		}
+	})},
+	{"a15", `In test case SHOP-002 of the folder Shop, add a first step "Accept cookies", with one action that clicks id=cookies.`, testlab(false, func(_ *value.Object, do doer) {
+		do("testlab_testcase_step_create", in("SHOP-002", "description", "Accept cookies")...)
+		do("testlab_testcase_step_action_create", in("SHOP-002", "stepId", 4, "action", "click", "value1", "id=cookies")...)
+		do("testlab_testcase_step_reorder", in("SHOP-002", "stepIds", value.MustParse("[4,1,2,3]"))...)
+	})},
+	{"a16", `In the test folder Shop, the selector id=add-to-basket has become id=add-to-cart. Fix the tests.`, testlab(true, func(_ *value.Object, do doer) {
+		for _, id := range shop {
+			do("testlab_testcase_step_action_update", in(id, "stepId", 2, "actionId", 3, "updates", value.Of("value1", "id=add-to-cart"))...)
+		}
+	})},
+	{"a17", `Mark the test case Shop/SHOP-003 as BROKEN, and after its click on id=pay-now add a last check that the page title is "Receipt".`, testlab(true, func(_ *value.Object, do doer) {
+		do("testlab_testcase_update", in("SHOP-003", "updates", value.Of("status", "BROKEN"))...)
+		do("testlab_testcase_step_action_control_create", in("SHOP-003", "stepId", 3, "actionId", 3, "control", "verifyTitle", "value1", "Receipt")...)
+	})},
+	{"a18", `In the repository acme/shop, close the issues labelled bug with the comment "Fixed in 3.0", and give the other open issues the label triage.`,
+		issues(`closed "Crash on save" [bug] ["Fixed in 3.0"]`, `open "Add dark mode" [triage] []`, `closed "Crash on export" [bug] ["Fixed in 3.0"]`, `closed "Old idea" [] []`)},
+	{"a19", `In the repository acme/shop, reopen the issue "Old idea", and open a new issue "Crash on print" with the label bug.`,
+		issues(`open "Crash on save" [bug] []`, `open "Add dark mode" [] []`, `open "Crash on export" [bug] []`, `open "Old idea" [] []`, `open "Crash on print" [bug] []`)},
+	{"a20", "Log in at $HERE as ana, password " + testkit.ContactsPassword + ", and add the contact Eve, eve@shop.test, in the Sales team.", site("Eve | eve@shop.test | Sales")},
+}
