@@ -297,7 +297,7 @@ func TestDocumentsOpAndRun(t *testing.T) {
 	t.Parallel()
 	d := openDesk(t, "testlab", nil)
 	testkit.Contains(t, d.OK("op", "tool", "testlab_step_library_list"), `"use":"Folder/LIB-001#2"`)
-	testkit.Contains(t, d.refused("op", "tool", "testlab_step_libary_list"), "did you mean testlab_step_library_list?")
+	testkit.Contains(t, d.refused("op", "tool", "testlab_step_library_lst"), "did you mean testlab_step_library_list?")
 	testkit.Contains(t, d.refused("op", "tool", "testlab_test_folder_create", "args", value.Of("tst", "X")), `unknown argument "tst"`)
 	testkit.Contains(t, d.OK("op", "tool", "testlab_test_folder_create", "args", value.Of("test", "X")), `"status":"created"`)
 	d.WantWrites(`testlab_test_folder_create { test: "X" }`)
