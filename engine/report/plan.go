@@ -12,7 +12,7 @@ import (
 
 // Card returns what a person is shown of a plan.
 func (w Writer) Card(id string, p *plan.Plan) *gate.Card {
-	card := &gate.Card{ID: id, Digest: p.Digest(), Summary: Summary(p), Stays: w.stays(p)}
+	card := &gate.Card{ID: id, Digest: p.Digest(), Summary: Summary(p), Stays: w.stays(p), Notes: w.notes(p)}
 	for _, change := range p.Changes {
 		if !change.Bystander {
 			card.Objects = append(card.Objects, gate.Object{
@@ -51,6 +51,22 @@ func Summary(p *plan.Plan) string {
 		}
 	}
 	return fmt.Sprintf("%d change(s)", count)
+}
+
+// notes lists what a plan does besides, or otherwise than, what was asked.
+func (w Writer) notes(p *plan.Plan) []string {
+	t := w.text()
+	var bystanders []string
+	for _, change := range p.Changes {
+		if change.Bystander {
+			bystanders = append(bystanders, change.Collection+" "+change.Name())
+		}
+	}
+	if len(bystanders) > 0 {
+		t.add("Saved first, as a delete may take them with it: %s", few(bystanders))
+	}
+	t.list("", p.Notes, 20)
+	return t.lines
 }
 
 // stays lists what nothing will take back, and what a delete may take with it.
@@ -121,17 +137,8 @@ func (w Writer) Plan(card *gate.Card, p *plan.Plan) string {
 	}
 	t.add("Sends exactly:")
 	t.list("", card.Calls, len(card.Calls))
-	var bystanders []string
-	for _, change := range p.Changes {
-		if change.Bystander {
-			bystanders = append(bystanders, change.Collection+" "+change.Name())
-		}
-	}
-	if len(bystanders) > 0 {
-		t.add("! Saved first, as a delete may take them with it: %s", few(bystanders))
-	}
 	t.list("! Nothing takes back ", card.Stays, 10)
-	t.list("! ", p.Notes, 5)
+	t.list("! ", card.Notes, 6)
 	t.add("Apply: %s", w.ApplyStep(card.ID))
 	return t.String()
 }
