@@ -12,14 +12,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/errgroup"
 
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/testkit"
@@ -178,7 +181,12 @@ func rehearse(t *testing.T) []*crashScene {
 }
 
 // crashTally counts the kills, and how the trials ended.
-type crashTally struct{ kills, recoveryKills, before, after, reported int }
+type crashTally struct{ kills, recoveryKills, before, after, reported atomic.Int64 }
+
+func (c *crashTally) String() string {
+	return fmt.Sprintf("%d kills, %d of them in recovery; %d trials ended wholly before, %d wholly after, %d with a reported leftover",
+		c.kills.Load(), c.recoveryKills.Load(), c.before.Load(), c.after.Load(), c.reported.Load())
+}
 
 // trial kills the scene's command, then each recovery but the last, and judges what is left.
 func (s *crashScene) trial(t *testing.T, tally *crashTally, first kill, recoveries ...kill) {
@@ -187,14 +195,14 @@ func (s *crashScene) trial(t *testing.T, tally *crashTally, first kill, recoveri
 	before := r.facts()
 	sent, killed := r.run(first, command...)
 	if killed {
-		tally.kills++
+		tally.kills.Add(1)
 	}
 	var again []string
 	for _, plan := range append(recoveries, kill{}) {
 		calls, killed := r.run(plan, "recover")
 		if again = append(again, calls...); killed {
-			tally.kills++
-			tally.recoveryKills++
+			tally.kills.Add(1)
+			tally.recoveryKills.Add(1)
 		}
 	}
 	r.wantEachWriteOnce(sent, again)
@@ -202,14 +210,14 @@ func (s *crashScene) trial(t *testing.T, tally *crashTally, first kill, recoveri
 	// The history must agree with the service, so that the next undo does what it says.
 	switch now := r.facts(); {
 	case maps.Equal(now, before):
-		if tally.before++; s.undo {
+		if tally.before.Add(1); s.undo {
 			r.wantUndoGives(command[1], s.after)
 		}
 	case maps.Equal(now, s.after):
-		tally.after++
+		tally.after.Add(1)
 		r.wantUndoGives(r.lastTask().ID, before)
 	default:
-		tally.reported++
+		tally.reported.Add(1)
 		r.wantReported(before, now)
 	}
 }
@@ -241,6 +249,10 @@ func (r *crashRig) lastTask() (task journal.Entry) {
 	return task
 }
 
+func isRead(call string) bool {
+	return strings.HasPrefix(call, "get_") || strings.HasPrefix(call, "list_")
+}
+
 // wantEachWriteOnce checks that no write was made twice, and that recovery sent none of the task's again.
 func (r *crashRig) wantEachWriteOnce(byTask, byRecovery []string) {
 	r.t.Helper()
@@ -251,7 +263,7 @@ func (r *crashRig) wantEachWriteOnce(byTask, byRecovery []string) {
 		}
 	}
 	for _, call := range byRecovery {
-		if slices.Contains(byTask, call) && !strings.HasPrefix(call, "get_") && !strings.HasPrefix(call, "list_") {
+		if slices.Contains(byTask, call) && !isRead(call) {
 			r.t.Errorf("sent again: %s", call)
 		}
 	}
@@ -299,12 +311,25 @@ func TestCrash(t *testing.T) {
 				}
 			}
 		}
-		t.Logf("%+v", *tally)
+		t.Log(tally)
 	}
 	t.Run("sample", func(t *testing.T) { sweep(t, 13) })
 	t.Run("every step", func(t *testing.T) {
 		testkit.Heavy(t)
 		sweep(t, 1)
+	})
+	// With the last write unanswered, there is the most to put back.
+	t.Run("every step of a recovery", func(t *testing.T) {
+		testkit.Heavy(t)
+		for _, s := range scenes {
+			last := kill{call: len(s.calls), when: unanswered}
+			for isRead(s.calls[last.call-1]) {
+				last.call--
+			}
+			for call, tally := 1, (&crashTally{}); tally.recoveryKills.Load() == int64(call-1); call++ {
+				t.Run(fmt.Sprintf("undo=%t,call=%d", s.undo, call), func(t *testing.T) { s.trial(t, tally, last, kill{call: call, when: unanswered}) })
+			}
+		}
 	})
 }
 
@@ -315,14 +340,20 @@ func TestCrashAtRandom(t *testing.T) {
 		t.Skip("set MCPDELTA_TEST_KILLS=1000 to run it")
 	}
 	scenes, tally := rehearse(t), &crashTally{}
-	for seed := uint64(0); tally.kills < kills && seed < uint64(4*kills); seed++ {
+	var trials errgroup.Group
+	trials.SetLimit(2 * runtime.NumCPU())
+	for seed := uint64(0); tally.kills.Load() < int64(kills) && seed < uint64(4*kills); seed++ {
 		random := rand.New(rand.NewPCG(3, seed))
 		s := scenes[seed%2]
 		plans := []kill{randomKill(random, len(s.calls))}
 		for range random.IntN(3) {
 			plans = append(plans, randomKill(random, recoveryCalls))
 		}
-		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { s.trial(t, tally, plans[0], plans[1:]...) })
+		trials.Go(func() error {
+			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { s.trial(t, tally, plans[0], plans[1:]...) })
+			return nil
+		})
 	}
-	t.Logf("%+v", *tally)
+	testkit.Must(t, trials.Wait())
+	t.Log(tally)
 }
