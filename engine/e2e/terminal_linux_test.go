@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -175,6 +176,21 @@ func TestCtrlCPutsThingsBack(t *testing.T) {
 	tickets.Release()
 	testkit.Contains(t, s.ends(130), "Put back: 2 object(s)")
 	wantNoTitleChanged(t, tickets)
+}
+
+func TestAHangUpOrSIGTERMPutsThingsBackToo(t *testing.T) {
+	t.Parallel()
+	for _, sent := range []os.Signal{syscall.SIGHUP, syscall.SIGTERM} {
+		if signal.Ignored(sent) { // under nohup, which the command then honours too
+			continue
+		}
+		_, tickets, s := stalledTask(t)
+		testkit.Must(t, s.cmd.Process.Signal(sent))
+		s.after("putting back", "")
+		tickets.Release()
+		s.ends(130)
+		wantNoTitleChanged(t, tickets)
+	}
 }
 
 func TestASecondCtrlCLeavesItToRecovery(t *testing.T) {
