@@ -88,7 +88,7 @@ func (r *restoring) prepare() (err error) {
 		return err
 	}
 	if err := checkWritable(r.path); err != nil {
-		return value.Problem{Where: r.path, What: err.Error()}
+		return err
 	}
 	r.new = r.old
 	for _, st := range r.steps {

@@ -35,6 +35,10 @@ func (m *Machine) checkApps(cfg *config.Config) (findings []Finding) {
 
 func (m *Machine) checkSection(s *section, ts targets, rec *record) (findings []Finding) {
 	again := "mcpdelta switch " + s.app.name
+	shared := s.shared()
+	if shared {
+		again += " --shared"
+	}
 	var direct, twice []string
 	for _, e := range s.entries {
 		if e.Disabled || e.launch == nil {
@@ -42,7 +46,7 @@ func (m *Machine) checkSection(s *section, ts targets, rec *record) (findings []
 		}
 		if t := ts.same(e); t != nil && s.own != "" && s.sees(t.Server) {
 			twice = append(twice, e.Name)
-		} else if e.Action == Moves && !s.shared() {
+		} else if e.Action == Moves && !shared {
 			direct = append(direct, e.Name)
 		}
 	}

@@ -95,7 +95,7 @@ var errChanged = errors.New("it changed while it was being switched → quit the
 // checkWritable refuses a file that its owner has made read-only, which a rename would replace all the same.
 func checkWritable(path string) error {
 	if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o200 == 0 {
-		return errors.New("the file is read-only → make it writable, or change it where it is generated")
+		return value.Problem{Where: path, What: "the file is read-only", Fix: "make it writable, or change it where it is generated"}
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type section struct {
 	// elsewhere marks the file of a project other than the working folder's. It
 	// is read for what it overrides, and never switched.
 	elsewhere bool
+	// held marks a file that git tracks, when changing such files was not asked for.
+	held bool
 	// entrance marks the section that gets the own entry although no server moves.
 	entrance bool
 	own      string // the name of its own entry, if it has one

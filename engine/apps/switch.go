@@ -62,12 +62,13 @@ func (m *Machine) screen(s *section, ts targets, shared bool) {
 	if s.problem == nil && len(s.entries) > 0 {
 		s.problem = m.checkEditable(s)
 	}
+	s.held = !shared && s.shared()
 	why := ""
 	switch {
 	case len(s.entries) == 0:
 	case s.problem != nil, s.elsewhere:
 		why = "its file is left alone"
-	case !shared && s.shared():
+	case s.held:
 		why = "git tracks this file, so others may rely on it → to change it all the same, add --shared"
 	case s.project != "" && within(s.project, m.User):
 		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
@@ -90,7 +91,7 @@ func (m *Machine) checkEditable(s *section) error {
 		return value.Problem{Where: s.path, What: "its " + s.own + " entry uses the home " + home, Fix: "set " + homeVariable + " to that folder, or remove the entry"}
 	}
 	if err := checkWritable(s.path); err != nil {
-		return value.Problem{Where: s.path, What: err.Error()}
+		return err
 	}
 	f, _, err := readOrStart(s.path)
 	if err != nil {
@@ -224,11 +225,15 @@ func (w *switching) changeOf(s *section) *change {
 			c.Removed = append(c.Removed, e.Name)
 		}
 	}
-	if c.Removed == nil && !s.entrance && (!s.needsRepair() || w.otherHome(s) != "") {
+	if c.Removed == nil && !s.entrance && (s.held || !s.needsRepair() || w.otherHome(s) != "") {
 		return c
 	}
 	own, _ := w.newOwnEntry(s, w.targets.servers())
 	if name := s.ownName(); !value.Equal(own, s.ownEntry()) {
+		if err := checkWritable(s.path); err != nil {
+			c.report.Problem = err.Error()
+			return c
+		}
 		c.Added, c.own = name, own
 		c.report.Entry = name + ": " + config.ParseServer(name, own).Target()
 		if s.own != "" {

@@ -166,6 +166,16 @@ func TestAFileThatGitTracksChangesOnlyOnRequest(t *testing.T) {
 	d.wantFile("work/.cursor/mcp.json", shared)
 }
 
+func TestAColleaguesEntryInATrackedFileIsNotRepaired(t *testing.T) {
+	d := newDesk(t)
+	const theirs = `{"mcpServers": {"mcpdelta": {"command": "/home/bo/mcpdelta", "args": ["serve", "--app", "cursor"]}}}`
+	d.write("work/.cursor/mcp.json", theirs)
+	d.git("init", "-q")
+	d.git("add", ".")
+	d.forth()
+	d.wantFile("work/.cursor/mcp.json", theirs)
+}
+
 func TestWhatCannotBeCarriedOverStaysWithTheReason(t *testing.T) {
 	locked := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
 	t.Cleanup(locked.Close)
