@@ -135,7 +135,7 @@ func TestApprovalDoesNotCoverOtherCalls(t *testing.T) {
 	testkit.Contains(t, answer().Text, "The new plan", `labels: ["theirs", "late"]`)
 
 	card, answer = b.ask(closeCode)
-	b.Set("tickets", "mode", "readonly")
+	b.OK("mode", "tickets", "readonly")
 	b.fails("read only", "approve", card.ID, "--yes")
 	testkit.Contains(t, answer().Text, "Refused")
 	b.tickets.WantWrites()
