@@ -123,7 +123,7 @@ func note(what string) {
 // sdkServer is a well-behaved server that speaks one protocol version, or all for "".
 func sdkServer(version string, called func(tool string)) *mcp.Server {
 	opts := &mcp.ServerOptions{
-		HasResources:       true,
+		Capabilities:       &mcp.ServerCapabilities{Resources: &mcp.ResourceCapabilities{Subscribe: true}},
 		SubscribeHandler:   func(context.Context, *mcp.SubscribeRequest) error { return nil },
 		UnsubscribeHandler: func(context.Context, *mcp.UnsubscribeRequest) error { return nil },
 	}

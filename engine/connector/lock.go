@@ -104,16 +104,18 @@ func lockFile(ctx context.Context, path string, alone bool) (func(), error) {
 		return unlock, err
 	}
 	// The system wakes a blocked waiter at once; one that polls can be passed over for ever.
-	done := make(chan error, 1)
-	go func() { done <- wait() }()
+	done := make(chan error)
+	go func() {
+		select {
+		case done <- wait():
+		case <-ctx.Done():
+			unlock() // nobody wants it any more
+		}
+	}()
 	select {
 	case err := <-done:
 		return unlock, err
 	case <-ctx.Done():
-		go func() {
-			_ = <-done // nobody wants the lock any more
-			unlock()
-		}()
 		return nil, context.Cause(ctx)
 	}
 }
