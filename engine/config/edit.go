@@ -2,11 +2,6 @@ package config
 
 import (
 	"bytes"
-	"fmt"
-	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"mcpdelta/engine/value"
 )
@@ -22,14 +17,11 @@ type Editor struct {
 // returns nil. Edits by all processes go one at a time, and a reader sees the
 // file wholly before or wholly after. A file that cannot be parsed is left alone.
 func Edit(home string, change func(*Editor) error) error {
-	if err := os.MkdirAll(filepath.Join(home, "locks"), 0o700); err != nil {
-		return fmt.Errorf("cannot write the config: %w", err)
+	unlock, err := Lock(home, "config")
+	if err != nil {
+		return err
 	}
-	lock := flock.New(filepath.Join(home, "locks", "config"))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("cannot lock the config: %w", err)
-	}
-	defer func() { _ = lock.Close() }()
+	defer unlock()
 
 	doc, encoding, err := readDocument(Path(home))
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -60,9 +61,7 @@ func WriteFile(path string, data []byte) error { return WriteFileWith(path, data
 // WriteFileWith is WriteFile, and first hands the new file to prepare, unless
 // that is nil, which may give it other permissions or another owner.
 func WriteFileWith(path string, data []byte, prepare func(*os.File) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = RealPath(path)
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
@@ -97,6 +96,32 @@ func rename(from, to string) error {
 		err = os.Rename(from, to)
 	}
 	return err
+}
+
+// Lock waits until no other process or goroutine holds the home's lock of that name.
+func Lock(home, name string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(home, "locks", name))
+	if err = os.MkdirAll(filepath.Dir(lock.Path()), 0o700); err == nil {
+		err = lock.Lock()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the %s: %w", name, err)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// RealPath follows symbolic links. A path that does not exist stays as it is.
+func RealPath(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// Within reports whether path is folder or lies inside it, past symbolic links.
+func Within(folder, path string) bool {
+	rel, err := filepath.Rel(RealPath(folder), RealPath(path))
+	return err == nil && filepath.IsLocal(rel)
 }
 
 func expandTilde(path string) string {

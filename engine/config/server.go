@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -165,19 +164,12 @@ func enclosing(projects, folders []string) string {
 	for _, folder := range folders {
 		for _, project := range projects {
 			project = expandTilde(project)
-			if rel, err := filepath.Rel(realPath(project), realPath(folder)); err == nil && filepath.IsLocal(rel) {
+			if Within(project, folder) {
 				return project
 			}
 		}
 	}
 	return ""
-}
-
-func realPath(dir string) string {
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	return dir
 }
 
 // Target returns the command line or the URL, as written.
