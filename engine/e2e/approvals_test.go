@@ -108,6 +108,10 @@ func TestApprovalOutlivesTheServer(t *testing.T) {
 	testkit.Contains(t, b.ai.Call("delta_apply", "delta", card.ID).Text, "already applied")
 	b.tickets.WantWrites(sendCall)
 
+	card = b.abandon(sendCode + `await world.commit();` + closeCode)
+	b.OK("approve", card.ID, "--yes")
+	b.tickets.WantWrites(sendCall)
+
 	card = b.abandon(deleteCode)
 	b.OK("approve", card.ID, "--no")
 	testkit.Contains(t, b.OK("journal"), "refuse  "+card.ID)
@@ -139,6 +143,22 @@ func TestApprovalDoesNotCoverOtherCalls(t *testing.T) {
 	b.fails("read only", "approve", card.ID, "--yes")
 	testkit.Contains(t, answer().Text, "Refused")
 	b.tickets.WantWrites()
+}
+
+func TestApprovalNamesWhatADeleteTakes(t *testing.T) {
+	t.Parallel()
+	b := newGateBench(t)
+	file := b.Memory("memory")
+	b.ai = b.Serve()
+	b.ai.OK("delta", "code", `await memory.entity.create({ name: "Ana", entityType: "person", observations: [] });
+await memory.relation.create({ from: "Ana", to: "Acme", relationType: "works_at" });`)
+	card, answer := b.ask(`await memory.entity.delete("Ana");`)
+	testkit.Contains(t, b.page().get("approvals").String(), "works_at")
+	b.OK("approve", card.ID, "--no")
+	answer()
+	held, err := os.ReadFile(file)
+	testkit.Must(t, err)
+	testkit.Contains(t, string(held), `"name":"Ana"`, "works_at")
 }
 
 func TestApprovalExpires(t *testing.T) {

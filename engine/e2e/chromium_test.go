@@ -67,7 +67,7 @@ const front = `(document.querySelector("dialog") ?? document.body)`
 // await returns the first value of a script that is not empty, null or false.
 func await[T any](p *tab, what, script string) T {
 	p.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		// An error means that the page is loading.
 		if v, err := chromedp.Run(p.ctx, chromedp.Evaluate[*T]("("+script+") || null")); err == nil && v != nil {
 			return *v

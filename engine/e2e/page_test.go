@@ -135,7 +135,9 @@ func TestPageRunsAndKeepsShortcuts(t *testing.T) {
 	page.click("Run")
 	page.sees("number")
 	page.look("run")
-	page.keys("T-1\t2\r")
+	page.keys("T-1\tx\r")
+	page.holds(`document.querySelector("dialog [role=alert]")?.innerText.includes("priority")`)
+	page.keys("\b2\r") // the form still holds what was typed
 	page.sees("Done")
 	b.tickets.WantWrites(`update_ticket { id: "T-1", priority: 2 }`)
 	page.click("Close")
