@@ -190,8 +190,8 @@ func reportsFailure(v any, args *value.Object, write bool) bool {
 			no = no || item == true
 		case "error", "errors", "errormessage", "errormessages":
 			hint = hint || (!value.Empty(item) && item != false && value.Kind(item) != "number")
-		case "status", "object", "type":
-			hint = hint || (item == "error" && o.Has("message"))
+		case "status", "statuscode", "code", "object", "type":
+			hint = hint || (slices.ContainsFunc(o.Keys(), explains) && failureStatus.MatchString(value.Text(item)))
 		default:
 			if !value.Empty(item) && !slices.Contains(envelopeKeys, key) {
 				record, foreign = true, foreign || !echoes(args, item)
@@ -199,6 +199,13 @@ func reportsFailure(v any, args *value.Object, write bool) bool {
 		}
 	}
 	return (no && (write || !foreign)) || (hint && !record)
+}
+
+// failureStatus matches the status of a failure, as a word or as in HTTP.
+var failureStatus = regexp.MustCompile(`^(?i:error|[45]\d\d)$`)
+
+func explains(key string) bool {
+	return slices.Contains([]string{"message", "msg", "reason", "detail"}, value.Fold(key))
 }
 
 func echoes(args *value.Object, item any) bool {
