@@ -82,7 +82,7 @@ func (w *switching) prepare() (rewrites []*rewrite, steps []*step, err error) {
 	byFile := map[string][]*change{}
 	var paths []string
 	for _, c := range w.changes {
-		path := realPath(c.section.path)
+		path := config.RealPath(c.section.path)
 		paths, byFile[path] = union(paths, []string{path}), append(byFile[path], c)
 	}
 	for _, path := range paths {

@@ -68,7 +68,7 @@ func (m *Machine) restorings(rec *record, apps []*app) (files []*restoring) {
 		if !slices.ContainsFunc(st.Viewers, func(viewer string) bool { return slices.Contains(apps, appOf(viewer)) }) {
 			continue
 		}
-		i := slices.IndexFunc(files, func(r *restoring) bool { return realPath(r.path) == realPath(st.File) })
+		i := slices.IndexFunc(files, func(r *restoring) bool { return config.RealPath(r.path) == config.RealPath(st.File) })
 		if i < 0 {
 			report := &Section{App: appOf(st.Viewers[0]).name, File: st.File, Servers: []*Outcome{}}
 			i, files = len(files), append(files, &restoring{Machine: m, path: st.File, report: report})

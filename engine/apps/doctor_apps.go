@@ -70,7 +70,7 @@ func (m *Machine) checkSection(s *section, ts targets, rec *record) (findings []
 // holds reports whether the section was given an own entry that has not been taken back.
 func (rec *record) holds(s *section) bool {
 	return slices.ContainsFunc(rec.Steps, func(st *step) bool {
-		return realPath(st.File) == realPath(s.path) && slices.ContainsFunc(st.Edits, func(e edit) bool { return slices.Equal(e.Key, s.key) })
+		return config.RealPath(st.File) == config.RealPath(s.path) && slices.ContainsFunc(st.Edits, func(e edit) bool { return slices.Equal(e.Key, s.key) })
 	})
 }
 
@@ -93,7 +93,7 @@ func (m *Machine) checkOwnEntry(s *section, ts targets, again string) []Finding 
 		return one(Warning, "a connector uses "+strings.Join(lacking, ", ")+", which the app may not pass on", "put the value in the env of its "+s.own+" entry, or in config.json")
 	case !value.Equal(handsOn(wanted), handsOn(s.ownEntry())):
 		return one(Problem, "its "+s.own+" entry does not pass on every variable that mcpdelta needs", again)
-	case realPath(own.Command) != realPath(m.Binary):
+	case config.RealPath(own.Command) != config.RealPath(m.Binary):
 		return one(Warning, "it starts "+own.Command+", not this mcpdelta", again)
 	}
 	seen := slices.DeleteFunc(ts.servers(), func(c config.Server) bool { return c.Disabled || !s.sees(c) })

@@ -36,7 +36,7 @@ func ThisMachine(home string) (*Machine, error) {
 		return nil, err
 	}
 	// A package manager's link on the PATH outlives the version that it points at.
-	if link, err := exec.LookPath("mcpdelta"); err == nil && filepath.IsAbs(link) && realPath(link) == realPath(m.Binary) {
+	if link, err := exec.LookPath("mcpdelta"); err == nil && filepath.IsAbs(link) && config.RealPath(link) == config.RealPath(m.Binary) {
 		m.Binary = link
 	}
 	return m, nil
@@ -97,7 +97,7 @@ func (m *Machine) folder(name string) string {
 func (m *Machine) projects() []string {
 	var folders []string
 	top, _ := repositoryOf(m.Dir)
-	for dir := m.Dir; !within(dir, m.User); dir = filepath.Dir(dir) {
+	for dir := m.Dir; !config.Within(dir, m.User); dir = filepath.Dir(dir) {
 		folders = append([]string{dir}, folders...)
 		if top == "" || dir == top || dir == filepath.Dir(dir) {
 			break
@@ -110,19 +110,6 @@ func (m *Machine) projects() []string {
 func (m *Machine) short(path string) string {
 	if rest, ok := strings.CutPrefix(path, m.User+string(filepath.Separator)); ok {
 		return "~" + string(filepath.Separator) + rest
-	}
-	return path
-}
-
-// within reports whether path is the folder or lies inside it.
-func within(folder, path string) bool {
-	rel, err := filepath.Rel(realPath(folder), realPath(path))
-	return err == nil && filepath.IsLocal(rel)
-}
-
-func realPath(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
 	}
 	return path
 }

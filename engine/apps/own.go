@@ -45,7 +45,7 @@ func (m *Machine) otherHome(s *section) string {
 	if home == "" && slices.Contains(own.Args, "--app") {
 		home = m.defaultHome()
 	}
-	if !filepath.IsAbs(home) || realPath(home) == realPath(m.Home) {
+	if !filepath.IsAbs(home) || config.RealPath(home) == config.RealPath(m.Home) {
 		return ""
 	}
 	return home
@@ -66,7 +66,7 @@ func (m *Machine) newOwnEntry(s *section, connectors []config.Server) (own *valu
 	own = cmp.Or(s.ownEntry(), s.place.ownKeys).Copy().Clone()
 	own.Set("command", m.Binary)
 	own.Set("args", nil) // keeps its place, before env
-	if realPath(m.Home) != realPath(m.defaultHome()) {
+	if config.RealPath(m.Home) != config.RealPath(m.defaultHome()) {
 		own.SetAt([]string{"env", homeVariable}, m.Home)
 	}
 	project := s.project

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/journal"
 )
 
@@ -165,7 +166,7 @@ func (p *Plan) String() string {
 
 func (p *Plan) describe(s *Section) string {
 	lines := []string{Title(s.App) + " · " + p.machine.short(s.File)}
-	if s.Project != "" && !within(s.Project, s.File) {
+	if s.Project != "" && !config.Within(s.Project, s.File) {
 		lines[0] += " · for " + p.machine.short(s.Project)
 	}
 	if s.Problem != "" {

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
@@ -98,15 +96,11 @@ func (rec *record) save(home string) error {
 
 // withRecord runs work on the record while no other process switches.
 func withRecord(home string, work func(*record) error) error {
-	locks := filepath.Join(home, "locks")
-	if err := os.MkdirAll(locks, 0o700); err != nil {
+	unlock, err := config.Lock(home, "switch")
+	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
-	lock := flock.New(filepath.Join(locks, "switch"))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("nothing was changed: %w", err)
-	}
-	defer func() { _ = lock.Close() }()
+	defer unlock()
 	rec, err := loadRecord(home)
 	if err != nil {
 		return err

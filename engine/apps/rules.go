@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
 
@@ -66,7 +67,7 @@ func (m *Machine) obey(e *entry, v verdict) {
 	// Apps respell a server's name in a permission, so punctuation is left out of the comparison.
 	named, _ := path.Match(v.server, e.Name) // a malformed pattern is a plain name
 	named = named || v.server == "*" || value.Fold(v.server) == value.Fold(e.Name)
-	if !named || v.project != "" && s.project != "" && realPath(v.project) != realPath(s.project) {
+	if !named || v.project != "" && s.project != "" && config.RealPath(v.project) != config.RealPath(s.project) {
 		return
 	}
 	wholly := v.project == "" || s.project != ""
@@ -93,7 +94,7 @@ func (m *Machine) obey(e *entry, v verdict) {
 
 // except hides an entry's server from one project.
 func (m *Machine) except(e *entry, project string) {
-	if within(project, m.User) {
+	if config.Within(project, m.User) {
 		e.stay("it is turned off or overridden in " + project + " alone, and mcpdelta would hide it in every folder below")
 	}
 	e.limits.ExceptProjects = union(e.limits.ExceptProjects, []string{project})
@@ -137,7 +138,7 @@ func (s *section) admit() {
 func overrides(sections []*section) (pairs []override) {
 	for i, s := range sections {
 		for _, above := range sections[i+1:] {
-			if above.project == "" || above.viewers[0] != s.viewers[0] || s.project != "" && !within(s.project, above.project) {
+			if above.project == "" || above.viewers[0] != s.viewers[0] || s.project != "" && !config.Within(s.project, above.project) {
 				continue
 			}
 			for _, lower := range s.entries {

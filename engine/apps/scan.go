@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
 
@@ -76,7 +77,7 @@ func (m *Machine) scan(apps []*app) []*section {
 // findTwin returns the section that is the same text as s, reached by another path.
 func findTwin(sections []*section, s *section) *section {
 	for _, other := range sections {
-		if slices.Equal(other.key, s.key) && realPath(other.path) == realPath(s.path) {
+		if slices.Equal(other.key, s.key) && config.RealPath(other.path) == config.RealPath(s.path) {
 			return other
 		}
 	}
@@ -105,7 +106,7 @@ func (sc *scanner) projectsOf(a *app) []string {
 		}
 		for _, path := range sc.find(p.paths[0], "") {
 			for _, at := range expand(sc.read(path).root, p.key, "") {
-				if !within(at.project, sc.User) {
+				if !config.Within(at.project, sc.User) {
 					projects = union(projects, []string{at.project})
 				}
 			}

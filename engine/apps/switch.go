@@ -70,7 +70,7 @@ func (m *Machine) screen(s *section, ts targets, shared bool) {
 		why = "its file is left alone"
 	case s.held:
 		why = "git tracks this file, so others may rely on it → to change it all the same, add --shared"
-	case s.project != "" && within(s.project, m.User):
+	case s.project != "" && config.Within(s.project, m.User):
 		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
 	case s.own != "" && s.ownServer().Disabled:
 		why = "the app's " + s.own + " entry is turned off"
