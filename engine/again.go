@@ -36,7 +36,7 @@ func (e *Engine) toRepeat(id string) (task *journal.Entry, undo string, err erro
 	if task, err = e.journal.Task(id); err != nil {
 		return nil, "", err
 	}
-	why := ""
+	var why string
 	switch d := detailOf(task); {
 	case task.Type != journal.Apply || task.Program == "" || task.UndoOf != "":
 		why = "it is not a program that was applied"
