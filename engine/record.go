@@ -139,6 +139,7 @@ func snapshotsBefore(p *plan.Plan) []journal.Snapshot {
 //	was          the ID that a re-created object had
 //	replaced     it was deleted and created again
 //	unconfirmed  no read showed what the connector said it had made
+//	possible     made is what a call that timed out may have left
 func snapshotOf(r apply.Record) journal.Snapshot {
 	meta := &value.Object{}
 	if r.Made != r.After {
@@ -153,6 +154,9 @@ func snapshotOf(r apply.Record) journal.Snapshot {
 	if r.Unconfirmed {
 		meta.Set("unconfirmed", true)
 	}
+	if r.Possible {
+		meta.Set("possible", true)
+	}
 	if meta.Len() == 0 {
 		meta = nil
 	}
@@ -162,7 +166,7 @@ func snapshotOf(r apply.Record) journal.Snapshot {
 func recordOf(s journal.Snapshot) apply.Record {
 	r := apply.Record{
 		Ref: plan.Ref{Connector: s.Connector, Collection: s.Collection, ID: s.ID}, Before: s.Before, After: s.After, Made: s.After,
-		Was: s.Meta.Obj("was"), Replaced: s.Meta.Has("replaced"), Unconfirmed: s.Meta.Has("unconfirmed"),
+		Was: s.Meta.Obj("was"), Replaced: s.Meta.Has("replaced"), Unconfirmed: s.Meta.Has("unconfirmed"), Possible: s.Meta.Has("possible"),
 	}
 	if s.Meta.Has("made") {
 		r.Made = s.Meta.Obj("made")

@@ -184,7 +184,7 @@ func (s *session) show(p *proposal, planned *plan.Plan) *Answer {
 	w, card := s.writer(), s.card(p, planned)
 	text := w.Plan(card, planned)
 	if p.undo != nil {
-		text = w.UndoPlan(p.undo.task, text)
+		text = w.UndoPlan(p.undo.task, planned, text)
 	}
 	if decision := s.decide(planned); decision.Kind == gate.Refuse {
 		text += "\n! Applying it would be refused: " + decision.Reason + "."

@@ -65,6 +65,8 @@ type Record struct {
 	Replaced bool          // it was deleted and created again
 	// Unconfirmed marks a Made that rests on the connector's word.
 	Unconfirmed bool
+	// Possible marks a Made that has not shown yet, of a call that timed out and may still land.
+	Possible bool
 
 	Findings  []plan.Finding
 	Unread    string // why it could not be read back, or ""
@@ -73,7 +75,7 @@ type Record struct {
 
 // Confirmed reports whether a read showed the object as it was written, give or take tidying.
 func (r Record) Confirmed() bool {
-	return r.Unread == "" && !slices.ContainsFunc(r.Findings, func(f plan.Finding) bool { return f.Verdict != plan.Tidied })
+	return r.Unread == "" && !slices.ContainsFunc(r.Findings, func(f plan.Finding) bool { return f.Verdict != plan.Tidied && f.Verdict != plan.Besides })
 }
 
 // An Outcome is what came of running a plan.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/objects"
@@ -294,4 +295,64 @@ func TestRecoveryDoesNotDeleteALookAlike(t *testing.T) {
 			t.Errorf("%s: left %v; records %v", name, out.Left, out.Records)
 		}
 	}
+}
+
+func TestWhatAnUpdateWipesIsToldAndUndone(t *testing.T) {
+	w := tickets(demo.Options{})
+	w.around = func(_ int, write func() error) error {
+		w.colleague("T-3", "assignee", nil, "labels", []string{}) // as an update that replaces the object would
+		return write()
+	}
+	out := w.apply(t, w.intent(w.edit("T-3", setting("title", "x"))))
+	if out.Confirmed() {
+		t.Errorf("findings: %v", out.Records[0].Findings)
+	}
+	w.around = nil
+	w.undo(t, out)
+	w.wantWrites(t, `update_ticket { id: "T-3", title: "Export is slow", labels: ["performance"], assignee: "ana" }`)
+}
+
+func TestAChangeBeforeTheReadBackIsNotTheTasks(t *testing.T) {
+	for id, edit := range map[string]func(*world) *plan.Edit{
+		"T-1": func(w *world) *plan.Edit { return w.edit("T-1", setting("assignee", "mine")) },
+		"T-4": func(*world) *plan.Edit { return newTicket("New") },
+	} {
+		w := tickets(demo.Options{})
+		w.around = func(_ int, write func() error) error {
+			defer w.colleague(id, "assignee", "theirs")
+			return write()
+		}
+		out := w.apply(t, w.intent(edit(w)))
+		if p := must(PrepareUndo(context.Background(), w.sources, out.Records, nil, true)); len(p.Calls) > 0 {
+			t.Errorf("%s: the undo would call %s %s", id, p.Calls[0].Tool, p.Calls[0].Args)
+		}
+	}
+}
+
+func TestAnUndoFindsAWriteThatLandedLate(t *testing.T) {
+	w := tickets(demo.Options{})
+	w.around = failing(1, false, connector.ErrTimeout)
+	out := w.apply(t, closing(w, 1))
+	w.around = nil
+	w.undo(t, out)
+	w.wantWrites(t)
+	w.colleague("T-1", "title", "done")
+	w.undo(t, out)
+	w.wantWrites(t, `update_ticket { id: "T-1", title: "Login broken" }`)
+}
+
+func TestAnObjectThatItsChangeHidesIsPutBack(t *testing.T) {
+	w := tickets(demo.Options{})
+	// A connector with no get, whose list shows open tickets only.
+	hiding := *w.collection("ticket")
+	hiding.Get, hiding.Lines, hiding.List = nil, nil, &catalog.Op{Tool: "list_tickets", Fixed: value.Of("status", "open")}
+	tools := *w.sources["c"].Catalog
+	tools.Collections = []*catalog.Collection{&hiding}
+	w.sources["c"].Catalog = &tools
+
+	out := w.apply(t, w.intent(w.edit("T-1", setting("status", "closed"))))
+	if undone := w.undo(t, out); out.Confirmed() || !undone.Confirmed() {
+		t.Errorf("the task: %+v; its undo: %+v", out.Records, undone.Records)
+	}
+	w.wantWrites(t, `update_ticket { id: "T-1", status: "open" }`)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
@@ -12,14 +13,7 @@ import (
 // putBack takes back what a stopped run has made, as far as reads show it.
 // reborn holds, by Ref key, the IDs under which an earlier attempt re-created objects.
 func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*value.Object) *Outcome {
-	claims := claimEchoed
-	if !errors.Is(stopped, errCrashed) {
-		// Moments after its create, all that a new object holds is the task's.
-		claims = func(r *run, change int, got any) bool {
-			return r.Changes[change].Before == nil || claimEchoed(r, change, got)
-		}
-	}
-	views := r.look(ctx, r.touched(), claims)
+	views := r.look(ctx, r.touched(), claimEchoed)
 	r.markChecked(views)
 
 	s := newSurvey(r.sources, true)
@@ -126,6 +120,9 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		}
 		return nil, left
 	case errors.Is(v.err, errNoReadTool):
+	case errors.Is(v.err, objects.ErrNotListed):
+		s.world.Current[ref.Key()] = nil
+		s.assume(ref, made)
 	case v.err != nil:
 		return nil, leave("it could not be read (" + v.err.Error() + ")")
 	case v.stale() && v.object != nil:
@@ -169,6 +166,10 @@ func (r *run) remains(views []*view, back *Outcome) []Record {
 			} else {
 				record.Made = now.After
 			}
+		}
+		if late := scrub(r.Pending, r.replay(v.change, v.object, func(s Sent) bool { return s.MayLand })); plan.Differ(v.c, record.Before, late) &&
+			!plan.Differ(v.c, record.Before, record.Made) {
+			record.Made, record.Possible = late, true
 		}
 		if plan.Differ(v.c, record.Before, record.Made) {
 			records = append(records, record)

@@ -121,6 +121,12 @@ func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*vi
 		if r.Pending.In(v.ref.ID) && (!v.absent || r.replay(v.change, nil, wasMade) != nil) {
 			v.err = errKeyUnknown
 		}
+		switch expected := r.replay(v.change, v.object, wasSent); {
+		case expected == nil && objects.MarkedDeleted(before, v.object):
+			v.object = nil
+		case expected != nil && before != nil && v.object == nil && v.err == nil && v.c.Get == nil:
+			v.err = objects.ErrNotListed // a list may leave out what is closed
+		}
 		r.settle(v, claims)
 	}
 }
@@ -133,7 +139,7 @@ func (r *run) settle(v *view, claims claim) {
 		return
 	}
 	judge := plan.Judge{Pending: r.Pending, Resumed: r.revisited[v.ref.Key()], Claims: func(got any) bool { return claims(r, v.change, got) }}
-	judge.Echoed = r.echoedWhole(v.c, r.effects[v.change][0])
+	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
 		before = nil
@@ -147,14 +153,41 @@ func (r *run) settle(v *view, claims claim) {
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
 }
 
-// echoedWhole reports whether the answer to a create shows fields that were not sent, as a whole object does.
-func (r *run) echoedWhole(c *catalog.Collection, e placedEffect) bool {
+// echo returns an object as the answers to its create and its updates showed it, or nil.
+func (r *run) echo(change int) (echo *value.Object) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	echoes := objects.Created(c, r.sent[e.call].Value.V, 1)
-	return e.Kind == plan.Create && len(echoes) == 1 && slices.ContainsFunc(plan.Writable(c), func(name string) bool {
-		return echoes[0].Has(name) && !e.Object().Has(name)
-	})
+	for _, e := range r.effects[change] {
+		if r.sent[e.call].State != Made {
+			continue
+		}
+		if shown := r.shownIn(r.sent[e.call].Value.V, e); shown != nil {
+			echo = shown
+		} else if e.Kind != plan.Add || len(e.Path) > 0 {
+			echo = nil // it is out of date
+		} else if echo != nil {
+			echo = echo.Copy()
+			echo.Delete(e.Field)
+		}
+	}
+	return echo
+}
+
+// shownIn returns the object that an effect creates or updates, if the call's answer shows it.
+func (r *run) shownIn(answer any, e placedEffect) *value.Object {
+	if len(e.Path) > 0 || e.Kind != plan.Create && e.Kind != plan.Set {
+		return nil
+	}
+	c, effects := r.collection(e.Change), r.Calls[e.call].Effects
+	shown := objects.Created(c, answer, len(effects))
+	if shown == nil {
+		return nil
+	}
+	o := shown[slices.IndexFunc(effects, func(other plan.Effect) bool { return other.Change == e.Change })]
+	if !objects.HasID(c, o, scrub(r.Pending, r.Changes[e.Change].ID)) || len(effects) > 1 && !plan.Resembles(c, e.Object(), o) {
+		return nil
+	}
+	return o
 }
 
 // lookAgain tries to get past a cache, or a delay, for what does not show yet.

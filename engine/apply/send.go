@@ -48,12 +48,23 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 		sent.Value.V = answer.Value
 	case errors.Is(err, connector.ErrNotSent):
 		sent.State, sent.Error = NotSent, err.Error()
+	case errors.As(err, &refused) && refused.Hidden && r.showsItsWork(i, refused.Answer.Value):
+		sent.Value.V, err = refused.Answer.Value, nil // the failure is the object's own data, as in a job that failed
 	case errors.As(err, &refused):
 		sent.State, sent.Error = Failed, refused.Message
 	default:
 		sent.State, sent.Error, sent.MayLand = Unknown, err.Error(), errors.Is(err, connector.ErrTimeout)
 	}
 	return sent, err
+}
+
+// showsItsWork reports whether an answer is the object that a call updates, as updated.
+func (r *run) showsItsWork(i int, answer any) bool {
+	effects := r.Calls[i].Effects
+	if len(effects) != 1 || effects[0].Kind != plan.Set {
+		return false
+	}
+	return plan.Resembles(r.collection(effects[0].Change), effects[0].Object(), r.shownIn(answer, placedEffect{effects[0], i}))
 }
 
 func (r *run) note(text string) {

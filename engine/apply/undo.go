@@ -29,7 +29,7 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	var needs []plan.Need
 	for _, record := range records {
 		if c := s.world.Catalogs.Of(record.Ref); c != nil && objects.Readable(c) && record.ID.Len() == len(c.Parts()) {
-			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced})
+			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced, Optional: record.Unconfirmed && c.Get == nil})
 		}
 	}
 	if err := s.read(ctx, needs); err != nil {
@@ -44,6 +44,9 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 		}
 		if what := s.changedSince(c, &record, accepted[i], records); what != "" {
 			changed = append(changed, value.Problem{Where: record.String(), What: what})
+		}
+		if record.Before == nil && record.Made == nil {
+			continue
 		}
 		past = append(past, plan.Past{Ref: record.Ref, Before: record.Before, Made: record.Made, Replaced: record.Replaced})
 	}
@@ -96,9 +99,12 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 	ref := record.Of(c, record.Made)
 	current, read := s.world.Current[ref.Key()]
 	switch {
+	case record.Unconfirmed && c.Get == nil && current == nil && record.Before != nil && record.Made != nil:
+		s.assume(ref, record.Made) // the task's own change took it out of the list
+		return ""
 	case !read:
 		return ""
-	case record.Unconfirmed:
+	case record.Unconfirmed || record.Possible:
 		return s.unconfirmedSince(c, record, current)
 	case record.Made == nil && current != nil && !plan.ChoosesKey(c, c.Key[0].Name):
 		return "" // the service has given its key to another object
@@ -110,6 +116,8 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 		return "" // deleting it is all that there was to do
 	case current == nil:
 		return "it was deleted since"
+	case record.Before == nil && plan.Differ(c, record.Made, record.After):
+		return "someone else has added to it (" + strings.Join(plan.Differences(c, record.Made, record.After), ", ") + ")"
 	case !plan.Differ(c, record.After, current):
 	case plan.Differ(c, accepted, current):
 		return "it changed since (" + strings.Join(plan.Differences(c, record.After, current), ", ") + ")"
@@ -123,9 +131,9 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 }
 
 // unconfirmedSince is changedSince for a write that no read had shown. If it
-// still does not show, it is taken as made, so that its inverse is sent.
+// still does not show but was accepted, it is taken as made, so that its inverse is sent.
 func (s *survey) unconfirmedSince(c *catalog.Collection, record *Record, current *value.Object) string {
-	settled := plan.Judge{Trust: true}.Settle(c, record.Before, record.Made, current)
+	settled := plan.Judge{Trust: record.Unconfirmed}.Settle(c, record.Before, record.Made, current)
 	for _, f := range settled.Findings {
 		if f.Verdict == plan.Differs {
 			return "it changed since: " + f.What
@@ -133,7 +141,7 @@ func (s *survey) unconfirmedSince(c *catalog.Collection, record *Record, current
 	}
 	ref := record.Of(c, record.Made)
 	switch record.Made = settled.Made; {
-	case !settled.Has(plan.Missing):
+	case !settled.Has(plan.Missing) || !record.Unconfirmed:
 	case current == nil:
 		s.assume(ref, record.Made)
 	default:

@@ -292,3 +292,27 @@ func handle(name string, schema *catalog.Schema, o *value.Object) any {
 	}
 	return o
 }
+
+// HasID reports whether o, in written form, has a key, and the same one as id where id has it.
+func HasID(c *catalog.Collection, o, id *value.Object) bool {
+	return !slices.ContainsFunc(c.Key, func(part *catalog.Field) bool {
+		v, given := id.Lookup(part.Name)
+		return !o.Has(part.Name) || given && value.Text(v) != value.Text(o.Get(part.Name))
+	})
+}
+
+// MarkedDeleted reports whether an object has been given the mark by which some
+// services delete: they go on answering for it.
+func MarkedDeleted(before, now *value.Object) bool {
+	for name, v := range now.All() {
+		word := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(value.Fold(name), "is"), "in"), "at")
+		if word == "status" || word == "state" {
+			word = value.Fold(value.Text(v))
+		}
+		marks := slices.Contains([]string{"deleted", "trashed", "trash", "archived", "removed", "cancelled"}, word)
+		if marks && v != false && !value.Empty(v) && !value.Equal(v, before.Get(name)) {
+			return true
+		}
+	}
+	return false
+}

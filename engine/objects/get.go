@@ -3,6 +3,7 @@ package objects
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -99,6 +100,12 @@ func (r *Reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.
 		levels[i] = []*value.Object{id}
 	}
 	answer, err := r.conn.Read(ctx, c.Get.Tool, plan.Arguments(c.Get, levels...))
+	if failure := refusal(err); failure != nil && failure.Hidden && c.Body == "" && len(ids) == 1 {
+		// An object may tell of a failure itself, as a job or a payment does.
+		if raw := oneIn(c, content(c.Get, failure.Answer)); likeness(c, raw) > keyScore && HasID(c, written(c, raw), ids[0]) {
+			answer, err = failure.Answer, nil
+		}
+	}
 	switch {
 	case c.Body != "":
 		o, err := textObject(c, ids[0], answer, err)
@@ -170,6 +177,9 @@ func (r *Reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *v
 	return err
 }
 
+// ErrNotListed is returned for an object that is not in a list which proves nothing by that.
+var ErrNotListed = errors.New("it is not in the connector's list, which may leave some out")
+
 // inList looks an object up in its collection's list.
 func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Object) (*Object, error) {
 	listing, err := r.Everything(ctx, c, id)
@@ -180,7 +190,7 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 		return &Object{ID: o.ID, Value: o.Value.Clone()}, nil
 	}
 	if listing.Doubt != "" || c.List.Hides {
-		return nil, fmt.Errorf("%s does not show the %s %s, but it may not show every %s", c.List.Tool, c.Name, plan.Ref{ID: id}.Name(), c.Name)
+		return nil, fmt.Errorf("%s %s: %w", c.Name, plan.Ref{ID: id}.Name(), ErrNotListed)
 	}
 	return nil, nil
 }

@@ -111,11 +111,14 @@ func oneIn(c *catalog.Collection, v any) *value.Object {
 	return best
 }
 
+// keyScore is what its key adds to an object's likeness.
+const keyScore = 2
+
 // likeness counts the key parts and fields of c that o has.
 func likeness(c *catalog.Collection, o *value.Object) int {
 	score := 0
 	if hasKey(c, o) {
-		score += 2
+		score += keyScore
 	}
 	for _, f := range c.Fields {
 		if _, ok := findField(o, f); ok {

@@ -39,6 +39,11 @@ func (m *merger) object(where string, c *catalog.Collection, base, edited, curre
 			v, ok = mergeValue(base.Get(name), v, current.Get(name))
 		}
 		switch {
+		case !ok && m.partial && !m.revert:
+			m.conflicts = append(m.conflicts, value.Problem{
+				Where: where, What: quoted(name) + " is not as it was listed: someone changed it, or the list shows only part of it",
+				Fix: "take the object from .get(), and run it again",
+			})
 		case !ok:
 			m.conflict(where, quoted(name)+" was changed by someone else, and is now "+short(current.Get(name)))
 		case edited.Has(name):

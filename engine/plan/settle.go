@@ -12,9 +12,11 @@ type Verdict string
 
 // The verdicts, from the mildest.
 const (
+	Besides Verdict = "besides" // a field that was not written changed too: the service's doing, or someone else's
 	Tidied  Verdict = "tidied"  // the service made the change in its own spelling
 	Unseen  Verdict = "unseen"  // reads do not show this field at all
 	Missing Verdict = "missing" // it reads as before: the write was ignored, or the read is stale
+	Wiped   Verdict = "wiped"   // the update emptied a field that it was not given
 	Differs Verdict = "differs" // it reads as neither: the service, or someone else, changed it
 )
 
@@ -43,14 +45,17 @@ func (s Settled) Has(verdict Verdict) bool {
 // A Judge compares results with what was written.
 type Judge struct {
 	Pending value.Pending
-	// Claims reports whether a value that is neither the old one nor the written
-	// one is the task's doing. With none, it is someone else's.
+	// Echo is the object as the task's own calls answered it, or nil. On the
+	// fields that it has, it tells the task's work from someone else's.
+	Echo *value.Object
+	// Claims decides on any other value that is neither the old one nor the
+	// written one. With none, that is someone else's.
 	Claims func(got any) bool
+	// Recent says that the writes were just made. What a new object holds, and
+	// a field that an update emptied unasked, are then the task's unless Echo says otherwise.
+	Recent bool
 	// Trust counts a field or a line that is Missing as made, because the connector said so.
 	Trust bool
-	// Echoed says that the answer to a new object's create showed it whole, so
-	// that Claims knows its defaults. Without that, any field may be a default.
-	Echoed bool
 	// Resumed says that an interrupted revert has been at the object. A removed
 	// line that is there may then be a copy, half made, that got the same key.
 	Resumed bool
@@ -90,14 +95,38 @@ func (s *settling) find(verdict Verdict, what string) {
 	s.findings = append(s.findings, Finding{Verdict: verdict, What: what, Foreign: verdict == Differs})
 }
 
-func (s *settling) claims(got any) bool { return s.Claims != nil && s.Claims(got) }
+// echoes reports whether Echo tells about a field of c, and if so whether it shows got.
+func (s *settling) echoes(c *catalog.Collection, name string, got any) (tells, shows bool) {
+	echoed, tells := s.Echo.Lookup(name)
+	return tells && c.Field == "", alike(echoed, got)
+}
 
-// created settles a new object or line. The defaults that the service gave it are the task's too, if claimed.
+// owns reports whether an unexpected value in a field that was written is the task's doing.
+func (s *settling) owns(c *catalog.Collection, name string, got any) bool {
+	if tells, shows := s.echoes(c, name, got); tells {
+		return shows
+	}
+	return s.Claims != nil && s.Claims(got)
+}
+
+// isDefault reports whether what a new object holds in a field that was not sent is the service's default.
+func (s *settling) isDefault(c *catalog.Collection, name string, expected, result *value.Object) bool {
+	if tells, shows := s.echoes(c, name, result.Get(name)); tells {
+		return shows
+	}
+	// An echo that has more than was sent shows the whole object, so it would have had this too.
+	whole := c.Field == "" && slices.ContainsFunc(Writable(c), func(name string) bool { return s.Echo.Has(name) && !expected.Has(name) })
+	if whole {
+		return Bare(c, nil, pick(result, []string{name}))
+	}
+	return s.Recent || c.LinesIn(name) == nil
+}
+
+// created settles a new object or line. The defaults that the service gave it are the task's too.
 func (s *settling) created(where string, c *catalog.Collection, expected, result *value.Object) *value.Object {
 	defaults := result.Copy()
 	for _, name := range changeable(c) {
-		unclaimed := (c.LinesIn(name) != nil || s.Echoed && c.Field == "") && !s.claims(result.Get(name))
-		if expected.Has(name) || unclaimed {
+		if expected.Has(name) || !s.isDefault(c, name, expected, result) {
 			defaults.Delete(name)
 		}
 	}
@@ -110,11 +139,25 @@ func (s *settling) created(where string, c *catalog.Collection, expected, result
 
 func (s *settling) object(where string, c *catalog.Collection, before, expected, result *value.Object) *value.Object {
 	made := before.Copy()
+	var unsent []string
 	for _, name := range Writable(c) {
-		if !needsNoCall(c, before, expected, name) {
-			if v, ok := s.field(where+name, name, before, expected, result); ok {
-				made.Set(name, v)
-			}
+		if needsNoCall(c, before, expected, name) {
+			unsent = append(unsent, name)
+		} else if v, ok := s.field(where+name, c, name, before, expected, result); ok {
+			made.Set(name, v)
+		}
+	}
+	updated := len(unsent) < len(Writable(c))
+	for _, name := range unsent {
+		tells, shows := s.echoes(c, name, result.Get(name))
+		switch got := result.Get(name); {
+		case name == c.Sort || same(before, result, name):
+		case updated && value.Empty(got) && !value.Empty(before.Get(name)) && (tells && shows || !tells && s.Recent):
+			// Some updates replace the whole object. A revert brings back what that wiped.
+			s.find(Wiped, where+name+" was emptied, though no call sent that")
+			made.Set(name, got)
+		default:
+			s.find(Besides, where+name+" also changed, to "+short(got)+", though no call sent that")
 		}
 	}
 	for _, lines := range linesOf(c) {
@@ -131,7 +174,7 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 }
 
 // field returns the value that the task left in a field, if it left one.
-func (s *settling) field(label, name string, before, expected, result *value.Object) (any, bool) {
+func (s *settling) field(label string, c *catalog.Collection, name string, before, expected, result *value.Object) (any, bool) {
 	want, got := expected.Get(name), result.Get(name)
 	difference := label + " reads " + short(got) + ", not " + short(want)
 	switch {
@@ -154,7 +197,7 @@ func (s *settling) field(label, name string, before, expected, result *value.Obj
 		s.findings[len(s.findings)-1].Foreign = false // the task's own items can still be told from the others
 		return ownItems(before.List(name), expected.List(name), list), true
 	}
-	own := s.claims(got)
+	own := s.owns(c, name, got)
 	s.findings[len(s.findings)-1].Foreign = !own
 	return got, own
 }

@@ -44,7 +44,7 @@ func partlyReversible(call *plan.Call) bool {
 // ReadBack says in a few words what reading back showed.
 func ReadBack(out *apply.Outcome) string {
 	doubtful := len(slices.DeleteFunc(slices.Clone(out.Records), apply.Record.Confirmed))
-	tidied := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return len(r.Findings) > 0 })
+	tidied := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return plan.Settled{Findings: r.Findings}.Has(plan.Tidied) })
 	switch {
 	case doubtful > 0:
 		return fmt.Sprintf("read back: %d not confirmed", doubtful)
@@ -82,6 +82,8 @@ func (w Writer) findings(out *apply.Outcome) []string {
 			switch f.Verdict {
 			case plan.Missing:
 				what += " (the connector accepted the change: it was ignored, or the read came from a cache)"
+			case plan.Wiped:
+				what += "; an undo brings it back"
 			case plan.Unseen:
 				what += " was sent, but the connector's reads don't show it"
 			}
@@ -121,6 +123,9 @@ func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
 	var kinds []string
 	names := map[string][]string{}
 	for _, record := range records {
+		if record.Unconfirmed && record.Unread == "" {
+			record.Made = record.After // what is shown as done is what was read
+		}
 		if len(records) <= fullDiffs {
 			if diff := w.diff(p, record.Ref, record.Before, record.Made); len(diff) > 0 {
 				t.add("%s:", w.name(p, record.Ref))

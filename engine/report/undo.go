@@ -30,10 +30,10 @@ func (w Writer) NothingToUndo(task *journal.Entry, p *plan.Plan) string {
 }
 
 // UndoPlan shows what an undo would do, and what it cannot.
-func (w Writer) UndoPlan(task *journal.Entry, planText string) string {
+func (w Writer) UndoPlan(task *journal.Entry, p *plan.Plan, planText string) string {
 	t := w.text()
 	t.add("Undo %s", task.ID)
-	w.notUndone(t, task, &plan.Plan{})
+	w.notUndone(t, task, &plan.Plan{Calls: p.Calls})
 	return t.String() + "\n" + planText
 }
 
@@ -93,7 +93,7 @@ func (w Writer) stillDifferent(task *journal.Entry, out *apply.Outcome) (problem
 			continue
 		}
 		if names := plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After); len(names) > 0 {
-			what := "not as before the task, through no call of the task's: " + strings.Join(names, ", ")
+			what := "still not as before the task, in what no call sent: " + strings.Join(names, ", ")
 			problems = append(problems, value.Problem{Where: record.Name(), What: what})
 		}
 	}
@@ -135,4 +135,9 @@ func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
 		t.add("! %d call(s) can't be undone: %s.", len(reasons), few(counted(reasons)))
 	}
 	t.list("! ", problemLines(p.Left), 5)
+	for _, call := range task.Calls {
+		if call.Outcome == journal.CallUnknown && len(p.Calls) == 0 {
+			t.add("? %s got no answer, and may have been made: no read shows it now.", w.clip(w.Call(call.Connector, call.Tool, call.Args), 200))
+		}
+	}
 }
