@@ -195,8 +195,8 @@ func (s *session) takeStats() journal.Stats {
 		}
 		return stats
 	}
-	s.Engine.mu.Lock()
-	defer s.Engine.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	stats.Add(s.toolBytes)
 	s.toolBytes = journal.Stats{}
 	return stats

@@ -260,8 +260,8 @@ func (s *session) progress(made, total int) {
 
 func (s *session) noteApplied(id string) {
 	s.task.update(func() { s.task.wrote = true })
-	s.Engine.mu.Lock()
-	defer s.Engine.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.applied = append(s.applied, id)
 }
 

@@ -204,8 +204,8 @@ func (s *survey) assume(ref plan.Ref, state *value.Object) {
 	s.assumed[ref.Key()], s.world.Current[ref.Key()] = s.world.Current[ref.Key()], state
 }
 
-// allowForDoubts keeps a read that may be stale from losing a change. Where a
-// field still reads as it did before a recent write, the write is taken as made:
+// allowForDoubts keeps a read that may be stale from losing a change. Where an
+// object still reads as it did before a recent write, the write is taken as made:
 // setting the field back is then sent, and adding to it keeps what was written.
 func (s *survey) allowForDoubts(in *plan.Intent) *plan.Intent {
 	out := *in
@@ -216,13 +216,13 @@ func (s *survey) allowForDoubts(in *plan.Intent) *plan.Intent {
 			continue
 		}
 		doubt, ok := s.sources[e.Connector].Memory.Doubt(e.Key())
-		if !ok {
+		if !ok || doubt.Stale != objects.Stamp(s.world.Catalogs.Of(e.Ref), s.world.Current[e.Key()]) {
 			continue
 		}
 		rebased, current := *e, s.world.Current[e.Key()].Copy()
 		rebased.Base = e.Base.Copy()
 		for name, written := range doubt.Written.All() {
-			if !value.Equal(current.Get(name), doubt.Stale.Get(name)) || value.Equal(e.Edited.Get(name), written) {
+			if value.Equal(e.Edited.Get(name), written) {
 				continue
 			}
 			current.Set(name, written)

@@ -121,12 +121,7 @@ func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*vi
 		if r.Pending.In(v.ref.ID) && (!v.absent || r.replay(v.change, nil, wasMade) != nil) {
 			v.err = errKeyUnknown
 		}
-		switch expected := r.replay(v.change, v.object, wasSent); {
-		case expected == nil && objects.MarkedDeleted(before, v.object):
-			v.object = nil
-		case expected != nil && before != nil && v.object == nil && v.err == nil && v.c.Get == nil:
-			v.err = objects.ErrNotListed // a list may leave out what is closed
-		}
+		r.interpret(v)
 		r.settle(v, claims)
 	}
 }
@@ -139,6 +134,10 @@ func (r *run) settle(v *view, claims claim) {
 		return
 	}
 	judge := plan.Judge{Pending: r.Pending, Resumed: r.revisited[v.ref.Key()], Claims: func(got any) bool { return claims(r, v.change, got) }}
+	if v.c.Body != "" {
+		wrapped := r.unwrapBody(v)
+		judge.Claims = func(any) bool { return wrapped }
+	}
 	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
@@ -292,6 +291,9 @@ func (r *run) record(v *view) (Record, bool) {
 	if v.accepted.Has(plan.Unseen) {
 		r.stays(v.change, plan.Set, "the connector's reads don't show all that it set")
 	}
+	if v.c.Body != "" && slices.ContainsFunc(v.accepted.Findings, func(f plan.Finding) bool { return f.Foreign }) {
+		r.stays(v.change, plan.Set, "the connector's reads don't give the text as it was written")
+	}
 	if v.err == nil {
 		r.noteDoubt(v)
 	}
@@ -313,14 +315,13 @@ func (r *run) stays(change int, kind plan.Kind, why string) {
 
 // noteDoubt remembers the fields that were written and still read as before.
 func (r *run) noteDoubt(v *view) {
-	stale, written := &value.Object{}, &value.Object{}
+	written := &value.Object{}
 	if before := r.Changes[v.change].Before; v.stale() && v.object != nil && v.accepted.Made != nil {
 		for _, name := range plan.Differences(v.c, before, v.accepted.Made) {
 			if now := v.object.Get(name); slices.Contains(plan.Writable(v.c), name) && !value.Equal(now, v.accepted.Made.Get(name)) {
-				stale.Set(name, now)
 				written.Set(name, v.accepted.Made.Get(name))
 			}
 		}
 	}
-	r.sources[v.ref.Connector].Memory.SetDoubt(v.ref.Key(), stale, written)
+	r.sources[v.ref.Connector].Memory.SetDoubt(v.ref.Key(), objects.Stamp(v.c, v.object), written)
 }

@@ -63,6 +63,7 @@ type run struct {
 	// back. If one reads as before, that is no sign of a cache.
 	revisited map[string]bool
 	effects   [][]placedEffect // by change
+	unwrapped map[int]bool     // the changes whose Before has been through unwrapBody
 	creations map[int]placedEffect
 
 	mu      sync.Mutex // guards what follows, while calls run together
@@ -80,7 +81,7 @@ type placedEffect struct {
 func newRun(sources Sources, p *Prepared, opts Options) *run {
 	r := &run{
 		Prepared: p, sources: sources, catalogs: sources.Catalogs(), opts: opts,
-		effects: make([][]placedEffect, len(p.Changes)), creations: map[int]placedEffect{},
+		effects: make([][]placedEffect, len(p.Changes)), creations: map[int]placedEffect{}, unwrapped: map[int]bool{},
 		sent: make([]Sent, len(p.Calls)), answers: map[int]any{},
 	}
 	for i, call := range p.Calls {

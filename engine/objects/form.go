@@ -98,6 +98,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 			o.Set(f.Name, reshape(f.Name, f.Schema, v))
 		}
 	}
+	addToggles(c, o)
 	for _, part := range c.Key {
 		if v := findKey(c, raw, part); v != nil {
 			o.Set(part.Name, plan.Coerce(part.Schema, v))
@@ -116,6 +117,18 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 		}
 	}
 	return o
+}
+
+// addToggles sets a flag that a pair of tools toggles, such as closed, from a status that tells it.
+func addToggles(c *catalog.Collection, o *value.Object) {
+	status := value.Fold(cmp.Or(o.Str("status"), o.Str("state")))
+	for _, op := range c.Updates {
+		for name, v := range op.Sets.All() {
+			if on := status == value.Fold(name); value.Kind(v) == "boolean" && !o.Has(name) && (on || slices.Contains([]string{"open", "opened", "active"}, status)) {
+				o.Set(name, on)
+			}
+		}
+	}
 }
 
 // linesOf returns lines in written form, in their order.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -189,6 +190,11 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 	if o := listing.byKey[keyText(id)]; o != nil {
 		return &Object{ID: o.ID, Value: o.Value.Clone()}, nil
 	}
+	for _, o := range listing.Objects {
+		if strings.EqualFold(keyText(o.ID), keyText(id)) {
+			return nil, fmt.Errorf("the connector may take %s for the %s %s that it has; spell it that way", plan.Ref{ID: id}.Name(), c.Name, plan.Ref{ID: o.ID}.Name())
+		}
+	}
 	if listing.Doubt != "" || c.List.Hides {
 		return nil, fmt.Errorf("%s %s: %w", c.Name, plan.Ref{ID: id}.Name(), ErrNotListed)
 	}
@@ -198,6 +204,12 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 func isShort(text string) bool {
 	return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n")
 }
+
+// These match the line by which a server says that it gave only part of a text.
+var (
+	cutAtStart = regexp.MustCompile(`(?i)^\W*(showing|reading) (\d+ lines from|lines \d+ ?(-|–|to) ?\d+ of)`)
+	cutAtEnd   = regexp.MustCompile(`(?i)(\[|<|\n\(|\.\.\.|…)[^\n]{0,40}(\btruncated\b|\d+ more (lines|char\w*|bytes)|showing lines \d+)[^\n]{0,120}$`)
+)
 
 // textObject makes an object of a plain-text body.
 func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
@@ -217,6 +229,9 @@ func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answe
 	}
 	if strings.ContainsRune(answer.Text, '\uFFFD') || len(answer.Media) > 0 {
 		return nil, fmt.Errorf("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, plan.Ref{ID: id}.Name())
+	}
+	if text := strings.TrimSpace(answer.Text); cutAtStart.MatchString(text[:min(len(text), 200)]) || cutAtEnd.MatchString(text[max(0, len(text)-200):]) {
+		return nil, fmt.Errorf("%s gives only part of the %s %s, so it can't be written back whole", c.Get.Tool, c.Name, plan.Ref{ID: id}.Name())
 	}
 	o := id.Copy()
 	o.Set(c.Body, answer.Text)

@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"os"
@@ -27,9 +29,20 @@ const doubtLife = 10 * time.Minute
 
 // A Doubt is a write that the connector accepted and that no read has shown.
 type Doubt struct {
-	Stale   *value.Object `json:"stale"`   // the fields as they still read
-	Written *value.Object `json:"written"` // and as they were written
+	Stale   string        `json:"stale"`   // the Stamp of the object as it still read
+	Written *value.Object `json:"written"` // the fields as they were written
 	Until   time.Time     `json:"until"`
+}
+
+// Stamp is the same for two reads of an object while a cache answers them. It
+// leaves out the lines, which may come from another tool.
+func Stamp(c *catalog.Collection, o *value.Object) string {
+	head := o.Copy()
+	for _, lines := range c.Lines {
+		head.Delete(lines.Field)
+	}
+	sum := sha256.Sum256(value.Marshal(head))
+	return hex.EncodeToString(sum[:12])
 }
 
 // Memory is what has been learned about one connector's service. It is kept in
@@ -161,7 +174,7 @@ func (m *Memory) Doubt(key string) (Doubt, bool) {
 }
 
 // SetDoubt records an unconfirmed write, or with no written fields forgets it.
-func (m *Memory) SetDoubt(key string, stale, written *value.Object) {
+func (m *Memory) SetDoubt(key, stale string, written *value.Object) {
 	m.change(func(l *learned) bool {
 		_, had := l.Doubts[key]
 		if written.Len() == 0 {

@@ -178,6 +178,8 @@ func TestMissingNeedsEvidence(t *testing.T) {
 		"!note n1 not found":                  true,
 		"!404":                                true,
 		"No note with that id":                true,
+		"!note 512 not found":                 true,
+		"!500: config file does not exist":    false,
 		"!rate limit exceeded":                false,
 		"!getaddrinfo ENOTFOUND api.test":     false,
 		"!Tool get_note not found":            false,
@@ -229,7 +231,7 @@ func TestFindByName(t *testing.T) {
 }
 
 func TestAFileIsItsExactTextOrUnreadable(t *testing.T) {
-	for text, readable := range map[string]bool{`{ "a": 1 }` + "\r\n": true, "": true, "not found": true, "caf\uFFFD": false} {
+	for text, readable := range map[string]bool{`{ "a": 1 }` + "\r\n": true, "": true, "not found": true, "caf\uFFFD": false, "ab\n[truncated, 33 more characters]": false, "Showing lines 1-9 of 80\nab": false} {
 		r, c, _ := serve(t, always(text), "read_file(path)", "write_file(path, content)")
 		o, err := r.Get(t.Context(), c, value.Of("path", "a"))
 		if (err == nil) != readable || readable && o.Value.Get("content") != text {
@@ -255,7 +257,7 @@ func TestMemoryIsKeptForOneService(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "learned.json")
 	m := NewMemory(path, "a")
 	m.SetFreshness(Caches)
-	m.SetDoubt("key", value.Of("status", "open"), value.Of("status", "closed"))
+	m.SetDoubt("key", "stamp", value.Of("status", "closed"))
 	m.Save()
 	if doubt, _ := NewMemory(path, "a").Doubt("key"); doubt.Written.Str("status") != "closed" {
 		t.Errorf("the doubt came back as %+v", doubt)

@@ -147,6 +147,9 @@ func (p *planner) call(s site, op *catalog.Op, b binding, effects ...Effect) *no
 		Call: &Call{Connector: connector, Tool: op.Tool, Args: args, Final: tools.Outward(op.Tool, args)},
 		op:   op, outer: outer, items: []any{item}, where: s.where,
 	}
+	if op == s.c.Delete && len(s.c.Key) > 0 {
+		n.number, _ = s.ids[len(s.ids)-1].Get(s.c.Key[len(s.c.Key)-1].Name).(value.Number)
+	}
 	if s.maker != nil {
 		n.needs = append(n.needs, s.maker)
 	}

@@ -80,6 +80,7 @@ func (p *planner) createFields(c *catalog.Collection, target *value.Object) *val
 			continue
 		}
 		v, given := target.Lookup(arg.Name)
+		v = p.prune(arg.Schema, v)
 		lines := c.LinesIn(arg.Name)
 		fits := given && len(arg.Schema.Check(v, p.Pending)) == 0
 		otherWay := p.revert || lines != nil && lines.Create != nil || v == nil || p.fittingUpdate(c, arg.Name, v) != nil
@@ -129,6 +130,11 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 		for name, v := range send.All() {
 			state.Set(name, v)
 		}
+		for _, arg := range op.Args {
+			if v, ok := state.Lookup(arg.Name); ok && arg.From == catalog.FromField {
+				state.Set(arg.Name, p.prune(arg.Schema, v))
+			}
+		}
 		changed = slices.DeleteFunc(changed, send.Has)
 		n := p.call(s, op, binding{fields: state, send: send.Keys()}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {
@@ -172,7 +178,7 @@ func (p *planner) valueFor(op *catalog.Op, name string, target *value.Object) (a
 	if arg == nil {
 		return nil, false
 	}
-	candidates := []any{v}
+	candidates := []any{p.prune(arg.Schema, v)}
 	if v == nil {
 		candidates = append(candidates, []any{})
 		if emptiesAsText(arg, target.Has(name)) {
@@ -216,7 +222,7 @@ func (p *planner) unsettable(s site, name string, target *value.Object) {
 		case v == nil:
 			p.problem(s.where, quoted(name)+" can't be cleared", "")
 		default:
-			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(arg.Schema.Check(v, p.Pending), "; "))
+			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(arg.Schema.Check(p.prune(arg.Schema, v), p.Pending), "; "))
 		}
 		return
 	}

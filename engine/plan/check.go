@@ -55,6 +55,8 @@ func (k *checker) edited(where string, c *catalog.Collection, base, edited *valu
 		case slices.Contains(known, name) || untouched(base, edited, name):
 		case c.PartNamed(name) != nil:
 			k.report(where, quoted(name)+" identifies the "+c.Name+", and can't be changed to "+short(v), "")
+		case base.Has(name) && slices.Contains(known, value.Text(v)):
+			k.report(where, quoted(name)+" is read-only", "set "+value.Text(v)+" = true instead")
 		case base.Has(name):
 			k.report(where, quoted(name)+" is read-only", readOnlyFix(name, known))
 		default:

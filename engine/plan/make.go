@@ -68,6 +68,7 @@ type planner struct {
 	slots  int
 
 	index   map[string]int // Ref.Key to its place in Changes
+	read    *value.Object  // the object being planned, as it was read
 	segment []*node        // the calls since the last Direct, not yet in order
 	given   map[int]bool   // the slots that the calls placed so far fill
 	made    map[int][]int  // a Direct's slot to the changes that it creates
@@ -151,6 +152,7 @@ func (p *planner) edit(e *Edit) {
 		s.where = catalog.CodeName(e.Connector) + "." + c.Name + " (new)"
 	}
 	change := p.Changes[s.change]
+	p.read = change.Before
 	s.ids[0] = e.Of(c, change.After).ID
 	s.disposable = change.Before == nil && c.Delete != nil
 	switch {

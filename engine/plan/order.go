@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ type node struct {
 	items []any
 	where string
 
+	number  value.Number // for a delete, the key of what it deletes, if that is a number
 	rank    int
 	needs   []*node  // calls that must have been answered first
 	follows []*node  // calls that must come first, if only within one batch
@@ -44,6 +46,7 @@ func (n *node) has(kind Kind) bool {
 func (p *planner) flush() {
 	nodes := p.segment
 	p.segment = nil
+	highestFirst(nodes)
 	p.linkByPlaceholder(nodes)
 	linkByObject(nodes)
 	linkByName(nodes)
@@ -55,6 +58,8 @@ func (p *planner) flush() {
 		}
 	}
 	slices.SortStableFunc(sorted, func(a, b *node) int { return a.rank - b.rank })
+
+	p.Reordered = p.Reordered || !slices.Equal(sorted, nodes) || slices.ContainsFunc(nodes, func(n *node) bool { return n.has(Add) && n.Tool != nodes[0].Tool })
 
 	open, stage := map[string]*node{}, p.nextStage()
 	for _, n := range sorted {
@@ -69,6 +74,27 @@ func (p *planner) flush() {
 	for _, n := range sorted {
 		if len(n.items) > 1 {
 			n.Args = assemble(n.op, n.outer, n.items)
+		}
+	}
+}
+
+// highestFirst reorders, among themselves, the deletes by one tool of objects or
+// lines that go by a number. Where numbers are places, a delete shifts those after it.
+func highestFirst(nodes []*node) {
+	places := map[*catalog.Op][]int{}
+	for i, n := range nodes {
+		if n.number != "" {
+			places[n.op] = append(places[n.op], i)
+		}
+	}
+	for _, some := range places {
+		deletes := make([]*node, len(some))
+		for k, i := range some {
+			deletes[k] = nodes[i]
+		}
+		slices.SortStableFunc(deletes, func(a, b *node) int { return cmp.Compare(b.number.Float(), a.number.Float()) })
+		for k, i := range some {
+			nodes[i] = deletes[k]
 		}
 	}
 }

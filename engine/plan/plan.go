@@ -178,6 +178,8 @@ type Plan struct {
 	Problems []value.Problem `json:"problems,omitempty"`
 	Left     []value.Problem `json:"left,omitempty"`  // what a revert cannot put back
 	Notes    []string        `json:"notes,omitempty"` // what will be done otherwise than asked
+	// Reordered says that some calls may not come in the order in which the program made its changes.
+	Reordered bool `json:"-"`
 }
 
 // A Change is one object that the plan touches.

@@ -266,7 +266,30 @@ func TestAReferenceFollowsAnObjectThatComesBackUnderANewKey(t *testing.T) {
 		{Ref: Ref{"c", "project", value.Of("id", "p1")}, Before: object(`{"id":"p1","name":"P"}`)},
 		{Ref: Ref{"c", "task", value.Of("id", "t1")}, Before: object(`{"id":"t1","title":"T","project_id":"p1"}`)},
 	}, b.world.Catalogs)
-	b.want(t, `create_project { name: "P" }`, `create_task { title: "T", project_id: "{{2/id}}" }`)
+	b.want(t, `create_project { name: "P" }`, `create_task { title: "T", project_id: "{{1/id}}" }`)
+}
+
+func TestNumberedObjectsAreDeletedHighestFirst(t *testing.T) {
+	b := newBench(t, "get_row(index: number)", "delete_row(index: number)")
+	for _, index := range []int{0, 2, 1} {
+		b.edit(value.Of("index", index), nil, value.Of("index", index))
+	}
+	b.want(t, "delete_row { index: 2 } ! ∞", "delete_row { index: 1 } ! ∞", "delete_row { index: 0 } ! ∞")
+}
+
+func TestWhatTheServiceAddsInsideAFieldIsNoTypo(t *testing.T) {
+	const event = `{"id":"1","attendees":[{"email":"a","response":"yes"}]}`
+	for added, want := range map[string]string{
+		`{"email":"b"}`: `update_event { id: "1", attendees: [{ email: "a" }, { email: "b" }] }`,
+		`{"emial":"b"}`: `c.event 1: « attendees » can't be`,
+	} {
+		b := newBench(t, "get_event(id)", `update_event(id, attendees?: {"type":"object";"properties":{"email":{"type":"string"}}}[])`)
+		b.edit(object(event), object(strings.Replace(event, "}]", "},"+added+"]", 1)), object(event))
+		p := Make(b.Intent, b.world)
+		if got := fmt.Sprint(p.Problems); len(p.Calls) > 0 && p.Calls[0].Tool+" "+value.Literal(p.Calls[0].Args) != want || len(p.Calls) == 0 && !strings.Contains(got, want) {
+			t.Errorf("%s: problems %s, calls %v", added, got, p.Calls)
+		}
+	}
 }
 
 func TestSettle(t *testing.T) {

@@ -16,7 +16,8 @@ type Past struct {
 	Reborn *value.Object
 }
 
-// Revert returns the intent that puts objects back as they were, last first.
+// Revert returns the intent that puts objects back as they were, last first;
+// those that were deleted come back in their old order.
 // Whatever referred to an object that comes back under a new key refers to that key.
 func Revert(past []Past, catalogs Catalogs) *Intent {
 	in := &Intent{Pending: value.NewPending(), Revert: true}
@@ -31,14 +32,14 @@ func Revert(past []Past, catalogs Catalogs) *Intent {
 		case p.Reborn != nil:
 			now.ID = p.Reborn
 			in.Add(c, &Edit{Ref: now, Base: &value.Object{}, Edited: fresh(c, p.Before), Partial: true, Was: p.ID})
-			continue
 		case p.Made != nil && (p.Before == nil || p.Replaced):
 			in.Add(c, &Edit{Ref: now, Base: p.Made})
 		case p.Made != nil:
 			in.Add(c, &Edit{Ref: now, Base: p.Made, Edited: p.Before})
-			continue
 		}
-		if p.Before != nil {
+	}
+	for _, p := range past {
+		if c := catalogs.Of(p.Ref); c != nil && p.Before != nil && p.Reborn == nil && (p.Made == nil || p.Replaced) {
 			in.Add(c, &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Was: p.ID})
 		}
 	}

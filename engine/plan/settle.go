@@ -187,7 +187,7 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 		s.find(Missing, label+" still reads "+short(got))
 		return want, s.Trust
 	case alike(want, got):
-		if !isReordering(want, got) {
+		if !holdsAll(want, got) {
 			s.find(Tidied, difference)
 		}
 		return got, true
@@ -202,11 +202,17 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 	return got, own
 }
 
-// isReordering reports whether two lists hold the same items: services keep sets in an order of their own.
-func isReordering(a, b any) bool {
-	first, ok := a.([]any)
-	second, _ := b.([]any)
-	return ok && len(without(first, second, value.Equal)) == 0
+// holdsAll reports whether got is what was sent, give or take the order of a list
+// and members that the service adds: neither is worth a word.
+func holdsAll(sent, got any) bool {
+	switch sent := sent.(type) {
+	case []any:
+		list, _ := got.([]any)
+		return len(sent) == len(list) && len(without(sent, list, holdsAll)) == 0
+	case *value.Object:
+		return within(sent, asObject(got), sent.Keys(), holdsAll)
+	}
+	return value.Equal(sent, got)
 }
 
 // ownItems returns before with those additions and removals of expected that result shows.

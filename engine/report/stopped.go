@@ -34,6 +34,9 @@ func (w Writer) Stopped(id string, out *apply.Outcome, earlier bool) string {
 	case Undoable(out):
 		t.add("Undo what stays: %s", w.UndoStep(id))
 	}
+	if failure != nil && out.Plan.Reordered && out.Sent[failure.Index].State == apply.Failed && !out.Plan.Calls[failure.Index].AsIs() {
+		t.add("Fields go before lines, and deletes last. If the connector needs another order, put await world.commit() between the changes.")
+	}
 	return t.String()
 }
 

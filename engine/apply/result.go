@@ -1,0 +1,53 @@
+package apply
+
+import (
+	"strings"
+
+	"mcpdelta/engine/objects"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// This file corrects for reads that do not mean what they seem to.
+
+// interpret decides whether a read that follows some calls shows the object at all.
+func (r *run) interpret(v *view) {
+	before := r.Changes[v.change].Before
+	switch expected := r.replay(v.change, v.object, wasSent); {
+	case expected == nil && objects.MarkedDeleted(before, v.object):
+		v.object = nil
+	case expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil && r.numbered(v) && plan.Differ(v.c, before, v.object):
+		v.object = nil // its number has passed to another object
+	case expected != nil && before != nil && v.object == nil && v.err == nil && v.c.Get == nil:
+		v.err = objects.ErrNotListed // a list may leave out what is closed
+	}
+}
+
+// numbered reports whether an object goes by a number that the service gave it, which may be a place in a list.
+func (r *run) numbered(v *view) bool {
+	part := v.c.Key[len(v.c.Key)-1].Name
+	return value.Kind(v.ref.ID.Get(part)) == "number" && !plan.ChoosesKey(v.c, part)
+}
+
+// unwrapBody deals with a text body that reads back otherwise than it was
+// written. The snapshot was then not the text either. If reads only put the same
+// words round it, they are taken off the snapshot, and it reports true.
+func (r *run) unwrapBody(v *view) bool {
+	change := r.Changes[v.change]
+	written, got := r.replay(v.change, v.object, wasSent).Str(v.c.Body), v.object.Str(v.c.Body)
+	at := strings.LastIndex(got, written)
+	if written == "" || at < 0 || strings.TrimSpace(got) == strings.TrimSpace(written) {
+		return false
+	}
+	if change.Before == nil || r.unwrapped[v.change] {
+		return true
+	}
+	old, opens := strings.CutPrefix(change.Before.Str(v.c.Body), got[:at])
+	old, closes := strings.CutSuffix(old, got[at+len(written):])
+	if opens && closes && got != change.Before.Str(v.c.Body) {
+		change.Before = change.Before.Copy()
+		change.Before.Set(v.c.Body, old)
+		r.unwrapped[v.change] = true
+	}
+	return r.unwrapped[v.change]
+}
