@@ -48,6 +48,9 @@ type Sent struct {
 	Error string        `json:"error,omitempty"`
 	// MayLand marks a call that timed out, which the connector may still be working on.
 	MayLand bool `json:"mayLand,omitempty"`
+	// Denied marks a Failed call on one object whose answer rules out that it was made.
+	// If the object reads as if it had been, someone else did that.
+	Denied bool `json:"denied,omitempty"`
 	// Checked marks a Failed or Unknown call whose objects were read afterwards.
 	Checked bool `json:"-"`
 	// Stays says why nothing takes the call back, as far as is known now.

@@ -356,3 +356,13 @@ func TestAnObjectThatItsChangeHidesIsPutBack(t *testing.T) {
 	}
 	w.wantWrites(t, `update_ticket { id: "T-1", status: "open" }`)
 }
+
+func TestWhatARefusalBlamesOnSomeoneElseIsLeft(t *testing.T) {
+	w := tickets(demo.Options{})
+	w.around = func(int, func() error) error {
+		w.colleague("T-1", "status", "closed")
+		return &connector.ToolError{Message: "409 already closed by bo"}
+	}
+	w.apply(t, w.intent(w.edit("T-1", setting("status", "closed"))))
+	w.wantField(t, "T-1", "status", "closed")
+}

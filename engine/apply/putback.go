@@ -74,11 +74,17 @@ func withReborn(records []Record, past []plan.Past, current map[string]*value.Ob
 func (r *run) markChecked(views []*view) {
 	unread := map[int]bool{}
 	for _, v := range views {
-		unread[v.change] = v.err != nil || v.stale()
+		unread[v.change] = v.err != nil || v.stale() || r.inFlight(v)
 	}
 	for i, call := range r.Calls {
-		r.sent[i].Checked = len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
+		r.sent[i].Checked = r.sent[i].Denied || len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
 	}
+}
+
+// inFlight reports whether a call that the dead process left unanswered does not show. It may still land.
+func (r *run) inFlight(v *view) bool {
+	return r.revisited != nil && !r.revisited[v.ref.Key()] && !r.opts.Late && v.all.Has(plan.Missing) &&
+		slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].State == Unknown })
 }
 
 // pastOf returns what to take back of one object, or nil, and what has to be left.
@@ -92,7 +98,7 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 	}
 	if first := r.effects[v.change][0]; first.Kind == plan.Create && r.sent[first.call].State != Made && v.object != nil {
 		// With no answer to its create, only its looks say that the object is the task's.
-		if r.opts.Late || !plan.Bare(v.c, first.Object(), v.object) {
+		if sent := scrub(r.Pending, r.fillObject(first.Object())); r.opts.Late || !plan.Resembles(v.c, sent, v.object) || !plan.Bare(v.c, sent, v.object) {
 			v.all.Made, r.sent[first.call].Checked = nil, false
 			return nil, leave("it looks like what " + r.Calls[first.call].Tool + " was to make, but may be someone else's")
 		}
@@ -167,7 +173,7 @@ func (r *run) remains(views []*view, back *Outcome) []Record {
 				record.Made = now.After
 			}
 		}
-		if late := scrub(r.Pending, r.replay(v.change, v.object, func(s Sent) bool { return s.MayLand })); plan.Differ(v.c, record.Before, late) &&
+		if late := scrub(r.Pending, r.replay(v.change, v.object, func(s Sent) bool { return s.MayLand || s.State == Unknown && r.inFlight(v) })); plan.Differ(v.c, record.Before, late) &&
 			!plan.Differ(v.c, record.Before, record.Made) {
 			record.Made, record.Possible = late, true
 		}

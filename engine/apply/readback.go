@@ -62,7 +62,7 @@ func (r *run) replay(change int, result *value.Object, test func(Sent) bool) *va
 }
 
 func wasMade(s Sent) bool { return s.State == Made }
-func wasSent(s Sent) bool { return s.State != NotSent }
+func wasSent(s Sent) bool { return s.State != NotSent && !s.Denied }
 
 // touched returns the changes that a call was sent for.
 func (r *run) touched() []int {
@@ -288,6 +288,9 @@ func (r *run) record(v *view) (Record, bool) {
 		record.Unread = "it reads the same before and after, as from a cache"
 		record.Unconfirmed = true
 	}
+	if v.stale() {
+		r.quoteAnswers(v.change)
+	}
 	if v.accepted.Has(plan.Unseen) {
 		r.stays(v.change, plan.Set, "the connector's reads don't show all that it set")
 	}
@@ -302,6 +305,15 @@ func (r *run) record(v *view) (Record, bool) {
 	}
 	changed := plan.Differ(v.c, record.Before, record.Made) || record.Replaced
 	return record, changed || !change.Bystander && !record.Confirmed()
+}
+
+// quoteAnswers passes on what a connector said in words to calls that do not show. It may have been a refusal.
+func (r *run) quoteAnswers(change int) {
+	for _, e := range r.effects[change] {
+		if said, ok := r.sent[e.call].Value.V.(string); ok && said != "" && len(said) <= 300 {
+			r.note(r.Calls[e.call].Tool + " answered " + value.Literal(said))
+		}
+	}
 }
 
 // stays marks the calls with that kind of effect on an object as ones that nothing takes back.

@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
+
+// denial matches a failure that a service gives in place of making a call, never after it.
+var denial = regexp.MustCompile(`(?i)\balready\b|\bduplicate\b|\bconflict\b|\bforbidden\b|unauthori[sz]ed|(^|status:? |code:? |HTTP |error:? )40[139]\b`)
 
 // send makes one call.
 func (r *run) send(ctx context.Context, i int) error {
@@ -20,7 +24,7 @@ func (r *run) send(ctx context.Context, i int) error {
 	}
 	sent, err := r.write(ctx, i, args)
 	if sent.State == Failed && r.removedAnyway(ctx, i, &sent) {
-		sent.State, sent.Error, err = Made, "", nil
+		sent.State, sent.Error, sent.Denied, err = Made, "", false, nil
 		r.note(r.Calls[i].Tool + " answered with a failure, but a read shows that it worked")
 	}
 	sent.Args = args
@@ -52,6 +56,7 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 		sent.Value.V, err = refused.Answer.Value, nil // the failure is the object's own data, as in a job that failed
 	case errors.As(err, &refused):
 		sent.State, sent.Error = Failed, refused.Message
+		sent.Denied = len(call.Effects) <= 1 && denial.MatchString(refused.Message)
 	default:
 		sent.State, sent.Error, sent.MayLand = Unknown, err.Error(), errors.Is(err, connector.ErrTimeout)
 	}

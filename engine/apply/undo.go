@@ -118,6 +118,8 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 		return "it was deleted since"
 	case record.Before == nil && plan.Differ(c, record.Made, record.After):
 		return "someone else has added to it (" + strings.Join(plan.Differences(c, record.Made, record.After), ", ") + ")"
+	case record.Before == nil && len(plan.Gained(c, accepted, current)) > 0:
+		return "it changed since (" + strings.Join(plan.Gained(c, accepted, current), ", ") + ")"
 	case !plan.Differ(c, record.After, current):
 	case plan.Differ(c, accepted, current):
 		return "it changed since (" + strings.Join(plan.Differences(c, record.After, current), ", ") + ")"

@@ -122,8 +122,11 @@ func (r *Reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.
 	switch {
 	case raw != nil:
 		return []*Object{gotten(c, ids[0], raw)}, nil
-	case value.Empty(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
+	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
 		return []*Object{nil}, nil
+	}
+	if o, _ := r.inList(ctx, c, ids[0]); o != nil {
+		return []*Object{o}, nil // the get answers in prose, and the list in data
 	}
 	return nil, notData(c, c.Get, answer)
 }
@@ -199,6 +202,14 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 		return nil, fmt.Errorf("%s %s: %w", c.Name, plan.Ref{ID: id}.Name(), ErrNotListed)
 	}
 	return nil, nil
+}
+
+// isNothing reports whether an answer is null or empty, alone or in an envelope.
+func isNothing(v any) bool {
+	if o := asObject(v); o.Len() == 1 {
+		return isNothing(o.Get(o.Keys()[0])) && !o.Has("error")
+	}
+	return value.Empty(v) || v == "null"
 }
 
 func isShort(text string) bool {

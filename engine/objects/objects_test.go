@@ -176,6 +176,8 @@ func TestAScopedKeyAndLinesWithTheirOwnTool(t *testing.T) {
 func TestMissingNeedsEvidence(t *testing.T) {
 	for answer, missing := range map[string]bool{
 		"!note n1 not found":                  true,
+		"null":                                true,
+		`{"note":null}`:                       true,
 		"!404":                                true,
 		"No note with that id":                true,
 		"!note 512 not found":                 true,

@@ -143,6 +143,7 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 		n.needs, after = append(n.needs, after...), []*node{n}
 		if lost := p.unrestorable(s.c, current, send.Keys()); len(lost) > 0 && !s.disposable && s.maker == nil {
 			n.stays("the connector has no way to put " + strings.Join(lost, ", ") + " back as it was")
+			n.Partly = len(lost) < send.Len()
 		}
 	}
 }

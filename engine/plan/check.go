@@ -42,7 +42,7 @@ func suggest(name string, known []string, otherwise string) string {
 		return "did you mean " + near + "?"
 	}
 	if len(known) == 0 {
-		return "the connector has no tool to change it"
+		return "no tool is known to change it; if one does, call that tool as it is"
 	}
 	return otherwise + strings.Join(known, ", ")
 }
@@ -73,7 +73,7 @@ func (k *checker) edited(where string, c *catalog.Collection, base, edited *valu
 // readOnlyFix points from a field as it is read, state, to the way it is written, stateId.
 func readOnlyFix(name string, known []string) string {
 	for _, other := range known {
-		if strings.HasPrefix(value.Fold(other), strings.TrimSuffix(value.Fold(name), "s")) {
+		if shownAs([]string{other}, name) {
 			return "set " + other + " instead"
 		}
 	}

@@ -191,6 +191,9 @@ func (p *planner) snapshot(call *Call, u use) string {
 	case change.After == nil:
 		return "what it changes was not found beforehand"
 	case u.kind == Delete:
+		if root.Create != nil {
+			noteLosses(call, root, change.After)
+		}
 		p.record(call, Effect{Change: i, Kind: Delete})
 		p.addDependents(call, u.ref)
 		return deleteStays(root, true)
@@ -201,6 +204,7 @@ func (p *planner) snapshot(call *Call, u use) string {
 	why := p.snapshotInside(call, u, i)
 	if len(u.unbound) > 0 && (u.kind == Set || u.kind == Create) {
 		p.record(call, Effect{Change: i, Kind: Touch})
+		call.Partly = true
 		why = cmp.Or(why, "no field stands for its argument "+strings.Join(u.unbound, ", "))
 	}
 	if change.Before == nil && root.Delete != nil {
@@ -265,6 +269,7 @@ func (p *planner) snapshotInside(call *Call, u use, change int) string {
 		lost := p.unrestorable(c, current, slices.DeleteFunc(u.fields.Keys(), func(name string) bool { return same(current, u.fields, name) }))
 		p.record(call, Effect{Change: change, Kind: Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.fields)}})
 		if len(lost) > 0 {
+			call.Partly = len(lost) < u.fields.Len()
 			return "the connector has no way to put " + strings.Join(lost, ", ") + " back as it was"
 		}
 		return ""

@@ -134,6 +134,8 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 		n.rank, n.Final = rankDelete, true
 		if c.Create == nil {
 			n.Stays = "the connector has no tool to add " + one(c.Name) + " again"
+		} else if !p.revert {
+			noteLosses(n.Call, c, line)
 		}
 	}
 }

@@ -222,7 +222,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		p.problem(s.where, "the connector has no tool to delete "+one(s.c.Name), "")
 	case known && current == nil:
 		if !p.revert {
-			p.problem(s.where, "it does not exist", "")
+			p.problem(s.where, "it does not exist", "delete takes a key, or an object from .get()")
 		}
 	case known && e.Base != nil && p.changedSince(s.c, e, current):
 		m := merger{revert: p.revert}
@@ -235,6 +235,9 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		}
 		n.rank, n.Final = rankDelete, true
 		n.Stays = deleteStays(s.c, known)
+		if !p.revert {
+			noteLosses(n.Call, s.c, current)
+		}
 		p.addDependents(n.Call, e.Ref)
 	}
 }
@@ -254,7 +257,7 @@ func (p *planner) changedSince(c *catalog.Collection, e *Edit, current *value.Ob
 	if p.Pending.In(current) {
 		return false // the task itself has added to it
 	}
-	return slices.ContainsFunc(Differences(c, e.Base, current), func(name string) bool {
+	return len(Gained(c, e.Base, current)) > 0 && !e.Partial || slices.ContainsFunc(Differences(c, e.Base, current), func(name string) bool {
 		return !e.Partial || e.Base.Has(name) && value.Kind(e.Base.Get(name)) == value.Kind(current.Get(name))
 	})
 }

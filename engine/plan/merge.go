@@ -123,7 +123,11 @@ func (m *merger) lines(where string, c *catalog.Collection, base, edited, curren
 	theirs := invert(toCurrent, len(current)) // -1: a line that someone else added
 
 	for i, j := range toEdited {
-		if at := toCurrent[i]; j < 0 && at >= 0 && keyOf(c, asObject(base[i])) != nil && Differ(c, asObject(base[i]), asObject(current[at])) {
+		at := toCurrent[i]
+		if j >= 0 || at < 0 || keyOf(c, asObject(base[i])) == nil {
+			continue
+		}
+		if was, now := asObject(base[i]), asObject(current[at]); Differ(c, was, now) || len(Gained(c, was, now)) > 0 {
 			m.conflict(lineName(where, c, asObject(base[i]), i), "it was changed by someone else, so it is not removed")
 			theirs[at] = -1
 		}

@@ -146,7 +146,7 @@ func (batch *node) absorb(n *node) bool {
 	}
 	n.place = batch.place
 	batch.items, batch.Effects = append(batch.items, n.items...), append(batch.Effects, n.Effects...)
-	batch.Final = batch.Final || n.Final
+	batch.Final, batch.Partly = batch.Final || n.Final, batch.Partly || n.Partly || (batch.Stays == "") != (n.Stays == "")
 	if !strings.Contains(batch.Stays, n.Stays) {
 		batch.Stays = strings.TrimPrefix(batch.Stays+"; "+n.Stays, "; ")
 	}

@@ -206,6 +206,8 @@ type Call struct {
 	Slot      int           `json:"slot,omitempty"`  // set for a tool called as it is
 	Final     bool          `json:"final,omitempty"` // it deletes, sends, pays or runs, or no collection explains it
 	Stays     string        `json:"stays,omitempty"` // why nothing takes it back, or ""
+	// Partly says that Stays is about a part of what the call does, and that an undo takes back the rest.
+	Partly bool `json:"partly,omitempty"`
 	// Calls of one Stage may run together, apart from those that one Needs first.
 	Stage int   `json:"stage"`
 	Needs []int `json:"needs,omitempty"`

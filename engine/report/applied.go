@@ -36,9 +36,9 @@ func (w Writer) Applied(id string, out *apply.Outcome) string {
 	return t.String()
 }
 
-// partlyReversible reports whether an undo may take back some of a call. Of an update, it may be all but one field.
+// partlyReversible reports whether an undo may take back some of a call.
 func partlyReversible(call *plan.Call) bool {
-	return len(call.Effects) > 0 && (call.Stays == "" || call.Effects[0].Kind == plan.Set)
+	return len(call.Effects) > 0 && (call.Stays == "" || call.Partly)
 }
 
 // ReadBack says in a few words what reading back showed.
@@ -157,6 +157,8 @@ func (w Writer) gist(c *catalog.Collection, before, after *value.Object) string 
 	for i, name := range parts {
 		if f := c.FieldNamed(name); f != nil && (f.Schema.Enum() != nil || f.Schema.Is("boolean")) {
 			parts[i] += "=" + value.Text(after.Get(name))
+		} else if after.Get(name) == nil {
+			parts[i] += " cleared"
 		}
 	}
 	if len(parts) == 0 {

@@ -73,12 +73,19 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 			t.add("✗ Not put back: %s: %s", w.sentCall(back, i), w.clip(sent.Error, 200))
 		}
 	}
-	stays := w.calls(out, func(_ *plan.Call, sent apply.Sent) bool { return sent.State == apply.Made && sent.Stays != "" })
+	stays := w.calls(out, func(call *plan.Call, sent apply.Sent) bool {
+		return sent.State == apply.Made && sent.Stays != "" && !call.Partly
+	})
 	if len(stays) > 0 {
 		t.add("! %d call(s) stay made, so don't repeat them:", len(stays))
 		t.list("  ", stays, 50)
 	}
 	t.list("! ", problemLines(out.Left), 10)
+	for i, call := range out.Plan.Calls {
+		if call.Partly && call.Final && out.Sent[i].State == apply.Made {
+			t.add("! %s: %s", w.sentCall(out, i), call.Stays)
+		}
+	}
 	for i, sent := range out.Sent {
 		switch {
 		case sent.MayLand:

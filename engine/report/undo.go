@@ -25,6 +25,17 @@ func (w Writer) NothingToUndo(task *journal.Entry, p *plan.Plan) string {
 	t := w.text()
 	t.add("Undo %s", task.ID)
 	w.notUndone(t, task, p)
+	var unsure []string
+	for _, o := range task.Objects {
+		if o.Meta.Has("unconfirmed") {
+			unsure = append(unsure, plan.Ref{ID: o.ID}.Name())
+		}
+	}
+	if len(unsure) > 0 {
+		t.add("? No read confirms what the task did to %s, so no call is made. What was there before: mcpdelta show %s", few(unsure), task.ID)
+		t.add("Nothing changed.")
+		return t.String()
+	}
 	t.add("There is nothing to undo. Nothing changed.")
 	return t.String()
 }

@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// This file is about the lists in an object that no tool writes, such as
+// attachments. They go with it when it is deleted, and a copy does not have them.
+
+// lostWith names what a copy of a deleted object or line would lack.
+func lostWith(c *catalog.Collection, o *value.Object) []string {
+	var names []string
+	known := changeable(c)
+	for name, v := range o.All() {
+		list, _ := v.([]any)
+		lines := c.LinesIn(name)
+		switch {
+		case len(list) == 0 || slices.Contains(Writable(c), name):
+		case !slices.Contains(known, name) && !shownAs(known, name) || lines != nil && lines.Create == nil && c.Create.Takes(name) == nil:
+			names = append(names, name)
+		case lines == nil:
+		case lines.List != nil && lines.List.Paging != nil && lines.List.Paging.Cursor == nil && lines.List.Paging.Page == nil && lines.List.Paging.Offset == nil:
+			names = append(names, name+" past those that "+lines.List.Tool+" shows")
+		default:
+			for _, line := range list {
+				names = append(names, lostWith(lines, asObject(line))...)
+			}
+		}
+	}
+	return distinct(names)
+}
+
+// shownAs reports whether name is how one of the writable fields is read: labels, for labelIds.
+func shownAs(writable []string, name string) bool {
+	return slices.ContainsFunc(writable, func(other string) bool {
+		return strings.HasPrefix(value.Fold(other), strings.TrimSuffix(value.Fold(name), "s"))
+	})
+}
+
+// noteLosses marks a delete that an undo takes back only in part.
+func noteLosses(call *Call, c *catalog.Collection, o *value.Object) {
+	if lost := lostWith(c, o); len(lost) > 0 && call.Stays == "" {
+		call.Stays, call.Partly = "a copy of the "+c.Name+" will lack its "+strings.Join(lost, ", "), true
+	}
+}
+
+// Gained names the lists that no tool writes and that are longer now than they were.
+func Gained(c *catalog.Collection, was, now *value.Object) []string {
+	var names []string
+	for name, v := range now.All() {
+		if list, ok := v.([]any); ok && len(list) > len(was.List(name)) && was.Has(name) && !slices.Contains(changeable(c), name) && !shownAs(changeable(c), name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
