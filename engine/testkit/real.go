@@ -45,7 +45,10 @@ func Chromium(t testing.TB) string {
 func Gitea(t testing.TB) string {
 	t.Helper()
 	Heavy(t)
-	return Program(t, "gitea")
+	// Under root it runs as another user, who may not see the folder that a link to it is in.
+	path, err := filepath.EvalSymlinks(Program(t, "gitea"))
+	Must(t, err)
+	return path
 }
 
 // NodeDir returns a folder whose node_modules holds the packages of
