@@ -3,6 +3,7 @@ package connector
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,8 +108,8 @@ func wrappedText(structured any) (string, bool) {
 // sentenceLength is the most that may be dropped in favour of the JSON beside it.
 const sentenceLength = 200
 
-// jsonStart matches a sentence, a code fence, or both, up to where JSON could begin.
-var jsonStart = regexp.MustCompile("^(?:([^\\n{}]*?)(?::\\s*|\\s*\\n\\s*))??(```(?i:json)?\\s*)?[{\\[]")
+// jsonLead matches what may come before JSON: a sentence, a code fence, or both.
+var jsonLead = regexp.MustCompile("^(?:([^\\n{}]*?)(?::\\s*|\\s*\\n\\s*))??(```(?i:json)?\\s*)?$")
 
 // decodeText returns the JSON object or list that ends the text, and the
 // sentence before it. Any other text is prose, and is returned as both: JSON
@@ -118,8 +119,16 @@ func decodeText(text string) (v any, lead string) {
 	if v, ok := container(trimmed); ok {
 		return v, ""
 	}
-	if m := jsonStart.FindStringSubmatch(trimmed[:min(len(trimmed), sentenceLength)]); m != nil {
-		rest := trimmed[len(m[0])-1:]
+	head := trimmed[:min(len(trimmed), sentenceLength)]
+	// The sentence may have brackets of its own, so each one is tried.
+	for at := 1; at < len(head); at++ {
+		if head[at] != '{' && head[at] != '[' {
+			continue
+		}
+		m, rest := jsonLead.FindStringSubmatch(head[:at]), trimmed[at:]
+		if m == nil || json.Valid([]byte(m[1])) { // JSON lines, whose first would be lost
+			continue
+		}
 		if m[2] != "" {
 			rest = strings.TrimSpace(strings.TrimSuffix(rest, "```"))
 		}
@@ -127,7 +136,7 @@ func decodeText(text string) (v any, lead string) {
 			return v, m[1] + ":"
 		}
 	}
-	return text, trimmed[:min(len(trimmed), sentenceLength)]
+	return text, head
 }
 
 func container(text string) (any, bool) {

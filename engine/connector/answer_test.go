@@ -29,6 +29,8 @@ func TestDecodeText(t *testing.T) {
 		{[]string{"```json\n{\"a\":1}\n```"}, `{"a":1}`},
 		{[]string{"Here it is:\n```\n[]\n```\n"}, `[]`},
 		{[]string{`{"a":1}`, `{"a":2}`}, `[{"a":1},{"a":2}]`},
+		{[]string{"[1] result. See: [1]\n```json\n[{\"a\":1}]\n```"}, `[{"a":1}]`},
+		{[]string{"[1]\n[2]"}, prose},
 		{[]string{"2 results", `[1,2]`}, `[1,2]`},
 		{[]string{`{"id":7,"name":"login test","success":false,"error":"no button"}`}, `{"id":7,"name":"login test","success":false,"error":"no button"}`},
 		{[]string{`{"data":{"a":1},"errors":["partial"]}`}, `{"data":{"a":1},"errors":["partial"]}`},
