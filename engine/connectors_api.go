@@ -46,37 +46,43 @@ func (e *Engine) APIVersion() string {
 	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }
 
-// Overview returns an index of the connectors in at most indexBudget bytes, then
-// as much of their typed API as fits in budget. It uses only the tools that are
-// cached, and waits for the shapes of answers no longer than ctx lasts.
-func (e *Engine) Overview(ctx context.Context, indexBudget, budget int) string {
+// roomBreak parts the texts of a cached overview. No declaration holds a control character.
+const roomBreak = "\f"
+
+// Overview returns a text for each room: the rules and an index of the connectors
+// within headRoom, then as much of their typed API as fits. It uses only the tools
+// that are cached, and waits for the shapes of answers no longer than ctx lasts.
+func (e *Engine) Overview(ctx context.Context, headRoom int, rooms []int) []string {
+	texts := make([]string, len(rooms))
 	if err := e.pool.Refresh(); err != nil {
-		return "No connector works until the user mends the config: " + value.Clip(value.OneLine(err.Error()), 400) + "\n"
+		texts[0] = "No connector works until the user mends the config: " + value.Clip(value.OneLine(err.Error()), 400) + "\n"
+		return texts
 	}
 	conns := e.ownConnectors()
 	if len(conns) == 0 {
-		return "No connectors yet. The user adds them in a terminal, with mcpdelta switch or mcpdelta add.\n"
+		texts[0] = "No connectors yet. The user adds them in a terminal, with mcpdelta switch or mcpdelta add.\n"
+		return texts
 	}
-	path := filepath.Join(e.overviewDir(), fmt.Sprintf("%s-%s-%d-%d", e.APIVersion(), thisBuild(), indexBudget, budget))
+	path := filepath.Join(e.overviewDir(), fmt.Sprintf("%s-%s-%d-%s", e.APIVersion(), thisBuild(), headRoom, strings.Join(strings.Fields(strings.Trim(fmt.Sprint(rooms), "[]")), "-")))
 	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) < overviewLife {
-		if text, err := os.ReadFile(path); err == nil {
-			return string(text)
+		if text, err := os.ReadFile(path); err == nil && strings.Count(string(text), roomBreak) == len(rooms)-1 {
+			return strings.Split(string(text), roomBreak)
 		}
 	}
 	known := slices.DeleteFunc(slices.Clone(conns), func(conn *connector.Conn) bool { return conn.Cached() == nil })
 	all, _ := e.named(ctx, known) // the connectors left out are named just below
 	notes := connectorNotes(conns, all)
 	// Documents take the place of a connector's API, which would cost tokens on every turn.
-	for _, conn := range known {
-		if len(conn.Settings().Documents) > 0 {
-			notes += fmt.Sprintf("%s: use its documents tools; for a program, look up api:%[1]s\n", catalog.CodeName(conn.Name()))
-			all = slices.DeleteFunc(all, func(n catalog.Named) bool { return n.Name == conn.Name() })
-		}
+	for _, set := range e.DocumentSets(ctx) {
+		all = slices.DeleteFunc(all, func(n catalog.Named) bool { return n.Name == set.Connector })
 	}
-	text := notes + catalog.OverviewWithin(all, indexBudget-len(notes), budget-len(notes))
+	rooms = slices.Clone(rooms)
+	rooms[0] -= len(notes)
+	texts = catalog.Overview(all, headRoom-len(notes), rooms...)
+	texts[0] = notes + texts[0]
 	e.dropOverviews(overviewLife)
-	_ = config.WriteFile(path, []byte(text)) // without it, the next start is only slower
-	return text
+	_ = config.WriteFile(path, []byte(strings.Join(texts, roomBreak))) // without it, the next start is only slower
+	return texts
 }
 
 // connectorNotes names the connectors that are not ready, and those that only read.

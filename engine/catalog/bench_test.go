@@ -53,6 +53,6 @@ func BenchmarkInfer(b *testing.B) {
 func BenchmarkOverview(b *testing.B) {
 	all := inferAll(b, realCatalogs(b))
 	for b.Loop() {
-		Overview(all, 10_000)
+		Overview(all, 2000, 10_000)
 	}
 }

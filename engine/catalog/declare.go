@@ -24,7 +24,12 @@ type detail struct {
 	all     bool // keep even the notes that only repeat a name, every value of an enum, and every return type
 	args    int  // bytes of a tool's argument type, past which its nested objects are left out
 	answers int  // the same for a return type, and for an object's read-only fields
+
+	glossary *glossary // where long lines get a name; nil leaves them in place
 }
+
+// coveredAnswer bounds what has been seen of a tool's answers, where a collection's type tells it again.
+const coveredAnswer = 120
 
 var (
 	compact  = detail{about: 110, notes: 70, args: 1500, answers: 420}
@@ -44,20 +49,18 @@ func (d detail) within(size int, s *Schema, notes bool) string {
 	return text
 }
 
+// answer prints a return type in about size bytes. Unlike an argument's, it may leave out fields.
+func (d detail) answer(size int, s *Schema) string {
+	if text := d.within(size, s, false); len(text) <= size {
+		return text
+	}
+	return (&printer{brief: !d.all, depth: 1, width: size}).print(s)
+}
+
 func (d detail) printer() *printer { return &printer{notes: d.notes, brief: !d.all} }
 
 // Declare returns a connector's whole typed API: its collections, then every tool.
-func Declare(n Named) string {
-	var out strings.Builder
-	out.WriteString(n.Helpers)
-	for _, c := range n.Catalog.Collections {
-		out.WriteString(n.declareCollection(c, compact))
-	}
-	for _, t := range n.Catalog.Tools {
-		out.WriteString(n.declareTool(t, compact))
-	}
-	return out.String()
-}
+func Declare(n Named) string { return defined{}.write(n.entries()...) }
 
 // DeclarationFile returns the same API as a TypeScript .d.ts file, with nothing left out.
 func DeclarationFile(all []Named) string {
@@ -67,11 +70,11 @@ func DeclarationFile(all []Named) string {
 		code := CodeName(n.Name)
 		fmt.Fprintf(&out, "\ndeclare const %s: %[1]s.API;\ndeclare namespace %[1]s {\n", code)
 		for _, c := range n.Catalog.Collections {
-			fmt.Fprintf(&out, "  type %s = %s;\n", typeName(c), n.objectType(c, complete))
+			fmt.Fprintf(&out, "  type %s = %s;\n", typeName(c.Name), n.objectType(c, complete))
 		}
 		out.WriteString("  interface API {\n")
 		for _, c := range n.Catalog.Collections {
-			fmt.Fprintf(&out, "    %s: %s;\n", c.Name, n.methods(c, complete))
+			fmt.Fprintf(&out, "    %s: %s;\n", c.Name, n.methods(c, typeName(c.Name), complete))
 		}
 		for _, t := range n.Catalog.Tools {
 			if about := comment(clip(oneLine(t.Description), complete.about)); about != "" {
@@ -105,16 +108,22 @@ func (n Named) declareTool(t *Tool, d detail) string {
 	case reads != nil:
 		line += ": " + n.returns(t, d)
 	case d.all && t.Output != nil:
-		line += comment("writes; answers " + d.within(d.answers, t.Output, false))
+		line += comment("writes; answers " + d.answer(d.answers, t.Output))
 	}
 	about := oneLine(t.Description)
 	if !d.all {
 		about = firstSentence(t.Description)
 	}
-	if about != "" && (d.all || !c.covered(t)) {
+	if about != "" && (d.all || !c.covered(t) && !repeatsName(about, t)) {
 		line += " // " + clip(about, d.about)
 	}
 	return line + "\n"
+}
+
+// repeatsName reports whether a description has no word beyond the names of the tool and its arguments.
+func repeatsName(about string, t *Tool) bool {
+	known := nounOf(split(t.Name + " " + strings.Join(t.Input.Props(), " ")))
+	return !slices.ContainsFunc(nounOf(fillers.without(split(about))), func(word string) bool { return !slices.Contains(known, word) })
 }
 
 // access returns how a program reaches the tool: by its code name, unless another tool has that too.
@@ -147,34 +156,19 @@ func parameter(name string, s *Schema, d detail) string {
 
 func (n Named) returns(t *Tool, d detail) string {
 	if t.Output != nil {
-		return "Promise<" + d.within(d.answers, t.Output, false) + ">"
+		return "Promise<" + d.answer(d.answers, t.Output) + ">"
 	}
 	if n.Seen != nil && n.Seen.Tools[t.Name] != nil {
-		return "Promise<" + d.within(d.answers, n.Seen.Tools[t.Name].schema(), false) + ">" + comment("as seen")
+		if !d.all && n.Catalog.covered(t) {
+			d.answers = coveredAnswer
+		}
+		return "Promise<" + d.answer(d.answers, n.Seen.Tools[t.Name].schema()) + ">" + comment("as seen")
 	}
 	return "Promise<any>"
 }
 
-// declareCollection returns two lines: the type of its objects, and its methods.
-func (n Named) declareCollection(c *Collection, d detail) string {
-	return fmt.Sprintf("type %s = %s\n%s.%s: %s\n", typeName(c), n.objectType(c, d), CodeName(n.Name), c.Name, n.methods(c, d))
-}
-
-// typeName avoids the names that the declarations themselves use.
-func typeName(c *Collection) string {
-	var name strings.Builder
-	for _, word := range split(c.Name) {
-		letters := []rune(word)
-		name.WriteString(strings.ToUpper(string(letters[:1])) + string(letters[1:]))
-	}
-	if text := name.String(); !value.Identifier(text) || slices.Contains([]string{"Record", "Promise", "Partial", "API"}, text) {
-		return "The" + text
-	}
-	return name.String()
-}
-
-func (n Named) methods(c *Collection, d detail) string {
-	typ := typeName(c)
+// methods returns what a collection offers. typ names the type of its objects.
+func (n Named) methods(c *Collection, typ string, d detail) string {
 	var methods []string
 	if c.List != nil {
 		all := "all(" + parameter("q", n.Catalog.query(c), d) + "): Promise<" + typ + "[]>"
@@ -188,7 +182,7 @@ func (n Named) methods(c *Collection, d detail) string {
 	}
 	methods = append(methods, "get(key: "+keyType(c)+"): Promise<"+typ+">")
 	if c.Create != nil {
-		methods = append(methods, "create(o: "+createType(c)+"): Promise<"+typ+">")
+		methods = append(methods, "create(o: "+createType(c, typ)+"): Promise<"+typ+">")
 	}
 	if c.Delete != nil {
 		methods = append(methods, "delete(key: "+keyType(c)+" | "+typ+"): Promise<void>")
@@ -245,7 +239,7 @@ func keyType(c *Collection) string {
 }
 
 // createType spells out what a new object needs, and leaves the rest to its type.
-func createType(c *Collection) string {
+func createType(c *Collection, typ string) string {
 	var members []string
 	rest := len(c.Fields) + len(c.Lines)
 	for _, arg := range c.Create.Args {
@@ -257,7 +251,7 @@ func createType(c *Collection) string {
 		}
 		members = append(members, member(arg.Name, false, compact.within(200, arg.Schema, false)))
 	}
-	switch partial := "Partial<" + typeName(c) + ">"; {
+	switch partial := "Partial<" + typ + ">"; {
 	case members == nil:
 		return partial
 	case rest > 0:
@@ -329,7 +323,11 @@ func (c *Collection) linesType(answer *Schema, d detail) string {
 	if c.Item == nil {
 		d.answers /= 3
 		written, extra := c.members(answer, d)
-		typ = braces(append(written, extra...)) + "[]"
+		typ = braces(append(written, extra...))
+		if d.glossary != nil && len(typ) >= minNamedLines {
+			typ = d.glossary.define(c.Name, typ).name
+		}
+		typ += "[]"
 	}
 	var can []string
 	for _, ability := range []struct {
@@ -349,7 +347,7 @@ func (c *Collection) linesType(answer *Schema, d detail) string {
 	return typ + comment(strings.Join(can, ", "))
 }
 
-// readOnly returns the members of answer that are not among names. Those past the detail's size are only counted.
+// readOnly returns the members of answer that are not among names. Those past the detail's size are only named.
 func readOnly(answer *Schema, names []string, optional bool, d detail) []string {
 	props := filter(answer.Props(), func(name string) bool { return !slices.Contains(names, name) })
 	var members []string
@@ -359,8 +357,8 @@ func readOnly(answer *Schema, names []string, optional bool, d detail) []string 
 		if len(typ) > d.answers/5 {
 			typ = "any"
 		}
-		if size += len(name) + len(typ); size > d.answers {
-			return append(members, "[k: string]: any"+comment(fmt.Sprintf("%d more", len(props)-i)))
+		if size += len("readonly : ; ") + len(name) + len(typ); size > d.answers {
+			return append(members, anyOthers(props[i:], d.answers/2))
 		}
 		members = append(members, "readonly "+member(name, optional || !answer.Requires(name), typ))
 	}

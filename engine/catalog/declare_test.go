@@ -26,7 +26,7 @@ my_desk.ticket: { all(q?: { status?: "open" | "closed" }): Promise<Ticket[]> /* 
 my_desk.list_tickets(a?: { status?: "open" | "closed"; cursor?: string }): Promise<any>
 my_desk.get_ticket(a: { id: string }): Promise<{ id: string }> /* as seen */
 my_desk.create_ticket(a: { title: string; kind?: string })
-my_desk.update_ticket(a: { id: string; title?: string; labels?: string[]; due?: string /* A day, as YYYY-MM-DD */ })
+my_desk.update_ticket(a: { id: string; title?: string; labels?: string[]; due?: string })
 my_desk.add_comment(a: { ticket: string; body: string })
 my_desk.send_digest(a: { to: string }) // Email a digest
 `
@@ -44,17 +44,69 @@ func TestOverviewFitsAnyBudget(t *testing.T) {
 	backward := slices.Clone(all)
 	slices.Reverse(backward)
 	for _, budget := range []int{0, 30, 200, 1000, 4000, 100_000} {
-		text := Overview(all, budget)
-		if len(text) > budget || text != Overview(backward, budget) {
+		text := Overview(all, budget, budget)[0]
+		if len(text) > budget || text != Overview(backward, budget, budget)[0] {
 			t.Errorf("in %d bytes, it has %d, or depends on the order", budget, len(text))
 		}
 		whole := strings.Contains(text, Declare(all[0])) && strings.Contains(text, Declare(all[1]))
-		if budget >= 200 && (!strings.Contains(text, "tickets") || whole == strings.Contains(text, lookUp)) {
+		if budget >= 1000 && (!strings.Contains(text, "tickets") || whole == strings.Contains(text, lookUp)) {
 			t.Errorf("in %d bytes, it must name each connector, and say whether more is to be had:\n%s", budget, text)
 		}
 	}
-	if text := Overview(all, 1000); !strings.Contains(text, "tickets.ticket: {") || strings.Contains(text, "tickets.get_ticket") && !strings.Contains(text, "send_digest") {
+	if text := Overview(all, 2000, 2000)[0]; !strings.Contains(text, "tickets.ticket: {") || strings.Contains(text, "tickets.get_ticket") && !strings.Contains(text, "send_digest") {
 		t.Errorf("collections come first, then what they do not cover:\n%s", text)
+	}
+}
+
+func TestADeepCollectionComesFirstInSmallRooms(t *testing.T) {
+	rooms := []int{1900, 1800, 1800}
+	texts := Overview(demos(t)[1:], 1900, rooms...)
+	for i, text := range texts {
+		if len(text) > rooms[i] {
+			t.Errorf("room %d has %d bytes", i, len(text))
+		}
+	}
+	text, from := strings.Join(texts, ""), 0
+	for _, want := range []string{"type ConditionOperator = ", "type Control = ", "type Testcase = ", "steps: Step[]", "test_lab.testcase: {", "// Not shown of test_lab: "} {
+		at := strings.Index(text[from:], want)
+		if at < 0 {
+			t.Fatalf("no %q after byte %d of:\n%s", want, from, text)
+		}
+		from += at
+	}
+	for _, text := range []string{text, readOn(t, demos(t), "api:test.lab"), readOn(t, demos(t), "api:test.lab.testcase"), Find(demos(t), "update a step")} {
+		if times := strings.Count(text, `"ifStringEqual"`); times != 1 {
+			t.Errorf("an enum is spelled out %d times in:\n%s", times, text)
+		}
+	}
+}
+
+func TestOnlyTheRulesThatApplyAreGiven(t *testing.T) {
+	desk, plain := demos(t)[0], Named{Name: "mail", Catalog: inferred(t, "send_mail(to!)")}
+	browser := Named{Name: "web", Catalog: desk.Catalog, Helpers: "web.goto(url: string)\n"}
+	for want, all := range map[string][]Named{
+		objectRule + linesRule + toolRule + changeRule: {desk},
+		toolRule + liveRule:                            {browser},
+		toolRule + changeRule + liveRule:               {plain, browser},
+	} {
+		if got := Overview(all, 2000, 10_000)[0]; !strings.HasPrefix(got, want+"Connectors: ") {
+			t.Errorf("got:\n%swant:\n%s", got, want)
+		}
+	}
+	if got := readOn(t, []Named{browser}, "api:web.goto"); got != browser.Helpers {
+		t.Errorf("a helper is looked up as %s", got)
+	}
+}
+
+func TestAWideAnswerIsCapped(t *testing.T) {
+	wide := &value.Object{}
+	for i := range 90 {
+		wide.Set(fmt.Sprint("field", i), true)
+	}
+	seen := &Seen{Tools: map[string]*Shape{"get_stats": ShapeOf(wide)}}
+	got := Declare(Named{Name: "s", Catalog: inferred(t, "get_stats(): Get stats"), Seen: seen})
+	if len(got) > 550 || !strings.Contains(got, "{ field0: boolean; ") || !strings.HasSuffix(got, " more */ }> /* as seen */\n") {
+		t.Error(got)
 	}
 }
 

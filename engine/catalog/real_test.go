@@ -55,7 +55,7 @@ func TestEveryRealToolCanBeLookedUp(t *testing.T) {
 		whole := readOn(t, all, "api:"+n.Name)
 		for _, tool := range n.Catalog.Tools {
 			call := CodeName(n.Name) + n.Catalog.access(tool) + "("
-			if !strings.Contains(whole, "\n"+call) || !strings.HasPrefix(readOn(t, all, "api:"+n.Name+"."+tool.Name), call) {
+			if !strings.Contains(whole, "\n"+call) || !strings.Contains("\n"+readOn(t, all, "api:"+n.Name+"."+tool.Name), "\n"+call) {
 				t.Errorf("%s is not declared", call)
 			}
 		}
@@ -68,7 +68,7 @@ func TestTheAPIIsSmallerThanTheToolLists(t *testing.T) {
 	for _, raw := range pair {
 		own += len(value.Marshal(value.MustParse(string(raw)).(*value.Object).Get("tools")))
 	}
-	text := Overview(inferAll(t, pair), 1<<20)
+	text := Overview(inferAll(t, pair), 2000, 1<<20)[0]
 	t.Logf("memory and filesystem: %d bytes, against %d of tool lists", len(text), own)
 	if len(text)*10 > own*3 {
 		t.Errorf("the API has %d bytes, over 30%% of the tool lists' %d: too little is left for the rules", len(text), own)

@@ -17,6 +17,7 @@ const maxBriefEnum = 30
 // A printer writes schemas as TypeScript types, each on one line.
 type printer struct {
 	depth int // levels of objects to spell out, or 0 for all
+	width int // bytes of an object's members, past which they are only named, or 0 for all
 	notes int // bytes of each property's description to keep as a comment
 	// brief leaves out the notes that only repeat a name, and the end of a long enum.
 	brief bool
@@ -100,7 +101,10 @@ func (p *printer) object(v *variant, level int) string {
 		return "Record<string, " + union(p.choices(v.others, level)) + ">"
 	}
 	members := make([]string, 0, len(v.names))
-	for _, name := range v.names {
+	for i, name := range v.names {
+		if p.width > 0 && len(braces(members)) > p.width*2/3 {
+			return braces(append(members, anyOthers(v.names[i:], p.width/3)))
+		}
 		prop := v.props[name]
 		members = append(members, member(name, !slices.Contains(v.required, name), union(p.choices(prop, level)))+p.note(prop))
 	}
@@ -108,6 +112,21 @@ func (p *printer) object(v *variant, level int) string {
 		members = append(members, "[k: string]: any")
 	}
 	return braces(members)
+}
+
+// anyOthers returns the member that stands for fields whose types are left out.
+func anyOthers(names []string, size int) string {
+	return "[k: string]: any" + comment(oneLine(someOf(names, size)))
+}
+
+// someOf lists the names that fit in size bytes, and counts the rest.
+func someOf(names []string, size int) string {
+	for i, name := range names {
+		if size -= len(name) + len(", "); size < 0 {
+			return strings.Join(append(names[:i:i], fmt.Sprintf("%d more", len(names)-i)), ", ")
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 func (p *printer) note(s *Schema) string {

@@ -17,6 +17,8 @@ type param struct {
 	about  string // paid for on every turn, so only what the name does not say
 	items  *param // of an array
 	fields []param
+	// told leaves the fields out of the schema, since a description gives them in fewer tokens.
+	told bool
 }
 
 func (p param) schema() *value.Object {
@@ -26,6 +28,9 @@ func (p param) schema() *value.Object {
 	}
 	if p.items != nil {
 		schema.Set("items", p.items.schema())
+	}
+	if p.told {
+		return schema
 	}
 	for _, field := range p.fields {
 		schema.SetAt([]string{"properties", field.name}, field.schema())

@@ -27,10 +27,11 @@ A line belongs to the one above that is indented less. Quote values as in JSON; 
 // formsRef is the ref that gives the forms and limits, where a description has no room for them all.
 const formsRef = "?"
 
-// documentTools returns the tools of each connector that is served as documents.
-func (s *server) documentTools(ctx context.Context) []tool {
-	var tools []tool
+// documentTools returns the tools of each connector that is served as documents,
+// and a note that sends the model from delta to them.
+func (s *server) documentTools(ctx context.Context) (tools []tool, note string) {
 	sets := s.engine.DocumentSets(ctx)
+	var ways []string
 	for _, set := range sets {
 		prefix := ""
 		if len(sets) > 1 {
@@ -40,8 +41,12 @@ func (s *server) documentTools(ctx context.Context) []tool {
 			t.name = prefix + t.name
 			tools = append(tools, t)
 		}
+		ways = append(ways, fmt.Sprintf("%s, use the tools %sread, %[2]sfind and %[2]swrite", catalog.CodeName(set.Connector), prefix))
 	}
-	return tools
+	if ways != nil {
+		note = "For " + value.Clip(strings.Join(ways, "; for "), 300) + "; a program must first look up api:CONNECTOR.\n"
+	}
+	return tools, note
 }
 
 // toolPrefix returns what opens the names of a connector's tools: its own

@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -46,69 +45,66 @@ func (g *guide) names() (names []string) {
 // left for instructions, given that much room.
 func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []tool, instructions string) {
 	tools = mainTools()
-	extra := s.documentTools(ctx)
-	total := upFront
+	extra, note := s.documentTools(ctx)
+	tools[0].about += note
+	recipes, last := s.guide.recipes, len(tools)-1
+
+	total := upFront - len(recipes)
 	for _, t := range slices.Concat(tools, extra) {
 		total -= len(t.about)
 	}
-	rooms := []int{s.app.description - len(rules)}
+	total = max(total, smallestCap)
+	rooms := []int{s.app.description - len(tools[0].about)}
 	for _, t := range tools[1:] {
 		rooms = append(rooms, s.app.description-len(t.about)-len(continued))
 	}
-	rooms = append(rooms, max(instructionsRoom-len(continued), 0))
-	budget := 0
-	for _, room := range rooms {
-		budget += room
+	rooms[last] -= len(recipes)
+	rooms = append(rooms, instructionsRoom-len(continued))
+	for i := range rooms {
+		rooms[i] = max(min(rooms[i], total), 0)
+		total -= rooms[i]
 	}
-	budget = max(min(budget, total), smallestCap)
 
-	texts := pack(rooms, s.engine.Overview(ctx, smallestCap-len(rules), budget-len(s.guide.recipes))+s.guide.recipes)
-	tools[0].about += texts[0]
-	for i, text := range texts[1:] {
-		switch {
-		case text == "":
-		case i+1 < len(tools):
-			tools[i+1].about += continued + text
-		default:
-			instructions = continued + text
+	for i, text := range s.engine.Overview(ctx, smallestCap-len(tools[0].about), rooms) {
+		if i > 0 && text != "" {
+			text = continued + text
+		}
+		if i <= last {
+			tools[i].about += text
+		} else {
+			instructions = text
 		}
 	}
+	// The last tool kept room for the recipes, but an earlier one is likelier to be read.
+	roomy := slices.IndexFunc(tools[:last], func(t tool) bool { return len(t.about)+len(recipes) <= s.app.description })
+	if roomy < 0 {
+		roomy = last
+	}
+	tools[roomy].about += recipes
 	return append(tools, extra...), instructions
 }
 
-// toolLine matches the declaration of a tool.
-var toolLine = regexp.MustCompile(`^[^\s(]+\(a?[?:)]`)
+// longLookUp is the size from which a look-up leaves out what the model has read.
+const longLookUp = 4000
 
-// pack shares declarations out among rooms, each whole and in the first that has
-// space. Tools choose last, and one that fits nowhere is left to be looked up.
-func pack(rooms []int, text string) []string {
-	var units []string
+// withoutRepeats drops from a long look-up the rules and types that delta and
+// delta_read describe. An app may not have loaded the rest of the guide.
+// Every tool and collection stays.
+func (g *guide) withoutRepeats(text string) string {
+	if len(text) < longLookUp {
+		return text
+	}
+	g.mu.Lock()
+	known := "\n" + g.tools[0].about + "\n" + g.tools[1].about
+	g.mu.Unlock()
+	var out strings.Builder
 	for line := range strings.Lines(text) {
-		// A type goes with the collection that follows it.
-		if n := len(units); n > 0 && strings.HasPrefix(units[n-1], "type ") && strings.Count(units[n-1], "\n") == 1 {
-			units[n-1] += line
-		} else {
-			units = append(units, line)
+		word, _, _ := strings.Cut(line, " ")
+		if declares := strings.ContainsAny(word, ".["); declares || !strings.Contains(known, "\n"+line) {
+			out.WriteString(line)
 		}
 	}
-	left, places := slices.Clone(rooms), make([]int, len(units))
-	for _, tools := range []bool{false, true} {
-		for i, unit := range units {
-			if toolLine.MatchString(unit) != tools {
-				continue
-			}
-			if places[i] = slices.IndexFunc(left, func(room int) bool { return len(unit) <= room }); places[i] >= 0 {
-				left[places[i]] -= len(unit)
-			}
-		}
-	}
-	texts := make([]string, len(rooms))
-	for i, place := range places {
-		if place >= 0 {
-			texts[place] += units[i]
-		}
-	}
-	return texts
+	return out.String()
 }
 
 // refresh follows a change of the connectors or their tools. A shortcut that was

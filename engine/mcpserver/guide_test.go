@@ -156,10 +156,29 @@ func TestDocumentsTakeThePlaceOfAConnectorsAPI(t *testing.T) {
 	h, _ := ticketsHome(t)
 	h.Set("tickets", "documents", []string{"ticket"})
 	app := connect(t, h, guest{})
-	if testkit.Contains(t, app.guide(), "tickets: use its documents tools"); strings.Contains(app.guide(), "tickets.ticket") {
+	if testkit.Contains(t, app.guide(), "For tickets, use the tools read, find and write"); strings.Contains(app.guide(), "tickets.ticket") {
 		t.Error(app.guide())
 	}
 	testkit.Contains(t, app.call("delta_read", "refs", "api:tickets"), "tickets.ticket: {")
+}
+
+func TestReadLooksUpAndPlansInOneCall(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{})
+	testkit.Contains(t, app.call("delta_read", "code", closeTicket, "refs", "api:tickets.add_comment"), "1 call(s) planned", "tickets.add_comment(a: {")
+	testkit.Contains(t, app.call("delta_read", "code", "return 7", "refs", "api:tikets"), "Returned: 7", "did you mean tickets?")
+	tickets.WantWrites()
+}
+
+func TestALongLookUpLeavesOutTheTypesGivenUpFront(t *testing.T) {
+	h := testkit.NewHome(t)
+	h.Demo("lab", "testlab")
+	app := connect(t, h, guest{})
+	testkit.Contains(t, app.guide(), "lab.testcase: {", "type ConditionOperator = ")
+	text := app.call("delta_read", "refs", "api:lab")
+	if testkit.Contains(t, text, "lab.testcase: {", "lab.testlab_testcase_get("); strings.Contains(text, "type ConditionOperator = ") {
+		t.Error(text)
+	}
 }
 
 func TestASlowOrDeadConnectorAffectsNoOther(t *testing.T) {

@@ -14,18 +14,12 @@ import (
 )
 
 // rules are the first that a model reads, and every byte is paid for on every
-// turn. With the index they must fit in 2,048 bytes.
-const rules = `Do a whole task on the connectors below as one JavaScript program (top-level await): read, decide, change, return a short result.
-A collection's objects change like values, with no save call. With made-up names:
-for (const { id } of await shop.order.all({ status: "open" })) { const o = await shop.order.get(id); o.status = "late"; o.notes.push({ body: "Sorry" }) }
-.all() gives every page, without lines (notes); .get(key or name) gives one with its lines, or throws.
-Call a tool as await shop.tool({…}). A read runs at once and gives a copy. A write waits for the end and gives a placeholder (r.id) for later writes only; await world.commit() makes the changes so far.
-At the end all changes are checked, made all or nothing, read back and reported, so don't verify or dry-run unasked. No fetch, files or imports.
-`
+// turn. The engine's overview goes on with those that depend on the connectors.
+const rules = "Do a whole task as one JavaScript program (top-level await; no fetch or imports). Return a short result.\n"
 
 var (
 	codeParam  = param{name: "code", kind: "string"}
-	argsParam  = param{name: "args", kind: "object", about: "`args` in the code"}
+	argsParam  = param{name: "args", kind: "object"}
 	nameParam  = param{name: "name", kind: "string"}
 	aboutParam = param{name: "about", kind: "string"}
 	textItem   = &param{kind: "string"}
@@ -38,21 +32,20 @@ func mainTools() []tool {
 		params: []param{
 			codeParam, argsParam,
 			{name: "dryRun", kind: "boolean"},
-			{name: "live", kind: "boolean", about: "Each call runs at once: for browsers"},
-			{name: "keep", kind: "object", about: "Save as a recipe, if asked", fields: []param{nameParam, aboutParam}},
+			{name: "live", kind: "boolean", about: "Calls run at once"},
+			{name: "keep", kind: "object", about: "{name, about}: save as a recipe, if asked", told: true, fields: []param{nameParam, aboutParam}},
 		},
 	}, {
 		name: "delta_read", readOnly: true, run: (*call).deltaRead,
-		about: "Changes nothing. code: as in delta, but changes are only planned. " +
-			"Look up what is not declared by refs (api:CONNECTOR, api:CONNECTOR.NAME, recipes, recipe:NAME, a task id) or find (words).\n",
-		params: []param{codeParam, {name: "args", kind: "object"}, {name: "refs", kind: "array", items: textItem}, {name: "find", kind: "string"}},
+		about:  "Plan code without changing anything. Or look up refs (api:CONNECTOR[.NAME], recipes, recipe:NAME, task id), or find words in the API.\n",
+		params: []param{codeParam, argsParam, {name: "refs", kind: "array", items: textItem}, {name: "find", kind: "string"}},
 	}, {
 		name: "delta_apply", run: (*call).deltaApply,
-		about: "By task id: delta applies a plan or waits for a task, cancel stops it, undo puts it back. " +
-			"keep saves the tasks just done as a recipe; params maps each input to the value used.\n",
+		about: "By task id: apply or await (delta), cancel, undo. " +
+			"keep {name, about, params: {input: value used}, tasks?} saves the last tasks as a recipe.\n",
 		params: []param{
 			{name: "delta", kind: "string"}, {name: "cancel", kind: "string"}, {name: "undo", kind: "string"},
-			{name: "keep", kind: "object", fields: []param{
+			{name: "keep", kind: "object", told: true, fields: []param{
 				nameParam, aboutParam, {name: "params", kind: "object"}, {name: "tasks", kind: "array", items: textItem},
 			}},
 		},
@@ -85,22 +78,36 @@ func (c *call) given(names ...string) []string {
 }
 
 func (c *call) deltaRead() *mcp.CallToolResult {
-	switch given := c.given("code", "refs", "find"); {
-	case len(given) == 0:
+	given := c.given("code", "refs", "find")
+	if len(given) == 0 {
 		return c.mistake("nothing to read", `give code, refs such as ["api:CONNECTOR"], or find`)
-	case given[0] != "code":
-		return c.lookUp()
-	case len(given) > 1:
-		return c.mistake("code goes without "+given[1], "make two calls")
 	}
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	if given[0] != "code" {
+		return c.text(c.lookUp())
+	}
+	found := ""
+	if len(given) > 1 {
+		text, err := c.lookUp()
+		if found = text; err != nil {
+			found = err.Error()
+		}
+	}
+	result := c.run(func(ctx context.Context, req engine.Request) *engine.Task {
 		req.Code, req.Args, req.DryRun = c.args.Str("code"), c.args.Get("args"), true
 		return c.server.engine.Run(ctx, req)
 	})
+	if found == "" || len(result.Content) == 0 { // with no content, it is a question for the app
+		return result
+	}
+	if answer, ok := result.Content[0].(*mcp.TextContent); ok {
+		const least = 1000 // enough to say where the rest is
+		answer.Text += "\n\n" + c.server.shelf.fit(max(c.server.app.answer-len(answer.Text), least), found)
+	}
+	return result
 }
 
 // lookUp answers refs and find. It is an error only if nothing was found.
-func (c *call) lookUp() *mcp.CallToolResult {
+func (c *call) lookUp() (string, error) {
 	ctx, cancel := context.WithTimeoutCause(c.ctx, c.server.opts.waits.task, errors.New("its connector is still starting → try again"))
 	defer cancel()
 	var parts []string
@@ -118,9 +125,9 @@ func (c *call) lookUp() *mcp.CallToolResult {
 		add(c.server.engine.FindAPI(ctx, words))
 	}
 	if text := strings.Join(parts, "\n\n"); failed < len(parts) {
-		return c.text(text, nil)
+		return text, nil
 	}
-	return c.text("", errors.New(strings.Join(parts, "\n")))
+	return "", errors.New(strings.Join(parts, "\n"))
 }
 
 func (s *server) lookUp(ctx context.Context, ref string) (string, error) {
@@ -130,7 +137,8 @@ func (s *server) lookUp(ctx context.Context, ref string) (string, error) {
 	case ref == "recipes", strings.HasPrefix(ref, "recipe:"):
 		return s.engine.LookupRecipe(ref)
 	case ref == "api", strings.HasPrefix(ref, "api:"):
-		return s.engine.LookupAPI(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
+		text, err := s.engine.LookupAPI(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
+		return s.guide.withoutRepeats(text), err
 	case journal.IsID(ref):
 		return s.engine.Describe(ref)
 	}
