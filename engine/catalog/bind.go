@@ -182,8 +182,12 @@ func (b *builder) asksForLines(p *param) bool {
 }
 
 func (b *builder) bindDelete(u *use) (*Op, error) {
-	if b.level == 0 && !slices.Contains(b.d.insisted, u) && (u.verb == "unlink" || u.verb == "detach") {
+	switch {
+	case slices.Contains(b.d.insisted, u):
+	case b.level == 0 && (u.verb == "unlink" || u.verb == "detach"):
 		return nil, errors.New("it does not delete the object")
+	case u.verb == "drop" && (containers[u.noun.head()] || u.noun.head() == "column"):
+		return nil, errors.New("nothing could bring back the data that goes with it")
 	}
 	x := b.start(u)
 	if err := x.address(); err != nil {
@@ -201,6 +205,8 @@ func (b *builder) bindCreate(u *use) (*Op, error) {
 		return nil, errors.New("it makes only a special kind")
 	case b.level == 0 && u.verb == "append":
 		return nil, errors.New("it adds to one that exists")
+	case u.mayUpdate() && len(b.key) > 0 && b.key[0].among(u.params) == nil:
+		return nil, errors.New("it may overwrite one that it finds by something other than the key")
 	}
 	updatesToo := slices.ContainsFunc(b.d.with(updateRole, upsertRole), func(other *use) bool { return other.ref() == u.ref() })
 	if updatesToo && b.overwrites(u) {
@@ -223,6 +229,11 @@ func (b *builder) bindCreate(u *use) (*Op, error) {
 		return nil, errNoField
 	}
 	return x.finish()
+}
+
+// mayUpdate reports whether a use that creates says that it updates an object that is already there.
+func (u *use) mayUpdate() bool {
+	return u.verb == "upsert" || u.action == "" && mentions(firstSentence(u.tool.Description), "create or update", "creates or updates")
 }
 
 // overwrites reports whether an upsert goes by a key that the caller chooses.

@@ -114,7 +114,8 @@ func (b *builder) worthOffering() bool {
 	switch {
 	case b.level > 0:
 		// With no list, they can only be in the parent's own answer. That is likely for the usual kinds alone.
-		return b.writable() && (b.List != nil || b.d.insisted != nil || b.Create != nil && (b.Delete != nil || lineNouns[b.d.noun.head()]))
+		usual := len(b.d.noun) <= 2 && lineNouns[b.d.noun.head()]
+		return b.writable() && (b.List != nil || b.d.insisted != nil || b.Create != nil && (b.Delete != nil || b.Updates != nil || usual))
 	case b.Get == nil && b.List == nil:
 		return false
 	case b.d.insisted != nil:
@@ -144,7 +145,7 @@ func (b *builder) gatherFields() {
 			}
 		}
 	}
-	b.addToggleFields()
+	b.addSetFields()
 	for _, pt := range slices.Concat(b.scope, b.key) {
 		b.alias(pt.Field, pt.aliases(b.FieldNamed(pt.Name) != nil)...)
 		for _, op := range b.ops() {

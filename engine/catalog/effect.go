@@ -94,7 +94,7 @@ func (u *use) signOfWriting(h hints) string {
 		return "the server marks it as not read-only"
 	case whole && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
 		return "the server marks it as destructive"
-	case whole && isWriteVerb(described) && !vouched && !u.saysReadOnly() && (!nounLike[described] || runVerbs[described] || !u.leads):
+	case whole && u.describedAsWrite(vouched, described):
 		return "its description starts with " + described
 	case whole && (alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
 		return "its description says that it also changes something"
@@ -106,6 +106,19 @@ func (u *use) signOfWriting(h hints) string {
 		return "it takes code or a command to run"
 	}
 	return ""
+}
+
+// describedAsWrite reports whether the verb that the description starts with shows a write.
+// A hint that can be believed excuses only the vaguer verbs, as in "Run a search".
+func (u *use) describedAsWrite(vouched bool, verb string) bool {
+	if !isWriteVerb(verb) || u.saysReadOnly() {
+		return false
+	}
+	asVerb := !nounLike[verb] || opensWithOrder(u.tool.Description)
+	if vouched {
+		return asVerb && (createVerbs[verb] || updateVerbs[verb] || deleteVerbs[verb] || sendVerbs[verb] || verb == "mark")
+	}
+	return asVerb || runVerbs[verb] || !u.leads
 }
 
 // verbIsNoun reports whether what looks like a verb that writes is the thing read, as in commit_log.

@@ -58,7 +58,9 @@ func (x *binding) isField(p *param, field string, updates bool) bool {
 		return p.schema.keyword("const") == nil
 	}
 	steers := p.steers() || (updates || x.Upsert) && x.picksHow(p, field)
-	return !steers && !p.vague && !p.opaque(x.b.d.noun) && !x.addresses(p, field, updates)
+	steers = steers || p.ambient && !p.points() || noteArgs[p.fold] && mentions(p.schema.Description(), "commit message")
+	kept := updates && auditArgs[p.fold] || p.schema.keyword("readOnly") == true // by the service
+	return !steers && !kept && !p.vague && !p.opaque(x.b.d.noun) && !x.addresses(p, field, updates)
 }
 
 // picksHow reports whether p chooses the way to write: operation, mode.
@@ -83,7 +85,11 @@ func (x *binding) addresses(p *param, field string, updates bool) bool {
 	switch {
 	case b.PartNamed(field) != nil:
 		return !updates || field == p.name // new_name renames
+	case p.fold == "id" && len(b.key) == 1 && b.key[0].kind&byID != 0:
+		return true // the body repeats the key
 	case getTakesIt && (containers[stem(p.words).head()] || p.fold == "context" || mine && rest.is(noun{"url"})):
+		return true
+	case getTakesIt && len(p.words) > 1 && p.kind() != 0 && (b.level > 0 || updates && b.Create != nil && b.Create.Takes(field) == nil):
 		return true
 	case updates:
 		named := p.names(b.d.noun)

@@ -38,7 +38,7 @@ func (g *grouping) place(u *use) {
 		}
 		g.add(u, rest, owner)
 	}
-	if !asLine || alone && g.owner(u, true) != owner {
+	if !asLine || alone && (g.owner(u, true) != owner || self.listed && createVerbs[u.verb]) {
 		g.add(u, u.noun, nil)
 	}
 }

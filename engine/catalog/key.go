@@ -26,7 +26,7 @@ const (
 func kindOfWords(words []string) keyKind {
 	var kind keyKind
 	for _, word := range words {
-		if keyWords[word] == 0 && word != "or" && word != "node" {
+		if keyWords[word] == 0 && !keyFillers[word] && word != "node" {
 			return 0
 		}
 		kind |= keyWords[word]
@@ -53,8 +53,13 @@ func (p *param) names(n noun) naming {
 		} else if ok && kindOfWords(rest) != 0 {
 			return naming{kindOfWords(rest), len(tail)}
 		}
-		if p.words[0] == "id" && p.words[1:].is(tail) || len(p.words) == 1 && strings.HasSuffix(p.fold, "id") && p.fold == tail.id()+"id" {
+		if p.words[0] == "id" && p.words[1:].is(tail) {
 			return naming{byID, len(tail)}
+		}
+		if len(p.words) == 1 && endsWith(p.fold, "id", "name") && keyWords[p.fold] == 0 { // userid, username
+			if word, ok := strings.CutPrefix(p.fold, tail.id()); ok && keyWords[word] != 0 {
+				return naming{keyWords[word], len(tail)}
+			}
 		}
 	}
 	return naming{kind: kindOfWords(p.words)}
@@ -67,7 +72,7 @@ func (p *param) kind() keyKind {
 	}
 	var kind keyKind
 	for _, word := range slices.Backward(p.words) {
-		if keyWords[word] == 0 && word != "or" {
+		if keyWords[word] == 0 && !keyFillers[word] {
 			break
 		}
 		kind |= keyWords[word]
@@ -83,7 +88,7 @@ func (p *param) points() bool {
 
 // stem returns what a key's name says it is the key of: project, for project_id.
 func stem(words noun) noun {
-	return filter(words, func(word string) bool { return keyWords[word] == 0 && word != "or" })
+	return filter(words, func(word string) bool { return keyWords[word] == 0 && !keyFillers[word] })
 }
 
 // keyAmong returns the argument that best identifies one n, and its kind, or nil.
@@ -93,7 +98,7 @@ func keyAmong(params []*param, n noun, kinds keyKind) (*param, keyKind) {
 	most := 0
 	for _, p := range params {
 		named := p.names(n)
-		if named.kind&kinds == 0 || p.schema.Enum() != nil {
+		if named.kind&kinds == 0 || p.schema.Enum() != nil || p.ambient && named.kind&given == 0 || named.kind == byAny && p.holdsText() {
 			continue
 		}
 		score := 1 + named.words
@@ -115,3 +120,15 @@ func keyAmong(params []*param, n noun, kinds keyKind) (*param, keyKind) {
 
 // key returns the argument that picks the object that the use acts on, or nil.
 func (u *use) key() (*param, keyKind) { return keyAmong(u.params, u.noun, byAny) }
+
+// holdsText reports whether p is described as prose, as in set_comment {comment}.
+func (p *param) holdsText() bool {
+	words := split(firstSentence(p.schema.Description()))
+	return bodyArgs.hasAny(words) && !slices.ContainsFunc(nounOf(words), func(word string) bool { return keyWords[word] != 0 })
+}
+
+// holdsIDs reports whether p takes ids though its name does not say so, as in add_issues {issues}.
+func (p *param) holdsIDs() bool {
+	words := nounOf(split(p.schema.Description() + " " + p.one().Description()))
+	return p.kind() == 0 && !slices.Contains(words, "name") && slices.ContainsFunc(words, func(word string) bool { return keyWords[word] == byID })
+}

@@ -14,7 +14,8 @@ func (b *builder) addLines(lines *Collection) {
 	if lines == nil || b.LinesIn(lines.Field) != nil || b.level > 0 && strings.HasSuffix(lines.Name, "reaction") {
 		return // a call for each comment's reactions would cost more than it gives
 	}
-	if lines.List == nil && b.Get == nil && b.Create.Takes(lines.Field) == nil && !b.d.insistsOn(lines.Name) {
+	inAnswer := b.Get != nil || b.level > 0 && b.List == nil && b.reader != nil
+	if lines.List == nil && !inAnswer && b.Create.Takes(lines.Field) == nil && !b.d.insistsOn(lines.Name) {
 		return // nothing would read them
 	}
 	same := func(arg Arg) bool {
@@ -67,6 +68,11 @@ func (b *builder) bindPlainLines() bool {
 	if !removedAlike && !named && (len(adds) == 0 && item.kind()&given != 0 || !item.scalars() && (len(adds) == 0 || !item.points())) {
 		return false
 	}
+	for _, u := range removes {
+		if _, id := b.soleValue(u); id != nil && id.kind() == byID && item.holdsIDs() {
+			item = id // it names the value better
+		}
+	}
 	b.Item, b.ItemName = item.one(), newPart(item, 0).Name
 	bind := func(u *use) (*Op, error) { return b.bindItem(u, item) }
 	b.List = b.first(b.d.with(listRole), b.bindList)
@@ -92,6 +98,7 @@ func (b *builder) bindItem(u *use, item *param) (*Op, error) {
 		return nil, errors.New("it does not take the parent and one value")
 	}
 	ids := !p.one().Allows("string") && (p.kind()|item.kind())&^byID == 0 // labels: number[] can only be ids
+	ids = ids || p.holdsIDs() && item.kind() == byID
 	if !ids && p.kind()&^byName != item.kind()&^byName || !overlap(p.one(), item.one()) {
 		return nil, errors.New("it takes " + p.name + ", where a line is added by " + item.name)
 	}

@@ -10,6 +10,7 @@ type thing struct {
 
 	handled bool // a use takes its key to do more than remove it from something
 	fetched bool // a get takes its key
+	listed  bool // a list needs nothing that it is a part of
 	alone   bool // that get names nothing that it is a part of
 }
 
@@ -40,10 +41,13 @@ func (g *grouping) learn(uses []*use) {
 		}
 	}
 	for _, u := range uses {
-		if key, _ := u.key(); key != nil && u.role() == getRole {
-			if t := g.thing(u.noun); t != nil && t.fetched {
-				t.alone = t.alone || g.owner(u, true) == nil
-			}
+		key, _ := u.key()
+		switch t := g.thing(u.noun); {
+		case t == nil:
+		case key != nil && u.role() == getRole && t.fetched:
+			t.alone = t.alone || g.owner(u, true) == nil
+		case u.role() == listRole && !u.narrowed:
+			t.listed = t.listed || g.owner(u, true) == nil
 		}
 	}
 }
@@ -62,6 +66,9 @@ func (g *grouping) owner(u *use, mustRequire bool) *thing {
 		p := find(u.params, func(p *param) bool { return g.pointsAt(u, p, t, p == own) })
 		if p == nil || !p.required && (mustRequire || !nested && !remarks[u.noun.head()]) {
 			continue
+		}
+		if tail := g.thing(t.noun[1:]); !nested && !t.fetched && tail != nil && tail.keys != nil && p.names(tail.noun).words > 0 {
+			continue // issue_id means an issue, and not the tie that delete_cycle_issue removes
 		}
 		rank := []int{
 			count(nested) * len(t.noun), count(p.required), count(!containers[t.noun.head()]),
@@ -116,6 +123,8 @@ func (g *grouping) isLine(u *use, owner *thing) bool {
 	switch {
 	case singletons[head]:
 		return false
+	case createVerbs[u.verb] && !nested && !remarks[head] && self != nil && self.listed:
+		return false // create_payment {invoice_id}, where payments are listed by themselves
 	case !containers[owner.noun.head()]:
 		return nested || lineNouns[head] || self == nil || !self.handled
 	case self != nil && self.fetched:

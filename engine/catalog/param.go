@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/value"
 )
@@ -18,6 +19,8 @@ type param struct {
 	plain    bool // it takes a string or a number, or a list of them
 	// vague is set in a tool that acts on several nouns, where nothing says that this action takes it.
 	vague bool
+	// ambient is set where most of the server's tools take it alike: it says where they work.
+	ambient bool
 }
 
 func newParam(name string, path []string, schema *Schema, required bool) *param {
@@ -59,7 +62,9 @@ func (p *param) opaque(n noun) bool {
 
 // steers reports whether the argument says how to make the call, rather than what the object is.
 func (p *param) steers() bool {
-	return len(p.words) > 0 && (steeringStarts[p.words[0]] || len(p.words) > 1 && p.words.head() == "event" || steeringEnds[p.words.head()])
+	n := len(p.words)
+	changesList := n > 2 && p.words[n-2] == "to" && isWriteVerb(p.words.head()) // valuesToAdd
+	return n > 0 && (steeringStarts[p.words[0]] || n > 1 && p.words.head() == "event" || steeringEnds[p.words.head()] || changesList || p.fold == "connectionstring")
 }
 
 // arg returns the param as an argument that takes its value from a source.
@@ -71,10 +76,18 @@ func (u *use) readParams() {
 	in := u.input()
 	for _, name := range in.names {
 		p := newParam(name, []string{name}, in.props[name], slices.Contains(in.required, name))
+		if p.required && len(p.words) > 2 && p.words[0] == "parent" && u.noun.subordinate() {
+			p.words = p.words[1:] // in create_subtask, parent_task_id names the owner
+		}
 		if name != u.picker && u.takes(p) {
 			u.params = append(u.params, u.unwrap(p)...)
 		}
 	}
+	u.params = filter(u.params, func(p *param) bool { // a body may repeat the address
+		return p.required || len(p.path) == 1 || !slices.ContainsFunc(u.params, func(outer *param) bool {
+			return outer.required && len(outer.path) == 1 && outer.fold == p.fold && outer.kind()&given != 0
+		})
+	})
 	if at := slices.IndexFunc(u.params, u.isBatch); at >= 0 {
 		u.batch = u.params[at]
 		var inner []*param
@@ -85,6 +98,26 @@ func (u *use) readParams() {
 			p.inItem = true
 		}
 		u.params = slices.Concat(u.params[:at], inner, u.params[at+1:])
+	}
+}
+
+// fewTools is the size of a catalog in which an argument is shared by chance.
+const fewTools = 5
+
+// markAmbient finds the optional arguments that two thirds of the tools describe in the same words.
+func markAmbient(uses []*use, tools []*Tool) {
+	takers := map[[2]string]int{}
+	for _, t := range tools {
+		for _, name := range t.Input.Props() {
+			if text := t.Input.Prop(name).Description(); strings.Count(text, " ") > 1 {
+				takers[[2]string{name, text}]++
+			}
+		}
+	}
+	for _, u := range uses {
+		for _, p := range u.params {
+			p.ambient = !p.required && len(tools) > fewTools && takers[[2]string{p.name, p.schema.Description()}]*3 >= len(tools)*2
+		}
 	}
 }
 

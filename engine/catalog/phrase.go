@@ -41,7 +41,7 @@ func readPhrase(words []string) phrase {
 			p.verb, after = "upsert", after[2:]
 		}
 	}
-	if last := len(after) - 1; last > 0 && after[last] == "list" && isReadVerb(p.verb) && isPlural(after[last-1]) {
+	if last := len(after) - 1; last > 0 && (after[last] == "list" || after[last] == "page") && isReadVerb(p.verb) && isPlural(after[last-1]) {
 		p.verb, after = "list", after[:last] // get_tasks_list
 	}
 	if p.verb == "search" && slices.Equal(after, []string{"list"}) {
@@ -98,7 +98,7 @@ func (p *phrase) readNoun(before, after []string) {
 	if last := len(words) - 1; last > 0 && tailFillers[words[last]] {
 		words, p.tail = words[:last], singular(words[last])
 	}
-	if len(words) > 1 && words[0] == "text" {
+	if len(words) > 1 && words[0] == "text" && singular(words[1]) == "file" {
 		words = words[1:] // read_text_file
 	}
 	p.noun, p.many = nounOf(words), len(words) > 0 && isPlural(words[len(words)-1])
@@ -171,4 +171,10 @@ func leadingVerb(description string) string {
 		}
 	}
 	return ""
+}
+
+// opensWithOrder reports whether a description starts with a word that can only be a verb there: "Post a message".
+func opensWithOrder(description string) bool {
+	words := split(firstSentence(description))
+	return len(words) > 1 && determiners[words[1]]
 }

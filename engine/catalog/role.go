@@ -44,9 +44,9 @@ func (u *use) role() role {
 // readRole tells a get from a list by its arguments, since get_tasks can be either.
 func (u *use) readRole() role {
 	switch {
-	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many:
+	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many && u.tail == "":
 		return listRole
-	case !getVerbs[u.verb]:
+	case !getVerbs[u.verb] && (u.verb != "" || u.tail == ""): // contact_info is a get
 		return noRole
 	}
 	key, kind := u.key()

@@ -60,8 +60,8 @@ func (b *builder) scopes(p *param, u *use, reach []*use) bool {
 	case u == reader:
 		return p.points() && b.scopesUnsaid(p, taken == len(reach)-1 && len(reach) > 2)
 	}
-	// A write must name the branch that the get only may.
-	gotBy := b.d.roleOf(reader) == getRole && pt.among(reader.params) != nil && !versionArgs[p.fold]
+	// A write must name the branch that the read only may.
+	gotBy := pt.among(reader.params) != nil && !versionArgs[p.fold]
 	return p.required && p.points() && (needed > 0 || gotBy)
 }
 

@@ -28,6 +28,7 @@ func (b *builder) bindSetters() {
 			b.addSetter(x, p, rest)
 		}
 	}
+	b.bindEvents()
 	for _, t := range toggles {
 		b.bindToggle(t)
 	}
@@ -102,11 +103,47 @@ func (b *builder) addSetter(x *binding, p *param, field noun) {
 	}
 }
 
+// bindEvents offers an update's argument such as state_event: close | reopen as the field
+// that it changes. The list's filter on that field says how the states are spelt.
+func (b *builder) bindEvents() {
+	if len(b.Updates) == 0 || b.List == nil || slices.ContainsFunc(b.Updates[0].Args, func(arg Arg) bool { return arg.Resets }) {
+		return
+	}
+	update, list := b.useOf(b.Updates[0]), b.useOf(b.List)
+	event := find(update.params, func(p *param) bool { return len(p.words) == 2 && stateWords[p.words[0]] && p.words[1] == "event" })
+	if event == nil || event.inItem || list.param(event.words[0]) == nil || b.Updates[0].Takes(event.words[0]) != nil {
+		return
+	}
+	state := list.param(event.words[0])
+	var ops []*Op
+	for _, name := range event.schema.Enum() {
+		states := stateAfter[value.Text(name)]
+		at := slices.IndexFunc(states, func(s string) bool { return holds(state.schema.Enum(), s) })
+		x := b.start(update)
+		if at < 0 || x.address() != nil {
+			continue
+		}
+		x.takeBookkeeping(true)
+		x.fix(event.path, name)
+		x.Sets = value.Of(state.name, states[at])
+		if op, err := x.finish(); err == nil {
+			ops = append(ops, op)
+		}
+	}
+	if len(ops) > 1 { // one alone could not be put back
+		b.Updates = append(b.Updates, ops...)
+	}
+}
+
+func (b *builder) useOf(op *Op) *use {
+	return find(b.all, func(u *use) bool { return u.ref() == refOf(op.Tool, op.Action) })
+}
+
 // bindToggle offers a pair such as archive and unarchive as one flag. One alone
 // stays a plain tool, as nothing could put it back.
 func (b *builder) bindToggle(t toggle) {
 	for _, op := range b.Updates {
-		if op.Takes(t.field) != nil || t.field == "closed" && (op.Takes("state") != nil || op.Takes("status") != nil) {
+		if op.Takes(t.field) != nil || t.field == "closed" && (op.changes("state") || op.changes("status")) {
 			return
 		}
 	}
@@ -129,12 +166,26 @@ func (b *builder) bindToggle(t toggle) {
 	}
 }
 
-func (b *builder) addToggleFields() {
-	for _, t := range toggles {
-		if b.FieldNamed(t.field) == nil && slices.ContainsFunc(b.Updates, func(op *Op) bool { return op.Sets.Has(t.field) }) {
-			f := &Field{Name: t.field, Schema: NewSchema(value.Of("type", "boolean"))}
-			b.alias(f, t.aliases...)
-			b.Fields = append(b.Fields, f)
+func (op *Op) changes(field string) bool { return op.Takes(field) != nil || op.Sets.Has(field) }
+
+// addSetFields adds the fields that updates set without taking a value: flags, and states.
+func (b *builder) addSetFields() {
+	var names []string
+	values := map[string][]any{}
+	for _, op := range b.Updates {
+		for name, v := range op.Sets.All() {
+			names, values[name] = appendNew(names, name), append(values[name], v)
 		}
+	}
+	for _, name := range names {
+		if b.FieldNamed(name) != nil {
+			continue
+		}
+		f := &Field{Name: name, Schema: NewSchema(value.Of("type", "string", "enum", values[name]))}
+		if at := slices.IndexFunc(toggles, func(t toggle) bool { return t.field == name }); at >= 0 {
+			f.Schema = NewSchema(value.Of("type", "boolean"))
+			b.alias(f, toggles[at].aliases...)
+		}
+		b.Fields = append(b.Fields, f)
 	}
 }

@@ -52,11 +52,21 @@ func usesOf(tools []*Tool) []*use {
 		uses = append(uses, usesOfTool(t, words)...)
 	}
 	for _, u := range uses {
-		if u.readParams(); u.noun.is(noun{"content"}) && (u.param("filepath") != nil || u.param("path") != nil) {
-			u.noun = noun{"file"} // put_content {path}
-		}
+		u.readParams()
+		u.settleNoun()
 	}
+	markAmbient(uses, tools)
 	return uses
+}
+
+// settleNoun corrects the nouns that only the arguments make clear.
+func (u *use) settleNoun() {
+	switch key, _ := u.key(); {
+	case u.noun.is(noun{"content"}) && (u.param("filepath") != nil || u.param("path") != nil):
+		u.noun = noun{"file"} // put_content {path}
+	case key == nil && getVerbs[u.verb] && !u.many && len(u.noun) > 1 && u.noun.head() == "list":
+		u.verb, u.noun, u.many = "list", u.noun[:len(u.noun)-1], true // getTaskList, unlike get_task_list {list_id}
+	}
 }
 
 func usesOfTool(t *Tool, words []string) []*use {
@@ -138,10 +148,29 @@ func (u *use) input() *variant {
 }
 
 var (
-	clauseStart = strings.NewReplacer(". ", "\n", "; ", "\n", "(", "\n", ", optional", "\noptional", ", used", "\nused")
+	clauseStart = strings.NewReplacer(". ", "\n", "; ", "\n", "(", "\n", ", optional", "\noptional", ", used", "\nused", ", required", "\nrequired")
 	actionList  = regexp.MustCompile(`(?i)\b(required|used|optional|needed|only|accepted)\b[^.]*?\b(?:for|with|by|when|in)\b(.*)`)
-	condition   = regexp.MustCompile(`(?i)\b(when|if|unless)\b`)
+	// "Name for create/rename operations", "(action=create)"
+	actionsNamed = regexp.MustCompile(`(?i)\b(for) (?:the )?(\S+(?:(?:,| and| or) \S+)*) (?:operation|action|mode|method)s?\b`)
+	actionGiven  = regexp.MustCompile(`(?i)\b(action|operation|mode|method) ?= ?(\S+)`)
+	condition    = regexp.MustCompile(`(?i)\b(when|if|unless)\b`)
 )
+
+// actionsIn finds where a clause ties an argument to some actions. The match holds how, then the actions.
+func actionsIn(clause string) []string {
+	if mentions(clause, "required", "used", "optional", "needed", "only", "accepted") {
+		if match := actionList.FindStringSubmatch(clause); match != nil && !mentions(clause, " mode:", " operation:", " action:") {
+			return match
+		}
+	}
+	if !mentions(clause, "operation", "action", "mode", "method") {
+		return nil
+	}
+	if match := actionsNamed.FindStringSubmatch(clause); match != nil {
+		return match
+	}
+	return actionGiven.FindStringSubmatch(clause)
+}
 
 // takes reads from an argument's description whether this action takes it, and
 // marks it required if so said: "Required for create. Optional for update."
@@ -152,10 +181,7 @@ func (u *use) takes(p *param) bool {
 	text := p.schema.Description()
 	takes, restricted := mentions(text, "'"+strings.ToLower(u.action)+"'"), false
 	for clause := range strings.SplitSeq(clauseStart.Replace(text), "\n") {
-		if !mentions(clause, "required", "used", "optional", "needed", "only", "accepted") {
-			continue
-		}
-		match := actionList.FindStringSubmatch(clause)
+		match := actionsIn(clause)
 		if match == nil {
 			continue
 		}
@@ -166,7 +192,8 @@ func (u *use) takes(p *param) bool {
 		}
 		restricted = restricted || mine || slices.ContainsFunc(u.others, func(other *use) bool { return slices.Contains(words, other.action) })
 		takes = takes || mine
-		p.required = p.required || mine && strings.EqualFold(match[1], "required") && !condition.MatchString(match[2])
+		holdsThem := p.words.within(u.noun) && len(p.schema.Items().Props()) > 0 // "Options to create"
+		p.required = p.required || mine && (holdsThem || strings.EqualFold(match[1], "required")) && !condition.MatchString(match[2])
 	}
 	p.vague = !takes && !mentions(p.name+text, u.noun.head()) &&
 		slices.ContainsFunc(u.others, func(other *use) bool { return other.noun.head() != u.noun.head() })

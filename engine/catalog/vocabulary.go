@@ -9,9 +9,9 @@ var (
 	searchVerbs = setOf("search find query")
 	createVerbs = setOf("create new insert post")
 	addVerbs    = setOf("add append attach link upload reply")
-	updateVerbs = setOf("update edit modify patch change")
+	updateVerbs = setOf("update edit modify patch change alter")
 	upsertVerbs = setOf("upsert write put set save store")
-	deleteVerbs = setOf("delete del remove rm destroy unlink detach trash")
+	deleteVerbs = setOf("delete del remove rm destroy drop unlink detach trash")
 	orderVerbs  = setOf("reorder sort")
 	// fieldVerbs change one thing about an object.
 	fieldVerbs = setOf("rename move assign transfer transition")
@@ -31,7 +31,7 @@ var statusWords = setOf("status history info logs stats")
 
 // Verbs whose effect leaves the data at hand, or is lost for good.
 var (
-	eraseVerbs = setOf(`purge drop erase wipe clear truncate prune revoke reset uninstall cleanup flush discard
+	eraseVerbs = setOf(`purge erase wipe clear truncate prune revoke reset uninstall cleanup flush discard
 		kill terminate cancel expire evict empty ban kick rotate`)
 	sendVerbs = setOf("send reply forward notify invite share publish broadcast tweet announce submit push merge dial")
 	payVerbs  = setOf("pay charge refund purchase buy sell trade payout withdraw checkout capture")
@@ -54,10 +54,10 @@ var softVerbs = setOf("generate resolve take export analyze render open load")
 var nounLike = setOf(`list view search query post link upload reply patch change set store trash sort transfer transition
 	count preview diff check run trigger call deploy dispatch charge refund purchase trade payout checkout capture
 	invite share broadcast tweet push merge fork copy duplicate import sync lock star pin watch grant claim book switch
-	commit schedule request comment tag label vote rank record log release export download new exchange`)
+	commit schedule request comment tag label vote rank record log release export download new exchange leave`)
 
 // writingSwitches start the name of a flag that makes a read write: markAsRead, clear.
-var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save")
+var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save prune")
 
 // Nouns whose creation sends, pays or runs something.
 var (
@@ -71,6 +71,7 @@ var (
 	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new full partial tool mcp v1 v2 v3")
 	tailFillers  = setOf("detail details info content contents")
 	prepositions = setOf("to from for on in of into by with")
+	determiners  = setOf("a an the this that one all any some it your my new")
 	conjunctions = setOf("and or then")
 	// narrowing words make a list a part of the whole.
 	narrowing  = setOf("my mine owned assigned recent favorite favourite starred")
@@ -86,6 +87,9 @@ var keyWords = map[string]keyKind{
 	"name": byName, "path": byPath, "filename": byPath, "filepath": byPath,
 }
 
+// keyFillers stand among key words and change nothing: id_or_key, storyPublicId.
+var keyFillers = setOf("or public unique")
+
 // containers hold objects that are worth handling by themselves, so they give a scope rather than lines.
 var containers = setOf(`owner org organization account tenant workspace team group project repo repository board list
 	base database db schema table collection bucket folder directory drive space site calendar channel namespace
@@ -94,7 +98,7 @@ var containers = setOf(`owner org organization account tenant workspace team gro
 // lineNouns are usually a part of something else.
 var lineNouns = setOf(`comment note reply reaction attachment label tag watcher follower assignee reviewer member
 	membership attendee participant link relation dependency worklog step action control check checklist item line
-	property field observation review thread discussion status`)
+	property field observation review thread discussion status activity subtask`)
 
 // plainNouns are no more than their name, which is unique.
 var plainNouns = setOf("label tag assignee reviewer watcher follower member")
@@ -121,6 +125,7 @@ var (
 	batchArgs   = setOf("items inputs records objects entries rows requests deletions")
 	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat")
 	noteArgs    = setOf("message commitmessage reason")
+	auditArgs   = setOf("createdat updatedat deletedat createdby updatedby createddatetime lastmodifieddatetime")
 	titleArgs   = []string{"title", "name", "summary", "subject", "displayname", "label"}
 	bodyArgs    = setOf("content contents text body value")
 	sortArgs    = setOf("sort order sortorder position pos rank sequence seq")
@@ -144,9 +149,14 @@ var (
 // An optional argument that starts or ends with one of these steers the call, and is no field of the object.
 var (
 	steeringStarts = setOf(`dry notify send include exclude return expand force skip ignore validate confirm add added remove
-		removed clear append replace with batch idempotency response output verbose jq overwrite suppress patch apply previous`)
+		removed clear append replace with batch idempotency response output verbose jq overwrite suppress patch apply previous opt if cascade submit`)
 	steeringEnds = setOf("response rationale operation encoding timeout edit")
 )
+
+// stateAfter gives, for the name of an event, the states that it may leave an object in.
+var stateAfter = map[string][]string{
+	"close": {"closed"}, "reopen": {"opened", "open", "active"}, "open": {"opened", "open"}, "activate": {"active"},
+}
 
 // A toggle is a flag that one verb sets and another clears.
 type toggle struct {

@@ -164,6 +164,11 @@ func (n noun) within(other noun) bool {
 		!slices.ContainsFunc(n, func(word string) bool { return !slices.Contains(other, word) })
 }
 
+// subordinate reports whether n is by its name a part of another of its kind: subtask, child page.
+func (n noun) subordinate() bool {
+	return slices.ContainsFunc(n, func(word string) bool { return word == "child" || strings.HasPrefix(word, "sub") })
+}
+
 func (n noun) String() string { return strings.Join(n, "_") }
 
 // firstSentence returns the start of a description, on one line.
