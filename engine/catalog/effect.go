@@ -60,7 +60,7 @@ var (
 		`|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
 	// "Downloads it to a local folder"
 	savesLocally = regexp.MustCompile(`(?i)\b(?:saves?|writes?|downloads?|exports?)\b[^.]*` +
-		`\bto (?:an? |the )?(?:disk|local|specified (?:location|path|file|dir))`)
+		`\bto (?:an? |the )?(?:disk|local|specified (?:location|path|file|dir)|(?:\w+ ){0,2}(?:folder|directory))`)
 )
 
 // saves reports whether the argument names a file for the server to write.
@@ -72,8 +72,8 @@ func (p *param) saves() bool {
 
 // switchesToWriting reports whether the argument can make a read change something.
 func (p *param) switchesToWriting() bool {
-	if p.fold == "method" {
-		return p.schema.Enum() == nil
+	if methodArgs[p.fold] {
+		return p.schema.Enum() == nil || p.fold != "method" && holds(p.schema.Enum(), "POST")
 	}
 	return len(p.words) > 0 && writingSwitches[p.words[0]] && p.schema.Is("boolean")
 }
@@ -96,8 +96,10 @@ func (u *use) signOfWriting(h hints) string {
 		return "the server marks it as destructive"
 	case whole && u.describedAsWrite(vouched, described):
 		return "its description starts with " + described
-	case whole && (alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
+	case whole && (opensWithWrite(u.tool.Description) || alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
 		return "its description says that it also changes something"
+	case whole && !vouched && described == "generate" && u.givesNew():
+		return "its description says that it makes something new"
 	case slices.ContainsFunc(u.params, func(p *param) bool { return p.switchesToWriting() && p.schema.Default() == true }):
 		return "by default it also changes something"
 	case u.writesFile():
@@ -151,6 +153,9 @@ func (u *use) takesCode() bool {
 		free := p.schema.Enum() == nil && (p.schema.Allows("string") || p.scalars())
 		statement := p.fold == "query" && u.verb != "search" &&
 			mentions(" "+u.tool.Description+" "+p.schema.Description(), " sql", "graphql", "cypher")
+		// A bare query, unlike query_docs, is as likely to be in a language that can write.
+		statement = statement || u.verb == "query" && p.required && (len(u.noun) == 0 || u.noun.id() == "db") &&
+			(p.fold == "query" || p.fold == "q")
 		return free && (codeArgs[p.fold] || p.required && actionArgs[p.fold] || statement)
 	})
 }
@@ -188,11 +193,14 @@ func (u *use) givesNew() bool {
 
 // ticks reports whether a check verb may be one of those that write.
 func (u *use) ticks() bool {
-	return u.verb == "verify" || mentions(u.tool.Description, "checkbox", "check off", "check in", "check out", "checks in", "checks out")
+	return u.verb == "verify" || mentions(u.tool.Description, "checkbox", "check off", "check in", "check out", "checks in", "checks out", " as done", " as complete")
 }
 
-// plainVerb reports whether the verb can be nothing else. In shuffle_list, list is the noun.
-func (u *use) plainVerb() bool { return !checkVerbs[u.verb] && (u.leads || !nounLike[u.verb]) }
+// plainVerb reports whether the verb can be nothing else. In tidy_list, list is the noun, and in list_share it may be.
+func (u *use) plainVerb() bool {
+	twoWays := len(u.noun) == 1 && !u.many && u.action == "" && isWriteVerb(u.noun[0])
+	return !checkVerbs[u.verb] && (!nounLike[u.verb] || u.leads && !twoWays)
+}
 
 // sibling reports whether other is another tool on the same noun, with its verb after it too.
 func (u *use) sibling(other *use) bool {

@@ -44,6 +44,11 @@ func (x *binding) takePaging() {
 	}
 	limit, page, offset := numeric(limitArgs), numeric(pageArgs), numeric(offsetArgs)
 	cursor := find(x.free, isCursor)
+	if cursor == nil && limit != nil && page == nil && offset == nil {
+		cursor = find(x.free, func(p *param) bool { // first and after, with no word on either
+			return p.fold == "after" && p.schema.Is("string") && p.schema.Description() == "" && p.schema.keyword("format") == nil
+		})
+	}
 	if limit == nil && page == nil && offset == nil && cursor == nil {
 		return
 	}
@@ -80,7 +85,8 @@ func (paging *Paging) drives(p *param) bool {
 	if paging == nil || len(p.path) > 1 {
 		return false
 	}
-	return isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || slices.Equal(p.path, paging.Limit)
+	return isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") ||
+		slices.Equal(p.path, paging.Limit) || slices.Equal(p.path, paging.Cursor)
 }
 
 func isCursor(p *param) bool {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -29,7 +30,7 @@ func readPhrase(words []string) phrase {
 	p.verb, p.leads = words[at], at == 0
 	before, after := words[:at], words[at+1:]
 	for i := 1; i < len(words); i++ {
-		p.hidden = p.hidden || conjunctions[words[i-1]] && isWriteVerb(words[i])
+		p.hidden = p.hidden || conjunctions[words[i-1]] && (isWriteVerb(words[i]) || i == at+2 && !isReadVerb(words[i]))
 	}
 	// find_update_document writes, unlike get_create_metadata and get_update_requests.
 	if len(after) > 0 && isReadVerb(p.verb) && isWriteVerb(after[0]) && (coreVerbs[after[0]] || after[0] == "replace") {
@@ -157,9 +158,28 @@ func isTheNoun(prefix []string, names [][]string) bool {
 	return len(bare) > 1
 }
 
+var (
+	// "[Beta] Use this tool to"
+	preamble = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *)*(?:(?:use |call )?(?:this|a) (?:tool|function|endpoint) (?:to |will |that )?|use this to |tool to )?`)
+	// "Get or set", "List, archive and delete"
+	series = regexp.MustCompile(`^\w+(?:(?: ?[,/&] ?(?:and |or )?| and | or )\w+)+`)
+)
+
+// opening returns the first sentence of a description, from where it says what the tool does.
+func opening(description string) string {
+	sentence := firstSentence(description)
+	return sentence[len(preamble.FindString(sentence)):]
+}
+
+// opensWithWrite reports whether a description starts with several verbs, one of which writes.
+func opensWithWrite(description string) bool {
+	verbs := nounOf(split(series.FindString(opening(description))))
+	return len(verbs) > 0 && isVerb(verbs[0]) && slices.ContainsFunc(verbs[1:], isWriteVerb)
+}
+
 // leadingVerb returns the verb that a description starts with, or "".
 func leadingVerb(description string) string {
-	words := split(firstSentence(description))
+	words := split(opening(description))
 	for _, word := range words[:min(len(words), 2)] {
 		for _, form := range []string{word, singular(word)} {
 			if form == "return" || form == "returns" {
@@ -175,6 +195,6 @@ func leadingVerb(description string) string {
 
 // opensWithOrder reports whether a description starts with a word that can only be a verb there: "Post a message".
 func opensWithOrder(description string) bool {
-	words := split(firstSentence(description))
+	words := split(opening(description))
 	return len(words) > 1 && determiners[words[1]]
 }

@@ -45,7 +45,8 @@ var otherWriteVerbs = setOf(`mark toggle close reopen complete uncomplete archiv
 	apply install upgrade migrate scale stop pause resume rollback revert undo register unregister login logout
 	connect disconnect reconnect refresh exchange grant join leave replace overwrite increment decrement pop dequeue
 	enqueue consume receive ack acknowledge claim acquire reserve book convert manage switch select click press fill
-	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release`)
+	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release
+	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest forget`)
 
 // softVerbs may or may not change something: only the server's own hint can show them to read.
 var softVerbs = setOf("generate resolve take export analyze render open load")
@@ -54,10 +55,10 @@ var softVerbs = setOf("generate resolve take export analyze render open load")
 var nounLike = setOf(`list view search query post link upload reply patch change set store trash sort transfer transition
 	count preview diff check run trigger call deploy dispatch charge refund purchase trade payout checkout capture
 	invite share broadcast tweet push merge fork copy duplicate import sync lock star pin watch grant claim book switch
-	commit schedule request comment tag label vote rank record log release export download new exchange leave`)
+	commit schedule request comment tag label vote rank record log release export download new exchange leave flag`)
 
 // writingSwitches start the name of a flag that makes a read write: markAsRead, clear.
-var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save prune")
+var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save prune merge")
 
 // Nouns whose creation sends, pays or runs something.
 var (
@@ -114,7 +115,8 @@ var remarks = setOf("comment reply attachment worklog")
 
 // Names of arguments, in lower case and without punctuation.
 var (
-	actionArgs = setOf("action method operation op command subcommand cmd verb mode")
+	actionArgs = setOf("action method httpmethod operation op command subcommand cmd verb mode")
+	methodArgs = setOf("method httpmethod requestmethod")
 	codeArgs   = setOf("sql script command cmd function statement javascript cypher graphql mutation")
 	// wrapperArgs only hold other arguments.
 	wrapperArgs = setOf(`body requestbody request data payload input params parameters args arguments options
