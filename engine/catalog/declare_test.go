@@ -81,6 +81,19 @@ func TestADeepCollectionComesFirstInSmallRooms(t *testing.T) {
 	}
 }
 
+func TestATypeLongerThanARoomRunsOn(t *testing.T) {
+	fields := ""
+	for i := range 150 {
+		fields += fmt.Sprint(" field", i)
+	}
+	n := Named{Name: "s", Catalog: inferred(t, "get_note(id!)\nupdate_note(id!"+fields+")")}
+	texts := Overview([]Named{n}, 1900, 1900, 1800, 1800)
+	object, _, _ := strings.Cut(Declare(n), "\n")
+	if len(object) < 2000 || !strings.HasSuffix(texts[0], "string;") || !strings.Contains(strings.Join(texts, ""), object+"\ns.note: {") {
+		t.Errorf("%q", texts)
+	}
+}
+
 func TestOnlyTheRulesThatApplyAreGiven(t *testing.T) {
 	desk, plain := demos(t)[0], Named{Name: "mail", Catalog: inferred(t, "send_mail(to!)")}
 	browser := Named{Name: "web", Catalog: desk.Catalog, Helpers: "web.goto(url: string)\n"}

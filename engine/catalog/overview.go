@@ -63,9 +63,9 @@ func Overview(all []Named, headRoom int, rooms ...int) []string {
 	for _, room := range rooms {
 		total += room
 	}
-	// The end of each room is lost, since lines stay whole: ask for less until all has a place.
+	// The end of each room is lost, and what is left out is named: ask for less until all has a place.
 	for budget := total; budget > 0; {
-		texts, left := flow(head+abridge(sections, budget, slices.Max(rooms)), rooms)
+		texts, left := flow(head+abridge(sections, budget), rooms)
 		if left == 0 {
 			return texts
 		}
@@ -75,12 +75,17 @@ func Overview(all []Named, headRoom int, rooms ...int) []string {
 	return texts
 }
 
-// flow pours the lines of text into rooms, in order, and returns how many bytes are left over.
+// flow pours the lines of text into rooms, in order, and returns how many bytes
+// are left over. Only a line that would leave much of a room empty is cut, between two members.
 func flow(text string, rooms []int) (texts []string, left int) {
+	const mostUnused = 500
 	for _, room := range rooms {
 		end := len(text)
 		if end > room {
 			end = strings.LastIndexByte(text[:max(room, 0)], '\n') + 1
+			if room-end > mostUnused {
+				end += strings.LastIndex(text[end:room], "; ") + 1
+			}
 		}
 		texts, text = append(texts, text[:end]), text[end:]
 	}
@@ -93,11 +98,11 @@ type section struct {
 	entries []*entry
 }
 
-// abridge returns the declarations that fit in budget, none with a line above
-// longest. Each connector's end with the names of those left out, if a share of the budget has room for some.
-func abridge(sections []section, budget, longest int) string {
+// abridge returns the declarations that fit in budget. Each connector's end with
+// the names of those left out, if a share of the budget has room for some.
+func abridge(sections []section, budget int) string {
 	const namesShare, fewestBytes, mostBytes = 5, 100, 600
-	shown := choose(sections, budget, longest)
+	shown := choose(sections, budget)
 	var out strings.Builder
 	for _, s := range sections {
 		out.WriteString(defined{}.write(filter(s.entries, func(e *entry) bool { return shown[e] })...))
@@ -135,7 +140,7 @@ func (s section) missing(shown map[*entry]bool, size int) string {
 
 // choose returns the entries that fit. Within a tier the smaller connectors go
 // first, so that as many as can be are whole.
-func choose(sections []section, room, longest int) map[*entry]bool {
+func choose(sections []section, room int) map[*entry]bool {
 	shown, given := map[*entry]bool{}, defined{}
 	for t := range tiers {
 		var groups [][]*entry
@@ -144,10 +149,7 @@ func choose(sections []section, room, longest int) map[*entry]bool {
 		}
 		slices.SortStableFunc(groups, func(a, b []*entry) int { return sizeOf(a) - sizeOf(b) })
 		for _, e := range slices.Concat(groups...) {
-			if len(e.text) > min(room, longest) || slices.ContainsFunc(e.needs, func(t *term) bool { return len(t.line()) > longest }) {
-				continue
-			}
-			if shown[e] = len(given.peek(e)) <= room; shown[e] {
+			if shown[e] = len(e.text) <= room && len(given.peek(e)) <= room; shown[e] {
 				room -= len(given.write(e))
 			}
 		}

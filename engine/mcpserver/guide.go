@@ -17,6 +17,7 @@ const (
 	smallestCap = 2048
 	recipeBytes = 1500
 	continued   = "API for delta, continued:\n"
+	cutShort    = " …\n" // ends a declaration that goes on in the next text
 )
 
 // A guide is the text that the app was last given.
@@ -61,13 +62,16 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 	rooms[last] -= len(recipes)
 	rooms = append(rooms, instructionsRoom-len(continued))
 	for i := range rooms {
-		rooms[i] = max(min(rooms[i], total), 0)
+		rooms[i] = max(min(rooms[i]-len(cutShort), total), 0)
 		total -= rooms[i]
 	}
 
 	for i, text := range s.engine.Overview(ctx, smallestCap-len(tools[0].about), rooms) {
 		if i > 0 && text != "" {
 			text = continued + text
+		}
+		if text != "" && !strings.HasSuffix(text, "\n") {
+			text += cutShort
 		}
 		if i <= last {
 			tools[i].about += text
