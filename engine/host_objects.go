@@ -56,6 +56,11 @@ func (h *host) keyOf(c collection, req *program.Request) (*value.Object, error) 
 		}
 	}
 	id := &value.Object{}
+	for _, part := range c.Optional {
+		if v := given.Get(part.Name); v != nil {
+			id.Set(part.Name, v)
+		}
+	}
 	for _, part := range parts {
 		v := given.Get(part.Name)
 		for _, alias := range part.Aliases {

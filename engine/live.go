@@ -26,7 +26,7 @@ import (
 const maxLive = 200
 
 // liveStays is why a call that was made at once is not taken back.
-const liveStays = "it was made live"
+const liveStays = "it was made live, so nothing was saved first"
 
 // A liveRun is the calls that a task has made at once, with no plan. They are
 // one entry of the history, under the task's id, and nothing takes them back.

@@ -121,7 +121,7 @@ func (h *host) exact(c *catalog.Collection, o, origin *value.Object) *value.Obje
 	o = value.Restore(o, origin).(*value.Object)
 	for _, f := range slices.Concat(c.Parts(), c.Fields) {
 		if v, ok := o.Lookup(f.Name); ok && !value.Equal(v, origin.Get(f.Name)) {
-			o.Set(f.Name, f.Schema.Exact(v, h.wasNumber))
+			o.Set(f.Name, value.Restore(f.Schema.Exact(v, h.wasNumber), origin.Get(f.Name)))
 		}
 	}
 	for _, lines := range c.Lines {

@@ -48,8 +48,8 @@ type Sent struct {
 	Error string        `json:"error,omitempty"`
 	// MayLand marks a call that timed out, which the connector may still be working on.
 	MayLand bool `json:"mayLand,omitempty"`
-	// Denied marks a Failed call on one object whose answer rules out that it was made.
-	// If the object reads as if it had been, someone else did that.
+	// Denied marks a Failed call on one object whose answer tells of a conflict.
+	// If the object reads as if the call had been made, someone else may have done that.
 	Denied bool `json:"denied,omitempty"`
 	// Checked marks a Failed or Unknown call whose objects were read afterwards.
 	Checked bool `json:"-"`

@@ -309,7 +309,7 @@ func TestWhatAnUpdateWipesIsToldAndUndone(t *testing.T) {
 	}
 	w.around = nil
 	w.undo(t, out)
-	w.wantWrites(t, `update_ticket { id: "T-3", title: "Export is slow", labels: ["performance"], assignee: "ana" }`)
+	w.wantWrites(t, `update_ticket { id: "T-3", title: "Export is slow", status: "closed", labels: ["performance"], assignee: "ana" }`)
 }
 
 func TestAChangeBeforeTheReadBackIsNotTheTasks(t *testing.T) {

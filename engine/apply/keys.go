@@ -108,7 +108,8 @@ func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, er
 	}
 	tool := r.catalogs[call.Connector].Tool(call.Tool)
 	args := coerced(tool.Input, resolved).(*value.Object)
-	if faults := tool.Check(args, ""); len(faults) > 0 {
+	// What the planner let through, with the placeholders in it, is no fault now.
+	if faults := tool.Check(args, ""); len(faults) > len(tool.Check(call.Args, r.Pending)) {
 		return nil, fmt.Errorf("with the results of the earlier writes filled in: %s", strings.Join(faults, "; "))
 	}
 	return args, nil

@@ -240,6 +240,10 @@ func (s *survey) allowForDoubts(in *plan.Intent) *plan.Intent {
 }
 
 func (s *survey) plan(ctx context.Context, in *plan.Intent) *Prepared {
+	s.world.Replacing = map[string][]string{}
+	for name, source := range s.sources {
+		s.world.Replacing[name] = source.Memory.Replacing()
+	}
 	s.Plan = plan.Make(in, s.world)
 	s.Notes = append(s.Notes, s.notes...)
 	if s.writing && len(s.Problems) == 0 {

@@ -77,7 +77,8 @@ func (r *run) markChecked(views []*view) {
 		unread[v.change] = v.err != nil || v.stale() || r.inFlight(v)
 	}
 	for i, call := range r.Calls {
-		r.sent[i].Checked = r.sent[i].Denied || len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
+		cached := slices.ContainsFunc(views, func(v *view) bool { return v.ref.Connector == call.Connector && v.stale() })
+		r.sent[i].Checked = !cached && len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
 	}
 }
 
@@ -98,7 +99,7 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 	}
 	if first := r.effects[v.change][0]; first.Kind == plan.Create && r.sent[first.call].State != Made && v.object != nil {
 		// With no answer to its create, only its looks say that the object is the task's.
-		if sent := scrub(r.Pending, r.fillObject(first.Object())); r.opts.Late || !plan.Resembles(v.c, sent, v.object) || !plan.Bare(v.c, sent, v.object) {
+		if sent := scrub(r.Pending, r.fillObject(first.Object())); r.opts.Late || r.sent[first.call].Denied || !plan.Resembles(v.c, sent, v.object) || !plan.Bare(v.c, sent, v.object) {
 			v.all.Made, r.sent[first.call].Checked = nil, false
 			return nil, leave("it looks like what " + r.Calls[first.call].Tool + " was to make, but may be someone else's")
 		}
@@ -118,6 +119,9 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		if f.Foreign && change.Before != nil {
 			left = append(left, leave("changed by someone else: "+f.What)...)
 		}
+	}
+	if slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.sent[e.call].Denied }) && v.err == nil && plan.Differ(v.c, made, v.object) {
+		left = append(left, leave("it has changed, through the call that failed or through someone else")...)
 	}
 	switch ref := v.ref.Of(v.c, made); {
 	case slices.Contains(change.Twins, v.ref.Key()) || !plan.Differ(v.c, change.Before, made) && !change.Replaced:

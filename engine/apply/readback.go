@@ -68,7 +68,7 @@ func wasSent(s Sent) bool { return s.State != NotSent && !s.Denied }
 func (r *run) touched() []int {
 	var changes []int
 	for i, effects := range r.effects {
-		if slices.ContainsFunc(effects, func(e placedEffect) bool { return wasSent(r.sent[e.call]) }) {
+		if slices.ContainsFunc(effects, func(e placedEffect) bool { return r.sent[e.call].State != NotSent }) {
 			changes = append(changes, i)
 		}
 	}
@@ -150,6 +150,10 @@ func (r *run) settle(v *view, claims claim) {
 	}
 	judge.Trust = true
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
+	if v.stale() && v.accepted.Has(plan.Unseen) {
+		v.accepted.Made = v.all.Made // an argument that reads don't show, such as a branch, may have sent it elsewhere
+	}
+	r.learnReplacing(v)
 }
 
 // echo returns an object as the answers to its create and its updates showed it, or nil.
@@ -286,7 +290,8 @@ func (r *run) record(v *view) (Record, bool) {
 		}
 	case assumed && !plan.Differ(v.c, shown, v.object):
 		record.Unread = "it reads the same before and after, as from a cache"
-		record.Unconfirmed = true
+		record.Made, record.Findings, record.Unconfirmed = scrub(r.Pending, r.replay(v.change, v.object, wasMade)), nil, true
+		v.accepted = plan.Settled{Made: record.Made, Findings: []plan.Finding{{Verdict: plan.Missing}}}
 	}
 	if v.stale() {
 		r.quoteAnswers(v.change)
@@ -294,8 +299,8 @@ func (r *run) record(v *view) (Record, bool) {
 	if v.accepted.Has(plan.Unseen) {
 		r.stays(v.change, plan.Set, "the connector's reads don't show all that it set")
 	}
-	if v.c.Body != "" && slices.ContainsFunc(v.accepted.Findings, func(f plan.Finding) bool { return f.Foreign }) {
-		r.stays(v.change, plan.Set, "the connector's reads don't give the text as it was written")
+	if slices.ContainsFunc(v.accepted.Findings, func(f plan.Finding) bool { return f.Foreign }) {
+		r.stays(v.change, plan.Set, "what it set reads as neither the old value nor the new, so it may be someone else's; the old one is in the history")
 	}
 	if v.err == nil {
 		r.noteDoubt(v)

@@ -51,3 +51,17 @@ func (r *run) unwrapBody(v *view) bool {
 	}
 	return r.unwrapped[v.change]
 }
+
+// learnReplacing remembers an update that emptied several fields which it was
+// not given. From then on it is sent them all, as they are.
+func (r *run) learnReplacing(v *view) {
+	wiped := 0
+	for _, f := range v.accepted.Findings {
+		if f.Verdict == plan.Wiped {
+			wiped++
+		}
+	}
+	if e := r.effects[v.change][0]; wiped > 1 && e.Kind == plan.Set {
+		r.sources[v.ref.Connector].Memory.SetReplacing(r.Calls[e.call].Tool)
+	}
+}

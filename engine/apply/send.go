@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"mcpdelta/engine/connector"
+	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
 
-// denial matches a failure that a service gives in place of making a call, never after it.
+// denial matches a failure that a service usually gives in place of making a call.
 var denial = regexp.MustCompile(`(?i)\balready\b|\bduplicate\b|\bconflict\b|\bforbidden\b|unauthori[sz]ed|(^|status:? |code:? |HTTP |error:? )40[139]\b`)
 
 // send makes one call.
@@ -48,6 +49,9 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 	sent := Sent{State: Made, Args: args, Stays: call.Stays}
 	var refused *connector.ToolError
 	switch {
+	case err == nil && len(call.Effects) > 0 && r.shownIn(answer.Value, placedEffect{call.Effects[0], i}) == nil && objects.ItemFailures(answer.Value) != "":
+		err = errors.New("it failed for some of its items: " + objects.ItemFailures(answer.Value))
+		sent.State, sent.Error = Failed, err.Error()
 	case err == nil:
 		sent.Value.V = answer.Value
 	case errors.Is(err, connector.ErrNotSent):

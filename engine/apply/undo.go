@@ -28,7 +28,7 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	}
 	var needs []plan.Need
 	for _, record := range records {
-		if c := s.world.Catalogs.Of(record.Ref); c != nil && objects.Readable(c) && record.ID.Len() == len(c.Parts()) {
+		if c := s.world.Catalogs.Of(record.Ref); c != nil && objects.Readable(c) && c.Addresses(record.ID) {
 			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced, Optional: record.Unconfirmed && c.Get == nil})
 		}
 	}
@@ -39,7 +39,7 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	var changed []value.Problem
 	for i, record := range records {
 		c := s.world.Catalogs.Of(record.Ref)
-		if c != nil && record.ID.Len() < len(c.Parts()) {
+		if c != nil && !c.Addresses(record.ID) {
 			continue // its call is listed as one that stays
 		}
 		if what := s.changedSince(c, &record, accepted[i], records); what != "" {
@@ -104,8 +104,14 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 		return ""
 	case !read:
 		return ""
+	case record.Unconfirmed && record.Before != nil && record.Made != nil && current != nil && !plan.Differ(c, record.After, current) && plan.Differ(c, record.Made, current):
+		s.assume(ref, record.Made) // it still reads as it did straight after the task
+		return ""
 	case record.Unconfirmed || record.Possible:
 		return s.unconfirmedSince(c, record, current)
+	case record.Made == nil && objects.MarkedDeleted(record.Before, current) && plan.Differ(c, record.Before, current):
+		record.Made = current // the delete only set a field, which can be set back
+		return ""
 	case record.Made == nil && current != nil && !plan.ChoosesKey(c, c.Key[0].Name):
 		return "" // the service has given its key to another object
 	case record.Made == nil && current != nil:
@@ -120,6 +126,8 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 		return "someone else has added to it (" + strings.Join(plan.Differences(c, record.Made, record.After), ", ") + ")"
 	case record.Before == nil && len(plan.Gained(c, accepted, current)) > 0:
 		return "it changed since (" + strings.Join(plan.Gained(c, accepted, current), ", ") + ")"
+	case !plan.Differ(c, record.After, current) && record.Before == nil:
+		record.Made = current
 	case !plan.Differ(c, record.After, current):
 	case plan.Differ(c, accepted, current):
 		return "it changed since (" + strings.Join(plan.Differences(c, record.After, current), ", ") + ")"

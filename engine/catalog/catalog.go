@@ -60,6 +60,9 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 			return nil, fmt.Errorf("collections: %w", err)
 		}
 	}
+	for _, collection := range c.Collections {
+		c.addOptionalScopes(collection)
+	}
 	relate(c.Collections)
 	c.index(c.Collections)
 	return c, nil

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 
 	"mcpdelta/engine/value"
@@ -17,6 +18,8 @@ type Collection struct {
 
 	Scope []*Field // what an object lives in, such as owner and repo; none for lines
 	Key   []*Field // what tells it from the others in its scope or parent; none for lines that no tool addresses
+	// Optional is scope that may be left out for a usual place. Where it was given, it comes first in an object's ID.
+	Optional []*Field
 	// Fields are all that Create or an Update can set. A key part that the
 	// caller chooses, or can rename, is among them too.
 	Fields []*Field
@@ -149,7 +152,23 @@ func (c *Collection) PartNamed(name string) *Field {
 	if f := fieldNamed(c.Key, name); f != nil {
 		return f
 	}
-	return fieldNamed(c.Scope, name)
+	return cmp.Or(fieldNamed(c.Scope, name), fieldNamed(c.Optional, name))
+}
+
+// Addresses reports whether id holds every part that an object needs.
+func (c *Collection) Addresses(id *value.Object) bool {
+	return !slices.ContainsFunc(c.Parts(), func(part *Field) bool { return !id.Has(part.Name) })
+}
+
+// Place returns the scope parts that o holds, the optional ones first.
+func (c *Collection) Place(o *value.Object) *value.Object {
+	scope := &value.Object{}
+	for _, part := range slices.Concat(c.Optional, c.Scope) {
+		if v := o.Get(part.Name); v != nil {
+			scope.Set(part.Name, v)
+		}
+	}
+	return scope
 }
 
 // LinesIn returns the lines that the field holds, or nil.

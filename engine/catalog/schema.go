@@ -98,6 +98,11 @@ func (s *Schema) Props() []string {
 	return names
 }
 
+// Closed reports whether the schema says outright that an object takes no other properties.
+func (s *Schema) Closed() bool {
+	return slices.ContainsFunc(s.variants(), func(v *variant) bool { return v.closed })
+}
+
 // Requires reports whether every object that passes has the property.
 func (s *Schema) Requires(name string) bool {
 	return slices.Contains(s.Required(), name)

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,20 +28,36 @@ func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Objec
 		for _, reference := range references {
 			holder := r.Catalog.Collection(reference.Collection)
 			referring, err := r.referring(ctx, c, o, holder, reference.Field, seen)
-			if err != nil && slices.Contains(c.Referrers, reference) {
+			sure := slices.Contains(r.references(c), reference)
+			if err != nil && sure {
 				failures = append(failures, fmt.Errorf("%s: %w", holder.Name, err))
 			}
 			for _, other := range referring {
 				ref := plan.Ref{Connector: r.Name, Collection: holder.Name, ID: other.ID}
 				found = append(found, plan.Dependent{Ref: ref, Field: reference.Field, Object: other.Value})
-				if holder.PartNamed(reference.Field) != nil {
-					search(holder, other, holder.Referrers)
+				if sure && len(found) < MaxListed {
+					search(holder, other, r.references(holder))
 				}
 			}
 		}
 	}
-	search(c, o, slices.Concat(c.Referrers, r.possibleReferences(c)))
+	search(c, o, slices.Concat(r.references(c), r.possibleReferences(c)))
 	return found, errors.Join(failures...)
+}
+
+// references returns c's Referrers, and the collections that can only be listed for one of c's objects.
+func (r *Reader) references(c *catalog.Collection) []catalog.Reference {
+	references := slices.Clone(c.Referrers)
+	for _, holder := range r.Catalog.Collections {
+		if holder.List == nil || len(holder.List.Needs) != 1 {
+			continue
+		}
+		reference := catalog.Reference{Collection: holder.Name, Field: holder.List.Needs[0]}
+		if stem, _ := idStem(reference.Field); isNoun(c, cmp.Or(stem, reference.Field)) && !slices.Contains(references, reference) {
+			references = append(references, reference)
+		}
+	}
+	return references
 }
 
 // possibleReferences returns every other field that could hold a key or a name of c's, in a small connector.
@@ -73,10 +90,18 @@ func (r *Reader) referring(ctx context.Context, c *catalog.Collection, o *Object
 	if inside {
 		scope.Set(field, key)
 	}
-	if holder.List != nil && len(r.Catalog.Tool(holder.List.Tool).Check(ListArguments(holder, scopeOf(holder, scope)), "")) > 0 {
-		return nil, errors.New("they can't be listed from here")
+	var listing *Listing
+	var err error
+	switch {
+	case holder.List != nil && slices.Equal(holder.List.Needs, []string{field}):
+		key = plan.Coerce(r.Catalog.Tool(holder.List.Tool).Input.Prop(field), key)
+		listing, err = r.list(ctx, holder, holder.Place(scope), overlay(holder.List.Widen, value.Of(field, key)))
+		inside = true
+	case holder.List != nil && len(r.Catalog.Tool(holder.List.Tool).Check(ListArguments(holder, holder.Place(scope)), "")) > 0:
+		err = errors.New("they can't be listed from here")
+	default:
+		listing, err = r.Everything(ctx, holder, scope)
 	}
-	listing, err := r.Everything(ctx, holder, scope)
 	if err != nil {
 		return nil, err
 	}

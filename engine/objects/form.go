@@ -66,6 +66,11 @@ func withScope(c *catalog.Collection, o *Object) *Object {
 // idOf returns the ID of an object in written form that lies in scope.
 func idOf(c *catalog.Collection, scope, o *value.Object) *value.Object {
 	id := &value.Object{}
+	for _, part := range c.Optional {
+		if v := scope.Get(part.Name); v != nil {
+			id.Set(part.Name, v)
+		}
+	}
 	for _, part := range c.Scope {
 		if v := cmp.Or(scope.Get(part.Name), findScope(o, part)); v != nil {
 			id.Set(part.Name, v)
@@ -294,8 +299,10 @@ func handle(name string, schema *catalog.Schema, o *value.Object) any {
 		o = node
 	}
 	names := []string{"login", "username", "name", "key", "title", "value", "slug", "email", "id"}
-	if stem, _ := idStem(name); stem != "" || !schema.Allows("string") {
+	if stem, _ := idStem(name); stem != "" {
 		names = []string{"id", "accountId", "number", "value"}
+	} else if !schema.Allows("string") {
+		names = []string{"number", "id", "value"}
 	}
 	for _, candidate := range names {
 		v := o.Get(candidate)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -68,7 +67,7 @@ func batches(c *catalog.Collection, ids []*value.Object) [][]int {
 	var groups [][]int
 	open := map[string]int{}
 	for i, id := range ids {
-		scope := scopeOf(c, id).String()
+		scope := c.Place(id).String()
 		if at, ok := open[scope]; ok && len(groups[at]) < size {
 			groups[at] = append(groups[at], i)
 			continue
@@ -76,16 +75,6 @@ func batches(c *catalog.Collection, ids []*value.Object) [][]int {
 		open[scope], groups = len(groups), append(groups, []int{i})
 	}
 	return groups
-}
-
-func scopeOf(c *catalog.Collection, id *value.Object) *value.Object {
-	scope := &value.Object{}
-	for _, part := range c.Scope {
-		if v, ok := id.Lookup(part.Name); ok {
-			scope.Set(part.Name, v)
-		}
-	}
-	return scope
 }
 
 func keyText(id *value.Object) string { return plan.Ref{ID: id}.Key() }
@@ -155,7 +144,7 @@ func pickOut(c *catalog.Collection, ids []*value.Object, answer *connector.Answe
 		raw := oneIn(c, item)
 		if failure, failed := raw.Get("error").(string); failed && !saysMissing(failure) {
 			return nil, fmt.Errorf("%s: %s", c.Get.Tool, failure)
-		} else if o := listed(c, scopeOf(c, ids[0]), raw); o != nil && !failed {
+		} else if o := listed(c, c.Place(ids[0]), raw); o != nil && !failed {
 			byKey[keyText(o.ID)] = o
 		}
 	}
@@ -216,12 +205,6 @@ func isShort(text string) bool {
 	return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n")
 }
 
-// These match the line by which a server says that it gave only part of a text.
-var (
-	cutAtStart = regexp.MustCompile(`(?i)^\W*(showing|reading) (\d+ lines from|lines \d+ ?(-|–|to) ?\d+ of)`)
-	cutAtEnd   = regexp.MustCompile(`(?i)(\[|<|\n\(|\.\.\.|…)[^\n]{0,40}(\btruncated\b|\d+ more (lines|char\w*|bytes)|showing lines \d+)[^\n]{0,120}$`)
-)
-
 // textObject makes an object of a plain-text body.
 func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
 	if failure := refusal(err); failure != nil {
@@ -241,7 +224,7 @@ func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answe
 	if strings.ContainsRune(answer.Text, '\uFFFD') || len(answer.Media) > 0 {
 		return nil, fmt.Errorf("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, plan.Ref{ID: id}.Name())
 	}
-	if text := strings.TrimSpace(answer.Text); cutAtStart.MatchString(text[:min(len(text), 200)]) || cutAtEnd.MatchString(text[max(0, len(text)-200):]) {
+	if plan.Cut(answer.Text) {
 		return nil, fmt.Errorf("%s gives only part of the %s %s, so it can't be written back whole", c.Get.Tool, c.Name, plan.Ref{ID: id}.Name())
 	}
 	o := id.Copy()

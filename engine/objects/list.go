@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcpdelta/engine/catalog"
@@ -39,7 +41,7 @@ func errTooMany(c *catalog.Collection) error {
 
 // All lists a collection. query holds the scope by its parts' names, and any other argument of the list tool.
 func (r *Reader) All(ctx context.Context, c *catalog.Collection, query *value.Object) (*Listing, error) {
-	listing, err := r.list(ctx, c, scopeOf(c, query), Filters(c, query))
+	listing, err := r.list(ctx, c, c.Place(query), Filters(c, query))
 	if err == nil && listing.Doubt == tooMany {
 		return nil, errTooMany(c)
 	}
@@ -57,7 +59,7 @@ func Filters(c *catalog.Collection, query *value.Object) *value.Object {
 
 // ListArguments returns the arguments of the first call that All makes, apart from paging.
 func ListArguments(c *catalog.Collection, query *value.Object) *value.Object {
-	return overlay(plan.Arguments(c.List, []*value.Object{scopeOf(c, query)}), Filters(c, query))
+	return overlay(plan.Arguments(c.List, []*value.Object{c.Place(query)}), Filters(c, query))
 }
 
 // Everything lists the scope that id lies in, with what the list hides by default.
@@ -66,7 +68,7 @@ func (r *Reader) Everything(ctx context.Context, c *catalog.Collection, id *valu
 	if c.List == nil || len(c.List.Needs) > 0 {
 		return nil, fmt.Errorf("the connector has no tool that lists every %s", c.Name)
 	}
-	scope := scopeOf(c, id)
+	scope := c.Place(id)
 	name := c.Name + keyText(scope)
 	r.mu.Lock()
 	if r.lists[name] == nil {
@@ -119,6 +121,7 @@ type pager struct {
 	schema   *catalog.Schema
 	limit    int // the page size that was asked, or 0
 	ownLimit bool
+	guessed  bool // nothing says whether pages count from 0 or 1, so page 1 is asked for second
 
 	items   []any
 	seen    map[string]bool // pages and cursors, so that a server that ignores paging is noticed
@@ -168,6 +171,9 @@ func newPager(op *catalog.Op, args *value.Object, schema *catalog.Schema) *pager
 		return p
 	}
 	p.paging = *op.Paging
+	if page := p.schemaAt(p.paging.Page); p.paging.Page != nil && p.paging.First == 1 && !args.Has(p.paging.Page[0]) && page.Default() == nil && len(page.Check(value.Int(0), "")) == 0 {
+		p.paging.First, p.guessed = 0, true
+	}
 	if p.paging.Limit != nil {
 		given, ok := value.At(args, p.paging.Limit...)
 		if fixed, _ := value.At(op.Fixed, p.paging.Limit...); ok && !value.Equal(given, fixed) {
@@ -180,12 +186,30 @@ func newPager(op *catalog.Op, args *value.Object, schema *catalog.Schema) *pager
 	return p
 }
 
-func (p *pager) set(path []string, v any) {
+func (p *pager) schemaAt(path []string) *catalog.Schema {
 	schema := p.schema
 	for _, step := range path {
 		schema = schema.Prop(step)
 	}
-	p.args.SetAt(path, plan.Coerce(schema, v))
+	return schema
+}
+
+func (p *pager) set(path []string, v any) { p.args.SetAt(path, plan.Coerce(p.schemaAt(path), v)) }
+
+// cursor returns the value for the cursor argument: the answer's own, the one
+// in a link to the next page, or for a list that goes on after an id, its last id.
+func (p *pager) cursor(page []any, s signs) any {
+	if p.paging.Cursor == nil {
+		return nil
+	}
+	name := p.paging.Cursor[len(p.paging.Cursor)-1]
+	if link, err := url.Parse(value.Text(s.cursor)); err == nil && link.Query().Has(name) {
+		return link.Query().Get(name)
+	}
+	if s.cursor == nil && s.more && len(page) > 0 && strings.Contains(value.Fold(name), "after") {
+		return asObject(page[len(page)-1]).Get("id")
+	}
+	return s.cursor
 }
 
 // advance takes in a page, and sets the arguments for the next one if there may be more.
@@ -195,6 +219,9 @@ func (p *pager) advance(page []any, s signs) (more bool, doubt string) {
 	switch repeated := len(page) > 0 && p.seen[string(mark[:])]; {
 	case repeated && p.limitAlone():
 		return false, limitDoubt
+	case repeated && p.number == 2 && p.guessed:
+		p.set(p.paging.Page, value.Int(2)) // pages count from 1 after all
+		return true, ""
 	case repeated:
 		return false, s.doubt(len(p.items))
 	case p.limitAlone():
@@ -202,7 +229,7 @@ func (p *pager) advance(page []any, s signs) (more bool, doubt string) {
 	}
 	p.seen[string(mark[:])] = true
 	p.items = append(p.items, page...)
-	p.largest = max(p.largest, len(page))
+	p.largest, s.cursor = max(p.largest, len(page)), cmp.Or(p.cursor(page, s), s.cursor)
 
 	switch {
 	case p.ended(s, len(page)):

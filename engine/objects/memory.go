@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -62,6 +63,7 @@ type learned struct {
 	Service   string           `json:"service"`
 	Freshness Freshness        `json:"freshness,omitempty"`
 	Probed    bool             `json:"probed,omitempty"`
+	Replacing []string         `json:"replacing,omitempty"`
 	Seen      catalog.Seen     `json:"seen"`
 	Doubts    map[string]Doubt `json:"doubts,omitempty"`
 }
@@ -121,6 +123,20 @@ func (m *Memory) SetFreshness(f Freshness) {
 	m.change(func(l *learned) (changed bool) {
 		changed, l.Freshness = l.Freshness != f, f
 		return changed
+	})
+}
+
+// Replacing returns the update tools that were seen to empty the fields that they are not given.
+func (m *Memory) Replacing() []string { return m.snapshot().Replacing }
+
+// SetReplacing records one.
+func (m *Memory) SetReplacing(tool string) {
+	m.change(func(l *learned) bool {
+		known := slices.Contains(l.Replacing, tool)
+		if !known {
+			l.Replacing = append(slices.Clip(l.Replacing), tool)
+		}
+		return !known
 	})
 }
 

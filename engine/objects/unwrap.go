@@ -151,3 +151,25 @@ func Created(c *catalog.Collection, answer any, count int) []*value.Object {
 	}
 	return made
 }
+
+// ItemFailures returns the failures that an answer lists for some of a call's items, or "".
+func ItemFailures(answer any) string {
+	var failures []any
+	lists := value.Of("", answer)
+	if o := asObject(answer); o != nil {
+		lists = o
+	}
+	for name := range lists.All() {
+		for _, item := range lists.List(name) {
+			o := asObject(item)
+			failed := o.Get("success") == false || o.Get("ok") == false || o.Get("error") != false && !value.Empty(o.Get("error"))
+			if failed || slices.Contains([]string{"failures", "failed", "errors"}, value.Fold(name)) {
+				failures = append(failures, item)
+			}
+		}
+	}
+	if failures == nil {
+		return ""
+	}
+	return value.Literal(failures)
+}

@@ -15,6 +15,7 @@ const changeNote = "Changed with mcpdelta"
 type binding struct {
 	fields   *value.Object // the object as it should be after the call
 	send     []string      // the fields to send; others go only where the tool needs them
+	whole    bool          // send every field that has a value
 	items    []any         // plain-value lines, or the keys of lines in order
 	position int
 }
@@ -69,7 +70,7 @@ func argument(arg catalog.Arg, ids []*value.Object, b binding) (any, bool) {
 		return Coerce(arg.Schema, ids[arg.Level].Get(arg.Name)), true
 	case catalog.FromField:
 		v, ok := b.fields.Lookup(arg.Name)
-		return v, ok && (slices.Contains(b.send, arg.Name) || arg.Required || arg.Resets && v != nil)
+		return v, ok && (slices.Contains(b.send, arg.Name) || arg.Required || (arg.Resets || b.whole) && v != nil)
 	case catalog.FromItem:
 		if arg.Many || len(b.items) == 0 {
 			return b.items, arg.Many
@@ -139,7 +140,14 @@ func (p *planner) call(s site, op *catalog.Op, b binding, effects ...Effect) *no
 		return nil
 	}
 	args, tools := assemble(op, outer, []any{item}), p.world.Catalogs[connector]
-	if faults := tools.Tool(op.Tool).Check(args, p.Pending); len(faults) > 0 {
+	for name, v := range resent.All() {
+		if p.standsIn(name, v) {
+			p.refuse(standInProblem(s.where, name))
+			return nil
+		}
+	}
+	tool := tools.Tool(op.Tool)
+	if faults := tool.Check(asObject(p.prune(tool.Input, args, false)), p.Pending); len(faults) > 0 {
 		p.problem(s.where, op.Tool+" would be refused: "+strings.Join(faults, "; "), "")
 		return nil
 	}

@@ -80,9 +80,12 @@ func (p *planner) createFields(c *catalog.Collection, target *value.Object) *val
 			continue
 		}
 		v, given := target.Lookup(arg.Name)
-		v = p.prune(arg.Schema, v)
+		v = p.prune(arg.Schema, v, true)
+		if given && p.revert && p.standsIn(arg.Name, v) && !arg.Required {
+			continue // the update that would follow reports it
+		}
 		lines := c.LinesIn(arg.Name)
-		fits := given && len(arg.Schema.Check(v, p.Pending)) == 0
+		fits := given && len(p.faults(arg.Schema, v)) == 0
 		otherWay := p.revert || lines != nil && lines.Create != nil || v == nil || p.fittingUpdate(c, arg.Name, v) != nil
 		switch {
 		case lines != nil && value.Empty(v), !given && arg.Schema.Is("array"):
@@ -132,11 +135,11 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 		}
 		for _, arg := range op.Args {
 			if v, ok := state.Lookup(arg.Name); ok && arg.From == catalog.FromField {
-				state.Set(arg.Name, p.prune(arg.Schema, v))
+				state.Set(arg.Name, p.prune(arg.Schema, v, true))
 			}
 		}
 		changed = slices.DeleteFunc(changed, send.Has)
-		n := p.call(s, op, binding{fields: state, send: send.Keys()}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
+		n := p.call(s, op, binding{fields: state, send: send.Keys(), whole: slices.Contains(p.world.Replacing[p.Changes[s.change].Connector], op.Tool)}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {
 			continue
 		}
@@ -176,10 +179,10 @@ func (p *planner) valueFor(op *catalog.Op, name string, target *value.Object) (a
 		return set, value.Equal(set, v)
 	}
 	arg := op.Takes(name)
-	if arg == nil {
+	if arg == nil || p.standsIn(name, v) {
 		return nil, false
 	}
-	candidates := []any{p.prune(arg.Schema, v)}
+	candidates := []any{p.prune(arg.Schema, v, true)}
 	if v == nil {
 		candidates = append(candidates, []any{})
 		if emptiesAsText(arg, target.Has(name)) {
@@ -187,7 +190,7 @@ func (p *planner) valueFor(op *catalog.Op, name string, target *value.Object) (a
 		}
 	}
 	for _, candidate := range candidates {
-		if len(arg.Schema.Check(candidate, p.Pending)) == 0 {
+		if len(p.faults(arg.Schema, candidate)) == 0 {
 			return candidate, true
 		}
 	}
@@ -218,12 +221,14 @@ func (p *planner) unsettable(s site, name string, target *value.Object) {
 		switch {
 		case arg == nil:
 			continue
+		case p.standsIn(name, v):
+			p.refuse(standInProblem(s.where, name))
 		case v == nil && arg.Schema.Allows("string") && !p.revert:
 			p.problem(s.where, quoted(name)+" can't be cleared", `set it to a value, or to ""`)
 		case v == nil:
 			p.problem(s.where, quoted(name)+" can't be cleared", "")
 		default:
-			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(arg.Schema.Check(p.prune(arg.Schema, v), p.Pending), "; "))
+			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(p.faults(arg.Schema, v), "; "))
 		}
 		return
 	}

@@ -104,7 +104,7 @@ func unbind(template use, args *value.Object) []use {
 		u.ids = make([]*value.Object, len(u.chain))
 		for level, c := range u.chain {
 			u.ids[level] = &value.Object{}
-			for _, part := range c.Parts() {
+			for _, part := range slices.Concat(c.Optional, c.Parts()) {
 				if v, ok := found[level].Lookup(part.Name); ok {
 					u.ids[level].Set(part.Name, v)
 				} else if v, ok := u.fields.Lookup(part.Name); ok && level == len(u.chain)-1 && u.op == c.Create {
@@ -136,8 +136,8 @@ func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names
 	return names
 }
 
-// noInverse is why a call that no collection explains stays.
-const noInverse = "the service offers no inverse for it"
+// NoInverse is why a call that no collection explains stays.
+const NoInverse = "the service offers no inverse for it"
 
 // direct plans a tool called as it is. The call is sent exactly as written;
 // what a collection explains of it is snapshotted, so that it can be put back.
@@ -155,7 +155,7 @@ func (p *planner) direct(d *Direct) {
 	call := &Call{Connector: d.Connector, Tool: d.Tool, Args: d.Args, Slot: d.Slot, Stage: p.nextStage(), Final: tools.Outward(d.Tool, d.Args)}
 	uses := recognise(tools, d)
 	if uses == nil {
-		call.Final, call.Stays = true, noInverse
+		call.Final, call.Stays = true, NoInverse
 	}
 	for _, u := range uses {
 		call.Final = call.Final || u.kind == Delete || u.kind == Remove
@@ -173,11 +173,11 @@ func (p *planner) direct(d *Direct) {
 // snapshot adds the effects of one use to its call, and returns why it stays, if it does.
 func (p *planner) snapshot(call *Call, u use) string {
 	root := u.chain[0]
-	if u.kind == Create && (u.ref.ID.Len() < len(root.Parts()) || p.Pending.In(u.ref.ID)) {
+	if u.kind == Create && (!root.Addresses(u.ref.ID) || p.Pending.In(u.ref.ID)) {
 		return p.snapshotCreate(call, u)
 	}
 	u.ref = p.createdBy(u.ref)
-	if u.ref.ID.Len() < len(root.Parts()) || !p.known(u.ref) {
+	if !root.Addresses(u.ref.ID) || !p.known(u.ref) {
 		return "what it changes could not be read beforehand"
 	}
 	i := p.change(u.ref, p.world.Current[u.ref.Key()])

@@ -134,7 +134,7 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 		n.rank, n.Final = rankDelete, true
 		if c.Create == nil {
 			n.Stays = "the connector has no tool to add " + one(c.Name) + " again"
-		} else if !p.revert {
+		} else if !p.revert && c.Item == nil {
 			noteLosses(n.Call, c, line)
 		}
 	}

@@ -43,6 +43,11 @@ func shownAs(writable []string, name string) bool {
 
 // noteLosses marks a delete that an undo takes back only in part.
 func noteLosses(call *Call, c *catalog.Collection, o *value.Object) {
+	for _, arg := range c.Create.Args {
+		if arg.Required && arg.From == catalog.FromField && !o.Has(arg.Name) && !arg.Schema.Is("array") && call.Stays == "" {
+			call.Stays = c.Create.Tool + " needs " + arg.Name + ", which reads don't give"
+		}
+	}
 	if lost := lostWith(c, o); len(lost) > 0 && call.Stays == "" {
 		call.Stays, call.Partly = "a copy of the "+c.Name+" will lack its "+strings.Join(lost, ", "), true
 	}

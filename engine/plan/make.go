@@ -38,7 +38,7 @@ func Needs(in *Intent, catalogs Catalogs) []Need {
 	seen := map[string]int{}
 	add := func(n Need) {
 		c := catalogs.Of(n.Ref)
-		if c == nil || in.Pending.In(n.ID) || n.ID.Len() < len(c.Parts()) || c.Get == nil && c.List == nil {
+		if c == nil || in.Pending.In(n.ID) || !c.Addresses(n.ID) || c.Get == nil && c.List == nil {
 			return
 		}
 		if i, ok := seen[n.Key()]; ok {
@@ -204,7 +204,7 @@ func (p *planner) createObject(s site, e *Edit, known bool) {
 		p.problem(s.where, "it exists again", "left as it is")
 	case change.After != nil:
 		p.problem(s.where, "it already exists", "get it and change it instead")
-	case !known && !p.Pending.In(e.ID) && e.ID.Len() == len(s.c.Parts()) && s.c.Create.Upsert:
+	case !known && !p.Pending.In(e.ID) && s.c.Addresses(e.ID) && s.c.Create.Upsert:
 		p.problem(s.where, "the connector can't tell whether it exists, and a create would overwrite it", "call "+s.c.Create.Tool+" as it is")
 	default:
 		s.flawed = !p.checked(func(k *checker) { k.created(s.where, s.c, e.Edited) })
@@ -224,7 +224,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		if !p.revert {
 			p.problem(s.where, "it does not exist", "delete takes a key, or an object from .get()")
 		}
-	case known && e.Base != nil && p.changedSince(s.c, e, current):
+	case known && e.Base != nil && p.Changes[s.change].Bystander && p.changedSince(s.c, e, current):
 		m := merger{revert: p.revert}
 		m.conflict(s.where, "it was changed by someone else, so it is not deleted")
 		p.refuse(m.conflicts...)
@@ -235,7 +235,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		}
 		n.rank, n.Final = rankDelete, true
 		n.Stays = deleteStays(s.c, known)
-		if !p.revert {
+		if !p.revert && n.Stays == "" {
 			noteLosses(n.Call, s.c, current)
 		}
 		p.addDependents(n.Call, e.Ref)
@@ -254,9 +254,6 @@ func deleteStays(c *catalog.Collection, known bool) string {
 
 // changedSince reports whether an object to be deleted differs from what was seen of it.
 func (p *planner) changedSince(c *catalog.Collection, e *Edit, current *value.Object) bool {
-	if p.Pending.In(current) {
-		return false // the task itself has added to it
-	}
 	return len(Gained(c, e.Base, current)) > 0 && !e.Partial || slices.ContainsFunc(Differences(c, e.Base, current), func(name string) bool {
 		return !e.Partial || e.Base.Has(name) && value.Kind(e.Base.Get(name)) == value.Kind(current.Get(name))
 	})
@@ -273,6 +270,9 @@ func (p *planner) addDependents(call *Call, deleted Ref) {
 func (p *planner) record(call *Call, e Effect) {
 	change := p.Changes[e.Change]
 	change.Bystander = false
+	if e.Kind == Delete && change.Before != nil {
+		p.doomed = append(p.doomed, value.Fingerprint(fresh(p.world.Catalogs.Of(change.Ref), change.Before)))
+	}
 	change.After = replay(p.world.Catalogs.Of(change.Ref), change.After, e, change.After)
 	call.Effects = append(call.Effects, e)
 }

@@ -35,6 +35,13 @@ func (m *merger) object(where string, c *catalog.Collection, base, edited, curre
 			continue
 		}
 		v, ok := edited.Get(name), true
+		if m.partial && !m.revert && !base.Has(name) && mayBuildOn(c.FieldNamed(name), current.Get(name)) {
+			m.conflicts = append(m.conflicts, value.Problem{
+				Where: where, What: "the list leaves out " + quoted(name) + ", so setting it would overwrite what the program has not seen",
+				Fix: "take the object from .get()",
+			})
+			continue
+		}
 		if unseen := m.partial && (!base.Has(name) || !current.Has(name)); !unseen && !same(base, current, name) {
 			v, ok = mergeValue(base.Get(name), v, current.Get(name))
 		}
@@ -59,6 +66,12 @@ func (m *merger) object(where string, c *catalog.Collection, base, edited, curre
 		}
 	}
 	return target
+}
+
+// mayBuildOn reports whether a new value for a field may have been meant to add to what it holds.
+func mayBuildOn(f *catalog.Field, held any) bool {
+	kind := value.Kind(held)
+	return f != nil && !value.Empty(held) && kind != "boolean" && kind != "number" && f.Schema.Enum() == nil
 }
 
 // mergeValue merges two changes to one value, where they touch different parts of it.

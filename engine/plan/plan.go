@@ -12,6 +12,7 @@
 package plan
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -122,6 +123,11 @@ func (in *Intent) Add(c *catalog.Collection, e *Edit) {
 // NewID returns the ID of an object or line that is about to be created.
 func NewID(c *catalog.Collection, given, fields *value.Object, pending value.Pending, slot int) *value.Object {
 	id := &value.Object{}
+	for _, part := range c.Optional {
+		if v := cmp.Or(given.Get(part.Name), fields.Get(part.Name)); value.Kind(v) == "string" || value.Kind(v) == "number" {
+			id.Set(part.Name, v)
+		}
+	}
 	for i, part := range c.Parts() {
 		v, known := fields.Lookup(part.Name)
 		if w, ok := given.Lookup(part.Name); ok {
@@ -161,6 +167,8 @@ type World struct {
 	Current map[string]*value.Object
 	// Dependents holds, for an object to be deleted, the objects that refer to it.
 	Dependents map[string][]Dependent
+	// Replacing holds, by connector, the update tools that were seen to empty the fields they are not given.
+	Replacing map[string][]string
 }
 
 // A Dependent is an object that a delete may take with it, or change.
@@ -180,6 +188,8 @@ type Plan struct {
 	Notes    []string        `json:"notes,omitempty"` // what will be done otherwise than asked
 	// Reordered says that some calls may not come in the order in which the program made its changes.
 	Reordered bool `json:"-"`
+
+	doomed []string // what each object that it deletes holds
 }
 
 // A Change is one object that the plan touches.
@@ -216,12 +226,13 @@ type Call struct {
 // AsIs reports whether the program named the tool and its arguments itself.
 func (c *Call) AsIs() bool { return c.Slot > 0 }
 
-// Digest is the same for two plans exactly when they send the same calls.
+// Digest is the same for two plans exactly when they send the same calls, and what they delete holds the same.
 func (p *Plan) Digest() string {
 	sum := sha256.New()
 	for _, call := range p.Calls {
 		args := strings.ReplaceAll(call.Args.String(), "{{"+string(p.Pending), "{{")
 		_, _ = fmt.Fprintf(sum, "%q %q %s\n", call.Connector, call.Tool, args) // a hash never fails
 	}
+	_, _ = fmt.Fprintf(sum, "%q", p.doomed)
 	return hex.EncodeToString(sum.Sum(nil)[:16])
 }

@@ -280,7 +280,7 @@ func TestNumberedObjectsAreDeletedHighestFirst(t *testing.T) {
 func TestWhatTheServiceAddsInsideAFieldIsNoTypo(t *testing.T) {
 	const event = `{"id":"1","attendees":[{"email":"a","response":"yes"}]}`
 	for added, want := range map[string]string{
-		`{"email":"b"}`: `update_event { id: "1", attendees: [{ email: "a" }, { email: "b" }] }`,
+		`{"email":"b"}`: `update_event { id: "1", attendees: [{ email: "a", response: "yes" }, { email: "b" }] }`,
 		`{"emial":"b"}`: `c.event 1: « attendees » can't be`,
 	} {
 		b := newBench(t, "get_event(id)", `update_event(id, attendees?: {"type":"object";"properties":{"email":{"type":"string"}}}[])`)
@@ -289,6 +289,32 @@ func TestWhatTheServiceAddsInsideAFieldIsNoTypo(t *testing.T) {
 		if got := fmt.Sprint(p.Problems); len(p.Calls) > 0 && p.Calls[0].Tool+" "+value.Literal(p.Calls[0].Args) != want || len(p.Calls) == 0 && !strings.Contains(got, want) {
 			t.Errorf("%s: problems %s, calls %v", added, got, p.Calls)
 		}
+	}
+}
+
+func TestAnOptionalScopeGoesWithTheObject(t *testing.T) {
+	b := newBench(t, "list_events(calendarId?)", "get_event(id, calendarId?)", "create_event(title, calendarId?)", "update_event(id, title?, calendarId?)", "delete_event(id, calendarId?)")
+	ref, event := Ref{"c", "event", value.Of("calendarId", "work", "id", "1")}, value.Of("id", "1", "title", "a")
+	b.world.Current[ref.Key()] = event
+	b.Steps = append(b.Steps, Step{Edit: &Edit{Ref: ref, Base: event, Edited: value.Of("id", "1", "title", "b")}})
+	b.direct("create_event", `{"title":"c","calendarId":"work"}`)
+	p := b.want(t, `update_event { id: "1", title: "b", calendarId: "work" }`, `create_event { title: "c", calendarId: "work" }`)
+	if got := p.Changes[1].ID.Str("calendarId"); got != "work" {
+		t.Errorf("the new event is in the calendar %q", got)
+	}
+}
+
+func TestWhatWasNotSeenWholeIsNotOverwritten(t *testing.T) {
+	const hook = `{"id":"1","note":"A long one... [truncated]","password":"********","tags":["a"]}`
+	for edited, want := range map[string]string{
+		`{"note":"The long one... [truncated]"}`: "c.hook 1: « note » is read masked or cut short, and sending that back would overwrite the real value → give it its whole value",
+		`{"password":"new"}`:                     `update_hook { id: "1", password: "new" } ∞`,
+		`{"tags":["b"]}`:                         "c.hook 1: the list leaves out « tags », so setting it would overwrite what the program has not seen → take the object from .get()",
+	} {
+		b := newBench(t, "get_hook(id)", "update_hook(id, note?, password?, tags?: string[])")
+		listed := with(hook, `{"tags":"-"}`)
+		b.edit(listed, with(listed.String(), edited), object(hook)).Partial = true
+		b.want(t, want)
 	}
 }
 

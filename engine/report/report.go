@@ -141,7 +141,7 @@ func (w Writer) name(p *plan.Plan, ref plan.Ref) string {
 	c := w.Catalogs.Of(ref)
 	switch {
 	case c == nil:
-	case p.Pending.In(ref.ID) || ref.ID.Len() < len(c.Parts()):
+	case p.Pending.In(ref.ID) || !c.Addresses(ref.ID):
 		return "new " + ref.Collection
 	case value.Kind(ref.ID.Get(c.Key[len(c.Key)-1].Name)) == "number" &&
 		slices.ContainsFunc(p.Changes, func(other *plan.Change) bool { return other.Collection != ref.Collection }):

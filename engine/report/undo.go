@@ -36,7 +36,11 @@ func (w Writer) NothingToUndo(task *journal.Entry, p *plan.Plan) string {
 		t.add("Nothing changed.")
 		return t.String()
 	}
-	t.add("There is nothing to undo. Nothing changed.")
+	if len(t.lines) > 1 {
+		t.add("There is nothing to undo that the connector's tools can take back. Nothing changed. What was there before: mcpdelta show %s", task.ID)
+	} else {
+		t.add("There is nothing to undo. Nothing changed.")
+	}
 	return t.String()
 }
 
@@ -133,7 +137,11 @@ func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
 	var asIs, reasons []string
 	for _, call := range Staying(task) {
 		if call.AsIs {
-			asIs = append(asIs, w.clip(w.Call(call.Connector, call.Tool, call.Args), 200))
+			line := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200)
+			if call.Stays != plan.NoInverse {
+				line += " (" + call.Stays + ")"
+			}
+			asIs = append(asIs, line)
 		} else {
 			reasons = append(reasons, call.Tool+": "+call.Stays)
 		}

@@ -195,6 +195,9 @@ func Restore(v, origin any) any {
 		if exact, ok := origin.(Number); ok && !exact.Unsafe() && exact.Float() == v.Float() {
 			return exact
 		}
+		if origin == string(v) && v.Unsafe() {
+			return origin // it was a string of digits all along
+		}
 	case []any:
 		list, _ := origin.([]any)
 		out := slices.Clone(v)
