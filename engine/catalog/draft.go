@@ -41,12 +41,23 @@ func (d *draft) drawbacks(u *use) []int {
 		count(!slices.Contains(d.insisted, u)),
 		count(mentions(u.tool.Description, "deprecated")),
 		count(u.narrowed && narrowing.hasAny(split(u.ref()))),
-		count(u.narrowed || u.tail == "info"),
+		count(u.narrowed || u.tail == "info" || r == updateRole && u.tail == "detail"),
 		count((u.tail == "content") != slices.ContainsFunc(d.uses, func(u *use) bool { return u.verb == "upsert" })),
 		count(r != listRole && u.many),
 		count(r == listRole && searchVerbs[u.verb] || r == deleteRole && d.owner == nil && u.verb == "remove"),
+		count(u.narrowsByPlace(d)),
 		size,
 	}
+}
+
+// narrowsByPlace reports whether u is a second form of a tool of d, with the same
+// verb, that also needs a place: create_event {calendarId} beside create_event.
+func (u *use) narrowsByPlace(d *draft) bool {
+	return slices.ContainsFunc(d.uses, func(other *use) bool {
+		return other != u && other.verb == u.verb && other.noun.is(u.noun) && other.many == u.many &&
+			!slices.ContainsFunc(other.required(), func(p *param) bool { return u.param(p.name) == nil }) &&
+			slices.ContainsFunc(u.required(), func(p *param) bool { return p.points() && other.param(p.name) == nil })
+	})
 }
 
 func (d *draft) has(roles ...role) bool {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,8 @@ func (x *binding) objection(p *param, field string, updates bool) error {
 		return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
 	case (updates || x.Upsert) && x.picksHow(p, field) && (p.required || appends(p.schema.Default())):
 		return fmt.Errorf("its argument %s may make it add to a field, and not set it", p.name)
+	case updates && p.required && p.plain && maskArgs[p.fold] && x.b.Create.Takes(field) == nil:
+		return fmt.Errorf("its argument %s names the fields to change, in a form of its own", p.name)
 	case updates && p.required && p.points() && x.b.Create.Takes(field) == nil && len(filter(x.free, isRequired)) > 1:
 		return fmt.Errorf("its argument %s may pick a part of the object", p.name)
 	}
@@ -70,10 +73,18 @@ func (x *binding) picksHow(p *param, field string) bool {
 
 func appends(way any) bool { return mentions(value.Text(way), "append", "prepend") }
 
+var replacesAll = regexp.MustCompile(`(?i)replaces the (?:entire|whole) (\w+(?: \w+)?)`)
+
 // replaces reports whether an update drops the fields that it is not given, as a PUT does.
 func (x *binding) replaces() bool {
+	for _, match := range replacesAll.FindAllStringSubmatch(x.u.tool.Description, -1) {
+		// "Replaces the entire list of guests" speaks of one field.
+		if what := nounOf(split(match[1])); wholeNouns.hasAny(what) || slices.ContainsFunc(what, func(w string) bool { return slices.Contains(x.u.noun, w) }) {
+			return true
+		}
+	}
 	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" || mentions(x.u.tool.Description,
-		"replaces the entire", "replaces the whole", "full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
+		"full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
 }
 
 // addresses reports whether an optional argument is only another way to say
@@ -87,7 +98,9 @@ func (x *binding) addresses(p *param, field string, updates bool) bool {
 		return !updates || field == p.name // new_name renames
 	case p.fold == "id" && len(b.key) == 1 && b.key[0].kind&byID != 0:
 		return true // the body repeats the key
-	case getTakesIt && (containers[stem(p.words).head()] || p.fold == "context" || mine && rest.is(noun{"url"})):
+	case getTakesIt && (containers[stem(p.words).head()] || p.fold == "context"):
+		return true
+	case mine && rest.is(noun{"url"}) && (getTakesIt || updates && b.Create.Takes(field) == nil):
 		return true
 	case getTakesIt && len(p.words) > 1 && p.kind() != 0 && (b.level > 0 || updates && b.Create != nil && b.Create.Takes(field) == nil):
 		return true

@@ -65,6 +65,12 @@ func (p *param) names(n noun) naming {
 	return naming{kind: kindOfWords(p.words)}
 }
 
+// qualifies reports whether p requires the id of an n under a fuller name: messageRuleId, for a mail rule.
+func (p *param) qualifies(n noun) bool {
+	of := stem(p.words)
+	return p.required && len(of) > 1 && len(n) > 1 && of.head() == n.head() && p.kind() == byID && p.scalar() && !relations.hasAny(of)
+}
+
 // kind returns the kind of key that p's name ends with, whatever it is the key of.
 func (p *param) kind() keyKind {
 	if len(p.words) > 1 && p.words[0] == "id" {
@@ -98,6 +104,9 @@ func keyAmong(params []*param, n noun, kinds keyKind) (*param, keyKind) {
 	most := 0
 	for _, p := range params {
 		named := p.names(n)
+		if named.kind == 0 && p.qualifies(n) && len(filter(params, func(p *param) bool { return p.required && stem(p.words).head() == n.head() })) == 1 {
+			named.kind = byID
+		}
 		if named.kind&kinds == 0 || p.schema.Enum() != nil || p.ambient && named.kind&given == 0 || named.kind == byAny && p.holdsText() {
 			continue
 		}

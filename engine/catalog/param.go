@@ -52,9 +52,12 @@ func (p *param) one() *Schema {
 // freeForm reports whether the argument is an object that lists no properties.
 func (p *param) freeForm() bool { return p.schema.Is("object") && len(p.schema.Props()) == 0 }
 
+// repeatsWrapper reports whether the argument has its wrapper's name. In body.body, the second is a field.
+func (p *param) repeatsWrapper() bool { return len(p.path) > 1 && p.path[len(p.path)-2] == p.name }
+
 // opaque reports whether the argument says how to make or change an n, in a form of its own.
 func (p *param) opaque(n noun) bool {
-	if p.scalar() || len(p.words) == 0 {
+	if p.scalar() || len(p.words) == 0 || p.repeatsWrapper() {
 		return p.fold == "manifest"
 	}
 	return opaqueArgs[p.fold] || p.words[0] == "updated" && p.schema.Is("object") || p.freeForm() && p.words.within(n)
@@ -142,7 +145,7 @@ func (u *use) unwrap(p *param) []*param {
 	stem := noun(wrapperArgs.without(p.words))
 	wraps := wrapperArgs[p.fold] || len(stem) > 0 && stem.within(u.noun) ||
 		len(props) == 1 && (p.fold == "parent" || nounOf(split(props[0])).within(u.noun) && p.schema.Prop(props[0]).Is("object"))
-	if len(props) == 0 || !wraps || len(p.path) > maxWrappers {
+	if len(props) == 0 || !wraps || p.repeatsWrapper() || len(p.path) > maxWrappers {
 		return []*param{p}
 	}
 	var params []*param

@@ -64,6 +64,11 @@ func (d *draft) nameFromKey() string {
 			return key.words.String()
 		}
 	}
+	for _, u := range d.with(createRole) { // "Create a new task"
+		if words := split(opening(u.tool.Description)); opensWithOrder(u.tool.Description) && len(determiners.without(words)) > 1 {
+			return singular(determiners.without(words)[1])
+		}
+	}
 	return "item"
 }
 

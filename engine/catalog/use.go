@@ -156,6 +156,11 @@ var (
 	condition    = regexp.MustCompile(`(?i)\b(when|if|unless)\b`)
 )
 
+// actionWords cuts a text into words, and keeps the name of an action whole.
+func actionWords(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) })
+}
+
 // actionsIn finds where a clause ties an argument to some actions. The match holds how, then the actions.
 func actionsIn(clause string) []string {
 	if mentions(clause, "required", "used", "optional", "needed", "only", "accepted") {
@@ -185,7 +190,7 @@ func (u *use) takes(p *param) bool {
 		if match == nil {
 			continue
 		}
-		words := strings.FieldsFunc(match[2], func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) })
+		words := actionWords(match[2])
 		mine := slices.Contains(words, u.action)
 		if slices.Contains(words, "all") { // "all methods except create"
 			mine, restricted = !mine, true
@@ -195,7 +200,7 @@ func (u *use) takes(p *param) bool {
 		holdsThem := p.words.within(u.noun) && len(p.schema.Items().Props()) > 0 // "Options to create"
 		p.required = p.required || mine && (holdsThem || strings.EqualFold(match[1], "required")) && !condition.MatchString(match[2])
 	}
-	p.vague = !takes && !mentions(p.name+text, u.noun.head()) &&
+	p.vague = !takes && !mentions(p.name+text, u.noun.head()) && !slices.Contains(actionWords(text), u.action) &&
 		slices.ContainsFunc(u.others, func(other *use) bool { return other.noun.head() != u.noun.head() })
 	return takes || !restricted || mentions(text, "other ")
 }

@@ -91,6 +91,10 @@ var keyWords = map[string]keyKind{
 // keyFillers stand among key words and change nothing: id_or_key, storyPublicId.
 var keyFillers = setOf("or public unique")
 
+// relations start the name of an argument that points at another object of the same kind.
+var relations = setOf(`parent child sub source target destination related linked other new from to base head original
+	duplicate blocking blocked before after previous next reply in template default`)
+
 // containers hold objects that are worth handling by themselves, so they give a scope rather than lines.
 var containers = setOf(`owner org organization account tenant workspace team group project repo repository board list
 	base database db schema table collection bucket folder directory drive space site calendar channel namespace
@@ -100,6 +104,12 @@ var containers = setOf(`owner org organization account tenant workspace team gro
 var lineNouns = setOf(`comment note reply reaction attachment label tag watcher follower assignee reviewer member
 	membership attendee participant link relation dependency worklog step action control check checklist item line
 	property field observation review thread discussion status activity subtask`)
+
+// gridNouns are numbered by where they stand.
+var gridNouns = setOf("row column line paragraph slide")
+
+// wholeNouns stand for any object as a whole.
+var wholeNouns = setOf("object resource record content document file body definition configuration config")
 
 // plainNouns are no more than their name, which is unique.
 var plainNouns = setOf("label tag assignee reviewer watcher follower member")
@@ -128,6 +138,7 @@ var (
 	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat")
 	noteArgs    = setOf("message commitmessage reason")
 	auditArgs   = setOf("createdat updatedat deletedat createdby updatedby createddatetime lastmodifieddatetime")
+	maskArgs    = setOf("fields updatemask fieldmask")
 	titleArgs   = []string{"title", "name", "summary", "subject", "displayname", "label"}
 	bodyArgs    = setOf("content contents text body value")
 	sortArgs    = setOf("sort order sortorder position pos rank sequence seq")
