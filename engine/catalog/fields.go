@@ -73,13 +73,14 @@ func (x *binding) picksHow(p *param, field string) bool {
 
 func appends(way any) bool { return mentions(value.Text(way), "append", "prepend") }
 
-var replacesAll = regexp.MustCompile(`(?i)replaces the (?:entire|whole) (\w+(?: \w+)?)`)
+var replacesAll = regexp.MustCompile(`(?i)replaces the (?:entire|whole) (\w+)`)
 
 // replaces reports whether an update drops the fields that it is not given, as a PUT does.
 func (x *binding) replaces() bool {
 	for _, match := range replacesAll.FindAllStringSubmatch(x.u.tool.Description, -1) {
-		// "Replaces the entire list of guests" speaks of one field.
-		if what := nounOf(split(match[1])); wholeNouns.hasAny(what) || slices.ContainsFunc(what, func(w string) bool { return slices.Contains(x.u.noun, w) }) {
+		// "Replaces the entire guest list" speaks of one field.
+		what := noun{singular(strings.ToLower(match[1]))}
+		if !slices.ContainsFunc(x.u.params, func(p *param) bool { return p.schema.Is("array") && p.words.is(what) }) {
 			return true
 		}
 	}

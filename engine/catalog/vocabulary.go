@@ -108,9 +108,6 @@ var lineNouns = setOf(`comment note reply reaction attachment label tag watcher 
 // gridNouns are numbered by where they stand.
 var gridNouns = setOf("row column line paragraph slide")
 
-// wholeNouns stand for any object as a whole.
-var wholeNouns = setOf("object resource record content document file body definition configuration config")
-
 // plainNouns are no more than their name, which is unique.
 var plainNouns = setOf("label tag assignee reviewer watcher follower member")
 
