@@ -87,6 +87,9 @@ func (x *binding) takePlace(must bool) error {
 		if !x.takePart(pt.among(scalars), pt) && needed {
 			return fmt.Errorf("it takes no %s", pt.Name)
 		}
+		if pt.kind&given != 0 && pt.level == x.b.level && pt.Name != "id" { // a body may require it again
+			x.takePart(find(x.free, func(p *param) bool { return p.required && p.scalar() && p.name == pt.Name }), pt)
+		}
 	}
 	// Calls read best with the address first, from the outside in.
 	slices.SortStableFunc(x.Args, func(a, b Arg) int { return x.b.placeOf(a) - x.b.placeOf(b) })
