@@ -191,8 +191,6 @@ func (b *builder) bindDelete(u *use) (*Op, error) {
 		return nil, errors.New("it does not delete the object")
 	case u.verb == "drop" && (containers[u.noun.head()] || u.noun.head() == "column"):
 		return nil, errors.New("nothing could bring back the data that goes with it")
-	case b.keyIsPosition():
-		return nil, errors.New("it goes by a position, which each delete would shift")
 	}
 	x := b.start(u)
 	if err := x.address(); err != nil {
@@ -200,15 +198,6 @@ func (b *builder) bindDelete(u *use) (*Op, error) {
 	}
 	x.takeBookkeeping(true)
 	return x.finish()
-}
-
-// keyIsPosition reports whether the key counts places in a list, unlike the number of an issue.
-func (b *builder) keyIsPosition() bool {
-	if len(b.key) != 1 || b.key[0].kind != byNumber {
-		return false
-	}
-	key := b.key[0]
-	return gridNouns[b.d.noun.head()] || b.level > 0 && mentions(key.Name, "index") || mentions(key.Schema.Description(), "-based", "position")
 }
 
 func (b *builder) bindCreate(u *use) (*Op, error) {

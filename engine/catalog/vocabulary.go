@@ -105,9 +105,6 @@ var lineNouns = setOf(`comment note reply reaction attachment label tag watcher 
 	membership attendee participant link relation dependency worklog step action control check checklist item line
 	property field observation review thread discussion status activity subtask`)
 
-// gridNouns are numbered by where they stand.
-var gridNouns = setOf("row column line paragraph slide")
-
 // plainNouns are no more than their name, which is unique.
 var plainNouns = setOf("label tag assignee reviewer watcher follower member")
 
