@@ -149,6 +149,8 @@ var (
 	outputWords   = setOf("save output out local destination dest download")
 	stateWords    = setOf("state status")
 	hiddenWords   = setOf("archived completed closed done inactive disabled hidden resolved draft")
+	viewWords     = setOf("format view detail verbosity projection")
+	fullViews     = setOf("full detailed verbose")
 	includeWords  = setOf("include show with")
 	envelopeWords = setOf("items results result data values nodes records entries")
 )
