@@ -16,7 +16,7 @@ import (
 // catchUp is how long a service that applies writes a little later is given, once.
 const catchUp = 300 * time.Millisecond
 
-var errKeyUnknown = errors.New("the connector did not tell its key")
+var errKeyUnknown = errors.New("the connector did not tell the key of a new object")
 
 // A claim says whether a value that nobody expected in an object is the task's doing.
 type claim func(r *run, change int, got any) bool

@@ -20,7 +20,26 @@ func (r *run) interpret(v *view) {
 		v.object = nil // its number has passed to another object
 	case expected != nil && before != nil && v.object == nil && v.err == nil && v.c.Get == nil:
 		v.err = objects.ErrNotListed // a list may leave out what is closed
+	case before == nil && v.object != nil && r.Pending.In(r.Changes[v.change].ID) && r.isAnother(v, expected):
+		v.ref, v.reading = r.Changes[v.change].Ref, reading{err: errKeyUnknown}
 	}
+}
+
+// isAnother reports whether the key in the answer to a create leads to an object
+// that the create did not make: the key was a job's, or the answer says that the object existed.
+func (r *run) isAnother(v *view, expected *value.Object) bool {
+	r.mu.Lock()
+	answer, _ := r.sent[r.effects[v.change][0].call].Value.V.(*value.Object)
+	r.mu.Unlock()
+	for name, flag := range answer.All() {
+		if word := value.Fold(name); flag == true && (word == "existed" || strings.HasPrefix(word, "already")) || flag == false && word == "created" {
+			return true
+		}
+	}
+	named := func(o *value.Object) bool {
+		return plan.Resembles(v.c, value.Of(v.c.Title, o.Get(v.c.Title)), v.object)
+	}
+	return expected.Has(v.c.Title) && v.object.Has(v.c.Title) && !r.Pending.In(expected.Get(v.c.Title)) && !named(expected) && !named(r.echo(v.change))
 }
 
 // numbered reports whether an object goes by a number that the service gave it, which may be a place in a list.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (w Writer) NothingToUndo(task *journal.Entry, p *plan.Plan) string {
 	var unsure []string
 	for _, o := range task.Objects {
 		if o.Meta.Has("unconfirmed") {
-			unsure = append(unsure, plan.Ref{ID: o.ID}.Name())
+			unsure = append(unsure, cmp.Or(plan.Ref{ID: o.ID}.Name(), "a new "+o.Collection))
 		}
 	}
 	if len(unsure) > 0 {
