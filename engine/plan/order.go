@@ -65,7 +65,7 @@ func (p *planner) flush() {
 	for _, n := range sorted {
 		p.requireSlots(n.where, n.Args)
 		batch := n.Connector + "\x00" + n.Tool + "\x00" + n.outer.String()
-		if !open[batch].absorb(n) {
+		if !n.joins(open[batch]) {
 			n.place, n.Stage, open[batch] = len(p.Calls), stage+n.rank, n
 			p.Calls = append(p.Calls, n.Call)
 		}
@@ -130,8 +130,8 @@ func (p *planner) requireSlots(where string, args *value.Object) {
 	}
 }
 
-// absorb adds n to the batch, if the batch has room and comes late enough.
-func (batch *node) absorb(n *node) bool {
+// joins adds n to an earlier call's batch, if that has room and comes late enough. batch may be nil.
+func (n *node) joins(batch *node) bool {
 	if batch == nil || n.op.Batch == nil || batch.op != n.op || batch.rank != n.rank {
 		return false
 	}
