@@ -3,6 +3,7 @@ package bench
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
@@ -100,4 +101,62 @@ var trials = []trial{
 	{"a19", `In the repository acme/shop, reopen the issue "Old idea", and open a new issue "Crash on print" with the label bug.`,
 		issues(`open "Crash on save" [bug] []`, `open "Add dark mode" [] []`, `open "Crash on export" [bug] []`, `open "Old idea" [] []`, `open "Crash on print" [bug] []`)},
 	{"a20", "Log in at $HERE as ana, password " + testkit.ContactsPassword + ", and add the contact Eve, eve@shop.test, in the Sales team.", site("Eve | eve@shop.test | Sales")},
+
+	{"b01", "Make every open ticket of chen's priority 1, and add the label urgent to those.", eachTicket(func(t *value.Object, do doer) {
+		if t.Str("assignee") == "chen" && t.Str("status") == "open" {
+			do("update_ticket", "id", t.Get("id"), "priority", 1, "labels", append(t.List("labels"), "urgent"))
+		}
+	})},
+	{"b02", "Push back the due date of each of bo's open tickets by a week.", eachTicket(func(t *value.Object, do doer) {
+		if due, _ := time.Parse(time.DateOnly, t.Str("due")); t.Str("assignee") == "bo" && t.Str("status") == "open" {
+			do("update_ticket", "id", t.Get("id"), "due", due.AddDate(0, 0, 7).Format(time.DateOnly))
+		}
+	})},
+	{"b03", `T-7 duplicates T-1. Copy its comments to T-1, then close it with the comment "Duplicate of T-1".`, eachTicket(func(t *value.Object, do doer) {
+		if t.Str("id") == "T-7" {
+			do("add_comment", "ticket", "T-1", "body", objects(t, "comments")[0].Get("body"))
+			do("update_ticket", "id", "T-7", "status", "closed")
+			do("add_comment", "ticket", "T-7", "body", "Duplicate of T-1")
+		}
+	})},
+	{"b04", `For each closed ticket, in order, open a new one titled "Verify " and its id, assigned to dara, with the one comment "Please check".`, eachTicket(func(t *value.Object, do doer) {
+		if next := map[string]string{"T-5": "T-16", "T-10": "T-17", "T-15": "T-18"}[t.Str("id")]; next != "" {
+			do("create_ticket", "title", "Verify "+t.Str("id"), "assignee", "dara")
+			do("add_comment", "ticket", next, "body", "Please check")
+		}
+	})},
+	{"b05", "Who is the ticket about Billing that loses unsaved input assigned to?", asking(eachTicket(func(*value.Object, doer) {}), "ana")},
+	{"b06", `On each open ticket that has no comment yet, take off the label bug if it has it.`, eachTicket(func(t *value.Object, do doer) {
+		if t.Str("status") == "open" && len(t.List("comments")) == 0 && len(t.List("labels")) > 0 {
+			do("update_ticket", "id", t.Get("id"), "labels", t.List("labels")[1:])
+		}
+	})},
+	{"b07", `Acme now has about 60 people. Replace what you knew about its size with "About 60 people".`, graph("About 40", "About 60")},
+	{"b08", "Ana takes over Falcon from Bo: she leads it now, and he doesn't.", graph(`"from":"Bo","to":"Falcon"`, `"from":"Ana","to":"Falcon"`)},
+	{"b09", "Forget everything about Bo.", graph(`{"type":"entity","name":"Bo"`, "gone", `{"type":"relation","from":"Bo"`, "gone")},
+	{"b10", "Acme is recorded as a company; its type should be customer. Keep everything else as it is.", graph(`"company"`, `"customer"`)},
+	{"b11", "In $HERE, remove every line that starts with TODO from the files in docs.", files(project, map[string]string{"docs/install.md": "Download Widget 1.4.0."})},
+	{"b12", `In $HERE, add the row "Chen,data" to people.csv, and write a new file count.txt that holds only the number of people.`,
+		files(project, map[string]string{"people.csv": "name,role\nAna,dev\nBo,design\nChen,data", "count.txt": "3"})},
+	{"b13", `For each person in $HERE/people.csv, add to their entity in memory the observation "Role: " and their role.`,
+		both(graph(`meetings"`, `meetings","Role: dev"`, `English"`, `English","Role: design"`), files(project, nil))},
+	{"b14", `In the test folder Shop, remove every action that clicks id=accept-terms.`, testlab(false, func(_ *value.Object, do doer) {
+		for _, id := range []string{"SHOP-001", "SHOP-003"} {
+			do("testlab_testcase_step_action_delete", in(id, "stepId", 3, "actionId", 1)...)
+		}
+	})},
+	{"b15", `Give test case SHOP-004 of the folder Shop a text property "coupon" with the value "WELCOME", and add the country DE to the test case.`, testlab(false, func(_ *value.Object, do doer) {
+		do("testlab_testcase_property_create", in("SHOP-004", "property", "coupon", "type", "text", "value1", "WELCOME")...)
+		do("testlab_testcase_update", in("SHOP-004", "updates", value.Of("countries", []string{"NL", "DE"}))...)
+	})},
+	{"b16", `In the test case Shop/SHOP-002, move the step "Fill the basket" before the login.`, testlab(true, func(_ *value.Object, do doer) {
+		do("testlab_testcase_step_reorder", in("SHOP-002", "stepIds", value.MustParse("[2,1,3]"))...)
+	})},
+	{"b17", `Which test cases of the folder Shop check the footer?`, asking(testlab(true, func(*value.Object, doer) {}), "SHOP-001", "SHOP-004")},
+	{"b18", `In the repository acme/shop, put "[crash] " before the title of each open issue about a crash, and swap its label bug for triage.`,
+		issues(`open "[crash] Crash on save" [triage] []`, `open "Add dark mode" [] []`, `open "[crash] Crash on export" [triage] []`, `closed "Old idea" [] []`)},
+	{"b19", `In the repository acme/shop, comment "Archived" on every closed issue, and close issue 2.`,
+		issues(`open "Crash on save" [bug] []`, `closed "Add dark mode" [] []`, `open "Crash on export" [bug] []`, `closed "Old idea" [] ["Archived"]`)},
+	{"b20", "At $HERE, sign in as ana with the password " + testkit.ContactsPassword + ". Add Finn and Gus to the contacts, with addresses like finn@shop.test; Gus is in Sales.",
+		site("Finn | finn@shop.test | Support", "Gus | gus@shop.test | Sales")},
 }
