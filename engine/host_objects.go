@@ -73,6 +73,27 @@ func (h *host) keyOf(c collection, req *program.Request) (*value.Object, error) 
 		}
 		id.Set(part.Name, plan.Coerce(part.Schema, part.Schema.Exact(v, h.wasNumber)))
 	}
+	return h.inItsPlace(c, id)
+}
+
+// inItsPlace completes a key that leaves out an optional scope, if the program
+// holds that object from such a scope. In the usual place, the key is another object's.
+func (h *host) inItsPlace(c collection, id *value.Object) (*value.Object, error) {
+	if len(c.Optional) == 0 || id.Len() > len(c.Parts()) {
+		return id, nil
+	}
+	var held []*value.Object
+	for _, t := range h.objects {
+		if t.at.Collection == c.Collection && objects.HasID(c.Collection, t.ref.ID, id) {
+			held = append(held, t.ref.ID)
+		}
+	}
+	switch {
+	case len(held) == 1 && len(c.Scope) == 0:
+		return held[0], nil
+	case slices.ContainsFunc(held, func(other *value.Object) bool { return other.Len() > id.Len() }):
+		return nil, fmt.Errorf("%s: %s may be in several places; pass the object, or add %s", c, c.ref(id).Name(), c.Optional[0].Name)
+	}
 	return id, nil
 }
 

@@ -230,18 +230,21 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, re
 		sibling.ID = r.fillObject(other.ID)
 		taken = append(taken, sibling.Key())
 	}
-	r.mu.Lock()
-	answer := value.Text(r.sent[e.call].Value.V)
-	r.mu.Unlock()
 	for _, candidate := range lookAlikes(c, ref, scrub(r.Pending, r.fillObject(e.Object())), listing) {
-		key := value.Text(candidate.ID.Get(c.Key[len(c.Key)-1].Name))
-		mentioned := regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(key) + `($|[^\w-])`).MatchString(answer)
-		if !slices.Contains(taken, candidate.Key()) && (twins != nil || mentioned) {
+		if !slices.Contains(taken, candidate.Key()) && (twins != nil || r.mentions(e.call, c, candidate)) {
 			r.found(e.Slot, candidate.ID)
 			return true
 		}
 	}
 	return twins != nil && listing.Doubt == ""
+}
+
+// mentions reports whether the answer to a call holds an object's key as a word.
+func (r *run) mentions(call int, c *catalog.Collection, ref plan.Ref) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := value.Text(ref.ID.Get(c.Key[len(c.Key)-1].Name))
+	return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(key) + `($|[^\w-])`).MatchString(value.Text(r.sent[call].Value.V))
 }
 
 func (r *run) found(slot int, o *value.Object) {

@@ -99,7 +99,9 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 	}
 	if first := r.effects[v.change][0]; first.Kind == plan.Create && r.sent[first.call].State != Made && v.object != nil {
 		// With no answer to its create, only its looks say that the object is the task's.
-		if sent := scrub(r.Pending, r.fillObject(first.Object())); r.opts.Late || r.sent[first.call].Denied || !plan.Resembles(v.c, sent, v.object) || !plan.Bare(v.c, sent, v.object) {
+		sent := scrub(r.Pending, r.fillObject(first.Object()))
+		named := r.Pending.In(change.ID) && r.mentions(first.call, v.c, v.ref) // by a batch that failed for other items
+		if r.opts.Late || r.sent[first.call].Denied || !plan.Resembles(v.c, sent, v.object) || !named && !plan.Bare(v.c, sent, v.object) {
 			v.all.Made, r.sent[first.call].Checked = nil, false
 			return nil, leave("it looks like what " + r.Calls[first.call].Tool + " was to make, but may be someone else's")
 		}

@@ -284,6 +284,9 @@ func (r *run) record(v *view) (Record, bool) {
 		return record, false
 	case v.err != nil:
 		record.After, record.Unread, record.Unconfirmed = record.Made, v.err.Error(), true
+		if change.Bystander {
+			r.note(v.ref.String() + " could not be read back, and may have gone with the delete: " + v.err.Error())
+		}
 		if errors.Is(v.err, errKeyUnknown) {
 			record.ID = scrub(r.Pending, record.ID)
 			r.stays(v.change, plan.Create, "the connector did not tell the key of the new "+v.c.Name)

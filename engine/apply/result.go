@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"errors"
 	"strings"
 
 	"mcpdelta/engine/objects"
@@ -14,6 +15,8 @@ import (
 func (r *run) interpret(v *view) {
 	before := r.Changes[v.change].Before
 	switch expected := r.replay(v.change, v.object, wasSent); {
+	case expected == nil && before != nil && errors.Is(v.err, objects.ErrNotListed):
+		v.err = nil // the same list showed it before the delete
 	case expected == nil && objects.MarkedDeleted(before, v.object):
 		v.object = nil
 	case expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil && r.numbered(v) && plan.Differ(v.c, before, v.object):

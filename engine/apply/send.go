@@ -51,7 +51,7 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 	switch {
 	case err == nil && len(call.Effects) > 0 && r.shownIn(answer.Value, placedEffect{call.Effects[0], i}) == nil && objects.ItemFailures(answer.Value) != "":
 		err = errors.New("it failed for some of its items: " + objects.ItemFailures(answer.Value))
-		sent.State, sent.Error = Failed, err.Error()
+		sent.State, sent.Error, sent.Value.V = Failed, err.Error(), answer.Value
 	case err == nil:
 		sent.Value.V = answer.Value
 	case errors.Is(err, connector.ErrNotSent):

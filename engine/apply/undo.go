@@ -29,7 +29,7 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	var needs []plan.Need
 	for _, record := range records {
 		if c := s.world.Catalogs.Of(record.Ref); c != nil && objects.Readable(c) && c.Addresses(record.ID) {
-			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced, Optional: record.Unconfirmed && c.Get == nil})
+			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced, Optional: c.Get == nil && (record.Unconfirmed || record.Made == nil && !plan.ChoosesKey(c, c.Key[0].Name))})
 		}
 	}
 	if err := s.read(ctx, needs); err != nil {

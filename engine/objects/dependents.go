@@ -120,6 +120,8 @@ func (r *Reader) referring(ctx context.Context, c *catalog.Collection, o *Object
 	whole, errs := r.GetMany(ctx, holder, ids)
 	if listing.Doubt != "" {
 		errs = append(errs, errors.New(listing.Doubt))
+	} else if holder.List.Hides {
+		errs = append(errs, errors.New(holder.List.Tool+" may leave some out"))
 	}
 	return slices.DeleteFunc(whole, func(o *Object) bool { return o == nil }), errors.Join(errs...)
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,11 +54,17 @@ func noteLosses(call *Call, c *catalog.Collection, o *value.Object) {
 	}
 }
 
-// Gained names the lists that no tool writes and that are longer now than they were.
+// countsWork matches the name of a count of things that people add.
+var countsWork = regexp.MustCompile(`(?i)comment|attachment|repl(y|ies)|subtask|children`)
+
+// Gained names the lists that no tool writes, and the counts of such, that are longer now than they were.
 func Gained(c *catalog.Collection, was, now *value.Object) []string {
 	var names []string
 	for name, v := range now.All() {
-		if list, ok := v.([]any); ok && len(list) > len(was.List(name)) && was.Has(name) && !slices.Contains(changeable(c), name) && !shownAs(changeable(c), name) {
+		count, _ := v.(value.Number)
+		earlier, _ := was.Get(name).(value.Number)
+		counted := count.Float() > earlier.Float() && countsWork.MatchString(name)
+		if (counted || len(now.List(name)) > len(was.List(name))) && !slices.Contains(changeable(c), name) && !shownAs(changeable(c), name) {
 			names = append(names, name)
 		}
 	}
