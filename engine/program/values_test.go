@@ -135,6 +135,7 @@ func TestPlaceholders(t *testing.T) {
 		{made + `for (const i of r.items) {}`, unknown},
 		{made + `return { ...r }`, unknown},
 		{made + `r.status = "closed"`, unknown},
+		{made + "return btoa(r.id)", `create_ticket[]; ! …cannot be encoded…world.commit()…(line 1)`},
 		{made + "const n = r.n + 1;\nawait tickets.update_ticket({ n })", `create_ticket[]; ! a number was added to…world.commit()…(line 1)`},
 		{made + `let sum = 0; sum += r.n; return "sum " + sum`, `create_ticket[]; ! a number was added to…`},
 		{made + `return r.a + r.b`, `create_ticket[]; ! a number was added to…`},
