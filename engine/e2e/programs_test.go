@@ -22,10 +22,12 @@ var exampleBlocks = regexp.MustCompile("(?s)```js\n(.*?)```\n(?:\n```text\n(.*?)
 
 func manualExamples(t *testing.T) (examples []example) {
 	t.Helper()
-	page, err := os.ReadFile(testkit.Path("docs", "programs.md"))
-	testkit.Must(t, err)
-	for _, m := range exampleBlocks.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
-		examples = append(examples, example{m[1], m[2]})
+	for _, path := range []string{testkit.Path("README.md"), testkit.Path("docs", "programs.md")} {
+		page, err := os.ReadFile(path)
+		testkit.Must(t, err)
+		for _, m := range exampleBlocks.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
+			examples = append(examples, example{m[1], m[2]})
+		}
 	}
 	if len(examples) == 0 {
 		t.Fatal("the page has no example")
