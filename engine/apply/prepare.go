@@ -244,12 +244,31 @@ func (s *survey) plan(ctx context.Context, in *plan.Intent) *Prepared {
 	for name, source := range s.sources {
 		s.world.Replacing[name] = source.Memory.Replacing()
 	}
+	s.readChoices(ctx, in)
 	s.Plan = plan.Make(in, s.world)
 	s.Notes = append(s.Notes, s.notes...)
 	if s.writing && len(s.Problems) == 0 {
 		s.findTwins(ctx)
 	}
 	return s.Prepared
+}
+
+// readChoices reads what a field that a workflow sets can become, for each object in which it is to change.
+func (s *survey) readChoices(ctx context.Context, in *plan.Intent) {
+	s.world.Choices = map[string]*value.Object{}
+	for _, step := range in.Steps {
+		e := step.Edit
+		if e == nil || e.Base == nil || e.Edited == nil || s.world.Current[e.Key()] == nil {
+			continue
+		}
+		for _, op := range s.world.Catalogs.Of(e.Ref).Updates {
+			for _, arg := range op.Args {
+				if arg.Options != nil && !value.Equal(e.Base.Get(arg.Name), e.Edited.Get(arg.Name)) {
+					s.world.Choices[e.Key()], _ = s.sources[e.Connector].Reader().Choices(ctx, arg.Options, e.ID) // with none, the plan says so
+				}
+			}
+		}
+	}
 }
 
 // findTwins notes what already looks like each object that the service will

@@ -31,6 +31,7 @@ func must[T any](v T, err error) T {
 // A world is a built-in connector in this process, whose writes a test can disturb.
 type world struct {
 	server  *demo.Server
+	serve   func(tool string, args *value.Object) (any, error) // in place of server
 	sources Sources
 
 	mu     sync.Mutex
@@ -57,6 +58,13 @@ func newWorld(kind string, opts demo.Options) *world {
 }
 
 func (w *world) call(tool string, args *value.Object) (*connector.Answer, error) {
+	if w.serve != nil {
+		v, err := w.serve(tool, args)
+		if err != nil {
+			return nil, &connector.ToolError{Message: err.Error()}
+		}
+		return &connector.Answer{Value: value.Clone(v), Text: value.Text(v)}, nil
+	}
 	text, err := w.server.Call(context.Background(), tool, args)
 	if err != nil {
 		return nil, &connector.ToolError{Message: err.Error()}
@@ -121,7 +129,7 @@ func (w *world) collection(name string) *catalog.Collection {
 // truth reads past any cache.
 func (w *world) truth() *objects.Reader {
 	source := *w.sources["c"]
-	source.Conn = &world{server: w.server}
+	source.Conn = &world{server: w.server, serve: w.serve}
 	return source.Reader()
 }
 

@@ -61,6 +61,7 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 		}
 	}
 	for _, collection := range c.Collections {
+		c.addTransition(collection)
 		c.addOptionalScopes(collection)
 	}
 	relate(c.Collections)

@@ -127,7 +127,9 @@ type Arg struct {
 	// Resets marks an optional update argument with a default, which would
 	// overwrite the field if it were left out. It is sent as it is now.
 	Resets bool
-	Schema *Schema
+	// Options, if set, is the read that lists what the field can become now. The argument takes the id of one of those.
+	Options *Op
+	Schema  *Schema
 }
 
 // Paging names a list's top-level or nested paging arguments. At most one of

@@ -198,7 +198,9 @@ func (c *Catalog) query(col *Collection) *Schema {
 	props, required := &value.Object{}, []any{}
 	for _, arg := range op.Args {
 		props.Set(arg.Name, arg.Schema.rawOrAny())
-		handled, required = append(handled, arg.Path), append(required, arg.Name)
+		if handled = append(handled, arg.Path); fieldNamed(col.Optional, arg.Name) == nil {
+			required = append(required, arg.Name)
+		}
 	}
 	for _, p := range u.params {
 		name := p.path[0]
@@ -225,7 +227,7 @@ func (s *Schema) rawOrAny() *value.Object {
 
 func keyType(c *Collection) string {
 	parts := c.Parts()
-	if len(parts) == 1 {
+	if len(parts) == 1 && c.Optional == nil {
 		if typ := parts[0].Schema.Type(); c.Title == "" || parts[0].Schema.Allows("string") {
 			return typ
 		}
@@ -234,6 +236,9 @@ func keyType(c *Collection) string {
 	members := make([]string, len(parts))
 	for i, part := range parts {
 		members[i] = member(part.Name, false, part.Schema.Type())
+	}
+	for _, part := range c.Optional {
+		members = append(members, member(part.Name, true, part.Schema.Type()))
 	}
 	return braces(members)
 }
@@ -250,6 +255,9 @@ func createType(c *Collection, typ string) string {
 			rest--
 		}
 		members = append(members, member(arg.Name, false, compact.within(200, arg.Schema, false)))
+	}
+	for _, part := range c.Optional {
+		members = append(members, member(part.Name, true, part.Schema.Type()))
 	}
 	switch partial := "Partial<" + typ + ">"; {
 	case members == nil:

@@ -108,7 +108,10 @@ func (g *generator) plan(op *catalog.Op, base, edited *value.Object) {
 	in := &plan.Intent{Pending: value.NewPending()}
 	e := &plan.Edit{Ref: ref, Base: base, Edited: edited}
 	in.Add(g.top, e)
-	p := plan.Make(in, plan.World{Catalogs: plan.Catalogs{g.n.Name: g.n.Catalog}, Current: map[string]*value.Object{e.Key(): base}})
+	p := plan.Make(in, plan.World{
+		Catalogs: plan.Catalogs{g.n.Name: g.n.Catalog}, Current: map[string]*value.Object{e.Key(): base},
+		Choices: map[string]*value.Object{e.Key(): value.Of(edited.Str("status"), "31")},
+	})
 	if len(p.Problems) > 0 || !slices.ContainsFunc(p.Calls, func(call *plan.Call) bool { return call.Tool == op.Tool }) {
 		g.t.Errorf("%s: an edit for %s plans %d call(s) and none of that tool, or has problems: %v", ref, op.Tool, len(p.Calls), p.Problems)
 	}

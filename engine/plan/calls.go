@@ -139,7 +139,11 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 			}
 		}
 		changed = slices.DeleteFunc(changed, send.Has)
-		n := p.call(s, op, binding{fields: state, send: send.Keys(), whole: slices.Contains(p.world.Replacing[p.Changes[s.change].Connector], op.Tool)}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
+		fields, ok := p.chosen(s, op, state)
+		if !ok {
+			continue
+		}
+		n := p.call(s, op, binding{fields: fields, send: send.Keys(), whole: slices.Contains(p.world.Replacing[p.Changes[s.change].Connector], op.Tool)}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {
 			continue
 		}
@@ -149,6 +153,28 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 			n.Partly = len(lost) < send.Len()
 		}
 	}
+}
+
+// chosen returns fields with the id of a choice in place of each value that op takes as one.
+func (p *planner) chosen(s site, op *catalog.Op, fields *value.Object) (*value.Object, bool) {
+	for _, arg := range op.Args {
+		if arg.Options == nil {
+			continue
+		}
+		choices := p.world.Choices[p.Changes[s.change].Key()]
+		i := slices.IndexFunc(choices.Keys(), func(name string) bool { return alike(fields.Get(arg.Name), name) })
+		if i < 0 {
+			fix := "see " + arg.Options.Tool + ", and call " + op.Tool + " as it is"
+			if choices.Len() > 0 {
+				fix = "from where it is, it can become " + strings.Trim(value.Literal(value.Of("", choices.Keys()).Get("")), "[]")
+			}
+			p.problem(s.where, "no transition is known to lead to "+short(fields.Get(arg.Name)), fix)
+			return nil, false
+		}
+		fields = fields.Copy()
+		fields.Set(arg.Name, Coerce(p.world.Catalogs[p.Changes[s.change].Connector].Tool(op.Tool).Input.Prop(arg.Path[0]), choices.Get(choices.Keys()[i])))
+	}
+	return fields, true
 }
 
 // bestUpdate returns the update that takes the most of the changed fields, and their values for it.

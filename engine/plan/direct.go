@@ -90,7 +90,7 @@ func unbind(template use, args *value.Object) []use {
 			}
 			v, ok := value.At(source, arg.Path...)
 			switch list, _ := v.([]any); {
-			case !ok:
+			case !ok || arg.Options != nil:
 			case arg.From == catalog.FromID && arg.Level < len(found):
 				found[arg.Level].Set(arg.Name, v)
 			case arg.From == catalog.FromField:
@@ -124,7 +124,9 @@ func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names
 	for name, v := range o.All() {
 		here := append(slices.Clip(path), name)
 		_, fixed := value.At(op.Fixed, here...)
-		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool { return arg.InItem == inItem && slices.Equal(arg.Path, here) })
+		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool {
+			return arg.Options == nil && arg.InItem == inItem && slices.Equal(arg.Path, here)
+		})
 		switch {
 		case sent || !inItem && (fixed && asObject(v) == nil || slices.Equal(op.Batch, here)):
 		case asObject(v) != nil:

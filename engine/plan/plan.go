@@ -167,6 +167,8 @@ type World struct {
 	Current map[string]*value.Object
 	// Dependents holds, for an object to be deleted, the objects that refer to it.
 	Dependents map[string][]Dependent
+	// Choices holds, by Ref Key, what an argument with Options takes for each value that its field can be given.
+	Choices map[string]*value.Object
 	// Replacing holds, by connector, the update tools that were seen to empty the fields they are not given.
 	Replacing map[string][]string
 }

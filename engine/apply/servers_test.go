@@ -1,0 +1,150 @@
+package apply
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/objects"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+// These tests are on servers with one habit each.
+
+var errNotFound = errors.New("not found")
+
+// scripted returns a world whose tools are answered by serve.
+func scripted(t *testing.T, serve func(tool string, args *value.Object) (any, error), signatures ...string) *world {
+	t.Helper()
+	w := &world{serve: serve, alone: true}
+	w.sources = Sources{"c": {Name: "c", Catalog: testkit.Catalog(t, signatures...), Conn: w, Memory: objects.NewMemory("", ""), Parallel: 1}}
+	return w
+}
+
+func (w *world) change(t *testing.T, collection string, id *value.Object, change func(*value.Object)) *plan.Edit {
+	t.Helper()
+	e := &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: collection, ID: id}}
+	if change != nil {
+		e.Base = must(w.truth().Get(t.Context(), w.collection(collection), id)).Value
+		e.Edited = e.Base.Clone()
+		change(e.Edited)
+	}
+	return e
+}
+
+func TestAStatusThatAWorkflowSets(t *testing.T) {
+	status, ids := "To Do", map[string]string{"11": "To Do", "31": "Done"}
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		switch tool {
+		case "get_transitions":
+			return value.MustParse(`{"transitions":[{"id":"11","name":"Reopen","to":{"name":"To Do"}},{"id":"31","name":"Finish","to":{"name":"Done"}}]}`), nil
+		case "transition_issue":
+			status = ids[args.Str("transitionId")]
+		}
+		return value.Of("key", "A-1", "fields", value.Of("summary", "s", "status", value.Of("name", status))), nil
+	}, "get_issue(issueKey)", "update_issue(issueKey, summary?)", "get_transitions(issueKey)", "transition_issue(issueKey, transitionId)")
+	to := func(name string) *plan.Intent {
+		return w.intent(w.change(t, "issue", value.Of("issueKey", "A-1"), setting("status", name)))
+	}
+
+	if p := must(Prepare(t.Context(), w.sources, to("Gone"), false)); !strings.Contains(fmt.Sprint(p.Problems), `it can become "To Do", "Done"`) {
+		t.Errorf("problems: %v", p.Problems)
+	}
+	out := w.apply(t, to("done"))
+	w.wantWrites(t, `transition_issue { issueKey: "A-1", transitionId: "31" }`)
+	w.undo(t, out)
+	w.wantWrites(t, `transition_issue { issueKey: "A-1", transitionId: "11" }`)
+}
+
+func TestChildrenThatOnlyTheirParentListsComeBack(t *testing.T) {
+	projects, tasks := value.Of("p", value.Of("id", "p", "name", "P")), value.Of("t", value.Of("id", "t", "title", "T", "project_id", "p"))
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		held := map[bool]*value.Object{true: projects, false: tasks}[strings.Contains(tool, "project")]
+		switch verb, _, _ := strings.Cut(tool, "_"); verb {
+		case "list":
+			return append([]any{}, held.Get("t")), nil
+		case "create":
+			made := args.Copy()
+			made.Set("id", "new")
+			held.Set("new", made)
+			return made, nil
+		case "delete":
+			projects.Delete("p")
+			tasks.Delete("t")
+			return "ok", nil
+		}
+		if o := held.Obj(args.Str("id")); o != nil {
+			return o, nil
+		}
+		return nil, errNotFound
+	}, "get_project(id)", "create_project(name)", "delete_project(id)", "list_tasks(project_id)", "get_task(id)", "create_task(title, project_id)")
+	w.undo(t, w.apply(t, w.intent(w.change(t, "project", value.Of("id", "p"), nil))))
+	w.wantWrites(t, `create_project { name: "P" }`, `create_task { title: "T", project_id: "new" }`)
+}
+
+func TestASoftDeleteIsSetBack(t *testing.T) {
+	note := value.Of("id", "1", "title", "a", "archived", false)
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		if tool != "get_note" {
+			note.Set("archived", args.Get("archived") != false)
+		}
+		return note, nil
+	}, "get_note(id)", "create_note(title)", "update_note(id, title?, archived?: boolean)", "delete_note(id)")
+	out := w.apply(t, w.intent(w.change(t, "note", value.Of("id", "1"), nil)))
+	if w.undo(t, out); !out.Confirmed() || note.Get("archived") != false {
+		t.Errorf("records: %+v; the note: %s", out.Records, note)
+	}
+	w.wantWrites(t, `update_note { id: "1", archived: false }`)
+}
+
+func TestWordsRoundABodyAreNotWrittenBack(t *testing.T) {
+	text := "old"
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		if tool == "write_file" {
+			text = args.Str("content")
+		}
+		return "Contents of a:\n" + text, nil
+	}, "read_file(path)", "write_file(path, content)")
+	w.undo(t, w.apply(t, w.intent(w.change(t, "file", value.Of("path", "a"), setting("content", "new")))))
+	if text != "old" {
+		t.Errorf("the file holds %q", text)
+	}
+}
+
+func TestTheKeyOfAJobIsNotTheNewObjects(t *testing.T) {
+	w := scripted(t, func(tool string, _ *value.Object) (any, error) {
+		if tool == "create_note" {
+			return value.Of("id", "1", "state", "queued"), nil
+		}
+		return value.Of("id", "1", "title", "precious"), nil
+	}, "get_note(id)", "create_note(title)", "delete_note(id)")
+	out := w.apply(t, w.intent(&plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", "n")}))
+	w.undo(t, out)
+	if w.wantWrites(t); out.Confirmed() || out.Sent[0].Stays == "" {
+		t.Errorf("records: %+v", out.Records)
+	}
+}
+
+func TestABatchThatFailsForSomeItemsIsPutBack(t *testing.T) {
+	notes := []any{}
+	w := scripted(t, func(tool string, _ *value.Object) (any, error) {
+		switch tool {
+		case "create_notes":
+			notes = []any{value.Of("id", "n1", "title", "b")}
+			return value.Of("created", notes, "failures", []any{value.Of("error", "locked")}), nil
+		case "delete_note":
+			notes = []any{}
+		}
+		return notes, nil
+	}, "list_notes()", `create_notes(items: {"type":"object";"properties":{"title":{"type":"string"}};"required":["title"]}[])`, "delete_note(id)")
+	note := func(title string) *plan.Edit {
+		return &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", title)}
+	}
+	out := w.apply(t, w.intent(note("a"), note("b")))
+	if w.wantWrites(t, `create_notes { items: [{ title: "a" }, { title: "b" }] }`, `delete_note { id: "n1" }`); !strings.Contains(fmt.Sprint(out.Stopped), "locked") {
+		t.Errorf("stopped: %v", out.Stopped)
+	}
+}

@@ -1,0 +1,27 @@
+package objects
+
+import (
+	"cmp"
+	"context"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// Choices reads what an argument with Options can be for one object: the id of each choice, by the value that it leads to.
+func (r *Reader) Choices(ctx context.Context, options *catalog.Op, id *value.Object) (*value.Object, error) {
+	answer, err := r.conn.Read(ctx, options.Tool, plan.Arguments(options, []*value.Object{id}))
+	if err != nil {
+		return nil, err
+	}
+	items, _ := listIn(&catalog.Collection{Name: "transition"}, answer.Value)
+	choices := &value.Object{}
+	for _, item := range items {
+		o := asObject(item)
+		if to := cmp.Or(o.Obj("to").Str("name"), o.Str("to"), o.Str("to_status"), o.Str("toStatus"), o.Str("name")); to != "" && isScalar(o.Get("id")) && !choices.Has(to) {
+			choices.Set(to, o.Get("id"))
+		}
+	}
+	return choices, nil
+}
