@@ -46,6 +46,7 @@ type Engine struct {
 	running sync.WaitGroup
 
 	mu         sync.Mutex
+	closed     bool
 	services   map[*connector.Conn]*service
 	outlined   outlined
 	tasks      map[string]*Task
@@ -82,6 +83,7 @@ func Open(opts Options) (*Engine, error) {
 // made, and stops the connectors.
 func (e *Engine) Close() error {
 	e.mu.Lock()
+	e.closed = true
 	for _, task := range e.tasks {
 		task.cancel(errClosing)
 	}
@@ -94,6 +96,16 @@ func (e *Engine) Close() error {
 	err := e.journal.Close()
 	e.pool.Close()
 	return err
+}
+
+// enter counts work that Close must wait for, unless the engine is closed.
+func (e *Engine) enter() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !e.closed {
+		e.running.Add(1)
+	}
+	return !e.closed
 }
 
 // Warm gets a process ready for the first program.

@@ -41,7 +41,9 @@ func (e *Engine) Recover(ctx context.Context, force bool) ([]Recovery, error) {
 	if err := e.pool.Refresh(); err != nil {
 		return nil, err
 	}
-	e.running.Add(1)
+	if !e.enter() {
+		return nil, errClosing
+	}
 	defer e.running.Done()
 	orphans, err := e.journal.Orphans()
 	var recoveries []Recovery

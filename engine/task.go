@@ -190,7 +190,9 @@ func (e *Engine) start(ctx context.Context, id string, req Request, work func(co
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	task := &Task{id: id, cancel: cancel, done: make(chan struct{}), writer: report.Writer{Terminal: req.Person}}
-	e.tasks[id] = task
+	if e.tasks[id] = task; e.closed {
+		cancel(errClosing)
+	}
 	e.running.Go(func() {
 		defer cancel(nil)
 		task.answer = e.newSession(task, req).run(ctx, work)
