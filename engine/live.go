@@ -177,9 +177,7 @@ func (s *session) endLive(worked bool) string {
 	if entry.Stats, s.recorded = s.takeStats(), true; !worked {
 		entry.Status, entry.Stats.Errors = journal.Failed, entry.Stats.Programs
 	}
-	if err := s.live.intent.Finish(entry); err != nil {
-		s.note("The history could not record the end of %s (%v). It is kept aside; record it with: mcpdelta recover", entry.ID, err)
-	}
+	s.finish(s.live.intent, entry)
 	s.noteApplied(entry.ID)
 	return s.writer().Live(entry.ID, entry.Calls, worked)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -165,12 +166,7 @@ func (e *Engine) Apply(ctx context.Context, id string, req Request) *Task {
 
 // sameServices fails if a connector no longer points at the service that it did.
 func (s *session) sameServices(ctx context.Context, services map[string]string) error {
-	var names []string
-	for name := range services {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(services)) {
 		if _, err := s.source(ctx, name); err != nil {
 			return err
 		}

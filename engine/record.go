@@ -53,6 +53,13 @@ func (s *session) entry(kind, id, summary string, connectors []string) *journal.
 	return entry
 }
 
+// finish commits a task's entry. Its calls are made by now, so a failure is only a warning.
+func (s *session) finish(intent *journal.Intent, entry *journal.Entry) {
+	if err := intent.Finish(entry); err != nil {
+		s.note("The history could not record the end of %s (%v). It is kept aside; record it with: mcpdelta recover", entry.ID, err)
+	}
+}
+
 // recordRefusal records a change that was not made. planned may be nil. A dry run asked for no change.
 func (s *session) recordRefusal(id string, planned *plan.Plan, why string, failed bool) {
 	if s.req.DryRun {

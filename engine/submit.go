@@ -225,9 +225,7 @@ func (s *session) apply(ctx context.Context, p *proposal, sources apply.Sources,
 	out := apply.Run(ctx, sources, prepared, apply.Options{Log: intent.Log, Progress: s.progress})
 	answer := s.answerApplied(p, out, earlier)
 	s.recordOutcome(entry, out, answer)
-	if err := intent.Finish(entry); err != nil {
-		s.note("The history could not record the end of %s (%v). It is kept aside; record it with: mcpdelta recover", p.id, err)
-	}
+	s.finish(intent, entry)
 	if out.Stopped == nil || len(out.Records) > 0 {
 		s.noteApplied(p.id)
 	}

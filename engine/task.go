@@ -135,10 +135,8 @@ func (t *Task) Progress() (made, total int) {
 
 // Status returns the task's answer if it has ended, and else says where it stands and how to go on.
 func (t *Task) Status() *Answer {
-	select {
-	case <-t.done:
+	if t.ended() {
 		return t.answer
-	default:
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -72,13 +72,13 @@ func withReborn(records []Record, past []plan.Past, current map[string]*value.Ob
 
 // markChecked notes the calls without a success whose objects have now been read.
 func (r *run) markChecked(views []*view) {
-	unread := map[int]bool{}
+	unread, cached := map[int]bool{}, map[string]bool{}
 	for _, v := range views {
-		unread[v.change] = v.err != nil || v.stale() || r.inFlight(v)
+		unread[v.change] = v.err != nil || r.inFlight(v)
+		cached[v.ref.Connector] = cached[v.ref.Connector] || v.stale()
 	}
 	for i, call := range r.Calls {
-		cached := slices.ContainsFunc(views, func(v *view) bool { return v.ref.Connector == call.Connector && v.stale() })
-		r.sent[i].Checked = !cached && len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
+		r.sent[i].Checked = !cached[call.Connector] && len(call.Effects) > 0 && !slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return unread[e.Change] })
 	}
 }
 
