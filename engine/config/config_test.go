@@ -245,6 +245,14 @@ func TestWhatEachAppSees(t *testing.T) {
 	}
 }
 
+func TestAWildcardHidesToolsWithASlashInTheirName(t *testing.T) {
+	for _, pattern := range []string{"*", "*delete*", "repo/*", "repo/files/delete"} {
+		if s := ParseServer("a", value.Of("command", "x", "disabledTools", pattern)); s.Offers("repo/files/delete") {
+			t.Errorf("%s leaves it offered", pattern)
+		}
+	}
+}
+
 func TestAPersonReachesAProjectsConnectorWhereItsAppDoes(t *testing.T) {
 	shop, elsewhere := t.TempDir(), t.TempDir()
 	inside := filepath.Join(shop, "src")

@@ -129,8 +129,10 @@ func (s Server) ForApp(app string, folders ...string) (Server, bool) {
 func (s Server) Offers(tool string) bool { return s.offers(tool) && s.app.offers(tool) }
 
 func (l Limits) offers(tool string) bool {
+	// In a path, * stops at a slash. In a tool's name it must not.
+	flat := func(name string) string { return strings.ReplaceAll(name, "/", "\x00") }
 	matches := func(pattern string) bool {
-		ok, _ := path.Match(pattern, tool) // a malformed pattern is a plain name
+		ok, _ := path.Match(flat(pattern), flat(tool)) // a malformed pattern is a plain name
 		return ok || pattern == tool
 	}
 	if slices.ContainsFunc(l.DisabledTools, matches) {
