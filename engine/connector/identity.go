@@ -23,25 +23,34 @@ type identity struct {
 
 // Service returns a fingerprint of the service that the connector points at:
 // its command, arguments, folder, address, environment and headers. A rotated
-// token or a new version of the same package leaves it as it is.
+// token or a new version of the same package leaves it as it is. The history
+// holds it, so a later version must compute the same, or refuse every older undo.
 func (c *Conn) Service() string { return c.identity().service }
 
-// SecretValues returns the secrets among the connector's settings.
-func (c *Conn) SecretValues() []string { return slices.Clone(c.identity().secrets) }
+// SecretValues returns the secrets among the connector's settings, and those of its sign-in.
+func (c *Conn) SecretValues() []string {
+	secrets := slices.Clone(c.identity().secrets)
+	if c.launch.Transport == config.Stdio {
+		return secrets
+	}
+	if g, _ := c.tokens().load(); g != nil { // a call reports one that cannot be read
+		secrets = append(secrets, g.AccessToken, g.RefreshToken, g.ClientSecret)
+	}
+	return secrets
+}
 
 // mask hides secrets in what the connector or the network said.
-func (c *Conn) mask(text string) string { return c.identity().mask(text) }
+func (c *Conn) mask(text string) string { return maskValues(text, c.SecretValues()) }
 
 // Target returns a connector's command line or URL as it is written, with any secret in it hidden.
 func Target(s config.Server) string {
 	id := identify(config.Launch{Args: s.Args, URL: s.URL})
-	id.secrets = slices.DeleteFunc(id.secrets, func(secret string) bool { return strings.HasPrefix(secret, "${") })
-	return id.mask(s.Target())
+	return maskValues(s.Target(), slices.DeleteFunc(id.secrets, func(secret string) bool { return strings.HasPrefix(secret, "${") }))
 }
 
-func (id identity) mask(text string) string {
+func maskValues(text string, values []string) string {
 	secrets := value.NewSecrets()
-	for _, secret := range id.secrets {
+	for _, secret := range values {
 		secrets.Add(secret)
 	}
 	return secrets.MaskText(text)

@@ -53,7 +53,7 @@ func (c *Conn) Login(ctx context.Context, open func(address string)) error {
 		}
 		return fmt.Errorf("the sign-in to %s failed: %s", c.name, c.mask(err.Error()))
 	}
-	store := &tokens{home: c.pool.home, name: c.name, url: c.launch.URL}
+	store := c.tokens()
 	unlock, err := store.lock(ctx)
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -46,7 +48,7 @@ func newAuthority(r rig) *authority {
 			return
 		}
 		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+a.url+`/resource"`)
-		w.WriteHeader(http.StatusUnauthorized)
+		http.Error(w, "cannot use "+strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), http.StatusUnauthorized)
 	})
 	mux.HandleFunc("/resource", func(w http.ResponseWriter, _ *http.Request) {
 		send(w, http.StatusOK, "resource", a.url+"/mcp", "authorization_servers", []string{a.url})
@@ -165,6 +167,21 @@ func TestATokenGoesOnlyToItsOwnAddress(t *testing.T) {
 	if _, err := r.conn("wiki").Tools(t.Context()); !errors.Is(err, ErrSignIn) || len(seen.counts) != 1 || seen.of("") == 0 || a.calls.of("register") > 0 {
 		t.Errorf("%v; it saw %v", err, seen.counts)
 	}
+}
+
+func TestTheTokensOfASignInAreSecrets(t *testing.T) {
+	r := newRig(t)
+	a := newAuthority(r)
+	r.add("wiki", "url", a.url+"/mcp")
+	c := r.conn("wiki")
+	r.must(c.Login(t.Context(), browse))
+	if got := c.SecretValues(); !slices.Contains(got, "access1") || !slices.Contains(got, "refresh1") {
+		t.Errorf("its secrets are %q", got)
+	}
+	a.change(func() { a.revoked = true })
+	resp, err := newRemote(newSession(c)).attempt(t.Context(), http.MethodGet, a.url+"/mcp", nil, nil, "access1") //nolint:bodyclose // statusError does
+	r.must(err)
+	r.wantError(newRemote(newSession(c)).statusError(resp), "cannot use "+value.Hidden)
 }
 
 func TestALoginThatCannotBe(t *testing.T) {

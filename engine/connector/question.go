@@ -146,7 +146,7 @@ func (s *session) answer(ctx context.Context, method string, params *value.Objec
 func (s *session) notified(method string, params *value.Object) {
 	switch method {
 	case "notifications/progress":
-		if c := s.find(params.Get("progressToken")); c != nil && callerOf(c.ctx).Progress != nil {
+		if c := s.find(params.Get("progressToken"), nil); c != nil && callerOf(c.ctx).Progress != nil {
 			done, _ := params.Get("progress").(value.Number)
 			total, _ := params.Get("total").(value.Number)
 			callerOf(c.ctx).Progress(s.conn.name, done.Float(), total.Float(), params.Str("message"))

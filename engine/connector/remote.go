@@ -30,15 +30,14 @@ type remote struct {
 }
 
 func newRemote(s *session) remote {
-	c := s.conn
-	return remote{session: s, client: newClient(), tokens: &tokens{home: c.pool.home, name: c.name, url: c.launch.URL}}
+	return remote{session: s, client: newClient(), tokens: s.conn.tokens()}
 }
 
 // newClient follows a redirect only where the headers may go too.
 func newClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = maxReads
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	return &http.Client{Transport: onceOnly{transport}, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > 5 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
 			return http.ErrUseLastResponse
 		}
@@ -61,6 +60,27 @@ func (b guardedBody) Read(p []byte) (int, error) {
 	return b.Reader.Read(p)
 }
 
+func (guardedBody) Close() error { return nil }
+
+// onceOnly keeps net/http from sending a write again by itself, as it does when
+// an HTTP/2 gateway resets the stream, possibly after passing the call on.
+type onceOnly struct{ *http.Transport }
+
+func (t onceOnly) RoundTrip(req *http.Request) (*http.Response, error) {
+	body, ok := req.Body.(guardedBody)
+	if !ok || !body.message.isWrite() {
+		return t.Transport.RoundTrip(req)
+	}
+	once := *req
+	once.GetBody = func() (io.ReadCloser, error) {
+		if body.message.state.Load() == left {
+			return nil, errors.New("it was reset after the call had left")
+		}
+		return req.GetBody()
+	}
+	return t.Transport.RoundTrip(&once)
+}
+
 // do makes an HTTP request, with m as its body unless m is nil. A status that
 // is not a success is an error. If the token is refused it is renewed, and the
 // request is made again unless it is a write.
@@ -80,7 +100,7 @@ func (r remote) do(ctx context.Context, method, address string, header http.Head
 			return nil, err
 		}
 		refused = token
-		if m != nil && m.call != nil && isWrite(m.call.ctx) {
+		if m.isWrite() {
 			if _, renewal := r.tokens.bearer(ctx, refused); renewal == nil {
 				err = &ToolError{Message: "it refused the call because the sign-in had expired; the sign-in is renewed → try again"}
 			}
@@ -112,7 +132,7 @@ func (r remote) attempt(ctx context.Context, method, address string, header http
 		req.Header.Del("Idempotency-Key")
 		req.Header.Del("X-Idempotency-Key")
 		req.Header.Set("Content-Type", "application/json")
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(guardedBody{m, bytes.NewReader(m.data)}), nil }
+		req.GetBody = func() (io.ReadCloser, error) { return guardedBody{m, bytes.NewReader(m.data)}, nil }
 		req.Body, _ = req.GetBody()
 		req.ContentLength = int64(len(m.data))
 	}

@@ -3,6 +3,7 @@ package connector
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -180,6 +181,46 @@ func TestAWriteIsPostedOnceWhateverComesOfIt(t *testing.T) {
 	}
 }
 
+// resetEachRequest speaks just enough HTTP/2 to take a whole request, and answer PROTOCOL_ERROR.
+func resetEachRequest(conn io.ReadWriter, taken func()) {
+	const data, reset, settings, endStream, protocolError = 0, 3, 4, 1, 1
+	_, _ = io.CopyN(io.Discard, conn, int64(len("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")))
+	_, _ = conn.Write([]byte{0, 0, 0, settings, 0, 0, 0, 0, 0})
+	for head := make([]byte, 9); ; {
+		if _, err := io.ReadFull(conn, head); err != nil {
+			return
+		}
+		_, _ = io.CopyN(io.Discard, conn, int64(head[1])<<8|int64(head[2]))
+		if head[3] == data && head[4]&endStream != 0 {
+			taken()
+			_, _ = conn.Write(slices.Concat([]byte{0, 0, 4, reset, 0}, head[5:], []byte{0, 0, 0, protocolError}))
+		}
+	}
+}
+
+func TestAWriteIsNotSentAgainAfterAnHTTP2Reset(t *testing.T) {
+	r := newRig(t)
+	var posts atomic.Int32
+	gateway := httptest.NewUnstartedServer(nil)
+	gateway.EnableHTTP2 = true
+	gateway.Config.TLSNextProto = map[string]func(*http.Server, *tls.Conn, http.Handler){
+		"h2": func(_ *http.Server, conn *tls.Conn, _ http.Handler) { resetEachRequest(conn, func() { posts.Add(1) }) },
+	}
+	gateway.StartTLS()
+	defer gateway.Close()
+	r.add("a", "url", gateway.URL)
+	s := newSession(r.conn("a"))
+	link := newStreamable(s)
+	link.client.Transport.(onceOnly).TLSClientConfig = gateway.Client().Transport.(*http.Transport).TLSClientConfig
+	s.transport = link
+	defer s.close()
+
+	err := s.timed(context.WithValue(t.Context(), writeKey{}, true), "tools/call", value.Of("name", "grow"), nil).err
+	if r.wantError(err, "after the call had left"); posts.Load() != 1 || errors.Is(err, ErrNotSent) {
+		t.Errorf("posted %d times: %#v", posts.Load(), err)
+	}
+}
+
 func TestABrokenStreamIsResumedNotResent(t *testing.T) {
 	r := newRig(t)
 	server := streamableHandler(sdkServer("", func(string) {}), "")
@@ -199,6 +240,7 @@ func TestABrokenStreamIsResumedNotResent(t *testing.T) {
 			return
 		}
 		w.Header().Set("Content-Type", eventStream)
+		fmt.Fprint(w, "data: {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{}}\n\n") // an earlier call's answer, replayed
 		fmt.Fprintf(w, "id: e2\r\ndata: {\"jsonrpc\":\"2.0\",\"id\":%s,\r\ndata: \"result\":{\"structuredContent\":[1]}}\r\n\r\n", id.Load())
 	})))
 	if a, err := r.write(r.conn("a"), "grow"); err != nil || value.Text(a.Value) != "[1]" {

@@ -55,6 +55,8 @@ func (m *message) withdraw() bool {
 	return m.state.CompareAndSwap(waiting, withdrawn) || m.state.Load() == withdrawn
 }
 
+func (m *message) isWrite() bool { return m != nil && m.call != nil && isWrite(m.call.ctx) }
+
 // A call is a request that waits for its answer.
 type call struct {
 	id       int
@@ -186,11 +188,16 @@ func (s *session) unregister(c *call) {
 	delete(s.calls, c.id)
 }
 
-// find returns the call that has this id, or nil. Some servers echo a number as a string.
-func (s *session) find(id any) *call {
+// find returns the waiting call that has this id, or nil. Some servers echo a
+// number as a string. An id that we never gave, such as null, stands for during.
+// One of a call that is over stands for none: a resumed stream may replay its answer.
+func (s *session) find(id any, during *call) *call {
 	n, _ := strconv.Atoi(value.Text(id))
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if n < 1 || n > s.lastID {
+		return during
+	}
 	return s.calls[n]
 }
 
@@ -241,7 +248,7 @@ func (s *session) dispatch(m *value.Object, size int, during *call) bool {
 		s.notified(method, m.Obj("params"))
 	default:
 		s.lastHeard.Store(time.Now().UnixNano())
-		if c := cmp.Or(s.find(m.Get("id")), during); c != nil {
+		if c := s.find(m.Get("id"), during); c != nil {
 			c.answer(replyOf(m, size))
 		}
 	}
@@ -290,7 +297,7 @@ func (s *session) lose(head, tail []byte, why error) bool {
 	if id == nil {
 		return false
 	}
-	if c := s.find(string(id[1])); c != nil {
+	if c := s.find(string(id[1]), nil); c != nil {
 		c.answer(reply{err: why})
 	}
 	return true

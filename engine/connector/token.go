@@ -57,6 +57,8 @@ type tokens struct {
 	grant *grant
 }
 
+func (c *Conn) tokens() *tokens { return &tokens{home: c.pool.home, name: c.name, url: c.launch.URL} }
+
 func tokenPath(home, name string) string {
 	return filepath.Join(home, "tokens", fileName(name)+".json")
 }
