@@ -307,4 +307,13 @@ func TestServiceIgnoresSecretsAndVersionsOnly(t *testing.T) {
 	if service(`{"command":"npx","args":["@a/b@1.2.3"]}`).service != service(`{"command":"npx","args":["@a/b@latest"]}`).service {
 		t.Error("a new version is another service")
 	}
+	// Histories hold these. If one changes, no earlier task can be undone.
+	for entry, want := range map[string]string{
+		`{"command":"npx","args":["-y","@a/b@1.2.3","--token","t0k3n","--db=postgres://me:pw@db.test/shop"],"env":{"HOST":"h","API_KEY":"k","PATH":"/bin"}}`: "3b8e74feca2b4739",
+		`{"url":"https://h.test/mcp/?team=a&key=k","headers":{"Authorization":"Bearer t","X-Tenant":"acme"}}`:                                                "1e9c3ea285930080",
+	} {
+		if got := service(entry).service; got != want {
+			t.Errorf("%s is now the service %s", entry, got)
+		}
+	}
 }
