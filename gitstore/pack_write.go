@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
+
+	"mcpdelta/gitstore/disk"
 )
 
 const (
@@ -111,5 +113,5 @@ func (d gitDir) installPack(p *builtPack) error {
 	if err := d.install(p.base+".idx", p.index); err != nil {
 		return err
 	}
-	return SyncDir(d.path(packDir))
+	return disk.SyncDir(d.path(packDir))
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"mcpdelta/gitstore/disk"
 )
 
 var errMoved = errors.New("git moved the branch meanwhile")
@@ -129,7 +131,7 @@ func (tx *Tx) writeRef(name string, h Hash, check func() error) error {
 	if err := tx.dir.install(name, []byte(h.String()+"\n")); err != nil {
 		return err
 	}
-	return SyncDir(filepath.Dir(tx.dir.path(name)))
+	return disk.SyncDir(filepath.Dir(tx.dir.path(name)))
 }
 
 // lockFromGit takes the lock file that git takes before it changes a file. One
@@ -137,7 +139,7 @@ func (tx *Tx) writeRef(name string, h Hash, check func() error) error {
 func (tx *Tx) lockFromGit(name string, hold time.Duration) (unlock func(), err error) {
 	lock := tx.dir.path(name + ".lock")
 	for {
-		if err := MakeDir(filepath.Dir(lock)); err != nil {
+		if err := disk.MakeDir(filepath.Dir(lock)); err != nil {
 			return nil, err
 		}
 		err := tx.createLock(lock)

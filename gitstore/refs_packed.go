@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"mcpdelta/gitstore/disk"
 )
 
 // The file packed-refs holds a header, then "HASH NAME" lines in name order.
@@ -126,7 +128,7 @@ func (tx *Tx) packRefs(refs map[string]Hash) error {
 	if err := tx.dir.install(packedFile, content); err != nil {
 		return err
 	}
-	if err := SyncDir(tx.dir.path()); err != nil {
+	if err := disk.SyncDir(tx.dir.path()); err != nil {
 		return err
 	}
 	for name := range refs {

@@ -32,6 +32,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/gofrs/flock"
+
+	"mcpdelta/gitstore/disk"
 )
 
 // A Hash names an object. The zero Hash names none.
@@ -127,7 +129,7 @@ func (s *Store) Update(write func(*Tx) error) error {
 // what makes git take the folder for one.
 func (d gitDir) create() error {
 	for _, folder := range []string{packDir, "refs/heads", "refs/tags"} {
-		if err := MakeDir(d.path(folder)); err != nil {
+		if err := disk.MakeDir(d.path(folder)); err != nil {
 			return err
 		}
 	}
@@ -140,7 +142,7 @@ func (d gitDir) create() error {
 	if err := d.install("HEAD", []byte("ref: "+Branch+"\n")); err != nil {
 		return err
 	}
-	return errors.Join(SyncDir(d.path()), SyncDir(filepath.Dir(d.path())))
+	return errors.Join(disk.SyncDir(d.path()), disk.SyncDir(filepath.Dir(d.path())))
 }
 
 // configure gives a clone the settings that cloning left behind.

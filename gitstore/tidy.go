@@ -15,6 +15,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/gofrs/flock"
+
+	"mcpdelta/gitstore/disk"
 )
 
 const (
@@ -159,7 +161,7 @@ func (d gitDir) sweep() {
 			continue
 		}
 		// It may as well be a pack whose index was lost, and which git can index again.
-		if err := MakeDir(d.path(ownDir, "unindexed")); err == nil {
+		if err := disk.MakeDir(d.path(ownDir, "unindexed")); err == nil {
 			_ = os.Rename(base+".pack", d.path(ownDir, "unindexed", entry.Name())) // tried again next time
 		}
 	}

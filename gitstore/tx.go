@@ -10,6 +10,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+
+	"mcpdelta/gitstore/disk"
 )
 
 // A Tx writes, inside an Update. Objects are gathered in memory, and cannot be
@@ -123,7 +125,7 @@ func (tx *Tx) resume() error {
 			continue
 		}
 		if _, err := tx.Commit(plumbing.NewHash(to)); err == nil {
-			if err := SyncDir(tx.dir.path(packDir)); err != nil {
+			if err := disk.SyncDir(tx.dir.path(packDir)); err != nil {
 				return err
 			}
 			if err := tx.moveBranch(plumbing.NewHash(from), plumbing.NewHash(to)); err != nil && !errors.Is(err, errMoved) {
@@ -142,7 +144,7 @@ func (tx *Tx) SetNote(name, text string) error {
 	if err := os.WriteFile(temp, []byte(text), 0o600); err != nil {
 		return err
 	}
-	return rename(temp, tx.dir.path(ownDir, name))
+	return disk.Rename(temp, tx.dir.path(ownDir, name))
 }
 
 // Probe returns an error unless an Advance of that many bytes could be written now.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/text/encoding/unicode"
+
+	"mcpdelta/gitstore/disk"
 )
 
 // An Encoding is how a text file was saved.
@@ -62,40 +62,27 @@ func WriteFile(path string, data []byte) error { return WriteFileWith(path, data
 // that is nil, which may give it other permissions or another owner.
 func WriteFileWith(path string, data []byte, prepare func(*os.File) error) error {
 	path = RealPath(path)
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := replace(path, data, prepare); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	temp, err := os.CreateTemp(dir, ".tmp-*")
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	if _, err = temp.Write(data); err == nil && prepare != nil {
-		err = prepare(temp)
-	}
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	// Windows and some network drives cannot sync a folder; the file is in place all the same.
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Sync()
-		_ = folder.Close()
-	}
+	_ = disk.SyncDir(filepath.Dir(path)) // some network drives cannot; the file is in place all the same
 	return nil
 }
 
-// rename waits out readers on Windows, where a file that is open cannot be replaced.
-func rename(from, to string) error {
-	err := os.Rename(from, to)
-	for deadline := time.Now().Add(2 * time.Second); err != nil && runtime.GOOS == "windows" && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
-		err = os.Rename(from, to)
+func replace(path string, data []byte, prepare func(*os.File) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
 	}
-	return err
+	temp, err := os.CreateTemp(filepath.Dir(path), ".tmp-*")
+	if err != nil {
+		return err
+	}
+	if prepare != nil {
+		if err := prepare(temp); err != nil {
+			return errors.Join(err, temp.Close(), os.Remove(temp.Name()))
+		}
+	}
+	return disk.Replace(path, temp, data)
 }
 
 // Lock waits until no other process or goroutine holds the home's lock of that name.

@@ -233,8 +233,5 @@ func failureMessage(a *Answer) string {
 	if o, ok := a.Value.(*value.Object); ok && message == "" {
 		message = o.String()
 	}
-	if len(message) > most {
-		message = strings.ToValidUTF8(message[:most], "") + "…"
-	}
-	return cmp.Or(message, "it failed without saying why")
+	return cmp.Or(value.Shorten(message, most), "it failed without saying why")
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"mcpdelta/engine/value"
-	"mcpdelta/gitstore"
+	"mcpdelta/gitstore/disk"
 )
 
 // An intent is a file of JSON lines: an intentHead, then the records. Its
@@ -95,7 +95,7 @@ func (j *Journal) Begin(e *Entry, secrets *value.Secrets) (*Intent, error) {
 // checkNew refuses a task that has begun before. It also removes the files that
 // a crash left without an intent, which is safe while no other Begin runs.
 func (j *Journal) checkNew(w *writer, id string) error {
-	if err := gitstore.MakeDir(j.intents); err != nil {
+	if err := disk.MakeDir(j.intents); err != nil {
 		return err
 	}
 	files, err := os.ReadDir(j.intents)
@@ -131,15 +131,10 @@ func (in *Intent) create(head []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(head)
-	if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-		err = os.Rename(f.Name(), in.path(intentExt))
-	}
-	if err != nil {
-		_ = os.Remove(f.Name()) // the next Begin removes it otherwise
+	if err := disk.Replace(in.path(intentExt), f, head); err != nil {
 		return err
 	}
-	if err := gitstore.SyncDir(in.journal.intents); err != nil {
+	if err := disk.SyncDir(in.journal.intents); err != nil {
 		return err
 	}
 	return in.openForLog()

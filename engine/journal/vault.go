@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"mcpdelta/engine/value"
-	"mcpdelta/gitstore"
+	"mcpdelta/gitstore/disk"
 )
 
 // A vault holds the secrets that the history refers to, one JSON line each, in
@@ -109,7 +109,7 @@ func (v *vault) sync() error {
 	if len(v.unsent) > 0 {
 		_, err = f.Write(append([]byte("\n"), v.unsent...)) // the line before may be cut
 	}
-	if err = errors.Join(err, f.Sync(), f.Close(), gitstore.SyncDir(filepath.Dir(v.path))); err != nil {
+	if err = errors.Join(err, f.Sync(), f.Close(), disk.SyncDir(filepath.Dir(v.path))); err != nil {
 		return err
 	}
 	v.unsent, v.synced = nil, true

@@ -38,13 +38,26 @@ var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")
 // OneLine is Printable for a text that must not start a line of its own.
 func OneLine(text string) string { return lineBreaks.Replace(Printable(text)) }
 
-// Clip cuts text to about limit bytes, and says so.
+// Shorten cuts text to at most limit bytes, between two characters, and ends it with "…".
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return head(text, limit) + "…"
+}
+
+// Clip is Shorten, and also says how much is left out.
 func Clip(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
+	kept := head(text, limit)
+	return fmt.Sprintf("%s… (%d more bytes)", kept, len(text)-len(kept))
+}
+
+func head(text string, limit int) string {
 	for limit > 0 && !utf8.RuneStart(text[limit]) {
 		limit--
 	}
-	return fmt.Sprintf("%s… (%d more bytes)", text[:limit], len(text)-limit)
+	return text[:limit]
 }

@@ -52,6 +52,12 @@ func TestLiteral(t *testing.T) {
 	}
 }
 
+func TestTextIsCutBetweenCharacters(t *testing.T) {
+	if got := Shorten("déjà", 2) + Shorten(" vu ", 4) + Clip("déjà", 2); got != "d… vu d… (5 more bytes)" {
+		t.Error(got)
+	}
+}
+
 func TestNearest(t *testing.T) {
 	known := []string{"id", "labels", "body", "stateId"}
 	for typed, want := range map[string]string{"idx": "id", "labls": "labels", "bdoy": "body", "state_id": "stateId", "priority": ""} {
