@@ -143,7 +143,9 @@ func (tx *Tx) lockFromGit(name string, hold time.Duration) (unlock func(), err e
 			return nil, err
 		}
 		err := tx.createLock(lock)
-		if !errors.Is(err, fs.ErrExist) {
+		if errors.Is(err, fs.ErrNotExist) && !exists(filepath.Dir(lock)) {
+			continue // git gc removes a folder of refs once it is empty
+		} else if !errors.Is(err, fs.ErrExist) {
 			return func() { discard(lock) }, err
 		}
 		if content, _ := os.ReadFile(lock); string(content) != lockMark && age(lock) < hold {

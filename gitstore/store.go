@@ -89,7 +89,18 @@ func (s *Store) gitDir() gitDir {
 func (s *Store) View(read func(*Reader) error) error {
 	r := &Reader{dir: s.gitDir()}
 	defer r.close()
+	if err := r.dir.checkRefFormat(); err != nil {
+		return err
+	}
 	return read(r)
+}
+
+// checkRefFormat refuses a clone whose refs git keeps in tables, as later versions of git may choose to.
+func (d gitDir) checkRefFormat() error {
+	if exists(d.path("reftable")) {
+		return fmt.Errorf("git keeps the refs of %s in a form that mcpdelta cannot read → git -C %[1]q refs migrate --ref-format=files", d)
+	}
+	return nil
 }
 
 // Update calls write while no other Update runs, in any process. It first
@@ -98,6 +109,9 @@ func (s *Store) Update(write func(*Tx) error) error {
 	s.writers.Lock()
 	defer s.writers.Unlock()
 	dir := s.gitDir()
+	if err := dir.checkRefFormat(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(dir.path(tempDir), 0o700); err != nil {
 		return err
 	}

@@ -201,6 +201,16 @@ func TestGitsLockIsRespected(t *testing.T) {
 	commit(t, s, 3, 4)
 }
 
+func TestRefsInTablesAreRefusedNotReadAsNone(t *testing.T) {
+	s := Open(t.TempDir())
+	must(t, os.Mkdir(s.gitDir().path("reftable"), 0o700))
+	for _, err := range []error{s.View(func(*Reader) error { return nil }), s.Update(func(*Tx) error { return nil })} {
+		if err == nil || !strings.Contains(err.Error(), "refs migrate") {
+			t.Error(err)
+		}
+	}
+}
+
 func TestTidyLeavesADamagedPack(t *testing.T) {
 	s := Open(t.TempDir())
 	commit(t, s, 0, mergeFrom+2)
