@@ -106,3 +106,19 @@ func BenchmarkLargeTask(b *testing.B) {
 		b.ReportMetric(ms[0]/ms[1], "ratio")
 	}
 }
+
+// BenchmarkManySecrets records a task beside 100 stored secrets, 10,000 and 100,000, as a new process does.
+func BenchmarkManySecrets(b *testing.B) {
+	var jobs []func()
+	for _, count := range []int{100, 10_000, 100_000} {
+		home := b.TempDir()
+		for from := 0; from < count; from += 2000 {
+			recorded(b, open(b, home), withSecrets(from, min(count, 2000)))
+		}
+		jobs = append(jobs, func() { recorded(b, open(b, home), withSecrets(count, 1)) })
+	}
+	for b.Loop() {
+		ms := medians(11, jobs...)
+		b.Logf("%.1f ms at 100 secrets, %.1f ms at 10,000, %.1f ms at 100,000", ms[0], ms[1], ms[2])
+	}
+}

@@ -38,7 +38,7 @@ var (
 	// ErrBegun is returned for a task that is already applied, or being applied.
 	ErrBegun = errors.New("a task with this id has already begun")
 	// ErrNewer is returned for a history in a later format than this version's.
-	ErrNewer = errors.New("the history was written by a newer mcpdelta: update this one")
+	ErrNewer = errors.New("the history was written by a newer mcpdelta → update this one")
 )
 
 // Queued entries are written after laterWait, or once there are laterBatch of them.

@@ -369,6 +369,37 @@ func TestSecretsStayOutOfTheRepository(t *testing.T) {
 	wantEqual(t, "without the vault", lost.Unrestored && value.HoldsMask(lost.Objects[0].Before), true)
 }
 
+// withSecrets returns a task on that many tickets, each with a token of its own.
+func withSecrets(from, count int) *Entry {
+	e := closing(ticketKeys(count)...)
+	for i, s := range e.Objects {
+		s.After.Set("token", fmt.Sprintf("t0ken-%034d", from+i))
+	}
+	return e
+}
+
+func TestASecretTooOldToBeLoadedIsStillRestored(t *testing.T) {
+	home := t.TempDir()
+	first := open(t, home)
+	oldest := recorded(t, first, withSecrets(0, 2))
+	must(t, first.vault.seal(nil, func(s *value.Sealer) error {
+		for n := range 20 {
+			s.Keep(fmt.Sprint(n, strings.Repeat("x", recentSecrets/16)))
+		}
+		return nil
+	}))
+	newest := recorded(t, first, withSecrets(2, 1))
+
+	j, told := open(t, home), value.NewSecrets()
+	must(t, j.AddSecrets(told))
+	token := func(e *Entry) string { return e.Objects[0].After.Str("token") }
+	wantEqual(t, "what a new process loads", told.MaskText(token(oldest)+" "+token(newest)), token(oldest)+" "+value.Hidden)
+	wantBack(t, j, oldest)
+	must(t, j.AddSecrets(told))
+	wantEqual(t, "a restored secret", told.MaskText(token(oldest)), value.Hidden)
+	wantBack(t, open(t, home), recorded(t, open(t, home), withSecrets(0, 3)))
+}
+
 func TestTwoHomesSealASecretDifferently(t *testing.T) {
 	var blobs [2]string
 	e := closing("T-1")

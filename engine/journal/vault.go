@@ -14,6 +14,10 @@ import (
 	"mcpdelta/gitstore/disk"
 )
 
+// recentSecrets is how much of the vault's end a process loads, so that its
+// cost stops growing. Those are the secrets that are also hidden in later entries.
+const recentSecrets = 256 << 10
+
 // A vault holds the secrets that the history refers to, one JSON line each, in
 // a file that only grows. A reference is random, so the repository alone
 // shows no more than which of its secrets are equal.
@@ -21,7 +25,7 @@ type vault struct {
 	path string
 
 	mu     sync.Mutex
-	read   int64          // how much of the file is loaded
+	read   int64          // where the loaded part of the file ends
 	values map[string]any // by reference
 	refs   map[any]string // by value
 	known  *value.Secrets // those worth hiding in later entries too
@@ -45,7 +49,7 @@ func (v *vault) load() error {
 		size = info.Size()
 	}
 	if v.values == nil || size < v.read {
-		v.read, v.values, v.refs, v.known = 0, map[string]any{}, map[any]string{}, value.NewSecrets()
+		v.read, v.values, v.refs, v.known = max(0, size-recentSecrets), map[string]any{}, map[any]string{}, value.NewSecrets()
 	}
 	if size == v.read {
 		return nil
@@ -57,14 +61,32 @@ func (v *vault) load() error {
 	added, err := io.ReadAll(io.NewSectionReader(f, v.read, size-v.read))
 	added = added[:bytes.LastIndexByte(added, '\n')+1] // the rest may still be on its way
 	for text := range bytes.Lines(added) {
-		var line vaultLine
-		if json.Unmarshal(text, &line) == nil && v.values[line.Ref] == nil { // a line cut by a crash was never referred to
-			v.remember(line.Ref, line.Value.V)
-			v.synced = false
-		}
+		v.take(text)
 	}
 	v.read += int64(len(added))
 	return errors.Join(err, f.Close())
+}
+
+// take remembers a line of the file. One that a crash cut short was never referred to.
+func (v *vault) take(text []byte) {
+	var line vaultLine
+	if json.Unmarshal(text, &line) == nil && v.values[line.Ref] == nil {
+		v.remember(line.Ref, line.Value.V)
+		v.synced = false
+	}
+}
+
+// search looks in the whole file for a secret that is too old to be loaded.
+func (v *vault) search(file []byte, ref string) {
+	for v.values[ref] == nil {
+		at := bytes.Index(file, []byte(`"`+ref+`"`))
+		if at < 0 {
+			return
+		}
+		var line []byte
+		line, file, _ = bytes.Cut(file[bytes.LastIndexByte(file[:at], '\n')+1:], []byte("\n"))
+		v.take(line)
+	}
 }
 
 func (v *vault) remember(ref string, secret any) {
@@ -121,10 +143,19 @@ func (v *vault) sync() error {
 func (v *vault) restore(use func(value.Unsealer) error) (missing bool, err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	load := sync.OnceValue(v.load)
 	var loadErr error
+	load := sync.OnceFunc(func() { loadErr = v.load() })
+	whole := sync.OnceValue(func() []byte {
+		file, err := os.ReadFile(v.path)
+		if !errors.Is(err, fs.ErrNotExist) {
+			loadErr = errors.Join(loadErr, err)
+		}
+		return file
+	})
 	err = use(func(ref string) any {
-		loadErr = load()
+		if load(); v.values[ref] == nil {
+			v.search(whole(), ref)
+		}
 		secret := v.values[ref]
 		if secret == nil {
 			missing = true
@@ -137,7 +168,7 @@ func (v *vault) restore(use func(value.Unsealer) error) (missing bool, err error
 }
 
 // AddSecrets teaches to the secrets that the journal hides by itself: the
-// distinctive ones of earlier entries, and all that this process has restored.
+// distinctive ones of recent entries, and all that this process has restored.
 func (j *Journal) AddSecrets(to *value.Secrets) error {
 	v := j.vault
 	v.mu.Lock()
