@@ -102,6 +102,14 @@ func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, er
 	if !r.Pending.In(call.Args) {
 		return call.Args, nil
 	}
+	for _, e := range call.Effects {
+		if e.Revision == nil {
+			continue
+		}
+		if err := r.readRevision(ctx, e); err != nil {
+			return nil, err
+		}
+	}
 	resolved, err := r.Pending.Resolve(call.Args, func(slot int, path []string) (any, error) { return r.lookup(ctx, slot, path) })
 	if err != nil {
 		return nil, err
@@ -113,6 +121,36 @@ func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, er
 		return nil, fmt.Errorf("with the results of the earlier writes filled in: %s", strings.Join(faults, "; "))
 	}
 	return args, nil
+}
+
+// readRevision reads the revision that the earlier calls left on an object. It fails if the
+// new one would let the call overwrite someone else's change, which the old one was to prevent.
+func (r *run) readRevision(ctx context.Context, e plan.Effect) error {
+	change, c := r.Changes[e.Change], r.collection(e.Change)
+	if first := r.effects[e.Change][0]; first.Kind == plan.Create && r.Pending.In(r.fill(change.ID)) {
+		r.locate(ctx, first, nil)
+	}
+	ref, expected := change.Ref, r.replay(e.Change, change.Before, wasMade)
+	ref.ID = r.fillObject(ref.ID)
+	ref = ref.Of(c, expected)
+	got := reading{err: errKeyUnknown}
+	if !r.Pending.In(ref.ID) {
+		got = newSurvey(r.sources, false).current(ctx, []plan.Ref{ref})[ref.Key()]
+	}
+	if got.err != nil {
+		return fmt.Errorf("its %s could not be read again: %w", e.Revision.Name, got.err)
+	}
+	e.Path = r.filledPath(e.Path)
+	if plan.Disturbs(c, e, change.Before, got.object) && plan.Disturbs(c, e, expected, got.object) {
+		return fmt.Errorf("%s changed while the task was running", ref)
+	}
+	_, holder := plan.At(c, got.object, r.filledPath(e.Revision.Path))
+	revision := e.Revision.In(holder)
+	if revision == nil {
+		return fmt.Errorf("a read of %s does not show its %s", ref, e.Revision.Name)
+	}
+	r.found(e.Revision.Slot, value.Of(e.Revision.Name, revision))
+	return nil
 }
 
 // coerced spells each key in v as a number or a string, as the schema takes it.

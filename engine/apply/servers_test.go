@@ -148,3 +148,62 @@ func TestABatchThatFailsForSomeItemsIsPutBack(t *testing.T) {
 		t.Errorf("stopped: %v", out.Stopped)
 	}
 }
+
+// wiki refuses a write that does not name a page's current etag.
+func wiki(t *testing.T) (*world, *value.Object) {
+	t.Helper()
+	pages, writes := value.Of("p", value.Of("id", "p", "title", "a", "status", "draft", "_etag", "e0")), 0
+	return scripted(t, func(tool string, args *value.Object) (any, error) {
+		page := pages.Obj(args.Str("id"))
+		switch {
+		case tool == "create_page":
+			page = value.Of("id", "new", "status", "draft")
+			pages.Set("new", page)
+		case page == nil:
+			return nil, errNotFound
+		case tool == "get_page":
+			return page, nil
+		case args.Str("if_match") != page.Str("_etag"):
+			return nil, errors.New("precondition failed")
+		case tool == "delete_page":
+			pages.Delete(args.Str("id"))
+		}
+		for _, name := range []string{"title", "status"} {
+			if args.Has(name) {
+				page.Set(name, args.Get(name))
+			}
+		}
+		writes++
+		page.Set("_etag", fmt.Sprint("e", writes))
+		return value.Of("id", page.Get("id")), nil
+	}, "get_page(id)", "create_page(title)", "update_page(id, if_match, title?)", "set_page_status(id, if_match, status: draft|live)", "delete_page(id, if_match)"), pages
+}
+
+func TestEachCallNamesTheRevisionThatTheLastOneLeft(t *testing.T) {
+	w, _ := wiki(t)
+	out := w.apply(t, w.intent(w.change(t, "page", value.Of("id", "p"), setting("title", "b", "status", "live"))))
+	w.wantWrites(t, `update_page { id: "p", if_match: "e0", title: "b" }`, `set_page_status { id: "p", if_match: "e1", status: "live" }`)
+	w.undo(t, out)
+	w.wantWrites(t, `update_page { id: "p", if_match: "e2", title: "a" }`, `set_page_status { id: "p", if_match: "e3", status: "draft" }`)
+}
+
+func TestANewObjectIsUpdatedAndDeletedWithItsRevision(t *testing.T) {
+	w, _ := wiki(t)
+	out := w.apply(t, w.intent(&plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "page"}, Edited: value.Of("title", "n", "status", "live")}))
+	w.wantWrites(t, `create_page { title: "n" }`, `set_page_status { id: "new", if_match: "e1", status: "live" }`)
+	w.undo(t, out)
+	w.wantWrites(t, `delete_page { id: "new", if_match: "e2" }`)
+}
+
+func TestAFreshRevisionDoesNotOverwriteAColleague(t *testing.T) {
+	w, pages := wiki(t)
+	w.around = func(_ int, write func() error) error {
+		defer pages.Obj("p").Set("status", "review")
+		return write()
+	}
+	out := w.apply(t, w.intent(w.change(t, "page", value.Of("id", "p"), setting("title", "b", "status", "live"))))
+	w.wantWrites(t, `update_page { id: "p", if_match: "e0", title: "b" }`, `update_page { id: "p", if_match: "e1", title: "a" }`)
+	if !strings.Contains(fmt.Sprint(out.Stopped), "changed while") {
+		t.Errorf("stopped: %v", out.Stopped)
+	}
+}

@@ -86,20 +86,10 @@ func argument(arg catalog.Arg, ids []*value.Object, b binding) (any, bool) {
 	case catalog.FromPosition:
 		return value.Int(b.position + arg.First), true
 	case catalog.FromVersion, catalog.FromNextVersion:
-		return version(arg, b.fields)
+		v := revisionOf(arg).In(b.fields)
+		return Coerce(arg.Schema, v), v != nil
 	}
 	return changeNote, arg.Required
-}
-
-func version(arg catalog.Arg, fields *value.Object) (any, bool) {
-	v := fields.Get(arg.Name)
-	if nested := asObject(v); nested != nil {
-		v = nested.Get("number")
-	}
-	if n, ok := v.(value.Number); ok && arg.From == catalog.FromNextVersion {
-		v = value.Int(int(n.Float()) + 1)
-	}
-	return Coerce(arg.Schema, v), v != nil
 }
 
 // Coerce spells a key as a number or as a string, whichever the schema takes.
@@ -132,6 +122,9 @@ func assemble(op *catalog.Op, outer *value.Object, items []any) *value.Object {
 // call plans one use of op at s, or reports why it cannot be made and returns nil.
 func (p *planner) call(s site, op *catalog.Op, b binding, effects ...Effect) *node {
 	connector := p.Changes[s.change].Connector
+	if op != s.c.Create && (s.maker != nil || p.Changes[s.change].Before == nil) {
+		b.fields = p.withUnknownRevision(op, b.fields)
+	}
 	outer, item, resent, missing := bind(op, s.ids, b)
 	if len(missing) > 0 {
 		if !s.flawed {
@@ -153,7 +146,7 @@ func (p *planner) call(s site, op *catalog.Op, b binding, effects ...Effect) *no
 	}
 	n := &node{
 		Call: &Call{Connector: connector, Tool: op.Tool, Args: args, Final: tools.Outward(op.Tool, args)},
-		op:   op, outer: outer, items: []any{item}, where: s.where,
+		op:   op, outer: outer, items: []any{item}, where: s.where, path: s.path,
 	}
 	if op == s.c.Delete && len(s.c.Key) > 0 {
 		n.number, _ = s.ids[len(s.ids)-1].Get(s.c.Key[len(s.c.Key)-1].Name).(value.Number)

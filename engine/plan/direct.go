@@ -166,9 +166,7 @@ func (p *planner) direct(d *Direct) {
 		}
 	}
 	p.given[d.Slot] = true
-	for _, e := range call.Effects {
-		p.given[e.Slot] = true
-	}
+	p.give(call.Effects)
 	p.Calls = append(p.Calls, call)
 }
 

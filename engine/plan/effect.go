@@ -31,6 +31,8 @@ type Effect struct {
 	Field  string    `json:"field,omitempty"`
 	Value  value.Box `json:"value"`
 	Slot   int       `json:"slot,omitempty"` // what placeholders call the new object or line
+	// Revision is set if the call takes one that an earlier call will have changed.
+	Revision *Revision `json:"revision,omitempty"`
 }
 
 // A Hop leads from an object or line to one of its lines.

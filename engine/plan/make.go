@@ -71,6 +71,7 @@ type planner struct {
 	read    *value.Object  // the object being planned, as it was read
 	segment []*node        // the calls since the last Direct, not yet in order
 	given   map[int]bool   // the slots that the calls placed so far fill
+	written map[int]bool   // the changes that they write to
 	made    map[int][]int  // a Direct's slot to the changes that it creates
 }
 
@@ -78,7 +79,7 @@ type planner struct {
 func Make(in *Intent, world World) *Plan {
 	p := &planner{
 		Plan: &Plan{Pending: in.Pending}, world: world, revert: in.Revert, slots: in.Slots,
-		index: map[string]int{}, given: map[int]bool{}, made: map[int][]int{},
+		index: map[string]int{}, given: map[int]bool{}, written: map[int]bool{}, made: map[int][]int{},
 	}
 	for _, step := range in.Steps {
 		if step.Edit != nil {
@@ -229,7 +230,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		m.conflict(s.where, "it was changed by someone else, so it is not deleted")
 		p.refuse(m.conflicts...)
 	default:
-		n := p.call(s, s.c.Delete, binding{}, Effect{Kind: Delete})
+		n := p.call(s, s.c.Delete, binding{fields: current}, Effect{Kind: Delete})
 		if n == nil {
 			return
 		}

@@ -27,6 +27,7 @@ type node struct {
 	outer *value.Object // the arguments apart from the batch
 	items []any
 	where string
+	path  []Hop // of the line that it addresses
 
 	number  value.Number // for a delete, the key of what it deletes, if that is a number
 	rank    int
@@ -63,6 +64,7 @@ func (p *planner) flush() {
 
 	open, stage := map[string]*node{}, p.nextStage()
 	for _, n := range sorted {
+		p.deferRevision(n)
 		p.requireSlots(n.where, n.Args)
 		batch := n.Connector + "\x00" + n.Tool + "\x00" + n.outer.String()
 		if !n.joins(open[batch]) {
@@ -114,8 +116,13 @@ func (p *planner) place(n *node) {
 			call.Needs = append(call.Needs, earlier.place)
 		}
 	}
-	for _, e := range n.Effects {
-		p.given[e.Slot] = true
+	p.give(n.Effects)
+}
+
+// give notes the slots that the effects of a placed call fill, and the objects that they write to.
+func (p *planner) give(effects []Effect) {
+	for _, e := range effects {
+		p.given[e.Slot], p.written[e.Change] = true, true
 	}
 }
 

@@ -118,6 +118,10 @@ func Spell(p *plan.Plan, v any) any {
 		i := slices.IndexFunc(p.Calls, func(call *plan.Call) bool {
 			return call.Slot == slot || slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return e.Slot == slot })
 		})
+		rereads := func(e plan.Effect) bool { return e.Revision != nil && e.Revision.Slot == slot }
+		if i < 0 && slices.ContainsFunc(p.Calls, func(call *plan.Call) bool { return slices.ContainsFunc(call.Effects, rereads) }) {
+			return "<" + what + " as read just before>", nil
+		}
 		if i < 0 {
 			return "<" + what + " of a write>", nil
 		}
