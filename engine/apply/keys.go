@@ -268,9 +268,10 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, re
 		sibling.ID = r.fillObject(other.ID)
 		taken = append(taken, sibling.Key())
 	}
-	for _, candidate := range lookAlikes(c, ref, scrub(r.Pending, r.fillObject(e.Object())), listing) {
-		if !slices.Contains(taken, candidate.Key()) && (twins != nil || r.mentions(e.call, c, candidate)) {
-			r.found(e.Slot, candidate.ID)
+	sent := scrub(r.Pending, r.fillObject(e.Object()))
+	for _, o := range listing.Objects {
+		if ref.ID = o.ID; plan.Resembles(c, sent, o.Value) && !slices.Contains(taken, ref.Key()) && (twins != nil || r.mentions(e.call, c, ref)) {
+			r.found(e.Slot, o.ID)
 			return true
 		}
 	}

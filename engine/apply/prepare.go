@@ -22,6 +22,8 @@ type Prepared struct {
 	// assumed holds the objects that were planned on as a connector said they
 	// are, against what it showed. The value is what it showed.
 	assumed map[string]*value.Object
+	// listed holds, by Key, the objects that were listed beside those to be created.
+	listed map[string]*value.Object
 }
 
 // A reading is an object as read: nil if it does not exist, unless there is an error.
@@ -44,7 +46,7 @@ func newSurvey(sources Sources, writing bool) *survey {
 	return &survey{
 		sources: sources, writing: writing, readers: map[string]*objects.Reader{},
 		world:    plan.World{Catalogs: sources.Catalogs(), Current: map[string]*value.Object{}, Dependents: map[string][]plan.Dependent{}},
-		Prepared: &Prepared{shared: map[string]bool{}, assumed: map[string]*value.Object{}},
+		Prepared: &Prepared{shared: map[string]bool{}, assumed: map[string]*value.Object{}, listed: map[string]*value.Object{}},
 	}
 }
 
@@ -269,44 +271,6 @@ func (s *survey) readChoices(ctx context.Context, in *plan.Intent) {
 			}
 		}
 	}
-}
-
-// findTwins notes what already looks like each object that the service will
-// give a key to. If the answer to its create is lost, that tells which one is the task's.
-func (s *survey) findTwins(ctx context.Context) {
-	glances := map[string]*objects.Reader{}
-	for _, call := range s.Calls {
-		for _, e := range call.Effects {
-			change := s.Changes[e.Change]
-			c := s.world.Catalogs.Of(change.Ref)
-			if e.Kind != plan.Create || !s.Pending.In(change.ID) || c.List == nil || c.Delete == nil {
-				continue
-			}
-			if slices.ContainsFunc(c.Scope, func(part *catalog.Field) bool { return s.Pending.In(change.ID.Get(part.Name)) }) {
-				change.Twins = []string{} // nothing is in a scope that is new itself
-				continue
-			}
-			if glances[call.Connector] == nil {
-				glances[call.Connector] = s.sources[call.Connector].Glance()
-			}
-			if listing, err := glances[call.Connector].Everything(ctx, c, change.ID); err == nil && listing.Doubt == "" {
-				change.Twins = []string{}
-				for _, ref := range lookAlikes(c, change.Ref, scrub(s.Pending, e.Object()), listing) {
-					change.Twins = append(change.Twins, ref.Key())
-				}
-			}
-		}
-	}
-}
-
-func lookAlikes(c *catalog.Collection, ref plan.Ref, sent *value.Object, listing *objects.Listing) []plan.Ref {
-	var refs []plan.Ref
-	for _, o := range listing.Objects {
-		if ref.ID = o.ID; plan.Resembles(c, sent, o.Value) {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
 }
 
 // scrub returns o without the fields that still hold a placeholder.

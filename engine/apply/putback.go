@@ -97,6 +97,14 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		where.ID = scrub(r.Pending, where.ID)
 		return []value.Problem{{Where: where.String(), What: what, Fix: "left as it is"}}
 	}
+	if r.existed(v) {
+		before := r.overwritten(v)
+		if before == nil {
+			return nil, nil
+		}
+		s.world.Current[v.ref.Key()] = v.object
+		return &plan.Past{Ref: v.ref, Before: before, Made: v.object}, nil
+	}
 	if first := r.effects[v.change][0]; first.Kind == plan.Create && r.sent[first.call].State != Made && v.object != nil {
 		// With no answer to its create, only its looks say that the object is the task's.
 		sent := scrub(r.Pending, r.fillObject(first.Object()))
@@ -126,7 +134,7 @@ func (r *run) pastOf(s *survey, v *view) (*plan.Past, []value.Problem) {
 		left = append(left, leave("it has changed, through the call that failed or through someone else")...)
 	}
 	switch ref := v.ref.Of(v.c, made); {
-	case slices.Contains(change.Twins, v.ref.Key()) || !plan.Differ(v.c, change.Before, made) && !change.Replaced:
+	case !plan.Differ(v.c, change.Before, made) && !change.Replaced:
 		if v.stale() && v.object != nil && r.replay(v.change, v.object, wasMade) == nil {
 			left = leave("the connector said that it was deleted, but it is still read")
 		}
@@ -164,7 +172,7 @@ func (r *run) remains(views []*view, back *Outcome) []Record {
 	for _, v := range views {
 		change := r.Changes[v.change]
 		record := Record{Ref: v.ref, Before: change.Before, After: v.object, Made: scrub(r.Pending, v.all.Made), Bystander: change.Bystander}
-		if r.Pending.In(v.ref.ID) || slices.Contains(change.Twins, v.ref.Key()) {
+		if r.Pending.In(v.ref.ID) || r.existed(v) {
 			continue
 		}
 		if v.err != nil {

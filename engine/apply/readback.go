@@ -279,9 +279,10 @@ func (r *run) record(v *view) (Record, bool) {
 		Was: change.Was, Replaced: change.Replaced, Bystander: change.Bystander, Unconfirmed: v.stale(),
 	}
 	switch shown, assumed := r.assumed[v.ref.Key()]; {
-	case slices.Contains(change.Twins, v.ref.Key()):
-		r.notes = append(r.notes, v.ref.String()+" existed already, so an undo leaves it")
-		return record, false
+	case r.existed(v):
+		r.note(v.ref.String() + " existed already, so an undo does not delete it")
+		before := r.overwritten(v)
+		return Record{Ref: v.ref, Before: before, After: v.object, Made: v.object}, before != nil
 	case v.err != nil:
 		record.After, record.Unread, record.Unconfirmed = record.Made, v.err.Error(), true
 		if change.Bystander {

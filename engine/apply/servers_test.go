@@ -207,3 +207,32 @@ func TestAFreshRevisionDoesNotOverwriteAColleague(t *testing.T) {
 		t.Errorf("stopped: %v", out.Stopped)
 	}
 }
+
+func TestACreateThatAnswersWithAnOlderObjectIsNotUndoneByADelete(t *testing.T) {
+	for _, overwrites := range []bool{false, true} {
+		for _, fails := range []bool{false, true} {
+			tag := value.Of("id", "7", "name", "bug", "color", "red")
+			w := scripted(t, func(tool string, args *value.Object) (any, error) {
+				switch {
+				case tool == "list_tags":
+					return []any{tag}, nil
+				case args.Str("name") == "bad":
+					return nil, errRefused
+				case tool == "update_tag" || tool == "create_tag" && overwrites:
+					tag.Set("color", args.Get("color"))
+				}
+				return tag, nil
+			}, "list_tags()", "get_tag(id)", "create_tag(name, color?)", "update_tag(id, color?)", "delete_tag(id)")
+			edits := []*plan.Edit{{Ref: plan.Ref{Connector: "c", Collection: "tag"}, Edited: value.Of("name", "bug", "color", "blue")}}
+			if fails {
+				edits = append(edits, &plan.Edit{Ref: edits[0].Ref, Edited: value.Of("name", "bad")})
+			}
+			if out := w.apply(t, w.intent(edits...)); !fails {
+				w.undo(t, out)
+			}
+			if sent := strings.Join(w.writes, "\n"); strings.Contains(sent, "delete_tag") || tag.Str("color") != "red" {
+				t.Errorf("overwrites %t, fails %t: the tag is %s after\n%s", overwrites, fails, tag, sent)
+			}
+		}
+	}
+}

@@ -205,7 +205,7 @@ type Change struct {
 	// Bystander marks an object that no call addresses, but that a delete may take with it.
 	Bystander bool `json:"bystander,omitempty"`
 	// Twins holds the Keys of the objects that already looked like this new
-	// one. When it is not nil, any other look-alike is the task's own.
+	// one, or had its title. When it is not nil, any other look-alike is the task's own.
 	Twins []string `json:"twins"`
 }
 
