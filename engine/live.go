@@ -32,8 +32,9 @@ const liveStays = "it was made live, so nothing was saved first"
 // one entry of the history, under the task's id, and nothing takes them back.
 type liveRun struct {
 	turn     sync.Mutex // one call at a time
-	approved bool       // guarded by the session's state, like covers
+	approved bool       // guarded by the session's state, like covers and changes
 	covers   int        // how many untrusted shortcuts the approval was given for
+	changes  int        // its calls, and its changes to objects
 	intent   *journal.Intent
 	entry    *journal.Entry
 }
@@ -95,6 +96,16 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 	return nil
 }
 
+// countLive fails if that many more changes take a live program past its limit.
+func (s *session) countLive(changes int) error {
+	s.state.Lock()
+	defer s.state.Unlock()
+	if s.live.changes += changes; s.live.changes > maxLive {
+		return fmt.Errorf("past the limit of %d changes in a live program; split it into several", maxLive)
+	}
+	return nil
+}
+
 // act makes one write at once, for a live program. An error that is a *halt must end the task.
 func (s *session) act(ctx context.Context, name, tool string, args *value.Object) (*connector.Answer, error) {
 	s.live.turn.Lock()
@@ -105,8 +116,8 @@ func (s *session) act(ctx context.Context, name, tool string, args *value.Object
 	if err := s.approveLive(ctx, name); err != nil {
 		return nil, err
 	}
-	if s.live.entry != nil && len(s.live.entry.Calls) >= maxLive {
-		return nil, &halt{s.failed(fmt.Errorf("past the limit of %d changes in a live program; split it into several", maxLive))}
+	if err := s.countLive(1); err != nil {
+		return nil, &halt{s.failed(err)}
 	}
 	source, err := s.source(ctx, name)
 	if err != nil {

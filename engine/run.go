@@ -85,6 +85,9 @@ func (s *session) submitChanges(ctx context.Context, p *proposal) verdict {
 	if !s.req.Live {
 		return s.submit(ctx, p)
 	}
+	if err := s.countLive(p.intent.Changes()); err != nil {
+		return verdict{Answer: s.failed(err)}
+	}
 	for _, name := range p.connectors() {
 		var halted *halt
 		if err := s.approveLive(ctx, name); errors.As(err, &halted) {

@@ -11,14 +11,19 @@ import (
 // MaxChanges is how many objects and direct calls one task may change.
 const MaxChanges = 2000
 
-// TooLarge returns the problem with an intent that is past MaxChanges, which needs no read to tell.
-func TooLarge(in *Intent) []value.Problem {
-	changes := 0
+// Changes counts the objects that the intent changes, and its direct calls.
+func (in *Intent) Changes() (changes int) {
 	for _, step := range in.Steps {
 		if step.Edit == nil || !value.Equal(step.Edit.Base, step.Edit.Edited) || step.Edit.Edited == nil {
 			changes++
 		}
 	}
+	return changes
+}
+
+// TooLarge returns the problem with an intent that is past MaxChanges, which needs no read to tell.
+func TooLarge(in *Intent) []value.Problem {
+	changes := in.Changes()
 	if changes <= MaxChanges {
 		return nil
 	}
