@@ -8,6 +8,7 @@ import (
 
 	"github.com/dop251/goja/ast"
 
+	"mcpdelta/engine/syntax"
 	"mcpdelta/engine/value"
 )
 
@@ -168,7 +169,7 @@ func (c *composer) inferName(step Step, creation Creation) error {
 	}
 	chosen := false
 	value.Walk(step.Args, func(v any) { chosen = chosen || v == key })
-	s.inspect(func(n, parent ast.Node) bool {
+	syntax.Inspect(s.body, func(n, parent ast.Node) bool {
 		v, _ := literalValue(n)
 		chosen = chosen || value.Equal(v, key) && isData(n, parent)
 		return !chosen
@@ -181,9 +182,12 @@ func (c *composer) inferName(step Step, creation Creation) error {
 }
 
 // rewrite returns step i with its values bound, ready to be patched.
-func (c *composer) rewrite(i int) (*syntax, error) {
+func (c *composer) rewrite(i int) (*source, error) {
 	step := c.steps[i]
 	s, err := parseProgram(trimCode(lineEnds.Replace(step.Code)))
+	if err == nil {
+		s, err = s.unmuffled()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +206,7 @@ func (c *composer) rewrite(i int) (*syntax, error) {
 
 // giveArgs makes a step see the args that it ran with, while the shortcut's own
 // stay in reach. It does nothing if those are the same.
-func (c *composer) giveArgs(s *syntax, args *value.Object) (*syntax, error) {
+func (c *composer) giveArgs(s *source, args *value.Object) (*source, error) {
 	same := !s.declares("args")
 	var members []string
 	for name, v := range args.All() {
@@ -221,17 +225,30 @@ func (c *composer) giveArgs(s *syntax, args *value.Object) (*syntax, error) {
 	if same {
 		return s, nil
 	}
-	given := nextFree("given", func(name string) bool { return s.uses(name) > 0 })
-	s.rename("args", given)
-	if args.Len() == 0 {
+	taken := func(name string) bool { return s.uses(name) > 0 }
+	given, own := nextFree("given", taken), nextFree("own", taken)
+	declared, read := syntax.Declaration(s.body, "args"), false
+	for _, mention := range syntax.Mentions(s.body, "args") {
+		// In const args = args ?? {}, only the second is what the step was given.
+		if declared != nil && !slices.Contains(syntax.Mentions(declared, "args")[1:], mention) {
+			s.rename(mention, own)
+			continue
+		}
+		s.rename(mention, given)
+		read = true
+	}
+	switch {
+	case !read:
 		return parseJavaScript(s.patched())
+	case members == nil:
+		return parseJavaScript("const " + given + " = {};\n" + s.patched())
 	}
 	return parseJavaScript("const " + given + " = { " + strings.Join(members, ", ") + " };\n" + s.patched())
 }
 
 // link makes later steps use the object that this run creates, where they name
 // the key that the service gave the first time.
-func (c *composer) link(i int, s *syntax, creation Creation) {
+func (c *composer) link(i int, s *source, creation Creation) {
 	name, key := creation.key()
 	if name == "" || c.input(key) != nil {
 		return
@@ -245,10 +262,14 @@ func (c *composer) link(i int, s *syntax, creation Creation) {
 		return
 	}
 	var sites []ast.Node
-	s.inspect(func(n, _ ast.Node) bool {
+	before, after := "(", ")"
+	syntax.Inspect(s.body, func(n, parent ast.Node) bool {
 		if await, ok := n.(*ast.AwaitExpression); ok {
 			if _, collection, verb := method(await.Argument); collection == creation.Collection && verb == "create" {
 				sites = append(sites, await.Argument)
+				if syntax.Is[*ast.ExpressionStatement](parent) {
+					before, after = "", "" // a bracket would continue a line above that has no semicolon
+				}
 			}
 		}
 		return true
@@ -263,7 +284,7 @@ func (c *composer) link(i int, s *syntax, creation Creation) {
 		return slices.Contains(c.lets, name) || slices.ContainsFunc(c.steps, func(step Step) bool { return strings.Contains(step.Code, name) })
 	})
 	start, end := strings.LastIndex(s.code[:offset(sites[0].Idx0())], "await"), offset(sites[0].Idx1())
-	s.patches = append(s.patches, patch{start, start, "(" + variable + " = "}, patch{end, end, ")"})
+	s.patches = append(s.patches, patch{start, start, before + variable + " = "}, patch{end, end, after})
 	b.expr = variable + "." + name
 	c.lets, c.made = append(c.lets, variable), append(c.made, b)
 }
@@ -281,13 +302,13 @@ func (c *composer) laterUser(i int, b *binding) string {
 }
 
 // wrap returns the text of step i. Of several, each has a function of its own.
-func (c *composer) wrap(i int, s *syntax) string {
+func (c *composer) wrap(i int, s *source) string {
 	if len(c.steps) == 1 {
 		return s.patched()
 	}
 	// A program that ends in main() is waited for, and its last value is its result.
-	if last, ok := s.last().(*ast.ExpressionStatement); ok {
-		s.prefix(last, "return ")
+	if last := syntax.Result(s.body); last >= 0 {
+		s.prefix(s.body.List[last], "return ")
 	}
 	code := s.patched()
 	if !strings.Contains(s.code, "`") && !strings.Contains(s.code, "\\\n") { // in a long string, the indent is data

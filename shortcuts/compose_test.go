@@ -34,7 +34,7 @@ func TestValuesAreFoundInTheSyntax(t *testing.T) {
 		{`{"n":-2.5,"big":9007199254740993}`, `f(-2.5, 9007199254740993n)`, `f(args.n, args.big)`},
 		{`{"labels":["a","b"],"o":{"x":null}}`, `f(["a", 'b'], ["a"], { x: null })`, `f(args.labels, ["a"], args.o)`},
 		{`{"my id":"T-1"}`, `f("T-1")`, `f(args["my id"])`},
-		{`{"id":"T-1"}`, `const g = (...args) => f({ args }, "T-1")`, `const g = (...given) => f({ args: given }, args.id)`},
+		{`{"id":"T-1"}`, `const g = (...args) => f({ args }, "T-1")`, "const given = {};\nconst g = (...given) => f({ args: given }, args.id)"},
 		{`{"id":"T-1"}`, "type K = \"T-1\";\nconst k: K = \"T-1\";\nreturn await f<K>(k);", "const k = args.id;\nreturn await f(k);"},
 	} {
 		if got := compose(t, test.params, Step{Code: test.code}).Code; got != test.want {
@@ -127,6 +127,21 @@ func TestALaterStepFollowsWhatAnEarlierOneCreated(t *testing.T) {
 	c = compose(t, `{}`, first, second)
 	if !slices.ContainsFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, "! d_2 names ticket T-4") }) {
 		t.Errorf("with two candidates, want a warning; got %q", c.Notes)
+	}
+}
+
+// Joined with another, a program that only declares its function would do nothing, in silence.
+func TestAStepThatIsOneFunctionIsRefused(t *testing.T) {
+	for _, code := range []string{
+		"async () => f()",
+		"const main = async () => f()",
+		"async function main() { helper() }\nfunction helper() {}",
+		"const run = async () => f();\nreturn run",
+	} {
+		_, err := Compose([]Step{{Task: "d_1", Code: code}, {Task: "d_2", Code: "g()"}}, nil, nil, nil)
+		if err == nil || !strings.Contains(err.Error(), "d_1 cannot be given inputs (it is written as one function)") {
+			t.Errorf("%s: got %v", code, err)
+		}
 	}
 }
 

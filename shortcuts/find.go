@@ -9,6 +9,7 @@ import (
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
 
+	"mcpdelta/engine/syntax"
 	"mcpdelta/engine/value"
 )
 
@@ -37,10 +38,10 @@ func (b *binding) text() string {
 // bind replaces the bindings' values: where one is a whole literal, and where it
 // stands as whole words in a string. Comments, names, keys, indexes and regular
 // expressions are left alone.
-func (s *syntax) bind(bindings []*binding) {
+func (s *source) bind(bindings []*binding) {
 	bindings = slices.Clone(bindings)
 	slices.SortStableFunc(bindings, func(a, b *binding) int { return len(b.text()) - len(a.text()) })
-	s.inspect(func(n, parent ast.Node) bool {
+	syntax.Inspect(s.body, func(n, parent ast.Node) bool {
 		if !isData(n, parent) {
 			return false
 		}
@@ -120,7 +121,7 @@ func isLength(n ast.Node) bool {
 	return ok && dot.Identifier.Name == "length"
 }
 
-func (s *syntax) bindTemplate(t *ast.TemplateLiteral, bindings []*binding) {
+func (s *source) bindTemplate(t *ast.TemplateLiteral, bindings []*binding) {
 	if t.Tag != nil {
 		return
 	}

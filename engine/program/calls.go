@@ -3,6 +3,7 @@ package program
 import (
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/dop251/goja"
 
@@ -80,7 +81,7 @@ func (r *run) send(t target, args []goja.Value) *call {
 func (r *run) receive(m *replyMessage) {
 	c := r.inFlight[m.id]
 	delete(r.inFlight, m.id)
-	r.placeholders.learn(m.Resolved)
+	maps.Copy(r.placeholders.answers, m.Resolved)
 	for _, o := range m.Objects {
 		c.objects = append(c.objects, r.track(o, c.owner))
 	}
@@ -116,7 +117,7 @@ func (r *run) resultOf(c *call) goja.Value {
 	case c.kind != Commit && len(c.objects) > 0:
 		return c.objects[0]
 	case c.reply.Slot > 0:
-		r.placeholders.name(c.reply.Slot, c.label)
+		r.placeholders.labels[c.reply.Slot] = c.label
 		return r.placeholder(c.reply.Slot, nil)
 	case c.kind == Tool:
 		return r.copyOf(c.reply.Value, c.label)

@@ -109,7 +109,7 @@ var digests = map[string]func() hash.Hash{"SHA-1": sha1.New, "SHA-256": sha256.N
 func (r *run) webHost() map[string]any {
 	return map[string]any{
 		"toBytes": func(text, encoding string) goja.ArrayBuffer {
-			if r.job.Pending.In(text) {
+			if text = value.Text(r.settled(text)); r.job.Pending.In(text) {
 				r.throw("the result of a write that has not run yet cannot be encoded", "await world.commit() first")
 			}
 			data, err := r.codec(encoding).toBytes(text)

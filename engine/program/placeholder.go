@@ -2,9 +2,7 @@ package program
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dop251/goja"
@@ -32,23 +30,13 @@ type placeholders struct {
 	labels   map[int]string // the call that each slot waits for
 	answers  map[int]any
 	added    map[string]place // tokens that were an operand of +
+	guarded  bool             // the methods of strings look out for tokens
 }
 
-func (ps *placeholders) init() {
-	if ps.byToken == nil {
-		*ps = placeholders{map[string]*placeholder{}, map[*goja.Object]*placeholder{}, map[int]string{}, map[int]any{}, map[string]place{}}
-	}
-}
-
-func (ps *placeholders) name(slot int, label string) {
-	ps.init()
-	ps.labels[slot] = label
-}
-
-func (ps *placeholders) learn(answers map[int]any) {
-	if len(answers) > 0 {
-		ps.init()
-		maps.Copy(ps.answers, answers)
+func newPlaceholders() placeholders {
+	return placeholders{
+		byToken: map[string]*placeholder{}, byObject: map[*goja.Object]*placeholder{},
+		labels: map[int]string{}, answers: map[int]any{}, added: map[string]place{},
 	}
 }
 
@@ -61,7 +49,6 @@ func (ps *placeholders) of(v goja.Value) *placeholder {
 // placeholder returns what stands for path in the answer of slot: the real value if it is known.
 func (r *run) placeholder(slot int, path []string) goja.Value {
 	ps := &r.placeholders
-	ps.init()
 	token := r.job.Pending.Token(slot, path...)
 	p := ps.byToken[token]
 	if p == nil {
@@ -150,7 +137,7 @@ func (p *placeholder) get(name string) goja.Value {
 	case p.known():
 		return p.bound(p.need("").Get(name))
 	case name == "toJSON", name == "toString":
-		return p.r.native(func(goja.FunctionCall) goja.Value { return p.r.rt.ToValue(p.token) })
+		return p.r.native(func(goja.FunctionCall) goja.Value { return p.asText() })
 	case name == "length":
 		p.need("it has no length")
 	}
@@ -190,59 +177,10 @@ func (p *placeholder) primitive(hint string) goja.Value {
 	case hint == "default":
 		p.r.placeholders.added[p.token] = p.r.here()
 	}
+	return p.asText()
+}
+
+func (p *placeholder) asText() goja.Value {
+	p.r.guardText()
 	return p.r.rt.ToValue(p.token)
-}
-
-// tokensIn returns the placeholders in text, in order.
-func (r *run) tokensIn(text string) (found []placeholder) {
-	_, _ = r.job.Pending.Resolve(text, func(slot int, path []string) (any, error) { // the host refuses a mangled one
-		found = append(found, placeholder{slot: slot, path: path, token: r.job.Pending.Token(slot, path...)})
-		return "", nil
-	})
-	return found
-}
-
-// addedTo reports whether text is what arithmetic left: a token that was an
-// operand of +, beside a number or another token. JavaScript does not tell an
-// operand what the other one is, so `r.count + 1` and `"#" + r.id` both give
-// text, and the first would be sent as "71" where 8 was meant.
-func (r *run) addedTo(text string) (place, bool) {
-	if len(r.placeholders.added) == 0 {
-		return place{}, false
-	}
-	const digits = "0123456789"
-	for _, p := range r.tokensIn(text) {
-		at, added := r.placeholders.added[p.token]
-		before, after, _ := strings.Cut(text, p.token)
-		_, notNumber := strconv.ParseFloat(before+after, 64)
-		if added && (notNumber == nil || strings.TrimRight(before, digits) != before || strings.TrimLeft(after, digits) != after ||
-			strings.HasPrefix(after, "{{"+string(r.job.Pending))) {
-			return at, true
-		}
-	}
-	return place{}, false
-}
-
-// settled returns text with the tokens that a commit has answered replaced. The others are left to the host.
-func (r *run) settled(text string) any {
-	out, err := r.job.Pending.Resolve(text, func(slot int, path []string) (any, error) {
-		if answer, ok := r.placeholders.answers[slot]; ok {
-			if part, ok := value.At(answer, path...); ok {
-				return part, nil
-			}
-		}
-		return r.job.Pending.Token(slot, path...), nil
-	})
-	if err != nil {
-		return text
-	}
-	return out
-}
-
-// tokensToJS returns what the program sees of a text that holds tokens.
-func (r *run) tokensToJS(text string) goja.Value {
-	if found := r.tokensIn(text); len(found) == 1 && found[0].token == text {
-		return r.placeholder(found[0].slot, found[0].path)
-	}
-	return r.stringToJS(value.Text(r.settled(text)))
 }

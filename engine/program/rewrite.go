@@ -3,7 +3,6 @@ package program
 import (
 	"fmt"
 	"math/big"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,8 @@ import (
 	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/token"
 	"github.com/dop251/goja/unistring"
+
+	"mcpdelta/engine/syntax"
 )
 
 // A program's tree is changed in a few places before it is compiled, for what
@@ -33,9 +34,34 @@ func (r *run) newHooks() *goja.Object {
 		r.thrownAt = r.here()
 		return in.Argument(0)
 	}))
+	define(hooks, "promised", r.rt.ToValue(r.promised))
 	define(hooks, "enter", r.native(r.enter))
 	define(hooks, "holder", r.native(r.holder))
 	return hooks
+}
+
+// A pledge is a promise that the program must settle itself, and where it made it.
+type pledge struct {
+	*goja.Promise
+	at place
+}
+
+func (p pledge) settled() bool { return p.State() != goja.PromiseStatePending }
+
+// promised(made) takes note of a new promise, or of what withResolvers gave, and returns it.
+func (r *run) promised(in goja.ConstructorCall) *goja.Object {
+	made := in.Argument(0).ToObject(r.rt)
+	promise := made
+	if made.ExportType() != promiseType {
+		promise, _ = made.Get("promise").(*goja.Object)
+	}
+	for len(r.pledges) > 0 && r.pledges[len(r.pledges)-1].settled() {
+		r.pledges = r.pledges[:len(r.pledges)-1]
+	}
+	if promise != nil && promise.ExportType() == promiseType {
+		r.pledges = append(r.pledges, pledge{promise.Export().(*goja.Promise), r.here()})
+	}
+	return made
 }
 
 // holder(() => variable, connector, member) returns the variable if it has the
@@ -64,6 +90,11 @@ func (s *script) rewrite(tree *ast.Program, body *ast.BlockStatement) *failure {
 			return fault
 		}
 	}
+	if asyncTestHint.MatchString(s.author) {
+		if fault := refuseAsyncTests(tree, body); fault != nil {
+			return fault
+		}
+	}
 	reachArgs(body)
 	s.giveResult(body)
 	for i := range s.connectors {
@@ -72,50 +103,78 @@ func (s *script) rewrite(tree *ast.Program, body *ast.BlockStatement) *failure {
 		}
 	}
 	if strings.Count(s.author, "throw") > strings.Count(s.author, "throw new Error") {
-		walk(body, func(n *ast.ThrowStatement) { n.Argument = hook("thrown", n.Throw, n.Argument) })
+		for _, n := range syntax.All[*ast.ThrowStatement](body) {
+			n.Argument = hook("thrown", n.Throw, n.Argument)
+		}
+	}
+	if strings.Contains(s.author, "new Promise") || strings.Contains(s.author, "withResolvers") {
+		notePromises(body)
 	}
 	return nil
 }
 
-// walk calls visit on each node of type T, after the nodes inside it.
-func walk[T any](root ast.Node, visit func(*T)) {
-	var descend func(v reflect.Value)
-	descend = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Interface, reflect.Pointer:
-			if v.IsNil() || !v.CanInterface() {
-				return
-			}
-			descend(v.Elem())
-			if n, ok := v.Interface().(*T); ok && v.Kind() == reflect.Pointer {
-				visit(n)
-			}
-		case reflect.Slice:
-			for i := range v.Len() {
-				descend(v.Index(i))
-			}
-		case reflect.Struct:
-			for i := range v.NumField() {
-				if v.Type().Field(i).Name != "DeclarationList" { // it repeats nodes of the body
-					descend(v.Field(i))
-				}
-			}
-		default:
+func placeAt(tree *ast.Program, at file.Idx) place {
+	return place{line: tree.File.Position(int(at) - tree.File.Base()).Line}
+}
+
+// notePromises sends each promise that the program must settle itself through the promised hook.
+func notePromises(body *ast.BlockStatement) {
+	for _, n := range syntax.All[*ast.NewExpression](body) {
+		if class, ok := n.Callee.(*ast.Identifier); ok && class.Name == "Promise" {
+			made := *n
+			n.Callee, n.ArgumentList = hookNamed("promised", n.New), []ast.Expression{&made}
 		}
 	}
-	descend(reflect.ValueOf(root))
+	for _, n := range syntax.All[*ast.CallExpression](body) {
+		if method, _ := syntax.Method(n); method == "withResolvers" {
+			made := *n
+			n.Callee, n.ArgumentList = hookNamed("promised", n.LeftParenthesis), []ast.Expression{&made}
+		}
+	}
+}
+
+// testingMethods take a function whose result they test at once.
+const testingMethods = `filter|find|findLast|findIndex|findLastIndex|some|every|sort|toSorted`
+
+var (
+	asyncTestHint = regexp.MustCompile(`\.(` + testingMethods + `)\s*\(\s*async\b`)
+	testingMethod = regexp.MustCompile(`^(` + testingMethods + `)$`)
+)
+
+// refuseAsyncTests refuses list.filter(async …). A promise is truthy, so the
+// program would go on to change, or delete, every item.
+func refuseAsyncTests(tree *ast.Program, body *ast.BlockStatement) *failure {
+	for _, call := range syntax.All[*ast.CallExpression](body) {
+		method, _ := syntax.Method(call)
+		if testingMethod.MatchString(method) && len(call.ArgumentList) > 0 && isAsync(call.ArgumentList[0]) {
+			return &failure{place: placeAt(tree, call.ArgumentList[0].Idx0()), message: problem(
+				"."+method+"() does not wait for an async function, and would test its promise",
+				"await what it needs first, as with Promise.all, or use a for loop")}
+		}
+	}
+	return nil
+}
+
+func isAsync(e ast.Expression) bool {
+	switch f := e.(type) {
+	case *ast.ArrowFunctionLiteral:
+		return f.Async
+	case *ast.FunctionLiteral:
+		return f.Async
+	}
+	return false
 }
 
 func identifier(name string, at file.Idx) *ast.Identifier {
 	return &ast.Identifier{Name: unistring.NewFromString(name), Idx: at}
 }
 
-func callOf(callee ast.Expression, at file.Idx, args ...ast.Expression) ast.Expression {
-	return &ast.CallExpression{Callee: callee, LeftParenthesis: at, ArgumentList: args, RightParenthesis: at}
+func hookNamed(name string, at file.Idx) ast.Expression {
+	return &ast.DotExpression{Left: identifier(hooksName, at), Identifier: *identifier(name, at)}
 }
 
 func hook(name string, at file.Idx, args ...ast.Expression) ast.Expression {
-	return callOf(&ast.DotExpression{Left: identifier(hooksName, at), Identifier: *identifier(name, at)}, at, args...)
+	return &ast.CallExpression{Callee: hookNamed(name, at), LeftParenthesis: at, ArgumentList: args, RightParenthesis: at}
 }
 
 // standsAlone reports whether name appears in code other than before a dot, as it does where it is declared.
@@ -130,14 +189,10 @@ func standsAlone(code, name string) bool {
 
 // reachArgs lets `const args = args ?? {}` read the inputs, and not itself.
 func reachArgs(body *ast.BlockStatement) {
-	for _, statement := range body.List {
-		for _, binding := range bindingsOf(statement) {
-			if name, ok := binding.Target.(*ast.Identifier); ok && name.Name == "args" && binding.Initializer != nil {
-				walk(binding.Initializer, func(n *ast.Identifier) {
-					if n.Name == "args" {
-						n.Name = argsName
-					}
-				})
+	if own := syntax.Declaration(body, "args"); own != nil {
+		for _, mention := range syntax.Mentions(own.Initializer, "args") {
+			if !mention.Short {
+				mention.Name = argsName
 			}
 		}
 	}
@@ -161,41 +216,41 @@ func reachShadowed(body *ast.BlockStatement, c *Outline) {
 				&ast.StringLiteral{Idx: at, Value: unistring.NewFromString(c.Name)}, &ast.StringLiteral{Idx: at, Value: dot.Identifier.Name})
 		}
 	}
-	walk(body, func(call *ast.CallExpression) {
+	for _, call := range syntax.All[*ast.CallExpression](body) {
 		if method, ok := call.Callee.(*ast.DotExpression); ok {
 			redirect(method, c.Tools, c.Helpers)
 			redirect(method.Left, c.Collections)
 		}
-	})
+	}
 }
 
 // keepIntegersExact deals with integer literals that JavaScript would round.
 // One that goes straight into a call or a field becomes a BigInt, which reaches
 // the connector exactly. Any other is refused: compared with an id, which is a
 // string here, it would be unequal in silence.
-func (s *script) keepIntegersExact(tree *ast.Program, body *ast.BlockStatement) (fault *failure) {
+func (s *script) keepIntegersExact(tree *ast.Program, body *ast.BlockStatement) *failure {
 	if s.sourceMap == nil { // esbuild has rounded them already
-		walk(body, func(call *ast.CallExpression) {
+		for _, call := range syntax.All[*ast.CallExpression](body) {
 			if s.callsHost(call.Callee) {
 				for _, arg := range call.ArgumentList {
 					makeBig(arg)
 				}
 			}
-		})
-		walk(body, func(assignment *ast.AssignExpression) {
-			if _, ok := assignment.Left.(*ast.DotExpression); ok && assignment.Operator == token.ASSIGN {
+		}
+		for _, assignment := range syntax.All[*ast.AssignExpression](body) {
+			if syntax.Is[*ast.DotExpression](assignment.Left) && assignment.Operator == token.ASSIGN {
 				makeBig(assignment.Right)
 			}
-		})
-	}
-	walk(body, func(n *ast.NumberLiteral) {
-		if unsafeInteger(n) != nil && fault == nil {
-			line := tree.File.Position(int(n.Idx) - tree.File.Base()).Line
-			fault = &failure{place: place{line: line}, message: problem("an integer past 2^53 would be rounded by JavaScript",
-				fmt.Sprintf("write it in quotes, as the connector's own are given, or as a BigInt: %q or %[1]sn", s.asWritten(n, line)))}
 		}
-	})
-	return fault
+	}
+	for _, n := range syntax.All[*ast.NumberLiteral](body) {
+		if unsafeInteger(n) != nil {
+			at := placeAt(tree, n.Idx)
+			return &failure{place: at, message: problem("an integer past 2^53 would be rounded by JavaScript",
+				fmt.Sprintf("write it in quotes, as the connector's own are given, or as a BigInt: %q or %[1]sn", s.asWritten(n, at.line)))}
+		}
+	}
+	return nil
 }
 
 var longDigits = regexp.MustCompile(`\d[\d_]{15,}`)

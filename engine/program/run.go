@@ -38,7 +38,8 @@ type run struct {
 	unhandled []*goja.Promise
 	origins   map[*goja.Object]failure // of errors whose stack does not say where they came from
 	thrownAt  place                    // of the last throw of something that is not an Error
-	implicit  bool                     // the program ended on a bare call, not on a return
+	pledges   []pledge
+	implicit  bool // the program ended on a bare call, not on a return
 
 	tracker
 	placeholders placeholders
@@ -47,7 +48,7 @@ type run struct {
 
 func newRun(parent *pipe, inbox <-chan message) *run {
 	r := &run{
-		rt: goja.New(), parent: parent, inbox: inbox,
+		rt: goja.New(), parent: parent, inbox: inbox, placeholders: newPlaceholders(),
 		inFlight: map[int]*call{}, origins: map[*goja.Object]failure{}, libraries: map[*library]*goja.Object{},
 	}
 	// A source map comment would make the parser read a file, in eval too.
@@ -169,10 +170,14 @@ func (r *run) idle(main *goja.Promise) error {
 	if err := r.unhandledRejection(); err != nil {
 		return err
 	}
-	if main.State() == goja.PromiseStatePending {
-		return &failure{message: problem("the program awaits a promise that never settles", "call resolve or reject on every path")}
+	if main.State() != goja.PromiseStatePending {
+		return nil
 	}
-	return nil
+	f := &failure{message: problem("the program awaits a promise that never settles", "call resolve or reject on every path")}
+	if open := slices.DeleteFunc(r.pledges, pledge.settled); len(open) > 0 {
+		f.place = open[len(open)-1].at
+	}
+	return f
 }
 
 // waitForEvent takes the next reply, or fires the next timer if that comes first.

@@ -9,6 +9,8 @@ import (
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/parser"
 	"github.com/evanw/esbuild/pkg/api"
+
+	"mcpdelta/engine/syntax"
 )
 
 // A program is the body of an async function, inside one that holds its args,
@@ -74,16 +76,12 @@ func unfence(text string) string {
 	return strings.Repeat("\n", strings.Count(text[:start], "\n")) + code
 }
 
-var (
-	// typeArguments finds f<T>(x), which is JavaScript too, with another meaning.
-	typeArguments     = regexp.MustCompile(`\w<[\w\s\[\].,|<>]+>\(`)
-	anonymousFunction = regexp.MustCompile(`^(\s*)((?:async\s+)?function\s*\()`)
-)
+var anonymousFunction = regexp.MustCompile(`^(\s*)((?:async\s+)?function\s*\()`)
 
 // compileCode leaves out esbuild, which takes longer than most programs, when goja can read the code.
 func compileCode(code, name string, connectors []Outline) (*goja.Program, *failure) {
 	code = anonymousFunction.ReplaceAllString(code, "${1}return $2")
-	if !strings.Contains(code, ">(") || !typeArguments.MatchString(code) {
+	if !syntax.HasTypeArguments(code) {
 		script := script{name: name, author: code, text: opening + code + closing, connectors: connectors}
 		compiled, err := script.compile()
 		if fault, refused := errors.AsType[*failure](err); refused || err == nil {

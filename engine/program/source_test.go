@@ -49,6 +49,10 @@ func TestFormsOfProgram(t *testing.T) {
 		{"const list = []; list.push(1)", ``},
 		{"let n; n = 1", ``},
 		{"async function main() { await tickets.fail() }\nmain().catch(console.error)", `! tickets.fail: the service said no (line 1)`},
+		{"tickets.fail().catch(console.error).finally(() => 0)", `! tickets.fail: the service said no (line 1)`},
+		{"tickets.fail().then(console.log, (e) => console.error(e))", `! tickets.fail: the service said no (line 1)`},
+		{"return await tickets.fail().catch(console.error)", `! tickets.fail: the service said no (line 1)`},
+		{"void tickets.fail().catch(console.error)", `! tickets.fail: the service said no · nothing awaited this (line 1)`},
 		{"tickets.fail().catch((e) => e.message)", `= "tickets.fail: the service said no"`},
 	})
 }
@@ -148,7 +152,12 @@ func TestPromises(t *testing.T) {
 		{`return (await Promise.allSettled([tickets.fail(), tickets.echo()])).map((r) => r.status)`, `= ["rejected", "fulfilled"]`},
 		{`return (await Promise.all(Array.from({ length: 1500 }, (_, i) => tickets.echo(i)))).at(-1)`, `= 1499`},
 		{`await Promise.any([tickets.fail()])`, `! tickets.fail: the service said no (line 1)`},
-		{`await new Promise(() => {})`, `! the program awaits a promise that never settles…`},
+		{`await new Promise(() => {})`, `! the program awaits a promise that never settles…(line 1)`},
+		{"await new Promise((done) => done());\nconst wait = () => new Promise<void>(() => {});\nawait Promise.all([wait(), new Promise((done) => setTimeout(done))])",
+			`! the program awaits a promise that never settles…(line 2)`},
+		{"\nconst { promise } = Promise.withResolvers();\nreturn promise", `! the program awaits a promise that never settles…(line 2)`},
+		{"const all = await tickets.ticket.all();\nreturn all.filter(async (t) => false)", `! .filter() does not wait for an async function…(line 2)`},
+		{"return ['.find(async', await Promise.all([1].map(async (n) => n))]", `= [".find(async", [1]]`},
 
 		{"const t = tickets.ticket.get('T-1');\nt.status = 'closed'", `! « status » was set on a promise, not its value → put await before the call that gave it (line 2)`},
 		{`return tickets.ticket.get("T-1").id`, `! « id » was read on a promise…`},

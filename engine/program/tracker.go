@@ -105,7 +105,7 @@ func (r *run) track(from Object, collection string) goja.Value {
 	}
 	o.unread, o.slot, o.writable = from.Unread, from.Slot, from.Writable
 	if o.slot > 0 {
-		r.placeholders.name(o.slot, o.name+".create")
+		r.placeholders.labels[o.slot] = o.name + ".create"
 	}
 	return o.root.object
 }

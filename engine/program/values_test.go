@@ -135,6 +135,12 @@ func TestPlaceholders(t *testing.T) {
 		{made + `for (const i of r.items) {}`, unknown},
 		{made + `return { ...r }`, unknown},
 		{made + `r.status = "closed"`, unknown},
+		{made + "return `See ${r.id}`.slice(0, 8)", `create_ticket[]; ! this text holds the result of a write that has not run yet: .slice() cannot run on it…(line 1)`},
+		{made + "return `See ${r.id}`.replace(/\\d/g, '')", `create_ticket[]; ! this text holds…`},
+		{made + "return `See ${r.id}`.toLowerCase()", `create_ticket[]; ! this text holds…`},
+		{made + "return String(r.n).padStart(4, '0')", `create_ticket[]; ! this text holds…`},
+		{made + "return String(r.id).split('-')[1]", `create_ticket[]; ! this text holds…`},
+		{made + "return [`See ${r.id} ({who})`.replace('{who}', 'ana').slice(0, 200), 'ab'.slice(1)]", `create_ticket[]; = ["See {{1/id}} (ana)", "b"]`},
 		{made + "return btoa(r.id)", `create_ticket[]; ! …cannot be encoded…world.commit()…(line 1)`},
 		{made + "const n = r.n + 1;\nawait tickets.update_ticket({ n })", `create_ticket[]; ! a number was added to…world.commit()…(line 1)`},
 		{made + `let sum = 0; sum += r.n; return "sum " + sum`, `create_ticket[]; ! a number was added to…`},
@@ -157,6 +163,7 @@ func TestCommit(t *testing.T) {
 		}
 	}, []tale{
 		{made + `return [r.id === "T-9", r.n + 1, r.nope, r.items.length, { ...r }.n, text]`, `create_ticket[]; commit; = [true, 8, null, 1, 7, "see T-9"]`},
+		{made + `return [text.toLowerCase(), text.slice(0, 5), btoa(text)]`, `create_ticket[]; commit; = ["see t-9", "see T", "c2VlIFQtOQ=="]`},
 		{made + `return [id, n + 1, id.toLowerCase(), [...items], items.map((i) => i + i), JSON.stringify({ n })]`,
 			`create_ticket[]; commit; = ["T-9", 8, "t-9", ["x"], ["xx"], "{\"n\":7}"]`},
 		{`const t = await tickets.ticket.create({}); await world.commit(); return [t.id === "T-9", t.nope]`, `ticket[{}]; commit; = [true, null]`},

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math/big"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,12 +15,13 @@ import (
 	"github.com/dop251/goja/token"
 	"github.com/evanw/esbuild/pkg/api"
 
+	"mcpdelta/engine/syntax"
 	"mcpdelta/engine/value"
 )
 
-// A syntax is a parsed program, and the changes to make to its text. All that
+// A source is a parsed program, and the changes to make to its text. All that
 // is not changed stays as its author wrote it.
-type syntax struct {
+type source struct {
 	code    string
 	body    *ast.BlockStatement
 	patches []patch
@@ -35,12 +35,9 @@ type patch struct {
 // A program is the body of an async function.
 const opening, closing = "async function program() {\n", "\n}"
 
-// typeArguments finds f<T>(x), which is JavaScript too, with another meaning.
-var typeArguments = regexp.MustCompile(`\w<[\w\s\[\].,|<>]+>\(`)
-
 // parseProgram reads JavaScript, or TypeScript, which loses its types and comments.
-func parseProgram(code string) (*syntax, error) {
-	if s, err := parseJavaScript(code); err == nil && !typeArguments.MatchString(code) {
+func parseProgram(code string) (*source, error) {
+	if s, err := parseJavaScript(code); err == nil && !syntax.HasTypeArguments(code) {
 		return s, nil
 	}
 	result := api.Transform(opening+code+closing, api.TransformOptions{Loader: api.LoaderTS, Target: api.ES2022, Charset: api.CharsetUTF8})
@@ -55,7 +52,7 @@ func parseProgram(code string) (*syntax, error) {
 	return parseJavaScript(helpers + code)
 }
 
-func parseJavaScript(code string) (*syntax, error) {
+func parseJavaScript(code string) (*source, error) {
 	tree, err := parser.ParseFile(nil, "", opening+code+closing, 0, parser.WithDisableSourceMaps)
 	if err != nil {
 		return nil, err
@@ -63,13 +60,13 @@ func parseJavaScript(code string) (*syntax, error) {
 	if len(tree.Body) != 1 {
 		return nil, errors.New("a closing bracket has no opening one")
 	}
-	return &syntax{code: code, body: tree.Body[0].(*ast.FunctionDeclaration).Function.Body}, nil
+	return &source{code: code, body: tree.Body[0].(*ast.FunctionDeclaration).Function.Body}, nil
 }
 
 // offset turns a parser's position into one in the code.
 func offset(at file.Idx) int { return int(at) - 1 - len(opening) }
 
-func (s *syntax) replace(n ast.Node, text string) {
+func (s *source) replace(n ast.Node, text string) {
 	s.patches = append(s.patches, patch{offset(n.Idx0()), offset(n.Idx1()), text})
 }
 
@@ -77,13 +74,13 @@ func (s *syntax) replace(n ast.Node, text string) {
 var leadIn = regexp.MustCompile(`(?:\(\s*|\bawait\b[ \t]*)*$`)
 
 // prefix puts text before a statement that is an expression.
-func (s *syntax) prefix(n ast.Node, text string) {
+func (s *source) prefix(n ast.Node, text string) {
 	at := leadIn.FindStringIndex(s.code[:offset(n.Idx0())])[0]
 	s.patches = slices.Insert(s.patches, 0, patch{at, at, text})
 }
 
 // patched returns the code with its patches made.
-func (s *syntax) patched() string {
+func (s *source) patched() string {
 	slices.SortStableFunc(s.patches, func(a, b patch) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var out strings.Builder
 	done := 0
@@ -94,64 +91,27 @@ func (s *syntax) patched() string {
 	return out.String() + s.code[done:]
 }
 
-// inspect calls visit on each node, with its parent, and goes into those for which it returns true.
-func (s *syntax) inspect(visit func(n, parent ast.Node) bool) {
-	var descend func(v reflect.Value, parent ast.Node)
-	descend = func(v reflect.Value, parent ast.Node) {
-		switch v.Kind() {
-		case reflect.Interface:
-			descend(v.Elem(), parent)
-		case reflect.Pointer:
-			if v.IsNil() || !v.CanInterface() {
-				return
-			}
-			if n, ok := v.Interface().(ast.Node); !ok {
-				descend(v.Elem(), parent)
-			} else if visit(n, parent) {
-				descend(v.Elem(), n)
-			}
-		case reflect.Slice:
-			for i := range v.Len() {
-				descend(v.Index(i), parent)
-			}
-		case reflect.Struct:
-			for i := range v.NumField() {
-				if v.Type().Field(i).Name != "DeclarationList" { // it repeats nodes of the body
-					descend(v.Field(i), parent)
-				}
-			}
-		}
-	}
-	descend(reflect.ValueOf(s.body), nil)
-}
-
 // uses counts the places where a variable is named.
-func (s *syntax) uses(name string) (count int) {
-	s.eachUse(name, func(*ast.Identifier, bool) { count++ })
-	return count
+func (s *source) uses(name string) int { return len(syntax.Mentions(s.body, name)) }
+
+func (s *source) rename(mention syntax.Mention, to string) {
+	if mention.Short {
+		to = mention.Name.String() + ": " + to
+	}
+	s.replace(mention.Identifier, to)
 }
 
-// eachUse visits each place where a variable is named. short marks { name }.
-func (s *syntax) eachUse(name string, visit func(id *ast.Identifier, short bool)) {
-	s.inspect(func(n, _ ast.Node) bool {
-		if id, ok := n.(*ast.Identifier); ok && id.Name.String() == name {
-			visit(id, false)
-		} else if p, ok := n.(*ast.PropertyShort); ok && p.Name.Name.String() == name {
-			visit(&p.Name, true)
+// unmuffled returns the program without the handlers that running it leaves out.
+// Inside a function of its own they would count, and hide its failure.
+func (s *source) unmuffled() (*source, error) {
+	for _, call := range syntax.Mufflers(s.body) {
+		start, end := offset(call.ArgumentList[len(call.ArgumentList)-1].Idx0()), offset(call.RightParenthesis)
+		if len(call.ArgumentList) == 1 {
+			start, end = strings.LastIndex(s.code[:offset(call.LeftParenthesis)], "."), end+1
 		}
-		return true
-	})
-}
-
-// rename renames every variable of that name, so each keeps its scope.
-func (s *syntax) rename(name, to string) {
-	s.eachUse(name, func(id *ast.Identifier, short bool) {
-		if short {
-			s.replace(id, name+": "+to)
-		} else {
-			s.replace(id, to)
-		}
-	})
+		s.patches = append(s.patches, patch{start, end, ""})
+	}
+	return parseJavaScript(s.patched())
 }
 
 // constant returns the value that an expression spells out, if it is all literals.
@@ -208,74 +168,44 @@ func constantObject(n *ast.ObjectLiteral) (any, bool) {
 
 // method returns the parts of a call such as tickets.ticket.get(…), or empty strings.
 func method(n ast.Node) (connector, collection, verb string) {
-	if call, ok := n.(*ast.CallExpression); ok {
-		if outer, ok := call.Callee.(*ast.DotExpression); ok {
-			if inner, ok := outer.Left.(*ast.DotExpression); ok {
-				if root, ok := inner.Left.(*ast.Identifier); ok {
-					return root.Name.String(), inner.Identifier.Name.String(), outer.Identifier.Name.String()
-				}
-			}
+	verb, on := syntax.Method(n)
+	if dot, ok := on.(*ast.DotExpression); ok {
+		if root, ok := dot.Left.(*ast.Identifier); ok {
+			return root.Name.String(), dot.Identifier.Name.String(), verb
 		}
 	}
 	return "", "", ""
 }
 
-func (s *syntax) last() ast.Statement {
-	for _, statement := range slices.Backward(s.body.List) {
-		if _, empty := statement.(*ast.EmptyStatement); !empty {
-			return statement
-		}
-	}
-	return nil
-}
-
 // isFunction reports whether the program only gives a function, for the runner to call.
-func (s *syntax) isFunction() bool {
-	var result ast.Expression
-	switch last := s.last().(type) {
-	case *ast.FunctionDeclaration:
-		return s.uses(last.Function.Name.Name.String()) == 1
-	case *ast.ExpressionStatement:
-		result = last.Expression
-	case *ast.ReturnStatement:
-		result = last.Argument
-	}
-	switch result.(type) {
-	case *ast.FunctionLiteral, *ast.ArrowFunctionLiteral:
-		return true
-	}
-	return false
+func (s *source) isFunction() bool {
+	ending := syntax.Ending(s.body)
+	name, named := ending.(*ast.Identifier)
+	return syntax.IsFunction(ending) || syntax.Entry(s.body, "") != "" || named && slices.Contains(syntax.Functions(s.body), name.Name.String())
 }
 
 // declares reports whether the program may have a variable of its own by that name.
-func (s *syntax) declares(name string) bool {
-	declared := false
-	s.inspect(func(n, parent ast.Node) bool {
-		if p, ok := n.(*ast.PropertyShort); ok {
-			n = &p.Name
+func (s *source) declares(name string) bool {
+	return slices.ContainsFunc(syntax.Mentions(s.body, name), func(mention syntax.Mention) bool {
+		switch p := mention.Parent.(type) {
+		case *ast.Binding:
+			return p.Target == mention.Identifier
+		case *ast.ParameterList, *ast.ObjectPattern, *ast.ArrayPattern, *ast.ForDeclaration, *ast.CatchStatement:
+			return true
 		}
-		if id, ok := n.(*ast.Identifier); ok && id.Name.String() == name {
-			switch p := parent.(type) {
-			case *ast.Binding:
-				declared = declared || p.Target == n
-			case *ast.ParameterList, *ast.ObjectPattern, *ast.ArrayPattern, *ast.ForDeclaration, *ast.CatchStatement:
-				declared = true
-			}
-		}
-		return true
+		return false
 	})
-	return declared
 }
 
 // needsCommit reports whether the changes so far must be made before this step
 // runs. Where they need not, the steps stay one task, all or nothing: a step that
 // only creates reads nothing, and one that gets an object finds it as edited.
-func (s *syntax) needsCommit(connectors []string, reshaped bool) bool {
+func (s *source) needsCommit(connectors []string, reshaped bool) bool {
 	others := s.uses("world") + s.uses("recipes")
 	for _, connector := range connectors {
 		others += s.uses(connector)
 	}
-	s.inspect(func(n, _ ast.Node) bool {
+	syntax.Inspect(s.body, func(n, _ ast.Node) bool {
 		connector, _, verb := method(n)
 		if slices.Contains(connectors, connector) && (verb == "create" || !reshaped && (verb == "get" || verb == "delete")) {
 			others--
