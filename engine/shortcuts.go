@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +35,10 @@ func (e *Engine) conversation() *shortcuts.Library {
 
 func (e *Engine) newLibrary(app string) *shortcuts.Library {
 	userHome, _ := os.UserHomeDir() // without one, sharing asks for a folder
-	return &shortcuts.Library{Store: shortcutStore{e.journal, app}, UserHome: userHome, Dirs: e.pool.Folders, Secrets: e.shortcutSecrets}
+	return &shortcuts.Library{
+		Store: shortcutStore{e.journal, app}, UserHome: userHome, Bin: filepath.Join(e.opts.Home, "removed"),
+		Dirs: e.pool.Folders, Secrets: e.shortcutSecrets,
+	}
 }
 
 // shortcutSecrets also holds the values that only the task that met them could

@@ -84,7 +84,7 @@ func shortcutFiles(folder string) (files []string, err error) {
 	return files, err
 }
 
-var errGone = errors.New("the file is gone")
+var errGone = errors.New("there is no such file")
 
 // readText returns a file's normalized text. It opens only a regular file,
 // since a repository can hold a link to a pipe or a device.

@@ -36,9 +36,13 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 		wanted, kept.Renamed = MakeName(d.Name), fmt.Sprintf("%.80q is not a name in code", d.Name)
 	}
 	d.Secrets.Collect(d.Args.Copy())
+	// This records what an unlocked file now says, before it may be overwritten.
+	if _, err := l.Load(); err != nil {
+		return nil, err
+	}
 	_, err := l.edit(d.Secrets, func(ed *edit) (_ string, err error) {
 		if kept.Renamed == "" {
-			kept.Renamed = ed.set.irreplaceable(wanted, d.Code, firstSecret(d.Code, d.Secrets) > 0)
+			kept.Renamed = ed.irreplaceable(wanted, d.Code, firstSecret(d.Code, d.Secrets) > 0)
 		}
 		name := wanted
 		if kept.Renamed != "" {
@@ -64,8 +68,8 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 }
 
 // irreplaceable says why code cannot take a name, or returns "".
-func (s *Set) irreplaceable(name, code string, secret bool) string {
-	old := s.find(name)
+func (ed *edit) irreplaceable(name, code string, secret bool) string {
+	s, old := ed.set, ed.set.find(name)
 	switch {
 	case !s.has(name):
 		return ""
@@ -82,7 +86,7 @@ func (s *Set) irreplaceable(name, code string, secret bool) string {
 	case secret:
 		return name + " is shared, and the program holds a secret"
 	}
-	if text, err := readText(old.File); err == nil && text != old.text {
+	if text, err := readText(old.File); err == nil && (text != old.text || text != string(ed.files[ownPath(name)])) {
 		return "the file of " + name + " has changed"
 	}
 	return ""

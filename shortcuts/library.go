@@ -18,6 +18,8 @@ import (
 type Library struct {
 	Store    Store
 	UserHome string
+	// Bin is the folder that gets the file of each removed shortcut, so that it can be added again.
+	Bin string
 	// Dirs returns the folders from which projects are looked for.
 	Dirs func() []string
 	// Secrets returns what is known to be secret, with all that the Store was ever told is.
@@ -30,7 +32,7 @@ type Library struct {
 // ForProgram returns the same shortcuts, for a program to manage. It cannot
 // touch a locked one: to rename or remove it would free its name for another.
 func (l *Library) ForProgram() *Library {
-	return &Library{Store: l.Store, UserHome: l.UserHome, Dirs: l.Dirs, Secrets: l.Secrets, owner: l}
+	return &Library{Store: l.Store, UserHome: l.UserHome, Bin: l.Bin, Dirs: l.Dirs, Secrets: l.Secrets, owner: l}
 }
 
 // An Origin says where a shortcut comes from.

@@ -48,7 +48,7 @@ func newUser(t *testing.T) *user {
 }
 
 func (u *user) newConversation() {
-	u.Library = &Library{Store: u.store, UserHome: u.UserHome, Secrets: value.NewSecrets, Dirs: func() []string { return []string{u.project} }}
+	u.Library = &Library{Store: u.store, UserHome: u.UserHome, Bin: filepath.Join(u.UserHome, "removed"), Secrets: value.NewSecrets, Dirs: func() []string { return []string{u.project} }}
 }
 
 func (u *user) keep(name, code string) *Kept {
@@ -167,7 +167,7 @@ func TestALockedFileWaits(t *testing.T) {
 
 	testkit.Must(t, os.Remove(path))
 	u.want("a", "v4", "shared, locked")
-	testkit.Contains(t, u.set().String(), "a.js: the file is gone")
+	testkit.Contains(t, u.set().String(), "a.js: there is no such file")
 	u.ok(u.Share("a", ""))
 	u.wantFile(path, "v4")
 }
@@ -309,6 +309,39 @@ func TestNoFileIsOverwritten(t *testing.T) {
 	if _, err := os.Stat(path); err == nil {
 		t.Errorf("the old file stays")
 	}
+}
+
+func TestKeepRecordsAnEditedFileBeforeItOverwritesIt(t *testing.T) {
+	u := newUser(t)
+	path := u.shared("a")
+	u.ok(u.Unlock("a"))
+	u.write(path, "a", "edited by hand")
+	u.newConversation()
+	u.keep("a", "v2")
+	u.wantFile(path, "v2")
+	if last := u.store.summaries[len(u.store.summaries)-2:]; !slices.Equal(last, []string{"shortcut a changed in its file", "shortcut a kept"}) {
+		t.Errorf("the history ends with %q", last)
+	}
+}
+
+func TestARemovedShortcutCanBeAddedAgain(t *testing.T) {
+	u := newUser(t)
+	u.keep("a", "v1")
+	path := filepath.Join(u.Bin, "a.js")
+	testkit.Contains(t, u.ok(u.Remove("a")), "To get it back: mcpdelta shortcut add", path)
+	u.ok(u.Add(path))
+	u.want("a", "v1", "added, not trusted")
+}
+
+func TestSharingElsewhere(t *testing.T) {
+	u := newUser(t)
+	first := u.shared("a")
+	recorded := len(u.store.summaries)
+	if u.ok(u.Share("a", "")); len(u.store.summaries) != recorded {
+		t.Errorf("sharing it again was recorded: %q", u.store.summaries)
+	}
+	testkit.Contains(t, u.ok(u.Share("a", filepath.Join("~", "team"))), "no longer followed: "+first)
+	u.wantFile(filepath.Join(u.UserHome, "team", "a.js"), "v1")
 }
 
 func TestAProgramCannotFreeALockedName(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
 
@@ -67,26 +68,41 @@ func (l *Library) Share(name, dir string) (string, error) {
 		if err := writeFile(path, entry.text); err != nil {
 			return "", err
 		}
+		message := fmt.Sprintf("Shared %s as %s, locked.", name, path)
+		if entry.File == path && entry.Locked {
+			return message, nil
+		}
+		if _, err := readText(entry.File); entry.File != path && err == nil {
+			message += " Its earlier file stays, and is no longer followed: " + entry.File
+		}
 		entry.ties.File, entry.ties.Locked = path, true
 		ed.files.put(entry.Shortcut, entry.ties)
 		ed.summary = "shortcut " + name + " shared"
-		return fmt.Sprintf("Shared %s as %s, locked.", name, path), nil
+		return message, nil
 	})
 }
 
 func (l *Library) shareFolder(entry *Entry, dir string) string {
 	switch {
 	case dir != "":
-		return resolve(dir)
+		return l.resolve(dir)
 	case entry.Origin == Shared:
 		return filepath.Dir(entry.File)
 	}
 	return resolve(filepath.Join(l.UserHome, "Documents", "Delta"))
 }
 
+// resolve also reads ~, which a shell leaves as it is in --to=~/x, in quotes and on Windows.
+func (l *Library) resolve(dir string) string {
+	if rest, ok := strings.CutPrefix(dir, "~"); ok && l.UserHome != "" && (rest == "" || os.IsPathSeparator(rest[0])) {
+		dir = l.UserHome + rest
+	}
+	return resolve(dir)
+}
+
 // Add makes a file from elsewhere callable. It is not trusted until Trust says so.
 func (l *Library) Add(file string) (string, error) {
-	path := filepath.Join(resolve(filepath.Dir(file)), filepath.Base(file))
+	path := filepath.Join(l.resolve(filepath.Dir(file)), filepath.Base(file))
 	shortcut, fault := readFile(path)
 	if fault != nil {
 		return "", fault
@@ -266,23 +282,41 @@ func (s *Shortcut) renamed(to string) *Shortcut {
 
 // Remove takes a shortcut out of use. Its file stays, and so do its versions in the history.
 func (l *Library) Remove(name string) (string, error) {
-	remove := func(ed *edit, file string) (string, error) {
-		ed.files.remove(name)
-		ed.summary = "shortcut " + name + " removed"
-		message := "Removed " + name + "."
-		if _, err := readText(file); file != "" && err == nil {
-			message += " Its file stays: " + file
-		}
-		return message + ed.set.callersOf(name), nil
-	}
-	message, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) { return remove(ed, entry.File) })
+	message, err := l.editOwn(name, func(ed *edit, _ *Entry) (string, error) { return l.remove(ed, name) })
 	if _, broken := errors.AsType[*FileError](err); !broken || l.owner != nil {
 		return message, err
 	}
 	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
-		if _, t, _ := ed.files.get(name); ed.files[ownPath(name)] != nil {
-			return remove(ed, t.File)
+		if ed.files[ownPath(name)] == nil {
+			return "", err
 		}
-		return "", err
+		return l.remove(ed, name)
 	})
+}
+
+func (l *Library) remove(ed *edit, name string) (string, error) {
+	if err := config.WriteFile(l.binned(name), ed.files[ownPath(name)]); err != nil {
+		return "", err
+	}
+	message := "Removed " + name + ". To get it back: " + l.RestoreCommand(name)
+	_, t, _ := ed.files.get(name) // a fault in its text does not keep it from being removed
+	if _, err := readText(t.File); err == nil {
+		if message += "\nIts file stays: " + t.File; inProjectFolder(t.File) {
+			message += "\nUntil you delete that, it is a shortcut of the project."
+		}
+	}
+	ed.files.remove(name)
+	ed.summary = "shortcut " + name + " removed"
+	return message + ed.set.callersOf(name), nil
+}
+
+func (l *Library) binned(name string) string { return filepath.Join(l.Bin, name+".js") }
+
+// RestoreCommand returns the command that brings back the last shortcut removed under that name.
+func (l *Library) RestoreCommand(name string) string {
+	path := l.binned(name)
+	if strings.ContainsAny(path, ` '&();`) {
+		path = `"` + path + `"`
+	}
+	return "mcpdelta shortcut add " + path
 }
