@@ -109,8 +109,12 @@ func BenchmarkTokens(b *testing.B) {
 
 // The replays stay runnable, and both sides of each reach the end state.
 func TestReplays(t *testing.T) {
+	t.Parallel()
 	testkit.Heavy(t)
 	for _, r := range replays {
-		t.Run(r.name, func(t *testing.T) { r.run(t) })
+		t.Run(r.name, func(t *testing.T) {
+			t.Parallel()
+			r.run(t)
+		})
 	}
 }

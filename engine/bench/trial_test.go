@@ -95,9 +95,11 @@ func (tr trial) path() string { return testkit.Path("testdata", "trials", tr.nam
 
 // What models wrote right the first time stays right.
 func TestTranscripts(t *testing.T) {
+	t.Parallel()
 	testkit.Heavy(t)
 	for _, tr := range trials {
 		t.Run(tr.name, func(t *testing.T) {
+			t.Parallel()
 			data, err := os.ReadFile(tr.path())
 			testkit.Must(t, err)
 			var kept transcript

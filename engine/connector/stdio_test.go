@@ -67,7 +67,9 @@ func TestATimeoutNeitherRestartsNorRepeats(t *testing.T) {
 	r.read(c, "pid")
 	r.set("a", "timeout", value.Number("0.05"))
 	r.must(c.pool.Refresh())
-	if _, err := r.write(c, "hang"); !errors.Is(err, ErrTimeout) || errors.Is(err, ErrNotSent) {
+	var err error
+	r.eventually("the call leaves before its time is up", func() bool { _, err = r.write(c, "hang"); return !errors.Is(err, ErrNotSent) })
+	if !errors.Is(err, ErrTimeout) {
 		t.Errorf("got %v", err)
 	}
 	r.set("a", "timeout", nil)

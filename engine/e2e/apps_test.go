@@ -62,6 +62,7 @@ type appEntry struct {
 }
 
 func TestEveryAppSwitchesRunsATaskAndGoesBack(t *testing.T) {
+	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the files are at their Linux paths; package apps tests the other systems' paths")
 	}

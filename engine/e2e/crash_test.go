@@ -297,40 +297,38 @@ func randomKill(random *rand.Rand, calls int) kill {
 // TestCrash kills the binary at steps of a task and of its undo: a sample by
 // default, and every one in CI.
 func TestCrash(t *testing.T) {
-	scenes := rehearse(t)
-	sweep := func(t *testing.T, every int) {
-		t.Helper()
-		random, tally, n := rand.New(rand.NewPCG(3, 1)), &crashTally{}, 0
-		for _, s := range scenes {
-			for call := 1; call <= len(s.calls); call++ {
-				for _, when := range moments {
-					first, second := kill{call, when, randomKill(random, 1).delay}, randomKill(random, recoveryCalls)
-					if n++; n%every == 0 {
-						t.Run(fmt.Sprintf("undo=%t,call=%d,%s", s.undo, call, when), func(t *testing.T) { s.trial(t, tally, first, second) })
-					}
+	t.Parallel()
+	const sample = 13
+	scenes, random, tally, n := rehearse(t), rand.New(rand.NewPCG(3, 1)), &crashTally{}, 0
+	t.Cleanup(func() { t.Log(tally) })
+	for _, s := range scenes {
+		for call := 1; call <= len(s.calls); call++ {
+			for _, when := range moments {
+				first, second := kill{call, when, randomKill(random, 1).delay}, randomKill(random, recoveryCalls)
+				if n++; n%sample != 0 && !testkit.RunsHeavy() {
+					continue
 				}
+				t.Run(fmt.Sprintf("undo=%t,call=%d,%s", s.undo, call, when), func(t *testing.T) {
+					t.Parallel()
+					s.trial(t, tally, first, second)
+				})
 			}
 		}
-		t.Log(tally)
+		t.Run(fmt.Sprintf("undo=%t,every step of a recovery", s.undo), s.killEachStepOfARecovery)
 	}
-	t.Run("sample", func(t *testing.T) { sweep(t, 13) })
-	t.Run("every step", func(t *testing.T) {
-		testkit.Heavy(t)
-		sweep(t, 1)
-	})
-	// With the last write unanswered, there is the most to put back.
-	t.Run("every step of a recovery", func(t *testing.T) {
-		testkit.Heavy(t)
-		for _, s := range scenes {
-			last := kill{call: len(s.calls), when: unanswered}
-			for isRead(s.calls[last.call-1]) {
-				last.call--
-			}
-			for call, tally := 1, (&crashTally{}); tally.recoveryKills.Load() == int64(call-1); call++ {
-				t.Run(fmt.Sprintf("undo=%t,call=%d", s.undo, call), func(t *testing.T) { s.trial(t, tally, last, kill{call: call, when: unanswered}) })
-			}
-		}
-	})
+}
+
+// killEachStepOfARecovery leaves the last write unanswered, so that there is the most to put back.
+func (s *crashScene) killEachStepOfARecovery(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	last := kill{call: len(s.calls), when: unanswered}
+	for isRead(s.calls[last.call-1]) {
+		last.call--
+	}
+	for call, tally := 1, (&crashTally{}); tally.recoveryKills.Load() == int64(call-1); call++ {
+		t.Run(fmt.Sprint("call=", call), func(t *testing.T) { s.trial(t, tally, last, kill{call: call, when: unanswered}) })
+	}
 }
 
 // TestCrashAtRandom goes on until it has killed MCPDELTA_TEST_KILLS processes.

@@ -46,6 +46,7 @@ func startEverything(t *testing.T, transport, port string) (actual string, stop 
 }
 
 func TestNothingOfTheEverythingServerIsLost(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ transport, path, appVersion string }{
 		{"stdio", "", "2026-07-28"},
 		{"streamableHttp", "/mcp", "2025-11-25"},
@@ -139,6 +140,7 @@ func everythingsPromptsAndResources(t *testing.T, s *testkit.Session) {
 }
 
 func TestARemoteServerThatRestartsIsReachedAgain(t *testing.T) {
+	t.Parallel()
 	testkit.Heavy(t)
 	for transport, path := range map[string]string{"streamableHttp": "/mcp", "sse": "/sse"} {
 		t.Run(transport, func(t *testing.T) {

@@ -124,6 +124,7 @@ func TestOddKeysAreUndone(t *testing.T) {
 
 // Each app has a connector of its own, so that only the history makes them wait.
 func TestManyAppsShareAHome(t *testing.T) {
+	t.Parallel()
 	testkit.Heavy(t)
 	const apps, each = 8, 100
 	h := testkit.NewHome(t)

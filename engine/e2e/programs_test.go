@@ -100,6 +100,7 @@ func TestAProgramPastTheLimitOfSource(t *testing.T) {
 }
 
 func TestProgramsThatNeverEnd(t *testing.T) {
+	t.Parallel()
 	testkit.Heavy(t) // each takes the full limit
 	for name, code := range map[string]string{"loop": "while (true) {}", "regexp": `/^(?=a)(a+)+$/.test("a".repeat(80) + "b")`} {
 		t.Run(name, func(t *testing.T) {

@@ -82,6 +82,7 @@ func TestTheNextStartRecoversAndTellsTheAIOnce(t *testing.T) {
 }
 
 func TestWhatRecoveryPutsBack(t *testing.T) {
+	t.Parallel()
 	const create = `await tickets.ticket.create({ title: "Login broken" }); await tickets.ticket.delete("T-3")`
 	for name, c := range map[string]struct {
 		program   string

@@ -19,6 +19,7 @@ import (
 )
 
 func TestScript(t *testing.T) {
+	t.Parallel()
 	dir := testkit.Path("testdata", "script")
 	topics, err := os.ReadDir(dir)
 	testkit.Must(t, err)

@@ -36,6 +36,7 @@ func wrapTickets(t *testing.T, h *testkit.Home, tickets *testkit.Connector) (all
 }
 
 func TestAServerThatIsStoppedPutsBackAndLeavesNoProcess(t *testing.T) {
+	t.Parallel()
 	for name, stop := range map[string]func(*testkit.Session){
 		"SIGTERM": func(s *testkit.Session) { _ = s.Cmd.Process.Signal(syscall.SIGTERM) },
 		"SIGINT then SIGTERM": func(s *testkit.Session) {

@@ -65,6 +65,7 @@ func (m *teammate) sync() {
 }
 
 func TestShortcutsTravelThroughGit(t *testing.T) {
+	t.Parallel()
 	server := testkit.NewHome(t)
 	server.Git("init", "--quiet")
 	server.Git("commit", "--quiet", "--allow-empty", "-m", "Start")
@@ -122,6 +123,7 @@ func TestShortcutsTravelThroughGit(t *testing.T) {
 
 // A desktop app starts the server outside the project, and names that in its roots.
 func TestShortcutsAreFoundFromTheAppsRoots(t *testing.T) {
+	t.Parallel()
 	h := testkit.NewHome(t)
 	project := filepath.Join(h.User, "my project")
 	folder := filepath.Join(project, ".delta", "shortcuts")

@@ -10,10 +10,13 @@ import (
 
 func inCI() bool { return os.Getenv("CI") == "true" }
 
-// Heavy skips a slow test unless CI=true or MCPDELTA_TEST_ALL=1.
+// RunsHeavy reports whether the slow tests are wanted: by CI=true or MCPDELTA_TEST_ALL=1.
+func RunsHeavy() bool { return inCI() || os.Getenv("MCPDELTA_TEST_ALL") == "1" }
+
+// Heavy skips a slow test unless they are wanted.
 func Heavy(t testing.TB) {
 	t.Helper()
-	if !inCI() && os.Getenv("MCPDELTA_TEST_ALL") != "1" {
+	if !RunsHeavy() {
 		t.Skip("a slow test; set MCPDELTA_TEST_ALL=1 to run it")
 	}
 }
@@ -85,6 +88,9 @@ func NodeScript(t testing.TB, file string) string {
 	return path
 }
 
+// installedMark is the file that says that a cache folder has all its packages.
+const installedMark = "installed"
+
 var installOnce = sync.OnceValues(func() (string, error) {
 	from := Path("testdata", "node")
 	lock, err := os.ReadFile(filepath.Join(from, "package-lock.json"))
@@ -92,7 +98,7 @@ var installOnce = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	return prepare("node", lock, func(dir string) error {
-		done := filepath.Join(dir, "installed")
+		done := filepath.Join(dir, installedMark)
 		if _, err := os.Stat(done); err == nil {
 			return nil
 		}

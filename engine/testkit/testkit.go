@@ -12,12 +12,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -54,6 +57,16 @@ func findRoot() string {
 		}
 	}
 	return dir
+}
+
+// Main is the TestMain of a package whose tests mostly wait for other processes.
+func Main(m *testing.M) {
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))) // the command line is read later, and wins
+	// A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	}
+	os.Exit(m.Run())
 }
 
 // Path returns the absolute path of a file in the repository.
@@ -106,7 +119,29 @@ func prepare(kind string, key []byte, fill func(dir string) error) (string, erro
 	if err := lock.Lock(); err != nil {
 		return "", err
 	}
-	return dir, errors.Join(fill(dir), lock.Unlock())
+	now := time.Now()
+	err := errors.Join(fill(dir), os.Chtimes(dir, now, now), lock.Unlock())
+	prune(filepath.Dir(dir))
+	return dir, err
+}
+
+// keptUnused is how long the cache keeps the build of a checkout, or a set of npm packages, that no test uses.
+const keptUnused = 7 * 24 * time.Hour
+
+// prune removes the cache folders that were not used for keptUnused. What it cannot remove is tried again next time.
+func prune(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		dir := filepath.Join(parent, entry.Name())
+		if info, err := entry.Info(); err != nil || !info.IsDir() || time.Since(info.ModTime()) < keptUnused {
+			continue
+		}
+		lock := flock.New(dir + ".lock")
+		if free, _ := lock.TryLock(); free {
+			// The mark goes first, so that a folder that is half removed is filled again.
+			_, _, _ = os.Remove(filepath.Join(dir, installedMark)), os.RemoveAll(dir), lock.Unlock()
+		}
+	}
 }
 
 // tool runs a developer's tool in the environment that the tests were started in.

@@ -1,8 +1,11 @@
 package testkit
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -23,5 +26,20 @@ func TestConnectorIsARealServer(t *testing.T) {
 func TestNodePackages(t *testing.T) {
 	for _, name := range []string{"mcp-server-memory", "mcp-server-filesystem", "mcp-server-everything", "playwright-mcp", "gitea-mcp", "tsc"} {
 		NodeBin(t, name)
+	}
+}
+
+func TestOnlyWhatIsLongUnusedIsPruned(t *testing.T) {
+	parent := t.TempDir()
+	ages := map[string]time.Duration{"recent": keptUnused / 2, "old": 2 * keptUnused}
+	for name, age := range ages {
+		Must(t, os.MkdirAll(filepath.Join(parent, name, "node_modules"), 0o700))
+		Must(t, os.Chtimes(filepath.Join(parent, name), time.Time{}, time.Now().Add(-age)))
+	}
+	prune(parent)
+	for name, age := range ages {
+		if _, err := os.Stat(filepath.Join(parent, name)); (err == nil) != (age < keptUnused) {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }

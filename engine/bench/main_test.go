@@ -1,0 +1,9 @@
+package bench
+
+import (
+	"testing"
+
+	"mcpdelta/engine/testkit"
+)
+
+func TestMain(m *testing.M) { testkit.Main(m) }
