@@ -16,7 +16,7 @@ type Card struct {
 	Digest  string `json:"digest"`
 	App     string `json:"app,omitempty"` // the AI app that asked
 	Summary string `json:"summary"`
-	Reason  string `json:"reason"` // the Verdict's
+	Reason  string `json:"reason,omitempty"` // the Verdict's
 
 	// Live marks a program that has no plan: the card approves whatever it goes on to do.
 	Live    bool     `json:"live,omitempty"`
@@ -29,8 +29,8 @@ type Card struct {
 
 	Expires time.Time `json:"expires"`
 	// Posted and State are set by the Store.
-	Posted time.Time `json:"posted"`
-	State  State     `json:"state"`
+	Posted time.Time `json:"posted,omitzero"`
+	State  State     `json:"state,omitempty"`
 }
 
 // An Object is one object that a task would change.

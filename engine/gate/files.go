@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -116,7 +117,7 @@ func (s *Store) ids() ([]string, error) {
 			ids = append(ids, strings.TrimSuffix(file.Name(), ext))
 		}
 	}
-	return distinct(ids), err
+	return slices.Compact(ids), err // the files come sorted
 }
 
 // sweep deletes the files of cards that expired long ago. What it cannot

@@ -11,6 +11,7 @@
 package gate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +61,8 @@ const maxWhys = 3
 func Decide(needs []Need, who Actor) Verdict {
 	var refusals, questions []string
 	if len(needs) > 0 && len(who.Untrusted) > 0 {
-		questions = append(questions, "it runs a shortcut that is not trusted yet: "+strings.Join(distinct(who.Untrusted), ", "))
+		names := slices.Compact(slices.Sorted(slices.Values(who.Untrusted)))
+		questions = append(questions, "it runs a shortcut that is not trusted yet: "+strings.Join(names, ", "))
 	}
 	for _, group := range byConnector(needs) {
 		switch v := decideOne(group, who.Person); v.Kind {
@@ -100,14 +102,10 @@ func decideOne(needs []Need, person bool) Verdict {
 func finalChanges(needs []Need) string {
 	var whys []string
 	for _, need := range needs {
-		switch {
-		case need.Final && need.Why == "":
-			whys = append(whys, "makes a change that may be final")
-		case need.Final:
-			whys = append(whys, need.Why)
+		if why := cmp.Or(need.Why, "makes a change that may be final"); need.Final && !slices.Contains(whys, why) {
+			whys = append(whys, why)
 		}
 	}
-	whys = distinct(whys)
 	if more := len(whys) - maxWhys; more > 0 {
 		whys = append(whys[:maxWhys], fmt.Sprintf("makes %d more such change(s)", more))
 	}
@@ -130,14 +128,4 @@ func byConnector(needs []Need) [][]Need {
 		groups[i] = append(groups[i], need)
 	}
 	return groups
-}
-
-// distinct returns words without repeats, in order.
-func distinct(words []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		repeat := seen[word]
-		seen[word] = true
-		return repeat
-	})
 }

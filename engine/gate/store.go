@@ -35,8 +35,6 @@ const (
 func (s State) open() bool { return s == Pending || s == Approved }
 
 const (
-	// Lifetime is how long a card lasts when it sets no expiry of its own.
-	Lifetime = 30 * time.Minute
 	// keepFor is how long after its expiry a card can still say what became of it.
 	keepFor = time.Hour
 	// pollEvery is how soon a wait notices an answer given in another process.
@@ -86,8 +84,8 @@ func Open(home string) *Store {
 // again keeps their expiry and any answer not used yet, so a task can be picked
 // up by another process, and a refusal stands. Different calls ask anew.
 func (s *Store) Post(card *Card) error {
-	if !validID(card.ID) || card.Digest == "" {
-		return fmt.Errorf("card %q needs a task id and a digest", card.ID)
+	if !validID(card.ID) || card.Digest == "" || card.Expires.IsZero() {
+		return fmt.Errorf("card %q needs a task id, a digest and an expiry", card.ID)
 	}
 	return s.locked(func() error {
 		s.sweep()
@@ -100,9 +98,6 @@ func (s *Store) Post(card *Card) error {
 			return nil
 		}
 		card.Posted, card.State = s.now(), Pending
-		if card.Expires.IsZero() {
-			card.Expires = card.Posted.Add(Lifetime)
-		}
 		return s.write(card)
 	})
 }

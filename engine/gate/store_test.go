@@ -15,6 +15,8 @@ import (
 	"mcpdelta/engine/value"
 )
 
+const lifetime = 20 * time.Minute
+
 func sample(id, digest string) *Card {
 	return &Card{
 		ID: id, Digest: digest, App: "cursor", Summary: "1 change(s)", Reason: "tickets asks before every change",
@@ -22,8 +24,9 @@ func sample(id, digest string) *Card {
 			Connector: "tickets", Collection: "ticket", Name: "T-1",
 			Before: value.Of("status", "open", "big", value.Number("9007199254740993")), Diff: []string{"- status=open"},
 		}},
-		Calls: []string{`tickets.delete_ticket { id: "T-1" }`},
-		Stays: []string{"its comments"},
+		Calls:   []string{`tickets.delete_ticket { id: "T-1" }`},
+		Stays:   []string{"its comments"},
+		Expires: time.Now().Add(lifetime),
 	}
 }
 
@@ -162,7 +165,7 @@ func TestExpiryAndCleanUp(t *testing.T) {
 	must(t, s.Post(sample("d_2", "one")))
 	must(t, s.Answer("d_2", "one", true))
 
-	now = now.Add(Lifetime)
+	now = now.Add(2 * lifetime)
 	wantState(t, s.Answer("d_1", "one", true), Expired)
 	wantState(t, s.Take("d_2", "one"), Expired)
 	if state, err := s.Wait(t.Context(), "d_1"); state != Expired {
