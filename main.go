@@ -80,7 +80,7 @@ func run(args []string) int {
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
 		kong.BindToProvider(func(r *terminal.Runner) (*engine.History, error) {
 			r.Recovered()
-			return engine.OpenHistory(r.Home())
+			return engine.OpenHistory(r.Engine.Home())
 		}),
 		kong.BindSingletonProvider(s.openEngine),
 		kong.BindSingletonProvider(s.openPage),
@@ -93,10 +93,11 @@ func run(args []string) int {
 	if err == nil {
 		err = command.Run()
 	}
+	code := s.exitCode(err)
 	for _, opened := range slices.Backward(s.opened) {
-		err = errors.Join(err, opened.Close())
+		code = max(code, s.exitCode(opened.Close()))
 	}
-	return s.exitCode(errors.Join(err, s.Err()))
+	return max(code, s.exitCode(s.Err()))
 }
 
 // aliases accepts the other ways in which people ask for help and the version.
@@ -112,9 +113,6 @@ func aliases(args []string) []string {
 	return args
 }
 
-// errShown is the failure of a command whose output already says what went wrong.
-var errShown = errors.New("failed")
-
 // exitCode reports err, and is the one place where outcomes become exit codes.
 func (s *session) exitCode(err error) int {
 	var usage *kong.ParseError
@@ -124,21 +122,13 @@ func (s *session) exitCode(err error) int {
 	case errors.As(err, &usage):
 		s.Error(terminal.Usage(usage))
 		return 2
-	case !errors.Is(err, errShown) && !errors.Is(err, context.Canceled):
+	case !errors.Is(err, terminal.ErrShown) && !errors.Is(err, context.Canceled):
 		s.Error(err)
 	}
 	if s.ctx().Err() != nil {
 		return 130
 	}
 	return 1
-}
-
-// failIf makes a result that has been printed the command's failure.
-func failIf(failed bool, err error) error {
-	if failed && err == nil {
-		return errShown
-	}
-	return err
 }
 
 // need is a rule about a command's arguments.
@@ -174,11 +164,6 @@ func (s *session) openPage(h home) *web.Page {
 	s.opened = append(s.opened, page)
 	return page
 }
-
-// answer prints a task's answer. The command succeeds only if the task was done, or planned.
-func (s *session) answer(a *engine.Answer) error { return failIf(!whole(a), s.Answer(a)) }
-
-func whole(a *engine.Answer) bool { return a.Outcome == engine.Done || a.Outcome == engine.Planned }
 
 // show prints a call's result, as text or as JSON.
 func (s *session) show(result fmt.Stringer, err error) error {
@@ -220,28 +205,17 @@ type switchCmd struct {
 }
 
 func (c *switchCmd) Run(s *session, machine *apps.Machine) error {
-	stop := s.Busy("checking servers")
-	plan, err := machine.Switch(s.ctx(), apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, Progress: s.Progress})
-	stop()
-	if err != nil {
-		return err
-	}
-	if c.DryRun || !plan.Changes() {
-		return errors.Join(s.show(plan, nil), plan.Err())
-	}
-	if err := s.Propose(s.ctx(), plan.String()+"\n", plan.Question(), c.Yes); err != nil {
-		return err
-	}
-	if err = plan.Apply(); plan.Applied {
-		err = errors.Join(err, s.Show(plan, plan.Result()))
-	}
-	return errors.Join(err, plan.Err())
+	return s.Switch(s.ctx(), machine, apps.Options{Apps: c.Apps, Back: c.Back, Shared: c.Shared, DryRun: c.DryRun}, c.Yes)
 }
 
 type serveCmd struct {
 	App     string `placeholder:"NAME" complete:"app" help:"The AI app that runs it, which decides the connectors that it sees."`
 	Profile string `placeholder:"NAME" help:"The app's profile or agent, where each has servers of its own."`
 	Project string `placeholder:"DIR" complete:"folder" help:"The project that it works in, if not the working folder."`
+}
+
+func (c *serveCmd) Validate() error {
+	return need(c.Profile == "" || c.App != "", "--profile goes with --app")
 }
 
 func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
@@ -259,7 +233,7 @@ type doctorCmd struct{ output }
 func (*doctorCmd) Run(s *session, machine *apps.Machine) error {
 	defer s.Busy("checking")()
 	checkup, err := machine.Doctor(s.ctx())
-	return failIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
+	return terminal.FailIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
 }
 
 // consent is the flag of every command that may need an approval.
@@ -287,15 +261,14 @@ func (c *runCmd) Validate() error {
 }
 
 func (c *runCmd) Run(s *session, r *terminal.Runner) (err error) {
-	req := r.Request(c.DryRun, c.Yes)
-	req.Live = c.Live
+	req := engine.Request{Live: c.Live, DryRun: c.DryRun, Yes: c.Yes}
 	if req.Args, err = terminal.ParseArgs(c.Args); err != nil {
 		return err
 	}
 	if req.Code, err = s.ReadProgram(c.File, c.Code); err != nil {
 		return err
 	}
-	return s.answer(r.Wait(s.ctx(), r.Run(s.ctx(), req)))
+	return r.Run(s.ctx(), req)
 }
 
 type applyCmd struct {
@@ -305,7 +278,7 @@ type applyCmd struct {
 }
 
 func (c *applyCmd) Run(s *session, r *terminal.Runner) error {
-	return s.answer(r.Wait(s.ctx(), r.Apply(s.ctx(), c.ID, r.Request(false, c.Yes))))
+	return r.Apply(s.ctx(), c.ID, engine.Request{Yes: c.Yes})
 }
 
 type approveCmd struct {
@@ -323,14 +296,7 @@ func (c *approveCmd) Run(s *session, r *terminal.Runner) error {
 	if c.ID == "" {
 		return r.ListWaiting()
 	}
-	a, approved, err := r.Decide(s.ctx(), c.ID, c.Yes, c.No)
-	switch {
-	case err != nil:
-		return err
-	case !approved || a.Outcome == engine.Partial:
-		return s.Show(a, a.Text)
-	}
-	return s.answer(a)
+	return r.Approve(s.ctx(), c.ID, c.Yes, c.No)
 }
 
 type undoCmd struct {
@@ -342,16 +308,12 @@ type undoCmd struct {
 }
 
 func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
-	a := r.Wait(s.ctx(), r.Undo(s.ctx(), c.ID, r.Request(c.DryRun, c.Yes)))
-	return failIf(a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || c.Strict && !whole(a), r.UndoAnswer(c.ID, a))
+	return r.Undo(s.ctx(), c.ID, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, c.Strict)
 }
 
 type recoverCmd struct{ output }
 
-func (*recoverCmd) Run(s *session, r *terminal.Runner) error {
-	ended, err := r.RecoverAll(s.ctx())
-	return failIf(!ended, err)
-}
+func (*recoverCmd) Run(s *session, r *terminal.Runner) error { return r.Recover(s.ctx()) }
 
 type shortcutCmd struct {
 	List   shortcutListCmd   `cmd:"" default:"1" help:"List the shortcuts."`
@@ -374,14 +336,6 @@ type shortcutArg struct {
 	Name string `arg:"" complete:"shortcut" help:"The shortcut's name."`
 }
 
-func (a shortcutArg) in(library *shortcuts.Library) (*shortcuts.Entry, error) {
-	set, err := library.Load()
-	if err != nil {
-		return nil, err
-	}
-	return set.Get(a.Name)
-}
-
 type shortcutListCmd struct{ output }
 
 func (*shortcutListCmd) Run(s *session, library *shortcuts.Library) error {
@@ -393,13 +347,7 @@ type shortcutShowCmd struct {
 	output
 }
 
-func (c *shortcutShowCmd) Run(s *session, library *shortcuts.Library) error {
-	shortcut, err := c.in(library)
-	if err != nil {
-		return err
-	}
-	return s.Show(shortcut, shortcut.Describe())
-}
+func (c *shortcutShowCmd) Run(r *terminal.Runner) error { return r.ShowShortcut(c.Name) }
 
 type shortcutRunCmd struct {
 	shortcutArg
@@ -410,20 +358,8 @@ type shortcutRunCmd struct {
 	output
 }
 
-func (c *shortcutRunCmd) Run(s *session, library *shortcuts.Library, r *terminal.Runner) error {
-	shortcut, err := c.in(library)
-	if err != nil {
-		return err
-	}
-	args, err := shortcut.ReadArgs(c.Args, c.Inputs)
-	if err != nil {
-		return err
-	}
-	task, err := r.RunShortcut(s.ctx(), c.Name, args, r.Request(c.DryRun, c.Yes))
-	if err != nil {
-		return err
-	}
-	return s.answer(r.Wait(s.ctx(), task))
+func (c *shortcutRunCmd) Run(s *session, r *terminal.Runner) error {
+	return r.RunShortcut(s.ctx(), c.Name, c.Args, c.Inputs, engine.Request{DryRun: c.DryRun, Yes: c.Yes})
 }
 
 type shortcutKeepCmd struct {
@@ -463,15 +399,8 @@ type shortcutTrustCmd struct {
 	Yes bool `short:"y" help:"Do not ask."`
 }
 
-func (c *shortcutTrustCmd) Run(s *session, library *shortcuts.Library) error {
-	shortcut, err := c.in(library)
-	if err == nil && !shortcut.Trusted {
-		err = s.Propose(s.ctx(), shortcut.Describe(), "Trust this version?", c.Yes)
-	}
-	if err != nil {
-		return err
-	}
-	return s.say(library.Trust(c.Name, shortcut.Version))
+func (c *shortcutTrustCmd) Run(s *session, r *terminal.Runner) error {
+	return r.TrustShortcut(s.ctx(), c.Name, c.Yes)
 }
 
 type shortcutRenameCmd struct {
@@ -532,7 +461,7 @@ func (c *journalCmd) Run(s *session, history *engine.History) error {
 	defer s.Busy("reading the history")()
 	if c.Verify {
 		verdict, err := history.Verify()
-		return failIf(err == nil && !verdict.OK, s.show(verdict, err))
+		return terminal.FailIf(err == nil && !verdict.OK, s.show(verdict, err))
 	}
 	listing, err := history.Journal(journal.Query{Limit: c.N, Connector: c.Connector, Object: c.Object, Search: c.Search})
 	if err == nil || listing != nil && len(listing.Entries) > 0 {
@@ -570,7 +499,7 @@ type connectorsCmd struct {
 func (c *connectorsCmd) Run(s *session, h home) error {
 	defer s.Busy("starting the connectors")()
 	list, err := engine.ListConnectors(s.ctx(), string(h), c.Check)
-	return failIf(err == nil && list.Faulty(), s.show(list, err))
+	return terminal.FailIf(err == nil && list.Faulty(), s.show(list, err))
 }
 
 type addCmd struct {
@@ -667,7 +596,7 @@ type compileCmd struct {
 func (c *compileCmd) Run(s *session, e *engine.Engine) error {
 	defer s.Busy("checking")()
 	result, err := e.Compile(s.ctx(), c.Name, engine.CompileOptions{Sample: c.Sample, In: c.In, Enable: c.Enable, Disable: c.Disable})
-	return failIf(err == nil && result.Failed(), s.show(result, err))
+	return terminal.FailIf(err == nil && result.Failed(), s.show(result, err))
 }
 
 type versionCmd struct{ output }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
@@ -42,10 +41,6 @@ func (r *rewrite) fail(err error) {
 }
 
 func (w *switching) apply(rec *record) error {
-	// Go keeps the binary of go run in a folder that it later removes.
-	if strings.Contains(w.Binary, "go-build") {
-		return value.Problem{What: "nothing was changed: apps could not start this binary, which go run made", Fix: "go install . and run mcpdelta switch"}
-	}
 	rewrites, steps, err := w.prepare()
 	if err != nil {
 		return fmt.Errorf("nothing was changed: %w", err)

@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ type Options struct {
 	Apps   []string // none means every app
 	Back   bool
 	Shared bool // also change project files that git tracks
+	DryRun bool // the plan will not be applied
 	// Progress, if not nil, hears of each server that has been checked.
 	Progress func(done, total int, what string)
 }
@@ -32,6 +34,9 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	}
 	if opts.Back {
 		return m.planBack(apps)
+	}
+	if !opts.DryRun && builtByGoRun(m.Binary) {
+		return nil, value.Problem{What: "apps could not start this binary, which go run made and will remove", Fix: "go install . and run mcpdelta switch"}
 	}
 	cfg, err := config.Load(m.Home)
 	if err != nil {
@@ -56,6 +61,9 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	}
 	return w.plan(sections), nil
 }
+
+// builtByGoRun matches a path in Go's temporary folder, or in its cache wherever that is.
+var builtByGoRun = regexp.MustCompile(`[/\\](go-build\d*|[0-9a-f]{64}-d)[/\\]`).MatchString
 
 // screen leaves where they are the entries that must not even be started.
 func (m *Machine) screen(s *section, ts targets, shared bool) {

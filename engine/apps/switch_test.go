@@ -352,10 +352,14 @@ func TestANamedAppWithNoServerGetsTheConnectors(t *testing.T) {
 
 func TestABinaryOfGoRunIsNeverWritten(t *testing.T) {
 	d := newDesk(t)
-	d.Binary = d.path("go-build123/b001/exe/mcpdelta")
 	d.write(cursorFile, `{"mcpServers": {"a": {RED}}}`)
-	if err := d.plan(Options{}).Apply(); err == nil || !strings.Contains(err.Error(), "go install") {
-		t.Errorf("got %v", err)
+	for _, path := range []string{"go-build123/b001/exe/mcpdelta", "cache/ab/" + strings.Repeat("ab", 32) + "-d/mcpdelta"} {
+		d.Binary = d.path(path)
+		if _, err := d.Switch(t.Context(), Options{}); err == nil || !strings.Contains(err.Error(), "go install") {
+			t.Errorf("%s: got %v", path, err)
+		}
 	}
-	d.wantFile(cursorFile, `{"mcpServers": {"a": {RED}}}`)
+	testkit.Contains(t, d.plan(Options{DryRun: true}).String(), "a moves")
+	d.Binary = d.path("go-builder/mcpdelta")
+	testkit.Contains(t, d.forth(), d.Binary)
 }

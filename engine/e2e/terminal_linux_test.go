@@ -152,6 +152,39 @@ func TestAPromptGivesWayToAnAnswerFromElsewhere(t *testing.T) {
 	tickets.WantWrites(`delete_ticket { id: "T-2" }`)
 }
 
+func TestWhatWasTypedBeforeAQuestionDoesNotAnswerIt(t *testing.T) {
+	t.Parallel()
+	const second = `await tickets.ticket.delete("T-3")`
+	for name, c := range map[string]struct{ first, early string }{
+		"a line":                    {"", "y\n"},
+		"part of a line":            {"", "y"},
+		"a late answer to the last": {`await tickets.ticket.delete("T-2"); await world.commit();`, "y\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := testkit.NewHome(t)
+			tickets := h.Tickets()
+			tickets.Inject(demo.Fault{Do: demo.Stall, On: "add_comment", Nth: 1})
+			s := onScreen(t, h, "run", "-e", c.first+`(await tickets.ticket.get("T-1")).comments.push({ body: "x" }); await world.commit();`+second)
+			var writes []string
+			if c.first != "" {
+				s.after("Approve?", "")
+				h.OK("approve", testkit.TaskID(t, h.OK("approve")), "--yes")
+				writes = append(writes, `delete_ticket { id: "T-2" }`)
+			}
+			tickets.AwaitStall()
+			s.after("", "  "+c.early).after("  y", "") // the echo shows that the terminal has it
+			tickets.Release()
+			testkit.Eventually(t, "the question", func() bool {
+				_, rest, _ := strings.Cut(s.text(), `delete_ticket { id: "T-3" }`)
+				return strings.Contains(rest, "Approve?")
+			})
+			testkit.Contains(t, s.after("", "\n").ends(1), "declined")
+			tickets.WantWrites(append(writes, `add_comment { ticket: "T-1", body: "x" }`)...)
+		})
+	}
+}
+
 // stalledTask starts a task of three writes, and returns once the second is in flight and progress shows.
 func stalledTask(t *testing.T) (*testkit.Home, *testkit.Connector, *screen) {
 	h := testkit.NewHome(t)

@@ -13,7 +13,7 @@ import (
 
 // ListWaiting prints the approvals that wait for an answer.
 func (r *Runner) ListWaiting() error {
-	cards, err := r.Approvals().Waiting()
+	cards, err := r.Engine.Approvals().Waiting()
 	var lines []string
 	for _, card := range cards {
 		lines = append(lines, card.Line())
@@ -23,31 +23,56 @@ func (r *Runner) ListWaiting() error {
 	} else if err == nil {
 		lines = append(lines, "Nothing is waiting for approval.")
 	}
-	return errors.Join(r.Terminal.Show(cards, strings.Join(lines, "\n")), err)
+	return errors.Join(r.Show(named("approvals", cards), strings.Join(lines, "\n")), err)
 }
 
-// Decide shows an approval and answers it: as yes or no says, or else as the person does when asked.
-func (r *Runner) Decide(ctx context.Context, id string, yes, no bool) (a *engine.Answer, approved bool, err error) {
-	t := r.Terminal
-	card, err := r.Approvals().Get(id)
+// Approve shows an approval and answers it: as yes or no says, or else as the
+// person does when asked. A refusal is no failure, since it was wanted.
+func (r *Runner) Approve(ctx context.Context, id string, yes, no bool) error {
+	card, err := r.Engine.Approvals().Get(id)
 	if err != nil {
-		return nil, false, fmt.Errorf("%s: %w", id, err)
+		return fmt.Errorf("%s: %w → mcpdelta approve lists what is", id, err)
 	}
 	if card.State != gate.Pending {
-		return nil, false, &gate.StateError{ID: id, State: card.State}
+		return &gate.StateError{ID: id, State: card.State}
 	}
 	if !no {
-		t.present(card.Text(0), !yes)
+		err = r.present(card, card.Text(0), !yes)
 	}
-	if !yes && !no {
-		if yes, err = t.Confirm(ctx, "Approve?"); errors.Is(err, errNobody) {
-			err = value.Problem{What: "it is still waiting: there is no terminal to ask at", Fix: "answer with --yes or --no"}
-		}
-		if err != nil {
-			return nil, false, err
-		}
+	if err == nil && !yes && !no {
+		yes, err = r.confirm(ctx, "Approve?")
 	}
-	defer t.Busy("working")()
-	a, err = r.Respond(ctx, id, card.Digest, yes)
-	return a, yes, err
+	if errors.Is(err, errNobody) {
+		return value.Problem{What: "it is still waiting: there is no terminal to ask at", Fix: "answer with --yes or --no"}
+	} else if err != nil {
+		return err
+	}
+	defer r.Busy("working")()
+	a, err := r.Engine.Respond(ctx, id, card.Digest, yes)
+	switch {
+	case err != nil:
+		return err
+	case !yes || a.Outcome == engine.Partial:
+		return r.Show(a, a.Text)
+	}
+	return r.answer(a)
+}
+
+func (r *Runner) askAtPrompt(ctx context.Context, card *gate.Card) {
+	r.Note(card.Text(0))
+	yes, err := r.confirm(ctx, "Approve?")
+	if err != nil {
+		return // it was answered elsewhere, or the task was stopped
+	}
+	if err := r.Engine.Approvals().Answer(card.ID, card.Digest, yes); err != nil {
+		r.Error(err)
+	}
+}
+
+func (r *Runner) askElsewhere(_ context.Context, card *gate.Card) {
+	how := "on the page in your browser, or with"
+	if r.Page(card) != nil {
+		how = "with"
+	}
+	r.Note(fmt.Sprintf("This needs your approval, and waits %.0f s for it. Answer %s: mcpdelta approve %s", patience.Seconds(), how, card.ID))
 }

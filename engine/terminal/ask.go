@@ -32,41 +32,66 @@ func (t *Terminal) findKeyboard() *os.File {
 	return keys
 }
 
-// Confirm asks a question whose answer is no unless the person types yes.
+// confirm asks a question whose answer is no unless the person types yes.
 // It fails with errNobody without a terminal, and with ctx's error if ctx ends first.
-func (t *Terminal) Confirm(ctx context.Context, question string) (bool, error) {
+func (t *Terminal) confirm(ctx context.Context, question string) (bool, error) {
 	if !t.interactive() {
 		return false, errNobody
 	}
+	t.turn.Lock()
+	defer t.turn.Unlock()
 	defer t.prompt("")
+	t.forgetTyped()
 	for {
 		t.prompt(value.Printable(question) + " [y/N] ")
-		select {
-		case <-ctx.Done():
+		line, err := t.readLine(ctx)
+		if !strings.HasSuffix(line, "\n") {
 			t.Note("\n")
-			return false, ctx.Err()
-		case line, more := <-t.typed():
-			if !more {
-				t.Note("\n")
-			}
-			switch strings.ToLower(strings.TrimSpace(line)) {
-			case "y", "yes":
-				return true, nil
-			case "", "n", "no":
-				return false, nil
-			}
+		}
+		switch strings.ToLower(strings.TrimSpace(line)) {
+		case "y", "yes":
+			return true, nil
+		case "", "n", "no":
+			return false, err
 		}
 	}
 }
 
-// Propose shows what a command is about to do, and fails unless the person
-// agrees, or did beforehand with yes.
-func (t *Terminal) Propose(ctx context.Context, proposal, question string, yes bool) error {
-	t.present(proposal, !yes)
-	if yes {
-		return nil
+// forgetTyped drops what was typed before a question shows. A yes that came too
+// late for the last question must not approve the next one unseen.
+func (t *Terminal) forgetTyped() {
+	flushInput(t.keyboard())
+	if len(t.line) > 0 {
+		t.line = nil
 	}
-	agreed, err := t.Confirm(ctx, question)
+}
+
+// readLine returns what the person types, up to a newline or the end of input.
+// A read cannot be interrupted, so one that ctx cuts short serves the next call.
+func (t *Terminal) readLine(ctx context.Context) (string, error) {
+	if t.line == nil {
+		t.line = make(chan string, 1)
+		go func(to chan<- string) {
+			line, _ := bufio.NewReader(t.keyboard()).ReadString('\n') // a terminal gives one line a read, so none is lost
+			to <- line
+		}(t.line)
+	}
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case line := <-t.line:
+		t.line = nil
+		return line, nil
+	}
+}
+
+// propose shows what a command is about to do, and fails unless the person
+// agrees, or did beforehand with yes.
+func (t *Terminal) propose(ctx context.Context, data any, text, question string, yes bool) error {
+	if err := t.present(data, text, !yes); yes || err != nil {
+		return err
+	}
+	agreed, err := t.confirm(ctx, question)
 	if err == nil && !agreed {
 		return errors.New("nothing was changed")
 	}
@@ -74,13 +99,18 @@ func (t *Terminal) Propose(ctx context.Context, proposal, question string, yes b
 }
 
 // present prints what is about to be done. If a question follows, the person
-// must see it, wherever standard output goes.
-func (t *Terminal) present(proposal string, asks bool) {
-	if asks && t.interactive() && (t.JSON || !isTerminal(t.out.File)) {
-		t.Note(proposal)
-	} else if !t.JSON {
-		t.Print(proposal)
+// must see it, wherever standard output goes. If nobody can be asked, it is the
+// command's only result.
+func (t *Terminal) present(data any, text string, asks bool) error {
+	switch {
+	case asks && !t.interactive():
+		return t.Show(data, text)
+	case asks && (t.JSON || !isTerminal(t.out.File)):
+		t.Note(text)
+	case !t.JSON:
+		t.Print(text)
 	}
+	return nil
 }
 
 // prompt shows a question and holds progress back, until it is called with "".
@@ -90,19 +120,4 @@ func (t *Terminal) prompt(question string) {
 	t.clearStatus()
 	t.asking = question != ""
 	t.control(question)
-}
-
-// typed returns the lines that the person types. A read cannot be interrupted, so
-// one goroutine serves every question.
-func (t *Terminal) typed() <-chan string {
-	t.reading.Do(func() {
-		t.lines = make(chan string)
-		go func() {
-			defer close(t.lines)
-			for input := bufio.NewScanner(t.keyboard()); input.Scan(); {
-				t.lines <- input.Text()
-			}
-		}()
-	})
-	return t.lines
 }

@@ -30,9 +30,18 @@ func Help(options kong.HelpOptions, ctx *kong.Context) error {
 	return err
 }
 
+// plainWords replaces the parser's jargon, and its guess that any unknown letter is -h.
+var plainWords = strings.NewReplacer(
+	"a valid 64 bit int", "a whole number", "a valid 16 bit uint", "a number up to 65535", `, did you mean "-h"?`, "",
+)
+
 // Usage words a mistake on the command line, with where to read more.
 func Usage(err *kong.ParseError) error {
-	return fmt.Errorf("%w\nSee %s --help", err, commandPath(err.Context))
+	what, command := plainWords.Replace(err.Error()), commandPath(err.Context)
+	if command == "mcpdelta add" && strings.HasPrefix(what, "unknown flag") {
+		what += " → a server's own command and flags go after --"
+	}
+	return fmt.Errorf("%s\nSee %s --help", what, command)
 }
 
 func commandPath(ctx *kong.Context) string {

@@ -3,133 +3,103 @@ package terminal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
-	"mcpdelta/engine/value"
 )
 
 // patience is how long a command with no terminal waits for an approval given elsewhere.
 const patience = 40 * time.Second
 
-// A Runner sees a person's tasks through.
+// A Runner sees a person's tasks through: it starts one, asks what must be
+// asked, and prints the answer. Its methods fail with ErrShown unless the task
+// was done, or planned by a dry run.
 type Runner struct {
-	*engine.Engine
-	Terminal *Terminal
+	*Terminal
+	Engine *engine.Engine
 	// Page puts a card in front of a person who is not at the terminal.
 	Page func(*gate.Card) error
 }
 
-// Request returns a request that is the person's own, and that asks them where they are.
-func (r *Runner) Request(dryRun, yes bool) engine.Request {
-	req := engine.Request{Person: true, DryRun: dryRun, Yes: yes, Progress: r.Terminal.Progress, Ask: r.askAtPrompt}
-	if !r.Terminal.interactive() {
+// Run runs a program.
+func (r *Runner) Run(ctx context.Context, req engine.Request) error {
+	return r.answer(r.wait(ctx, r.Engine.Run(ctx, r.own(req))))
+}
+
+// Apply applies a plan.
+func (r *Runner) Apply(ctx context.Context, id string, req engine.Request) error {
+	return r.answer(r.wait(ctx, r.Engine.Apply(ctx, id, r.own(req))))
+}
+
+// Undo puts a task back. Its report is the result even if it has a ✗, unless id
+// names no task. Without strict, an undo that is refused, waits or leaves
+// something is no failure.
+func (r *Runner) Undo(ctx context.Context, id string, req engine.Request, strict bool) error {
+	a := r.wait(ctx, r.Engine.Undo(ctx, id, r.own(req)))
+	if a.Outcome == engine.Failed {
+		if _, err := r.Engine.Journal().MaskedTask(id); errors.Is(err, journal.ErrUnknown) {
+			return r.answer(a)
+		}
+	}
+	failed := a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || strict && !whole(a)
+	return FailIf(failed, r.Show(a, a.Text))
+}
+
+// own makes a request the person's own, and has it ask them where they are.
+func (r *Runner) own(req engine.Request) engine.Request {
+	req.Person, req.Progress, req.Ask = true, r.Progress, r.askAtPrompt
+	if !r.interactive() {
 		req.Ask, req.Patience = r.askElsewhere, patience
 	}
 	return req
 }
 
-// Wait returns the answer of a task that was started with ctx. When ctx ends,
-// the task puts its changes back, and Wait waits for that too.
-func (r *Runner) Wait(ctx context.Context, task *engine.Task) *engine.Answer {
-	defer r.Terminal.Busy("working")()
+// wait returns the answer of a task that was started with ctx. When ctx ends,
+// the task puts its changes back, and wait waits for that too.
+func (t *Terminal) wait(ctx context.Context, task *engine.Task) *engine.Answer {
+	defer t.Busy("working")()
 	select {
 	case <-task.Done():
 	case <-ctx.Done():
-		r.Terminal.Note("Stopping, and putting back what was changed. A second Ctrl-C leaves that to mcpdelta recover.")
+		t.Note("Stopping, and putting back what was changed. A second Ctrl-C leaves that to mcpdelta recover.")
 	}
 	return task.Answer()
 }
 
-func (r *Runner) askAtPrompt(ctx context.Context, card *gate.Card) {
-	r.Terminal.Note(card.Text(0))
-	yes, err := r.Terminal.Confirm(ctx, "Approve?")
-	if err != nil {
-		return // it was answered elsewhere, or the task was stopped
-	}
-	if err := r.Approvals().Answer(card.ID, card.Digest, yes); err != nil {
-		r.Terminal.Error(err)
-	}
-}
-
-func (r *Runner) askElsewhere(_ context.Context, card *gate.Card) {
-	how := "on the page in your browser, or with"
-	if r.Page(card) != nil {
-		how = "with"
-	}
-	r.Terminal.Note(fmt.Sprintf("This needs your approval within %.0f s, %s: mcpdelta approve %s", patience.Seconds(), how, card.ID))
-}
-
-// Answer prints a task's answer. The report of one that was stopped is an error, and goes to standard error.
-func (t *Terminal) Answer(a *engine.Answer) error {
+// answer prints a task's answer. The report of one that was stopped is an error, and goes to standard error.
+func (t *Terminal) answer(a *engine.Answer) error {
 	if !a.IsError() {
-		return t.Show(a, a.Text)
+		return FailIf(!whole(a), t.Show(a, a.Text))
 	}
-	err := t.Show(a, a.Output)
-	t.Note(a.Report)
-	return err
+	defer t.Note(a.Report)
+	return FailIf(true, t.Show(a, a.Output))
 }
 
-// UndoAnswer is Answer for the undo of id, whose report is the result even if
-// it has a ✗. Only an id that names no task is an error.
-func (r *Runner) UndoAnswer(id string, a *engine.Answer) error {
-	if a.Outcome == engine.Failed {
-		if _, err := r.Journal().MaskedTask(id); errors.Is(err, journal.ErrUnknown) {
-			return r.Terminal.Answer(a)
-		}
-	}
-	return r.Terminal.Show(a, a.Text)
-}
+func whole(a *engine.Answer) bool { return a.Outcome == engine.Done || a.Outcome == engine.Planned }
 
-// ReadProgram returns a program's text: code if it is given, else that of the file, else standard input.
-func (t *Terminal) ReadProgram(file string, code *string) (string, error) {
-	switch {
-	case code != nil:
-		return *code, nil
-	case file != "":
-		return t.ReadText(file)
-	case t.Typing():
-		return "", value.Problem{What: "no program was given", Fix: "name a file, use -e CODE, or pipe one in"}
-	}
-	return t.ReadText("-")
-}
-
-// ParseArgs reads the JSON of --args. Without any, the result is nil.
-func ParseArgs(text string) (any, error) {
-	if text == "" {
-		return nil, nil
-	}
-	args, err := value.Parse([]byte(text))
-	if err != nil {
-		return nil, value.Problem{What: "--args is not JSON: " + err.Error(), Fix: `write it as --args '{"id": "T-1"}'`}
-	}
-	return args, nil
-}
-
-// RecoverAll puts back every task that a crash left half made, and reports whether none is left.
-func (r *Runner) RecoverAll(ctx context.Context) (ended bool, err error) {
-	defer r.Terminal.Busy("recovering")()
-	recoveries, err := r.Recover(ctx, true)
+// Recover puts back every task that a crash left half made, and fails if one is left.
+func (r *Runner) Recover(ctx context.Context) error {
+	defer r.Busy("recovering")()
+	recoveries, err := r.Engine.Recover(ctx, true)
 	var texts []string
-	ended = true
+	left := false
 	for _, recovery := range recoveries {
-		texts, ended = append(texts, recovery.Text), ended && recovery.Ended
+		texts, left = append(texts, recovery.Text), left || !recovery.Ended
 	}
 	if texts == nil && err == nil {
 		texts = []string{"Nothing to recover: no task was left half made."}
 	}
-	return ended, errors.Join(r.Terminal.Show(recoveries, strings.Join(texts, "\n")), err)
+	return FailIf(left, errors.Join(r.Show(named("recoveries", recoveries), strings.Join(texts, "\n")), err))
 }
 
 // Recovered puts back what a recent crash left half made, as every task does
 // first, and says so. A command that only reads goes on whatever comes of it.
 func (r *Runner) Recovered() {
-	recoveries, _ := r.Recover(context.Background(), false)
+	recoveries, _ := r.Engine.Recover(context.Background(), false)
 	for _, recovery := range recoveries {
-		r.Terminal.Note(recovery.Text)
+		r.Note(recovery.Text)
 	}
 }

@@ -39,8 +39,8 @@ type Terminal struct {
 	asking bool  // a question is showing, which progress must not overwrite
 
 	keyboard func() *os.File
-	reading  sync.Once
-	lines    chan string // what the person types; closed at the end of input
+	turn     sync.Mutex  // held for the length of a question
+	line     chan string // the read that is under way, if any; guarded by turn
 }
 
 // A stream is an output, and what it can show.
@@ -86,18 +86,29 @@ func (t *Terminal) Show(data any, text string) error {
 	if err := encoder.Encode(data); err != nil {
 		return fmt.Errorf("writing JSON: %w", err)
 	}
-	if out.String() == "null\n" { // an empty list, which a script should be able to loop over
-		t.Print("[]")
-		return nil
-	}
 	t.Print(out.String())
 	return nil
 }
 
+// named returns a list as a result: an object, which can gain keys later, with a list that is never null.
+func named[T any](key string, list []T) any { return map[string][]T{key: append([]T{}, list...)} }
+
+// ErrShown is the failure of a command whose output already says what went wrong.
+var ErrShown = errors.New("failed")
+
+// FailIf makes a result that has been printed the command's failure. err is that of printing it.
+func FailIf(failed bool, err error) error {
+	if failed && err == nil {
+		return ErrShown
+	}
+	return err
+}
+
 // Write makes the Terminal an io.Writer for code that prints whole lines as it goes.
+// It leaves a failure for Err to report.
 func (t *Terminal) Write(lines []byte) (int, error) {
 	t.Print(string(lines))
-	return len(lines), t.Err()
+	return len(lines), nil
 }
 
 // Err returns the first failure to write a result, such as a full disk.
