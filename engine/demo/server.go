@@ -13,6 +13,7 @@ package demo
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -48,6 +49,10 @@ type tool struct {
 	// run reads or changes state in place, and returns the answer. It has the
 	// state to itself, and must change nothing when it returns an error.
 	run func(state, args *value.Object) (any, error)
+}
+
+func (t tool) declared() *mcp.Tool {
+	return &mcp.Tool{Name: t.name, Description: t.description, InputSchema: value.MustParse(t.input)}
 }
 
 // Options say how a built-in connector behaves. Each has a flag of the same name.
@@ -135,8 +140,7 @@ func New(name string, opts Options) (*Server, error) {
 func (s *Server) MCP() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: s.name, Version: "1"}, &mcp.ServerOptions{Instructions: s.instructions})
 	for _, t := range s.tools {
-		declared := &mcp.Tool{Name: t.name, Description: t.description, InputSchema: value.MustParse(t.input)}
-		server.AddTool(declared, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		server.AddTool(t.declared(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			args, err := value.ParseObject(req.Params.Arguments)
 			if err != nil {
 				args = &value.Object{} // arguments may be left out
@@ -152,12 +156,14 @@ func (s *Server) MCP() *mcp.Server {
 }
 
 // Tools returns the "tools" array of the connector's tools/list, as JSON.
+// With Call, it lets a test use the connector without a transport.
 func (s *Server) Tools() []byte {
-	var list []any
+	var list []*mcp.Tool
 	for _, t := range s.tools {
-		list = append(list, value.Of("name", t.name, "description", t.description, "inputSchema", value.MustParse(t.input)))
+		list = append(list, t.declared())
 	}
-	return value.Marshal(list)
+	data, _ := json.Marshal(list) // it holds only strings and values
+	return data
 }
 
 // Call makes one call without a transport, and returns the text of its answer.

@@ -41,11 +41,12 @@ func Tour(ctx context.Context, out io.Writer) error {
 }
 
 type tour struct {
-	ctx    context.Context
-	out    io.Writer
-	home   string
-	binary string
-	app    *mcp.ClientSession
+	ctx       context.Context
+	out       io.Writer
+	home      string
+	binary    string
+	installed bool // binary is the mcpdelta on the PATH
+	app       *mcp.ClientSession
 }
 
 var taskID = regexp.MustCompile(`d_[0-9a-f]+`)
@@ -113,7 +114,7 @@ func (t *tour) nextSteps(id string) string {
 	if runtime.GOOS == "windows" {
 		steps = []string{"$env:MCPDELTA_HOME = '" + t.home + "'", "Set-Alias mcpdelta '" + t.binary + "'"}
 	}
-	if found, err := exec.LookPath("mcpdelta"); err == nil && found == t.binary {
+	if t.installed {
 		steps = steps[:1]
 	}
 	return strings.Join(append(steps,
@@ -126,7 +127,7 @@ func (t *tour) nextSteps(id string) string {
 }
 
 func shellWord(text string) string {
-	if strings.ContainsAny(text, " '\"$&();") {
+	if strings.ContainsAny(text, " '\"$&();<>|*?#`") {
 		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 	}
 	return text
@@ -145,8 +146,8 @@ func (t *tour) setUp() (err error) {
 	if t.binary, err = os.Executable(); err != nil {
 		return err
 	}
-	// `go run` may delete its binary, which the home needs as its connector.
-	if strings.Contains(t.binary, "go-build") {
+	// The home needs the binary as its connector, and one that is not installed may not last.
+	if t.installed = onPath(t.binary); !t.installed {
 		built := t.binary
 		t.binary = filepath.Join(t.home, filepath.Base(built))
 		if err := linkOrCopy(built, t.binary); err != nil {
@@ -157,6 +158,13 @@ func (t *tour) setUp() (err error) {
 	args := []string{"demo-server", "tickets", "--dir", filepath.Join(t.home, "tickets"), "--with", "comments"}
 	config := value.Of("mcpServers", value.Of("tickets", value.Of("command", t.binary, "args", args, "mode", "auto")))
 	return os.WriteFile(filepath.Join(t.home, "config.json"), value.Pretty(config), 0o600)
+}
+
+func onPath(binary string) bool {
+	found, _ := exec.LookPath("mcpdelta") // with none, the next step fails
+	installed, err := os.Stat(found)
+	this, _ := os.Stat(binary)
+	return err == nil && os.SameFile(installed, this)
 }
 
 func linkOrCopy(from, to string) error {
