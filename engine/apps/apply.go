@@ -17,6 +17,7 @@ type switching struct {
 	targets targets
 	granted map[*section][]grant
 	changes []*change
+	notes   []string
 }
 
 // A change is the edit of one section, before it is made.

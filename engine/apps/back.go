@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
@@ -57,6 +58,9 @@ func (p *Plan) describeBack(files []*restoring, w withdrawal) {
 	for _, r := range files {
 		p.Sections = append(p.Sections, r.report)
 	}
+	if w.removed != nil {
+		p.Notes = append(p.Notes, "These connectors leave config.json, so their past tasks cannot be undone without them: "+strings.Join(w.removed, ", "))
+	}
 	for _, name := range w.edited {
 		p.Notes = append(p.Notes, "The connector "+name+" was edited after the switch, so it also stays in config.json. The app gets its old entry.")
 	}
@@ -68,9 +72,14 @@ func (m *Machine) restorings(rec *record, apps []*app) (files []*restoring) {
 		if !slices.ContainsFunc(st.Viewers, func(viewer string) bool { return slices.Contains(apps, appOf(viewer)) }) {
 			continue
 		}
+		_, err := os.Stat(filepath.Dir(st.File))
+		gone := errors.Is(err, fs.ErrNotExist)
+		if gone && st.Gone {
+			continue
+		}
 		i := slices.IndexFunc(files, func(r *restoring) bool { return config.RealPath(r.path) == config.RealPath(st.File) })
 		if i < 0 {
-			report := &Section{App: appOf(st.Viewers[0]).name, File: st.File, Servers: []*Outcome{}}
+			report := &Section{App: appOf(st.Viewers[0]).name, File: st.File, Servers: []*Outcome{}, Gone: gone}
 			i, files = len(files), append(files, &restoring{Machine: m, path: st.File, report: report})
 		}
 		files[i].steps = slices.Insert(files[i].steps, 0, st)
@@ -120,7 +129,7 @@ func (r *restoring) undo(st *step) error {
 	} else {
 		r.new = f.bytes()
 	}
-	r.report.Exact = bytes.Equal(r.new, data)
+	r.report.Exact = bytes.Equal(r.new, data) && !r.report.Gone
 	return nil
 }
 
@@ -158,7 +167,9 @@ func (r *restoring) undoEdit(f, backup *file, e edit) (*file, error) {
 // record reports an entry, once even if a switch that was cut short listed it too.
 func (r *restoring) record(name string, returns bool, backup *file) {
 	o := &Outcome{Name: name, Action: Returns}
-	if !returns {
+	if r.report.Gone {
+		o.Action, o.Reason = Stays, "it is kept in "+r.short(backup.path)
+	} else if !returns {
 		o.Action, o.Reason = Stays, "the app has a newer entry of that name; the old one is in "+r.short(backup.path)
 	}
 	if !slices.ContainsFunc(r.report.Servers, func(told *Outcome) bool { return told.Name == name && told.Reason == o.Reason }) {
@@ -180,13 +191,7 @@ func tidiest(f *file, text []byte, e edit) *file {
 }
 
 func (r *restoring) write() error {
-	if r.report.Problem != "" {
-		return nil
-	}
-	if _, err := os.Stat(filepath.Dir(r.path)); errors.Is(err, fs.ErrNotExist) {
-		for _, o := range r.report.Servers {
-			o.Action, o.Reason = Stays, "the file's folder is gone; the entry is in "+r.short(backupsIn(r.Home))
-		}
+	if r.report.Problem != "" || r.report.Gone {
 		return nil
 	}
 	if r.old != nil && !bytes.Equal(r.old, r.new) {

@@ -96,6 +96,27 @@ func TestBackAfterTheAppLostItsSettings(t *testing.T) {
 	}
 }
 
+func TestBackWaitsForAFolderThatIsMissing(t *testing.T) {
+	d := newDesk(t)
+	const project, original = "work/.cursor/mcp.json", `{"mcpServers": {"b": {BLUE}}}`
+	d.write(cursorFile, commented)
+	d.write(project, original)
+	d.forth()
+	testkit.Must(t, os.Rename(d.Dir, d.path("unplugged")))
+
+	p := d.plan(Options{Back: true})
+	testkit.Contains(t, p.String()+p.Question(), "b stays: it is kept in", "Its folder is missing", "leave config.json", "Change 1 file(s)?")
+	testkit.Must(t, p.Apply())
+	d.wantFile(cursorFile, commented)
+	d.wantConnectors()
+	testkit.Contains(t, d.back(), "Nothing to put back")
+
+	testkit.Must(t, os.Rename(d.path("unplugged"), d.Dir))
+	testkit.Contains(t, d.back(), "b returns")
+	d.wantFile(project, original)
+	testkit.Contains(t, d.back(), "Nothing to put back")
+}
+
 func TestBackLeavesABrokenFileAndItsConnectors(t *testing.T) {
 	d := newDesk(t)
 	d.write(cursorFile, commented)

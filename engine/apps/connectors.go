@@ -84,7 +84,8 @@ func (ts targets) openToAll(e *entry) (name string, open bool) {
 	if t == nil || t.Apps != nil || t.Disabled {
 		return "", false
 	}
-	hidden := slices.ContainsFunc(e.limits.DisabledTools, t.Offers)
+	hidden := e.Disabled || slices.ContainsFunc(e.limits.DisabledTools, t.Offers) ||
+		slices.ContainsFunc(e.limits.ExceptProjects, func(project string) bool { return !slices.Contains(t.ExceptProjects, project) })
 	return t.Name, hidden || e.limits.EnabledTools != nil && t.EnabledTools == nil
 }
 

@@ -24,8 +24,12 @@ func (m *Machine) checkApps(cfg *config.Config) (findings []Finding) {
 		}
 		for _, f := range m.checkSection(s, ts, rec) {
 			f.Subject = "app " + s.app.name
+			where := m.short(s.path)
+			if s.project != "" && !s.inProjectFile() {
+				where += ", for " + m.short(s.project)
+			}
 			if !strings.Contains(f.What, s.path) {
-				f.What += " (" + m.short(s.path) + ")"
+				f.What += " (" + where + ")"
 			}
 			findings = append(findings, f)
 		}
@@ -97,5 +101,8 @@ func (m *Machine) checkOwnEntry(s *section, ts targets, again string) []Finding 
 		return one(Warning, "it starts "+own.Command+", not this mcpdelta", again)
 	}
 	seen := slices.DeleteFunc(ts.servers(), func(c config.Server) bool { return c.Disabled || !s.sees(c) })
+	if len(seen) == 0 && s.project != "" {
+		return one(Warning, "its "+s.own+" entry gives it no connector", "remove the entry; if the project has moved, its file as it was is in "+m.short(backupsIn(m.Home)))
+	}
 	return one(OK, fmt.Sprintf("sees %d connector(s) in %s", len(seen), cmp.Or(m.short(s.project), "every folder")), "")
 }

@@ -33,6 +33,12 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 		"broken app file": {func(d *desk) { d.write(".codex/config.toml", "\n[oops") }, 1, []string{"✗ app codex", "line 2"}},
 		"server twice":    {func(d *desk) { d.change(cursorFile, `"mcpdelta"`, `"again": {RED}, "mcpdelta"`) }, 0, []string{"again both directly and through"}},
 		"not switched":    {func(d *desk) { d.write(".lmstudio/mcp.json", `{"mcpServers": {"b": {BLUE}}}`) }, 0, []string{"! app lmstudio", "→ mcpdelta switch lmstudio"}},
+		"project moved": {func(d *desk) {
+			d.write("work/.roo/mcp.json", `{"mcpServers": {"b": {BLUE}}}`)
+			d.forth()
+			testkit.Must(d.t, os.Rename(d.Dir, d.path("moved")))
+			d.Dir = d.path("moved")
+		}, 1, []string{"✗ connector b", "! app roo: its mcpdelta entry gives it no connector"}},
 		"history cut short": {func(d *desk) {
 			d.forth()
 			d.back()

@@ -25,6 +25,7 @@ func (w *switching) withEntrance(a *app, sections []*section) []*section {
 	}
 	if found == nil {
 		if found = w.newSection(a); found == nil {
+			w.notes = append(w.notes, "No folder of "+a.title+" was found. If it is installed, start it once, and run this again.")
 			return sections
 		}
 		sections = append(sections, found)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpdelta/engine/config"
 	"mcpdelta/engine/journal"
 )
 
@@ -17,9 +16,10 @@ type Plan struct {
 	Sections []*Section `json:"files"`
 	Notes    []string   `json:"notes,omitempty"`
 
-	machine  *Machine
-	foreseen map[string]bool // the problems that were known before Apply
-	apply    func(*record) error
+	machine       *Machine
+	hasConnectors bool            // config.json has some already
+	foreseen      map[string]bool // the problems that were known before Apply
+	apply         func(*record) error
 }
 
 // A Section is what happens to one list of servers in an app's file.
@@ -31,6 +31,9 @@ type Section struct {
 	Servers []*Outcome `json:"servers"`
 	Entry   string     `json:"entry,omitempty"` // the name and command of the own entry, if it is written
 	Exact   bool       `json:"exact,omitempty"` // going back: byte for byte
+	Gone    bool       `json:"gone,omitempty"`  // going back: its folder is missing, so it is not written
+
+	inProjectFile bool
 }
 
 // An Outcome is what happens to one server.
@@ -127,9 +130,13 @@ func (p *Plan) summary(spell func(app string) string) string {
 	var apps []string
 	count := 0
 	for _, s := range p.changed() {
-		apps, count = union(apps, []string{spell(s.App)}), count+len(s.travelling())
+		if !s.Gone {
+			apps, count = union(apps, []string{spell(s.App)}), count+len(s.travelling())
+		}
 	}
 	switch list := strings.Join(apps, ", "); {
+	case apps == nil:
+		return "no file put back, as its folder is missing"
 	case p.Back && count == 0:
 		return "the mcpdelta entry taken back in " + list
 	case p.Back:
@@ -143,6 +150,7 @@ func (p *Plan) summary(spell func(app string) string) string {
 
 // String shows the plan, file by file.
 func (p *Plan) String() string {
+	const noServer = "Nothing to switch: no MCP server was found in an AI app's files.\n"
 	var paragraphs []string
 	for _, s := range p.Sections {
 		paragraphs = append(paragraphs, p.describe(s))
@@ -155,18 +163,19 @@ func (p *Plan) String() string {
 	case p.Back && len(p.Sections) == 0:
 		paragraphs = append(paragraphs, "Nothing to put back: no such app is switched.")
 	case p.Err() != nil:
-	case len(p.Sections) == 0:
-		paragraphs = append(paragraphs, "Nothing to switch: no MCP server was found in an AI app's files.\n"+
-			"Add one with mcpdelta add NAME -- COMMAND, then give it to an app that is installed with mcpdelta switch APP.")
-	default:
+	case len(p.Sections) > 0 || p.Notes != nil:
 		paragraphs = append(paragraphs, "Nothing to switch.")
+	case p.hasConnectors:
+		paragraphs = append(paragraphs, noServer+"To give an app the connectors that you have, name it: mcpdelta switch APP")
+	default:
+		paragraphs = append(paragraphs, noServer+"Add one with mcpdelta add NAME -- COMMAND, then give it to an app with mcpdelta switch APP.")
 	}
 	return strings.Join(paragraphs, "\n\n") + "\n"
 }
 
 func (p *Plan) describe(s *Section) string {
 	lines := []string{Title(s.App) + " · " + p.machine.short(s.File)}
-	if s.Project != "" && !config.Within(s.Project, s.File) {
+	if s.Project != "" && !s.inProjectFile {
 		lines[0] += " · for " + p.machine.short(s.Project)
 	}
 	if s.Problem != "" {
@@ -181,6 +190,8 @@ func (p *Plan) describe(s *Section) string {
 	switch {
 	case s.Entry != "":
 		lines = append(lines, "  + "+s.Entry)
+	case s.Gone:
+		lines = append(lines, "  Its folder is missing. If the folder returns, run this again to put the file back.")
 	case p.Back && s.Exact:
 		lines = append(lines, "  The file goes back byte for byte.")
 	case p.Back:
@@ -209,13 +220,17 @@ func (o *Outcome) String() string {
 }
 
 // Question returns what to ask before Apply.
-func (p *Plan) Question() string { return fmt.Sprintf("Change %d file(s)?", len(p.files())) }
-
-func (p *Plan) files() (paths []string) {
+func (p *Plan) Question() string {
+	var paths []string
 	for _, s := range p.changed() {
-		paths = union(paths, []string{s.File})
+		if !s.Gone {
+			paths = union(paths, []string{s.File})
+		}
 	}
-	return paths
+	if paths == nil {
+		return "Go on?"
+	}
+	return fmt.Sprintf("Change %d file(s)?", len(paths))
 }
 
 // Result says what Apply did, and what to do next.
@@ -231,7 +246,9 @@ func (p *Plan) Result() string {
 	}
 	lines = append(lines, "Done: "+p.summary(Title)+". Now restart the app(s).")
 	if !p.Back {
-		lines = append(lines, "Backups are in "+p.machine.short(backupsIn(p.machine.Home))+". To put everything back: mcpdelta switch --back")
+		lines = append(lines,
+			"A new connector asks you before it deletes, sends, pays or runs something. To change that: mcpdelta mode NAME MODE",
+			"Backups are in "+p.machine.short(backupsIn(p.machine.Home))+". To put everything back: mcpdelta switch --back")
 	}
 	return strings.Join(lines, "\n")
 }

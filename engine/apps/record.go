@@ -33,8 +33,11 @@ type step struct {
 	Backup  string   `json:"backup"`            // the file as it was, by its name in the backups folder
 	Result  string   `json:"result"`            // a digest of the file as it was left
 	Created bool     `json:"created,omitempty"` // there was no file before
-	Edits   []edit   `json:"edits"`
-	Grants  []grant  `json:"grants,omitempty"`
+	// Gone marks a step that was taken back while the file's folder was missing.
+	// Its grants are withdrawn, and the file still goes back if the folder does.
+	Gone   bool    `json:"gone,omitempty"`
+	Edits  []edit  `json:"edits"`
+	Grants []grant `json:"grants,omitempty"`
 }
 
 // An edit is what changed in one section.

@@ -88,7 +88,7 @@ func (m *Machine) screen(s *section, ts targets, shared bool) {
 			e.stay(why)
 		} else if e.Action == Moves {
 			if name, open := ts.openToAll(e); open {
-				e.stay("it is already the connector " + name + ", which offers tools that this entry denies → deny them in config.json too")
+				e.stay("it is already the connector " + name + ", which gives every app what this entry turns off → limit it in config.json too")
 			}
 		}
 	}
@@ -199,7 +199,7 @@ func (w *switching) assign(entries []*entry) {
 }
 
 func (w *switching) plan(sections []*section) *Plan {
-	p := &Plan{Sections: []*Section{}, machine: w.Machine, apply: w.apply}
+	p := &Plan{Sections: []*Section{}, Notes: w.notes, machine: w.Machine, hasConnectors: len(w.targets) > 0, apply: w.apply}
 	for _, s := range sections {
 		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 && !s.entrance {
 			continue
@@ -222,7 +222,7 @@ func (w *switching) plan(sections []*section) *Plan {
 
 // changeOf works out the edit of one section.
 func (w *switching) changeOf(s *section) *change {
-	c := &change{section: s, report: &Section{App: s.app.name, File: s.path, Project: s.project, Servers: []*Outcome{}}}
+	c := &change{section: s, report: &Section{App: s.app.name, File: s.path, Project: s.project, Servers: []*Outcome{}, inProjectFile: s.inProjectFile()}}
 	if s.problem != nil {
 		c.report.Problem = s.problem.Error()
 		return c

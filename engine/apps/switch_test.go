@@ -105,7 +105,8 @@ func TestAConnectorOfTheUsersIsReusedAndKept(t *testing.T) {
 	d.write(".mcpdelta/config.json", own)
 	d.write(cursorFile, `{"mcpServers": {"tickets": {RED}}}`)
 	d.write(".gemini/settings.json", `{"mcpServers": {"tickets": {RED, "excludeTools": ["delete_ticket"]}}}`)
-	testkit.Contains(t, d.forth(), "tickets moves as desk", "tickets stays: it is already the connector desk")
+	d.write(".lmstudio/mcp.json", `{"mcpServers": {"off": {RED, "disabled": true}}}`)
+	testkit.Contains(t, d.forth(), "tickets moves as desk", "tickets stays: it is already the connector desk", "off stays: it is already the connector desk")
 	d.back()
 	d.wantFile(".mcpdelta/config.json", own)
 }
@@ -328,9 +329,9 @@ func TestANamedAppWithNoServerGetsTheConnectors(t *testing.T) {
 	named := []string{"zed", "cursor", "codex", "vscode", "lmstudio"}
 	testkit.Contains(t, d.forth(named...), "Nothing to switch")
 	d.write(".mcpdelta/config.json", `{"mcpServers": {"desk": {RED}}}`)
-	testkit.Contains(t, d.forth(), "Nothing to switch")
+	testkit.Contains(t, d.forth(), "Nothing to switch", "name it: mcpdelta switch APP")
 
-	d.forth(named...)
+	testkit.Contains(t, d.forth(named...), "No folder of LM Studio was found")
 	created := map[string]string{cursorFile: "mcpServers", ".codex/config.toml": "mcp_servers", ".config/Code/User/mcp.json": "servers"}
 	for name, key := range created {
 		if got := d.at(name, key, product, "command"); got != d.Binary {

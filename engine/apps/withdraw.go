@@ -60,7 +60,7 @@ func (m *Machine) withdraw(rec *record, files []*restoring) (w withdrawal, err e
 	for _, name := range slices.Concat(w.removed, w.edited) {
 		delete(rec.Made, name)
 	}
-	rec.Steps = slices.DeleteFunc(rec.Steps, func(st *step) bool { return slices.Contains(w.steps, st) })
+	rec.forget(files, w.steps)
 	err = rec.save(m.Home)
 	for _, name := range w.removed {
 		if err == nil {
@@ -68,6 +68,18 @@ func (m *Machine) withdraw(rec *record, files []*restoring) (w withdrawal, err e
 		}
 	}
 	return w, err
+}
+
+// forget drops the steps that are taken back, but for those whose file may yet return.
+func (rec *record) forget(files []*restoring, steps []*step) {
+	for _, r := range files {
+		for _, st := range r.steps {
+			if slices.Contains(steps, st) {
+				st.Gone, st.Grants = r.report.Gone, nil
+			}
+		}
+	}
+	rec.Steps = slices.DeleteFunc(rec.Steps, func(st *step) bool { return slices.Contains(steps, st) && !st.Gone })
 }
 
 func (m *Machine) narrow(editor *config.Editor, w withdrawal) error {
