@@ -116,7 +116,10 @@ func within(part, whole *value.Object, names []string, equal func(a, b any) bool
 	return true
 }
 
-// without returns the items of list that others has no counterpart for, counting repeats.
+// Without returns the items of list that others lacks, counting repeats.
+func Without(list, others []any) []any { return without(list, others, value.Equal) }
+
+// without is Without for any test of whether two items are the same.
 func without(list, others []any, equal func(a, b any) bool) []any {
 	others = slices.Clone(others)
 	var rest []any

@@ -112,16 +112,16 @@ func mergeMembers(base, edited, current *value.Object) (any, bool) {
 }
 
 func mergeList(base, edited, current []any) (any, bool) {
-	removed, added := without(base, edited, value.Equal), without(edited, base, value.Equal)
-	theirsRemoved, theirsAdded := without(base, current, value.Equal), without(current, base, value.Equal)
-	added = without(added, theirsAdded, value.Equal)
-	ours := without(removed, theirsRemoved, value.Equal)
-	reordered := !slices.EqualFunc(without(base, removed, value.Equal), without(edited, without(edited, base, value.Equal), value.Equal), value.Equal)
+	removed, added := Without(base, edited), Without(edited, base)
+	theirsRemoved, theirsAdded := Without(base, current), Without(current, base)
+	added = Without(added, theirsAdded)
+	ours := Without(removed, theirsRemoved)
+	reordered := !slices.EqualFunc(Without(base, removed), Without(edited, Without(edited, base)), value.Equal)
 	bothReplaced := len(ours) < len(removed) && len(added) > 0 && len(theirsAdded) > 0
 	if reordered || bothReplaced {
 		return nil, false
 	}
-	return append(append([]any{}, without(current, ours, value.Equal)...), added...), true
+	return append(append([]any{}, Without(current, ours)...), added...), true
 }
 
 // A placed line is a line of the merged list, with its index in current, or -1.

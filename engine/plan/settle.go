@@ -217,10 +217,10 @@ func holdsAll(sent, got any) bool {
 
 // ownItems returns before with those additions and removals of expected that result shows.
 func ownItems(before, expected, result []any) []any {
-	removed := without(without(before, expected, value.Equal), without(result, expected, value.Equal), value.Equal)
-	appeared := without(result, before, value.Equal)
-	foreign := without(appeared, without(expected, before, value.Equal), alike)
-	return append(append([]any{}, without(before, removed, value.Equal)...), without(appeared, foreign, value.Equal)...)
+	removed := Without(Without(before, expected), Without(result, expected))
+	appeared := Without(result, before)
+	foreign := without(appeared, Without(expected, before), alike)
+	return append(append([]any{}, Without(before, removed)...), Without(appeared, foreign)...)
 }
 
 func (s *settling) lines(where string, c *catalog.Collection, before, expected, result []any) []any {

@@ -3,16 +3,11 @@ package report
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcpdelta/engine/apply"
-	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
-
-// fullDiffs is how many objects an answer shows line by line; past it, it groups them by what changed.
-const fullDiffs = 3
 
 // Applied words a task that made all its calls.
 func (w Writer) Applied(id string, out *apply.Outcome) string {
@@ -116,53 +111,4 @@ func (w Writer) sentCall(out *apply.Outcome, i int) string {
 // clip cuts a text short. It masks first, or half a secret would be left.
 func (w Writer) clip(text string, limit int) string {
 	return value.Clip(w.Secrets.MaskText(text), limit)
-}
-
-// changes shows what happened to the objects.
-func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
-	var kinds []string
-	names := map[string][]string{}
-	for _, record := range records {
-		if record.Unconfirmed && record.Unread == "" {
-			record.Made = record.After // what is shown as done is what was read
-		}
-		if len(records) <= fullDiffs {
-			if diff := w.diff(p, record.Ref, record.Before, record.Made); len(diff) > 0 {
-				t.add("%s:", w.name(p, record.Ref))
-				t.list("", diff, 20)
-			}
-			continue
-		}
-		kind := record.Collection + "(s) " + w.gist(w.Catalogs.Of(record.Ref), record.Before, record.Made)
-		if names[kind] == nil {
-			kinds = append(kinds, kind)
-		}
-		names[kind] = append(names[kind], w.name(p, record.Ref))
-	}
-	for i, kind := range kinds {
-		kinds[i] = fmt.Sprintf("%d %s: %s", len(names[kind]), kind, few(names[kind]))
-	}
-	t.list("", kinds, 12)
-}
-
-// gist says what changed in an object, in words that many objects can share.
-func (w Writer) gist(c *catalog.Collection, before, after *value.Object) string {
-	switch {
-	case before == nil:
-		return "created"
-	case after == nil:
-		return "deleted"
-	}
-	parts := plan.Differences(c, before, after)
-	for i, name := range parts {
-		if f := c.FieldNamed(name); f != nil && (f.Schema.Enum() != nil || f.Schema.Is("boolean")) {
-			parts[i] += "=" + value.Text(after.Get(name))
-		} else if after.Get(name) == nil {
-			parts[i] += " cleared"
-		}
-	}
-	if len(parts) == 0 {
-		return "not changed"
-	}
-	return "changed (" + strings.Join(parts, ", ") + ")"
 }

@@ -1,0 +1,133 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/apply"
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// fullDiffs is how many objects an answer shows line by line; past it, it groups them by what changed.
+const fullDiffs = 3
+
+// briefValue is the size up to which a group shows what a field became.
+const briefValue = 60
+
+// A group is the objects of one collection to which the same thing happened.
+type group struct {
+	collection, verb string
+	fields           []string
+	details          []string // for each field, what it became, where the objects agree on that
+	names            []string
+}
+
+// changes shows what happened to the objects.
+func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
+	var groups []*group
+	byKind := map[string]*group{}
+	for _, record := range records {
+		if record.Unconfirmed && record.Unread == "" {
+			record.Made = record.After // what is shown as done is what was read
+		}
+		if len(records) <= fullDiffs {
+			if diff := w.diff(p, record.Ref, record.Before, record.Made); len(diff) > 0 {
+				t.add("%s:", w.name(p, record.Ref))
+				t.list("", diff, 20)
+			}
+			continue
+		}
+		one := w.gist(p, record)
+		kind := fmt.Sprint(one.collection, one.verb, one.fields)
+		if byKind[kind] == nil {
+			byKind[kind], groups = one, append(groups, one)
+		}
+		byKind[kind].add(one, w.name(p, record.Ref))
+	}
+	lines := make([]string, len(groups))
+	for i, g := range groups {
+		lines[i] = g.String()
+	}
+	t.list("", lines, 12)
+}
+
+func (g *group) add(one *group, name string) {
+	g.names = append(g.names, name)
+	for i, detail := range one.details {
+		if g.details[i] != detail {
+			g.details[i] = ""
+		}
+	}
+}
+
+func (g *group) String() string {
+	what := g.verb
+	if len(g.fields) > 0 {
+		parts := slices.Clone(g.fields)
+		for i := range parts {
+			parts[i] += g.details[i]
+		}
+		what += " (" + strings.Join(parts, ", ") + ")"
+	}
+	if len(g.names) == 1 {
+		if name := g.names[0]; name == "new "+g.collection || strings.HasPrefix(name, g.collection+" ") {
+			return name + " " + what
+		}
+		return g.collection + " " + g.names[0] + " " + what
+	}
+	return fmt.Sprintf("%d %s(s) %s: %s", len(g.names), g.collection, what, few(g.names))
+}
+
+// gist says what happened to one object. A value from a fixed set is part of the field's name, so that it parts the groups.
+func (w Writer) gist(p *plan.Plan, record apply.Record) *group {
+	g := &group{collection: record.Collection, verb: "changed"}
+	c := w.Catalogs.Of(record.Ref)
+	switch {
+	case record.Before == nil:
+		g.verb = "created"
+	case record.Made == nil:
+		g.verb = "deleted"
+	case !plan.Differ(c, record.Before, record.Made):
+		g.verb = "not changed"
+	default:
+		g.fields = plan.Differences(c, record.Before, record.Made)
+		g.details = make([]string, len(g.fields))
+		for i, name := range g.fields {
+			only := func(o *value.Object) any { return w.shown(p, value.Of(name, o.Get(name))).Get(name) }
+			switch f, now := c.FieldNamed(name), only(record.Made); {
+			case f != nil && (f.Schema.Enum() != nil || f.Schema.Is("boolean")):
+				g.fields[i] += "=" + value.Text(now)
+			case now == nil:
+				g.fields[i] += " cleared"
+			default:
+				g.details[i] = became(c.LinesIn(name), only(record.Before), now)
+			}
+		}
+	}
+	return g
+}
+
+// became says in a few words what a field became, or is "". lines is set if the field holds lines.
+func became(lines *catalog.Collection, was, now any) string {
+	text := "=" + value.Literal(now)
+	if list, ok := now.([]any); ok {
+		old, _ := was.([]any)
+		if lines != nil && lines.Item == nil {
+			return strings.TrimSuffix(fmt.Sprintf(" %+d", len(list)-len(old)), " +0")
+		}
+		text = ""
+		for _, item := range plan.Without(old, list) {
+			text += " -" + value.Literal(item)
+		}
+		for _, item := range plan.Without(list, old) {
+			text += " +" + value.Literal(item)
+		}
+	}
+	if len(text) > briefValue {
+		return ""
+	}
+	return text
+}

@@ -1,0 +1,43 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/apply"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+func TestManyChangesAreGroupedWithTheValuesTheyShare(t *testing.T) {
+	tools := testkit.Catalog(t, "get_note(id)", "create_note(title)", "delete_note(id)", "add_comment(note_id, body)",
+		"update_note(id, title?, state?: open|done, tags?: string[], password?)")
+	const before = `{"title":"a","state":"open","tags":["x"],"password":"old-secret","comments":[]}`
+	for _, c := range []struct{ change, want string }{
+		{`{"title":"b"}`, `4 note(s) changed (title="b"): 1, 2, 3, 4`},
+		{`{"title":"b$"}`, `4 note(s) changed (title): 1, 2, 3, 4`},
+		{`{"title":null}`, `4 note(s) changed (title cleared): 1, 2, 3, 4`},
+		{`{"title":"` + strings.Repeat("b", briefValue) + `"}`, `4 note(s) changed (title): 1, 2, 3, 4`},
+		{`{"state":"done","tags":["y"]}`, `4 note(s) changed (state=done, tags -"x" +"y"): 1, 2, 3, 4`},
+		{`{"comments":[{"body":"$"}]}`, `4 note(s) changed (comments +1): 1, 2, 3, 4`},
+		{`{"password":"new-secret"}`, `4 note(s) changed (password="` + value.Hidden + `"): 1, 2, 3, 4`},
+	} {
+		var records []apply.Record
+		for i := range 4 {
+			id := fmt.Sprint(i + 1)
+			r := apply.Record{Ref: plan.Ref{Connector: "c", Collection: "note", ID: value.Of("id", id)}, Before: value.MustParse(before).(*value.Object)}
+			r.Made = r.Before.Copy()
+			for name, v := range value.MustParse(strings.ReplaceAll(c.change, "$", id)).(*value.Object).All() {
+				r.Made.Set(name, v)
+			}
+			records = append(records, r)
+		}
+		w := Writer{Catalogs: plan.Catalogs{"c": tools}, Secrets: value.NewSecrets()}
+		got := w.text()
+		if w.changes(got, &plan.Plan{Pending: value.NewPending()}, records); got.String() != c.want {
+			t.Errorf("%s:\n got %s\nwant %s", c.change, got, c.want)
+		}
+	}
+}
