@@ -41,7 +41,7 @@ func mainTools() []tool {
 		params: []param{codeParam, argsParam, {name: "refs", kind: "array", items: textItem}, {name: "find", kind: "string"}},
 	}, {
 		name: "delta_apply", run: (*call).deltaApply,
-		about: "By task id: apply or await (delta), cancel, undo. " +
+		about: "Give a task id as delta (apply its plan, or wait for it), cancel or undo. " +
 			"keep {name, about, params: {input: value used}, tasks?} saves the last tasks as a recipe.\n",
 		params: []param{
 			{name: "delta", kind: "string"}, {name: "cancel", kind: "string"}, {name: "undo", kind: "string"},
