@@ -22,6 +22,7 @@ const keptFor = 10 * time.Minute
 type errand struct {
 	task  *engine.Task
 	key   string        // the tool and arguments of that call
+	began time.Time     // when that call came
 	asked chan struct{} // a question is ready
 	steps chan step     // progress that no call has passed on yet
 
@@ -57,14 +58,18 @@ type errands struct {
 type starter func(ctx context.Context, req engine.Request) *engine.Task
 
 // run starts a task and waits for it. The repeat of a call that was answered
-// before its task had ended picks that task up, and starts nothing.
+// before its task had ended, or that an app has given up on without saying so,
+// picks that task up, and starts nothing.
 func (c *call) run(start starter) *mcp.CallToolResult {
 	s := c.server
-	if e := s.errands.find(func(e *errand) bool { return e.key == c.key() && e.waiters == 0 }); e != nil {
+	key := c.key()
+	if e := s.errands.find(func(e *errand) bool {
+		return e.key == key && (e.waiters == 0 || c.began.Sub(e.began) > s.opts.waits.retry)
+	}); e != nil {
 		c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
 		return c.await(e, false)
 	}
-	e := &errand{key: c.key(), asked: make(chan struct{}, 1), waiters: 1}
+	e := &errand{key: key, began: c.began, asked: make(chan struct{}, 1), waiters: 1}
 	ask := s.asker(e, c.req.Session)
 	caller := connector.Caller{Ask: relay(ask)}
 	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, ask, card) }}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -35,6 +36,22 @@ func TestALongTaskAnswersWithItsIDAndRunsOnce(t *testing.T) {
 	tickets.Release()
 	testkit.Contains(t, app.until("Applied", "delta_apply", "delta", id), "Returned: done")
 	tickets.WantWrites(closeCall)
+}
+
+func TestAnAppThatGivesUpSilentlyAndTriesAgainRunsItOnce(t *testing.T) {
+	h, tickets := ticketsHome(t)
+	app := connect(t, h, guest{Options: Options{waits: waits{task: time.Second, approval: time.Second, retry: time.Nanosecond, start: time.Minute}}})
+	const code = `await tickets.ticket.create({ title: "Once" })`
+	tickets.Inject(demo.Fault{Do: demo.Stall, On: "create_ticket"})
+	first := make(chan string, 1)
+	go func() { first <- app.call("delta", "code", code) }()
+	tickets.AwaitStall()
+	second := app.call("delta", "code", code)
+	id := testkit.TaskID(t, <-first)
+	testkit.Contains(t, second, "repeats the call that started "+id)
+	tickets.Release()
+	app.until("Applied", "delta_apply", "delta", id)
+	tickets.WantWrites(`create_ticket { title: "Once" }`)
 }
 
 func TestCancelPutsBack(t *testing.T) {

@@ -26,10 +26,10 @@ func TestMain(m *testing.M) {
 }
 
 // patient waits never run out, however loaded the machine.
-var patient = waits{task: time.Minute, approval: time.Minute, start: time.Minute}
+var patient = waits{task: time.Minute, approval: time.Minute, retry: time.Minute, start: time.Minute}
 
 // hasty waits run out at once.
-var hasty = waits{task: 20 * time.Millisecond, approval: 10 * time.Millisecond, start: time.Minute}
+var hasty = waits{task: 20 * time.Millisecond, approval: 10 * time.Millisecond, retry: time.Minute, start: time.Minute}
 
 // pipes starts a server in this process. Closing in ends it, and wait waits for that.
 func pipes(t *testing.T, h *testkit.Home, opts Options) (in io.WriteCloser, out io.ReadCloser, wait func()) {

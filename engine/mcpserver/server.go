@@ -47,10 +47,11 @@ type Options struct {
 type waits struct {
 	task     time.Duration // many apps give up after 60 s, some without saying so
 	approval time.Duration
+	retry    time.Duration // the same call after this is an app's second try, and not a parallel one
 	start    time.Duration // for a connector that was never seen; apps allow a server 5 s
 }
 
-var usualWaits = waits{task: 45 * time.Second, approval: 40 * time.Second, start: 4 * time.Second}
+var usualWaits = waits{task: 45 * time.Second, approval: 40 * time.Second, retry: 10 * time.Second, start: 4 * time.Second}
 
 // settle is how long a start is given before work that it does not need.
 const settle = 50 * time.Millisecond
