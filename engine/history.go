@@ -89,7 +89,11 @@ func (v *Verification) String() string {
 	if more := len(v.Faults) - maxFaultsShown; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more, which --json lists.", more))
 	}
-	return strings.Join(append(lines, "To get a sound history back, move this one away and clone a backup in its place."), "\n")
+	if len(v.Repairs) == 0 {
+		return strings.Join(append(lines, "To get a sound history back, move this one away and clone a backup in its place."), "\n")
+	}
+	lines = append(lines, "To mend it, run this before any new task, then verify again:")
+	return strings.Join(lines, "\n") + "\n  " + strings.Join(v.Repairs[:min(len(v.Repairs), maxFaultsShown)], "\n  ")
 }
 
 // A Shown is one task as it was recorded, with its secrets hidden.

@@ -35,12 +35,14 @@ type Verdict struct {
 	Tasks   int     `json:"tasks"`
 	Objects int     `json:"objects"`
 	Faults  []Fault `json:"faults"` // oldest first
+	// Repairs are git commands that put back a branch or a tag as this home wrote it.
+	Repairs []string `json:"repairs,omitempty"`
 }
 
 // Verify reads the whole history, and checks each link, snapshot, file and tag.
 // It writes nothing, and other processes may write meanwhile.
 func (j *Journal) Verify() (*Verdict, error) {
-	v := &verifier{Verdict: Verdict{Faults: []Fault{}}, onBranch: map[gitstore.Hash]bool{}, tagged: map[string]bool{}}
+	v := &verifier{Verdict: Verdict{Faults: []Fault{}}, dir: j.dir, onBranch: map[gitstore.Hash]bool{}, tagged: map[string]bool{}}
 	err := j.view(func(r *gitstore.Reader) error {
 		v.r = r
 		return v.run()
@@ -56,6 +58,7 @@ func (j *Journal) Verify() (*Verdict, error) {
 
 type verifier struct {
 	Verdict
+	dir      string
 	r        *gitstore.Reader
 	tags     map[string]gitstore.Hash
 	tagged   map[string]bool // the tags that links call for
@@ -71,6 +74,10 @@ func (v *verifier) fault(number int, l *link, kind, what string, args ...any) {
 		f.Line = &l.Line
 	}
 	v.Faults = append(v.Faults, f)
+}
+
+func (v *verifier) repair(args ...string) {
+	v.Repairs = append(v.Repairs, fmt.Sprintf("git -C %q %s", v.dir, strings.Join(args, " ")))
 }
 
 // run reads the anchor, the tags and the branch in the reverse of the order in
@@ -112,6 +119,12 @@ func (v *verifier) run() (err error) {
 		v.newest = 0
 	} else if newer.Type != start {
 		v.fault(1, nil, Removed, "the branch starts at entry %d", newer.Number)
+	}
+	// The branch can go back to the anchor if nothing was written on it since, and git has not pruned it.
+	if a != nil && !settled && v.newest <= a.Number {
+		if _, err := v.r.Commit(plumbing.NewHash(a.Commit)); err == nil {
+			v.repair("update-ref", gitstore.Branch, a.Commit)
+		}
 	}
 	if v.checkLost(); len(v.Faults) > 0 {
 		return nil
@@ -157,10 +170,16 @@ func (v *verifier) checkLink(l *link, settled bool) error {
 		return nil
 	}
 	v.tagged[tag] = true
-	if h, ok := v.tags[tag]; settled && !ok {
-		v.fault(l.Number, l, Damaged, "its tag is gone; git tag %s %s restores it", l.ID, l.Changes)
-	} else if settled && h.String() != l.Changes {
-		v.fault(l.Number, l, Edited, "its tag was moved; git tag -f %s %s restores it", l.ID, l.Changes)
+	switch h, ok := v.tags[tag]; {
+	case !settled || h.String() == l.Changes:
+		return nil
+	case ok:
+		v.fault(l.Number, l, Edited, "its tag was moved")
+	default:
+		v.fault(l.Number, l, Damaged, "its tag is gone")
+	}
+	if l.intact() && IsID(l.ID) && plumbing.IsHash(l.Changes) {
+		v.repair("tag", "-f", l.ID, l.Changes)
 	}
 	return nil
 }

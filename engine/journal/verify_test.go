@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -79,6 +80,10 @@ func TestVerifyNamesTheFirstFault(t *testing.T) {
 		*Journal
 		tasks []*Entry
 	}
+	beyondRepair := []string{
+		"a removed entry, in a clone", "cut short, in a clone", "cut short, pruned and written to",
+		"a flipped bit", "a flipped bit outside any object", "an emptied branch",
+	}
 	for name, c := range map[string]struct {
 		tamper func(*testing.T, history)
 		want   string
@@ -124,6 +129,16 @@ func TestVerifyNamesTheFirstFault(t *testing.T) {
 			if len(verdict.Faults) == 0 || fmt.Sprint(verdict.Faults[0].Number, " ", verdict.Faults[0].Kind) != c.want {
 				t.Errorf("want %s first: %+v", c.want, verdict.Faults)
 			}
+			if slices.Contains(beyondRepair, name) {
+				wantEqual(t, "repairs", len(verdict.Repairs), 0)
+				return
+			}
+			for _, repair := range verdict.Repairs {
+				git(t, j.dir, strings.Fields(strings.TrimPrefix(repair, fmt.Sprintf("git -C %q", j.dir)))...)
+			}
+			verdict, err = j.Verify()
+			must(t, err)
+			wantEqual(t, "once repaired", fmt.Sprint(verdict.Entries, verdict.Faults), "5 []")
 		})
 	}
 }
