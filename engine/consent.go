@@ -6,24 +6,23 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpdelta/engine/config"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/report"
 	"mcpdelta/engine/value"
 )
 
-// mode returns a connector's mode as the config has it now. A connector that
-// has left the config, or whose config can no longer be read, takes no change.
-func (s *session) mode(name string) config.Mode {
-	if s.pool.Refresh() != nil {
-		return config.ReadOnly
+// need returns a change on a connector, with the mode that the config has now.
+// A connector that has left the config, or whose config can no longer be read, takes none.
+func (s *session) need(name string) gate.Need {
+	if err := s.pool.Refresh(); err != nil {
+		return gate.Need{Connector: name, NoMode: err}
 	}
 	conn, err := s.pool.Get(name)
 	if err != nil {
-		return config.ReadOnly
+		return gate.Need{Connector: name, NoMode: err}
 	}
-	return conn.Settings().Mode
+	return gate.Need{Connector: name, Mode: conn.Settings().Mode, NoMode: conn.Settings().Problem}
 }
 
 func (s *session) actor() gate.Actor {
@@ -36,13 +35,14 @@ func (s *session) actor() gate.Actor {
 
 // decide weighs a plan against its connectors' modes.
 func (s *session) decide(p *plan.Plan) gate.Verdict {
-	modes := map[string]config.Mode{}
+	on := map[string]gate.Need{}
 	needs := make([]gate.Need, len(p.Calls))
 	for i, call := range p.Calls {
-		if _, known := modes[call.Connector]; !known {
-			modes[call.Connector] = s.mode(call.Connector)
+		if _, known := on[call.Connector]; !known {
+			on[call.Connector] = s.need(call.Connector)
 		}
-		needs[i] = gate.Need{Connector: call.Connector, Mode: modes[call.Connector], Final: call.Final, Why: "calls " + call.Tool}
+		needs[i] = on[call.Connector]
+		needs[i].Final, needs[i].Why = call.Final, "calls "+call.Tool
 		if len(call.Effects) == 0 {
 			continue
 		}

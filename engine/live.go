@@ -55,7 +55,9 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 		}
 	}
 	if name != "" {
-		needs = append(needs, gate.Need{Connector: name, Mode: s.mode(name), Final: true, Why: "runs a live program"})
+		need := s.need(name)
+		need.Final, need.Why = true, "runs a live program"
+		needs = append(needs, need)
 	} else {
 		needs = append(needs, gate.Need{Mode: config.Auto})
 	}

@@ -2,13 +2,13 @@ package gate
 
 // The store is a private folder:
 //
-//	lock        held while a card changes state
 //	ID.card     two lines of JSON: the head, then the whole card
 //	ID.attend   share-locked by each process that will act on the answer
 //
-// A card's file is replaced atomically, so reading needs no lock. The head is
-// the card without its bulk: polling reads nothing more, and a settled card
-// keeps nothing more, so that objects do not linger here.
+// A card changes state under the home's approvals lock. Its file is replaced
+// atomically, so reading needs no lock. The head is the card without its bulk:
+// polling reads nothing more, and a settled card keeps nothing more, so that
+// objects do not linger here.
 
 import (
 	"encoding/json"
@@ -45,11 +45,11 @@ func (s *Store) locked(f func() error) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return fmt.Errorf("keeping approvals: %w", err)
 	}
-	lock := flock.New(filepath.Join(s.dir, "lock"))
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("locking approvals: %w", err)
+	unlock, err := config.Lock(filepath.Dir(s.dir), "approvals")
+	if err != nil {
+		return err
 	}
-	defer func() { _ = lock.Unlock() }() // closing the file frees it in any case
+	defer unlock()
 	return f()
 }
 

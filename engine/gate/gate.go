@@ -23,6 +23,8 @@ import (
 type Need struct {
 	Connector string
 	Mode      config.Mode
+	// NoMode says why the connector's mode is not known, which refuses the change.
+	NoMode error
 	// Final marks a change that deletes, sends, pays or runs something, or a
 	// write that no collection explains.
 	Final bool
@@ -86,6 +88,8 @@ func decideOne(needs []Need, person bool) Verdict {
 	name, mode := needs[0].Connector, needs[0].Mode
 	final := finalChanges(needs)
 	switch {
+	case needs[0].NoMode != nil:
+		return Verdict{Refuse, fmt.Sprintf("the mode of %s cannot be read: %v", name, needs[0].NoMode)}
 	case mode == config.Auto:
 	case mode != config.Ask && mode != config.AskFinal:
 		return Verdict{Refuse, fmt.Sprintf("%s is read only (mode %s); its user can change that with: mcpdelta mode %s %s",
