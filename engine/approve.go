@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"mcpdelta/engine/gate"
@@ -81,9 +82,17 @@ func (e *Engine) askersOutcome(card *gate.Card) *Answer {
 		answer.Outcome, answer.Report = Failed, "Approved, but stopped: "
 	case journal.Partial:
 		answer.Outcome = Partial
+	default:
+		answer.Confirmed = len(entry.Objects) > 0 && len(Caveats(entry)) == 0
 	}
 	answer.Report += id + " · " + value.OneLine(entry.Summary)
+	if answer.Confirmed {
+		answer.Report += " · read back ✓"
+	}
 	for _, note := range entry.Notes {
+		if !strings.HasPrefix(note, "? ") && !strings.HasPrefix(note, "✗ ") {
+			note = "! " + note
+		}
 		answer.Report += "\n" + value.OneLine(note)
 	}
 	return answer

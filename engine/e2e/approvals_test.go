@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpdelta/engine/demo"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
@@ -96,6 +97,36 @@ func TestApproveCommand(t *testing.T) {
 	testkit.Contains(t, answer().Text, "declined")
 	b.fails("was refused", "approve", card.ID, "--yes")
 	b.fails("nothing with that id", "approve", "d_000000", "--yes")
+	b.tickets.WantWrites()
+}
+
+func TestApproveTicksOnlyWhatWasReadBack(t *testing.T) {
+	t.Parallel()
+	b := newGateBench(t)
+	b.ai = b.Serve()
+	card, answer := b.ask(deleteCode + sendCode)
+	testkit.Contains(t, b.Run("approve", card.ID, "--json").Stdout, `"state": "pending"`, "delete_ticket")
+	testkit.Contains(t, b.OK("approve", card.ID, "--yes", "--json"), `"confirmed": true`, "read back ✓")
+	answer()
+
+	b.Set("tickets", "mode", "ask")
+	b.tickets.Inject(demo.Fault{Do: demo.Ignore})
+	card, answer = b.ask(closeCode)
+	text := b.OK("approve", card.ID, "--yes", "--json")
+	if strings.Contains(text, "✓") || strings.Contains(text, `"confirmed"`) || !strings.Contains(text, "! T-1: status still reads") {
+		t.Errorf("an ignored write gave %s", text)
+	}
+	answer()
+}
+
+func TestApprovalIsVoidIfTheConfigBreaksMeanwhile(t *testing.T) {
+	t.Parallel()
+	b := newGateBench(t)
+	b.ai = b.Serve()
+	card, answer := b.ask(deleteCode)
+	testkit.Must(t, os.WriteFile(filepath.Join(b.Dir, "config.json"), []byte("{\n oops"), 0o600))
+	b.fails("config.json, line 2", "approve", card.ID, "--yes")
+	testkit.Contains(t, answer().Text, "Refused: the mode of tickets cannot be read")
 	b.tickets.WantWrites()
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpdelta/engine/demo"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
@@ -67,6 +68,28 @@ func TestPageApprovesRefusesAndUndoes(t *testing.T) {
 
 	testkit.Must(t, b.ai.Close())
 	page.sees("that served this page has ended")
+}
+
+// A connector accepts a write, and ignores it.
+func TestPageTicksOnlyWhatWasReadBack(t *testing.T) {
+	t.Parallel()
+	page, b := newTab(t), newGateBench(t)
+	b.OK("run", "-e", createCode)
+	b.OK("run", "--yes", "-e", sendCode)
+	b.Set("tickets", "mode", "ask")
+	b.tickets.Inject(demo.Fault{Do: demo.Ignore})
+	b.ai = b.Serve()
+	_, answer := b.ask(closeCode)
+
+	page.open(b.page().address + "#approvals")
+	page.click("Approve")
+	page.sees("Done, with a warning", `status still reads "open"`)
+	answer()
+	page.click("Close")
+	page.click("Activity")
+	page.sees("Called update_ticket, and no read showed a change", "see its note", "not read back")
+	page.holds(`[...document.querySelectorAll(".item .disc")].map((disc) => disc.classList[1]).join() === "warn,plain,good"`)
+	page.look("caveats")
 }
 
 // A command with no terminal serves the page only until it has its answer.

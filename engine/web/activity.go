@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
@@ -21,18 +22,19 @@ const notSent = "not sent: "
 
 // A row is an entry of the journal, as Activity lists it.
 type row struct {
+	gloss
 	Key        string       `json:"key"` // its commit
 	Number     int          `json:"number"`
 	ID         string       `json:"id"`
 	Type       string       `json:"type"`
 	Time       time.Time    `json:"time"`
-	Sentence   string       `json:"sentence"`
 	App        string       `json:"app"`
 	Connectors list[string] `json:"connectors"`
 	Status     string       `json:"status"`
 	Shortcut   string       `json:"shortcut"`
 	UndoOf     string       `json:"undoOf"`
 	Undone     bool         `json:"undone"`
+	Objects    int          `json:"objects"` // how many it read back
 }
 
 type activityPage struct {
@@ -74,7 +76,7 @@ func (s *site) rowOf(line *journal.Line) row {
 	r := row{
 		Key: line.Commit, Number: line.Number, ID: line.ID, Type: line.Type, Time: line.Time, Status: line.Status,
 		App: value.OneLine(line.App), Connectors: line.Connectors, Shortcut: line.Shortcut, UndoOf: line.UndoOf,
-		Sentence: s.sentences.of(s.engine.Journal(), line),
+		Objects: line.Objects, gloss: s.glosses.of(s.engine.Journal(), line),
 	}
 	if line.Type == journal.Apply {
 		undo, _ := s.engine.Journal().UndoneBy(line.ID) // if it cannot be read, Undo will say so
@@ -83,32 +85,38 @@ func (s *site) rowOf(line *journal.Line) row {
 	return r
 }
 
-// sentences remembers each entry's sentence, which takes all its objects to word.
-type sentences struct {
-	mu       sync.Mutex
-	byCommit map[string]string
+// A gloss is what a row says of an entry beyond its head.
+type gloss struct {
+	Sentence string `json:"sentence"`
+	Caveats  bool   `json:"caveats"`
 }
 
-func (c *sentences) of(j *journal.Journal, line *journal.Line) string {
+// glosses remembers each entry's gloss, which takes all its objects to word.
+type glosses struct {
+	mu       sync.Mutex
+	byCommit map[string]gloss
+}
+
+func (c *glosses) of(j *journal.Journal, line *journal.Line) gloss {
 	const most = 10_000
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text, ok := c.byCommit[line.Commit]; ok {
-		return text
+	if g, ok := c.byCommit[line.Commit]; ok {
+		return g
 	}
-	text := capital(value.OneLine(line.Summary))
+	g := gloss{Sentence: capital(value.OneLine(line.Summary))}
 	if line.Type == journal.Apply || line.Type == journal.Refuse {
 		e, err := j.At(line.Commit)
 		if err != nil {
-			return text // opening the row shows the error
+			return gloss{g.Sentence, true} // opening the row shows the error
 		}
-		text = cmp.Or(entrySentence(j, e), text)
+		g = gloss{cmp.Or(entrySentence(j, e), g.Sentence), len(engine.Caveats(e)) > 0}
 	}
 	if c.byCommit == nil || len(c.byCommit) == most {
-		c.byCommit = map[string]string{}
+		c.byCommit = map[string]gloss{}
 	}
-	c.byCommit[line.Commit] = text
-	return text
+	c.byCommit[line.Commit] = g
+	return g
 }
 
 // entrySentence words an undo by the task at the start of its chain: that says
@@ -127,6 +135,12 @@ func entrySentence(j *journal.Journal, e *journal.Entry) string {
 	}
 	text := sentence(past, objectsOf(e), plainTools(e))
 	switch {
+	case undos == 0 && text == "" && e.Status == journal.Done && len(e.Calls) > 0:
+		var tools []string
+		for _, c := range e.Calls {
+			tools = append(tools, c.Tool)
+		}
+		return sentence(past, nil, tools) + ", and no read showed a change"
 	case undos == 0 || text == "":
 		return text
 	case undos%2 == 1:
@@ -201,11 +215,10 @@ func (s *site) entry(r *http.Request) (any, error) {
 
 func effectsOf(e *journal.Entry) effects {
 	out := effects{Changes: changesOf(objectsOf(e)), Program: value.Printable(e.Program)}
-	for _, note := range e.Notes {
-		repeats := func(c journal.Call) bool { return c.Stays != "" && strings.HasSuffix(note, c.Stays) }
+	for _, note := range engine.Caveats(e) {
 		if text, ok := strings.CutPrefix(note, notSent); ok {
 			out.Calls = append(out.Calls, call{Text: value.OneLine(text), Outcome: "not sent"})
-		} else if !slices.ContainsFunc(e.Calls, repeats) {
+		} else {
 			out.Notes = append(out.Notes, value.OneLine(note))
 		}
 	}

@@ -56,5 +56,5 @@ func (s *site) respond(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return answerOf(outcome), nil
+	return s.answerOf(outcome), nil
 }

@@ -110,19 +110,15 @@ func titleOf(o gate.Object) string {
 	for _, key := range []string{"title", "name", "subject", "summary"} {
 		for _, state := range []*value.Object{o.After, o.Before} {
 			if title := state.Str(key); title != "" && !strings.Contains(o.Name, title) {
-				return shorten(title, 60)
+				return shorten(title)
 			}
 		}
 	}
 	return ""
 }
 
-func shorten(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most-1]) + "…"
-	}
-	return value.OneLine(text)
-}
+// shorten fits a name or a title into a sentence.
+func shorten(text string) string { return value.OneLine(value.Shorten(text, 64)) }
 
 // fieldNames returns the fields of either state, in order.
 func fieldNames(o gate.Object) []string {

@@ -26,9 +26,10 @@ type answer struct {
 	Outcome engine.Outcome `json:"outcome"`
 	Text    string         `json:"text"`
 	Plan    *card          `json:"plan,omitempty"`
+	Caveats bool           `json:"caveats"` // it was done, but its text has a warning to read
 }
 
-func answerOf(a *engine.Answer) *answer {
+func (s *site) answerOf(a *engine.Answer) *answer {
 	const longestOutput = 20_000
 	text := a.Report
 	if a.Output != "" {
@@ -38,6 +39,10 @@ func answerOf(a *engine.Answer) *answer {
 	if a.Outcome == engine.Planned {
 		out.Plan = cardOf(a.Card)
 		out.Plan.Notes = append(out.Plan.Notes, caveatsOf(a)...)
+	}
+	if a.Outcome == engine.Done {
+		entry, err := s.engine.Journal().MaskedTask(a.ID) // a task that made no call has none
+		out.Caveats = err == nil && len(engine.Caveats(entry)) > 0
 	}
 	return out
 }
@@ -56,10 +61,10 @@ func caveatsOf(a *engine.Answer) []string {
 }
 
 // jobOf gives a task a moment to end, then says where it stands.
-func jobOf(task *engine.Task) job {
+func (s *site) jobOf(task *engine.Task) job {
 	select {
 	case <-task.Done():
-		return job{ID: task.ID(), Answer: answerOf(task.Answer())}
+		return job{ID: task.ID(), Answer: s.answerOf(task.Answer())}
 	case <-time.After(300 * time.Millisecond):
 		j := job{ID: task.ID(), Card: cardOf(task.Card())}
 		j.Done, j.Total = task.Progress()
@@ -73,7 +78,7 @@ var (
 )
 
 func (s *site) previewUndo(r *http.Request) (any, error) {
-	return jobOf(s.engine.Undo(s.life, r.PathValue("id"), preview)), nil
+	return s.jobOf(s.engine.Undo(s.life, r.PathValue("id"), preview)), nil
 }
 
 func (s *site) previewAgain(r *http.Request) (any, error) {
@@ -81,11 +86,11 @@ func (s *site) previewAgain(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jobOf(task), nil
+	return s.jobOf(task), nil
 }
 
 func (s *site) apply(r *http.Request) (any, error) {
-	return jobOf(s.engine.Apply(s.life, r.PathValue("id"), click)), nil
+	return s.jobOf(s.engine.Apply(s.life, r.PathValue("id"), click)), nil
 }
 
 var errNoJob = errors.New("this task is no longer running here; Activity shows what came of it")
@@ -95,7 +100,7 @@ func (s *site) job(r *http.Request) (any, error) {
 	if task == nil {
 		return nil, errNoJob
 	}
-	return jobOf(task), nil
+	return s.jobOf(task), nil
 }
 
 func (s *site) cancel(r *http.Request) (any, error) {

@@ -67,7 +67,7 @@ func objectsPhrase(group []gate.Object, withTitle bool) string {
 	if len(group) > 1 {
 		return fmt.Sprintf("%d %s", len(group), plural(noun))
 	}
-	phrase := strings.TrimSpace(noun + " " + shorten(group[0].Name, 60))
+	phrase := strings.TrimSpace(noun + " " + shorten(group[0].Name))
 	if group[0].Before == nil && strings.HasPrefix(group[0].Name, "new "+group[0].Collection) { // it has no key yet
 		phrase = "a new " + noun
 	}

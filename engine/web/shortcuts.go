@@ -106,7 +106,7 @@ func (s *site) runShortcut(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return jobOf(task), nil
+	return s.jobOf(task), nil
 }
 
 // changeShortcut answers the library's message.

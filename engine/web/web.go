@@ -85,7 +85,9 @@ func (p *Page) start(port int) (*guard, error) {
 		return p.guard, nil
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
-	if err != nil {
+	if err != nil && port != 0 {
+		return nil, fmt.Errorf("cannot serve the page: %w → choose another --port, or leave it out", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot serve the page: %w", err)
 	}
 	e, err := engine.Open(p.options)
@@ -125,7 +127,7 @@ type site struct {
 	life context.Context
 	stop context.CancelFunc
 
-	sentences sentences
+	glosses glosses
 }
 
 func newSite(e *engine.Engine) *site {

@@ -94,7 +94,7 @@ function dayOf(time) {
  * @param {Entry} entry
  * @returns {[Tone, Icon, string?]} how it looks, and what its tag says
  */
-function look({ type, status, undoOf, undone }) {
+function look({ type, status, undoOf, undone, objects, caveats }) {
   if (type === "refuse") return ["warn", "stop", "not done"];
   if (type === "recover") return ["warn", "alert", "recovered"];
   if (type === "keep") return ["accent", "bolt"];
@@ -103,6 +103,8 @@ function look({ type, status, undoOf, undone }) {
   if (undone) return ["plain", "check", "undone"];
   if (status === "failed") return ["bad", "alert", "stopped"];
   if (status === "partial") return ["warn", "undo", "in part"];
+  if (caveats) return ["warn", "alert", "see its note"];
+  if (objects === 0) return ["plain", "play", "not read back"];
   return undoOf ? ["accent", "undo"] : ["good", "check"];
 }
 

@@ -10,8 +10,8 @@
  * @typedef {Effects & {id: string, digest: string, app: string, sentence: string, reason: string, live: boolean, expires: string}} Card
  * @typedef {Effects & {args: string, canUndo: boolean, canRepeat: boolean}} Task
  * @typedef {{key: string, number: number, id: string, type: string, time: string, sentence: string, app: string, status: string,
- *   connectors: string[], shortcut: string, undoOf: string, undone: boolean}} Entry
- * @typedef {{id: string, text: string, outcome: string, plan?: Card}} Answer
+ *   connectors: string[], shortcut: string, undoOf: string, undone: boolean, objects: number, caveats: boolean}} Entry
+ * @typedef {{id: string, text: string, outcome: string, caveats: boolean, plan?: Card}} Answer
  * @typedef {{job: string, done: number, total: number, card?: Card, answer?: Answer}} Job
  * @typedef {{stamp: string, waiting: number}} Pulse
  * @typedef {{element: HTMLElement, refresh: () => Promise<void>, unstamped?: boolean}} View

@@ -50,7 +50,7 @@ function approval(card) {
  */
 function answered(answer, yes) {
   part("main").focus({ preventScroll: true });
-  if (answer.outcome === (yes ? "done" : "refused")) return toast(yes ? "Approved." : "Refused. None of its changes is made.");
+  if (answer.outcome === (yes ? "done" : "refused") && !answer.caveats) return toast(yes ? "Approved." : "Refused. None of its changes is made.");
   const box = dialog(yes ? "Approved" : "Refused");
   box.show(outcome(answer), [button("primary", "Close", box.close)]);
 }

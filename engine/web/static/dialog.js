@@ -87,6 +87,7 @@ async function watch(box, started) {
 /** @type {Record<string, [Tone, string]>} */
 const outcomes = {
   done: ["good", "Done"],
+  caveats: ["warn", "Done, with a warning"],
   partial: ["warn", "Done in part"],
   refused: ["warn", "Refused"],
   "nothing-to-undo": ["plain", "Nothing to undo"],
@@ -94,6 +95,6 @@ const outcomes = {
 
 /** @param {Answer} answer */
 export function outcome(answer) {
-  const [tone, words] = outcomes[answer.outcome] ?? ["bad", "Stopped"];
+  const [tone, words] = outcomes[answer.caveats ? "caveats" : answer.outcome] ?? ["bad", "Stopped"];
   return [h("p", { class: `notice ${tone}`, role: "status" }, h("strong", "", words)), h("pre", "", answer.text)];
 }

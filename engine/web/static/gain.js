@@ -74,7 +74,7 @@ function chart({ spans, spanDays }, title, amount) {
   const bottom = amounts.some((n) => n < 0) ? -top : 0; // a loss hangs below the middle line
   /** @param {number} n */
   const share = (n) => `${(100 * n) / (top - bottom)}%`;
-  const labelEvery = Math.ceil(spans.length / (innerWidth < 600 ? 4 : 8));
+  const labelEvery = Math.ceil(spans.length / 8);
   /** @param {Span} span */
   const date = (span) => new Date(`${span.from}T12:00`).toLocaleDateString("en", { month: "short", day: "numeric" });
   const bars = spans.map((span) => {
@@ -85,11 +85,15 @@ function chart({ spans, spanDays }, title, amount) {
     const text = `${date(span)}: ${n.toLocaleString("en")}`;
     return h("li", { title: text }, bar, h("span", "unseen", text));
   });
+  const dates = spans.map((span, i) => {
+    const nth = (spans.length - 1 - i) / labelEvery; // a narrow window keeps every other one
+    return h("span", nth % 2 === 1 ? "minor" : "", Number.isInteger(nth) && date(span));
+  });
   return h("figure", "chart",
     h("figcaption", "", `${title}, ${spanDays === 1 ? "each day" : `every ${spanDays} days`}`),
     h("div", { class: "scale", "aria-hidden": "true" }, ...[top, (top + bottom) / 2, bottom].map((n) => h("span", "", short(n)))),
     h("ol", "bars", ...bars),
-    h("div", { class: "dates", "aria-hidden": "true" }, ...spans.map((span, i) => h("span", "", (spans.length - 1 - i) % labelEvery === 0 && date(span)))));
+    h("div", { class: "dates", "aria-hidden": "true" }, ...dates));
 }
 
 /**
