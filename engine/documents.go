@@ -233,6 +233,7 @@ func (l *library) listFrom(ctx context.Context, scope document.Ref, enough int, 
 	var found []volume
 	for _, id := range ids {
 		if len(found) > enough {
+			l.session.note("There may be more %s documents than were listed: name a scope.", c.Name)
 			break
 		}
 		listing, err := l.Everything(ctx, c, id)

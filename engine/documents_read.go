@@ -65,7 +65,7 @@ func (l *library) readRef(ctx context.Context, ref string) (string, error) {
 }
 
 func (l *library) show(v *volume) string {
-	l.session.seen.remember(l.address(v.Ref).Key(), v.obj)
+	l.session.seen.remember(l.address(v.Ref).Key(), sighting{obj: v.obj})
 	if len(l.roundTrip(v)) > 0 {
 		l.session.note("%s does not survive the text form, so write refuses it; change it with delta or op.", v.Ref)
 	}

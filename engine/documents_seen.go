@@ -9,37 +9,46 @@ import (
 // mostSeen bounds seenDocuments. Past it, the oldest half is forgotten.
 const mostSeen = 4000
 
-// seenDocuments holds each document as this process last gave it to an AI, by
-// its Ref's Key. A whole document that comes back is an edit of that state, not
+// seenDocuments holds each document as an AI last knew it through this process,
+// by its Ref's Key. A whole document that comes back is an edit of that state, not
 // of the present one: else it would take back what a colleague changed meanwhile.
 // The zero value is ready, and safe for concurrent use.
 type seenDocuments struct {
 	mu           sync.Mutex
-	newer, older map[string]*value.Object
+	newer, older map[string]sighting
 }
 
-func (d *seenDocuments) remember(key string, obj *value.Object) {
+// A sighting is a document as the AI read it, or as its own task wrote it. The zero value is none.
+type sighting struct {
+	obj  *value.Object
+	task string
+}
+
+func (d *seenDocuments) remember(key string, seen sighting) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.newer == nil || len(d.newer) >= mostSeen/2 {
-		d.older, d.newer = d.newer, map[string]*value.Object{}
+		d.older, d.newer = d.newer, map[string]sighting{}
 	}
-	d.newer[key] = obj
+	d.newer[key] = seen
 }
 
-// recall returns the document as it was last read, or nil.
-func (d *seenDocuments) recall(key string) *value.Object {
+func (d *seenDocuments) recall(key string) sighting {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if obj := d.newer[key]; obj != nil {
-		return obj
+	if seen, ok := d.newer[key]; ok {
+		return seen
 	}
 	return d.older[key]
 }
 
-func (d *seenDocuments) forget(key string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	delete(d.newer, key)
-	delete(d.older, key)
+// known returns a document as the AI knows it, or nil.
+func (s *session) known(key string) *value.Object {
+	seen := s.seen.recall(key)
+	if seen.task != "" {
+		if undo, _ := s.journal.UndoneBy(seen.task); undo != "" { // the write reports a history that can't be read
+			return nil
+		}
+	}
+	return seen.obj
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/apply"
 	"mcpdelta/engine/document"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
@@ -58,7 +59,11 @@ type draft struct {
 	document.Ref
 	base, edited *value.Object // no base: it is new; no edited: it is deleted
 	assigned     []string
+	places       *document.Places
 	flawed       bool // a problem in it is reported, and it is not planned
+	// known is set if the AI knows what the write leaves: it gave the text or
+	// had read it, and nobody else has changed the object since.
+	known bool
 }
 
 // drafts turns a DocumentWrite into edited objects, and gathers every problem on the way.
@@ -94,6 +99,8 @@ func (d *drafts) draftOf(v *volume) (dr *draft, touched bool) {
 	if v.obj == nil {
 		return dr, false
 	}
+	seen, changed := d.lastSeen(dr)
+	dr.known = seen != nil && !changed
 	if difference := d.roundTrip(v); len(difference) > 0 {
 		dr.flawed = true
 		d.report(v.String(), value.Problem{
@@ -104,10 +111,15 @@ func (d *drafts) draftOf(v *volume) (dr *draft, touched bool) {
 	return dr, false
 }
 
-// asRead makes a draft start from the object as the AI read it, and reports whether it has changed since.
+// lastSeen returns the object as the AI knows it, or nil, and whether it has changed since.
+func (d *drafts) lastSeen(dr *draft) (seen *value.Object, changed bool) {
+	seen = d.session.known(d.address(dr.Ref).Key())
+	return seen, seen != nil && dr.base != nil && plan.Differ(dr.Collection, seen, dr.base)
+}
+
+// asRead makes a draft start from the object as the AI knows it, and reports whether it has changed since.
 func (d *drafts) asRead(dr *draft) bool {
-	seen := d.session.seen.recall(d.address(dr.Ref).Key())
-	changed := seen != nil && dr.base != nil && plan.Differ(dr.Collection, seen, dr.base)
+	seen, changed := d.lastSeen(dr)
 	if changed {
 		dr.base, dr.edited = seen, seen
 	}
@@ -118,7 +130,7 @@ func (d *drafts) asRead(dr *draft) bool {
 func (d *drafts) takeWhole(dr *draft, doc *document.Document) {
 	current := dr.base
 	changed := d.asRead(dr)
-	dr.assigned = doc.Given().Keys()
+	dr.assigned, dr.known = doc.Given().Keys(), !changed
 	switch d.rewrite(dr, doc); {
 	case !changed || dr.flawed:
 	case document.Gains(dr.Collection, dr.base, current) && document.Gains(dr.Collection, dr.base, dr.edited):
@@ -175,7 +187,7 @@ func (d *drafts) rewrite(dr *draft, doc *document.Document) (kept []string) {
 	for _, note := range outcome.Notes {
 		d.notes = append(d.notes, dr.String()+": "+note)
 	}
-	dr.edited, dr.flawed = outcome.Edited, outcome.Edited == nil
+	dr.edited, dr.places, dr.flawed = outcome.Edited, outcome.Places, outcome.Edited == nil
 	return outcome.Kept
 }
 
@@ -273,7 +285,7 @@ func (d *drafts) takeRule(ctx context.Context, rule DocumentRule) {
 	}
 	note := fmt.Sprintf("%s: %d use(s) in %d of %d document(s)", where, total, documents, len(searched))
 	if spared > 0 {
-		note += fmt.Sprintf("; %d keyword(s), name(s) or ref(s) that hold it are left as they are", spared)
+		note += fmt.Sprintf("; %d keyword(s), name(s), ref(s) or number(s) that hold it are left as they are", spared)
 	}
 	d.notes = append(d.notes, note)
 }
@@ -293,17 +305,52 @@ func (d *drafts) submit(ctx context.Context) *Answer {
 		s.req.Args = nil // a text that could not be read may hold secrets that were not recognised
 	}
 	v := s.submit(ctx, &proposal{id: s.task.id, intent: intent, problems: d.problems})
-	if v.Outcome == Done || v.Outcome == Planned {
+	switch {
+	case v.Outcome == Failed && v.plan != nil && len(v.plan.Problems) > 0:
+		v.Report = s.writer().Problems(d.inText(v.plan.Problems), false)
+	case v.Outcome == Done || v.Outcome == Planned:
 		v.Output = s.writer().Remarks(d.notes)
 	}
-	if v.Outcome != Done {
-		return v.Answer
-	}
-	if v.outcome != nil {
+	if v.Outcome == Done && v.outcome != nil {
 		v.Report = s.writer().Written(v.ID, v.outcome)
-	}
-	for key := range d.byKey {
-		s.seen.forget(key)
+		d.rememberWritten(v.ID, v.outcome.Records)
 	}
 	return v.Answer
+}
+
+// inText rewords the planner's problems by the refs and lines of the texts.
+func (d *drafts) inText(problems []value.Problem) []value.Problem {
+	problems = slices.Clone(problems)
+	for i, problem := range problems {
+		var meant *draft
+		name := problem.Where
+		for _, dr := range d.all {
+			// A key may hold spaces, so the longest name that fits is the one.
+			if rest, ok := strings.CutPrefix(problem.Where, d.address(dr.Ref).String()); ok && len(rest) < len(name) && dr.HasKey() && (rest == "" || rest[0] == ' ') {
+				meant, name = dr, rest
+			}
+		}
+		if meant != nil {
+			problems[i].Where = meant.String() + meant.placesInText().Reword(name)
+		}
+	}
+	return problems
+}
+
+// placesInText also serves an object that only a rule changed, which moves no line.
+func (dr *draft) placesInText() *document.Places {
+	if dr.places == nil && dr.base != nil {
+		dr.places = document.Faithful(dr.Collection, dr.ID, dr.base).Places
+	}
+	return dr.places
+}
+
+// rememberWritten makes what the AI wrote the state that its next whole document
+// is an edit of. Where it does not know the result, that stays what it last read.
+func (d *drafts) rememberWritten(task string, records []apply.Record) {
+	for _, record := range records {
+		if dr := d.byKey[record.Key()]; record.Before == nil || record.Made == nil || dr != nil && dr.known {
+			d.session.seen.remember(record.Key(), sighting{record.Made, task})
+		}
+	}
 }

@@ -130,8 +130,8 @@ func closest(text, old string) string {
 
 // Replace returns obj with each find in its values turned into with, and how
 // many there were. It leaves the words of the form alone: keywords, keys of
-// options, the words of a line, names and the ref. spared counts the lines where
-// one of the last three holds find. A number is only replaced whole, and by a number.
+// options, the words of a line, names and the ref. A number is only replaced
+// whole, and by a number. spared counts the words, names, refs and numbers that hold find and stay.
 func Replace(c *catalog.Collection, id, obj *value.Object, find, with string) (edited *value.Object, count, spared int) {
 	swap := func(v any) any {
 		switch v := v.(type) {
@@ -139,10 +139,14 @@ func Replace(c *catalog.Collection, id, obj *value.Object, find, with string) (e
 			count += strings.Count(v, find)
 			return strings.ReplaceAll(v, find, with)
 		case value.Number:
-			if n, ok := (atom{text: with}).as(nil).(value.Number); ok && string(v) == find {
+			if string(v) != find {
+				break
+			}
+			if n, ok := (atom{text: with}).as(nil).(value.Number); ok {
 				count++
 				return n
 			}
+			spared++
 		}
 		return v
 	}

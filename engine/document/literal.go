@@ -85,7 +85,11 @@ func (a atom) as(schema *catalog.Schema) any {
 	if a.quoted && schema.Allows("string") {
 		return a.text
 	}
-	switch a.text {
+	word := a.text
+	if !schema.Allows("string") {
+		word = strings.ToLower(word) // True can be nothing else here
+	}
+	switch word {
 	case "":
 		return ""
 	case "null":
@@ -94,7 +98,7 @@ func (a atom) as(schema *catalog.Schema) any {
 		}
 	case "yes", "true", "no", "false":
 		if schema.Allows("boolean") {
-			return a.text == "yes" || a.text == "true"
+			return word == "yes" || word == "true"
 		}
 	}
 	first, last := a.text[0], a.text[len(a.text)-1]
@@ -226,6 +230,8 @@ func (sc *scanner) items(s *slot, closer string) (any, *value.Problem) {
 	switch {
 	case len(atoms) == 1 && (!s.list || atoms[0] == atom{text: "null"}):
 		return atoms[0].as(s.schema), nil
+	case len(atoms) == 1 && atoms[0].text == "": // it clears a list, as it does a text
+		return []any{}, nil
 	case !s.schema.Allows("array") && !quotes:
 		return sc.text[start:sc.at], nil
 	}

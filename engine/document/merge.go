@@ -19,13 +19,15 @@ type Outcome struct {
 	// Kept names the attributes that the object's own text shows and this one
 	// leaves out. They keep their values.
 	Kept []string
+	// Places finds the lines of Edited in the text.
+	Places *Places
 }
 
 // Onto returns base as the document wants it; for a nil base, a new object.
 // base is not changed. A line that is paired with one of base keeps its key and
 // all that no text shows, and goes back to blank in the fields that it leaves out.
 func (d *Document) Onto(base *value.Object) Outcome {
-	m := merger{Document: d, faults: slices.Clone(d.problems), gone: map[signature]*form{}}
+	m := merger{Document: d, faults: slices.Clone(d.problems), gone: map[signature]*form{}, placed: map[*value.Object]origin{}}
 	x := index{}
 	given := d.root
 	if base == nil {
@@ -35,7 +37,7 @@ func (d *Document) Onto(base *value.Object) Outcome {
 	if len(m.faults) > 0 {
 		return Outcome{Problems: problemsOf(m.faults)}
 	}
-	return Outcome{Edited: edited, Notes: m.notes(), Kept: m.kept}
+	return Outcome{Edited: edited, Notes: m.notes(), Kept: m.kept, Places: &Places{d.form, edited, m.placed}}
 }
 
 // withChosenKey returns the document's values after the parts of its ref that a create takes as fields.
@@ -58,6 +60,7 @@ type merger struct {
 	kept   []string
 	gone   map[signature]*form
 	added  []*node
+	placed map[*value.Object]origin // by the line of the edited object
 }
 
 // source returns the object that the parser made for a node of the text.
@@ -109,6 +112,9 @@ func (m *merger) missing(f *form, s *slot, source *value.Object) {
 	switch {
 	case m.damaged[source]:
 		return // it may be in the part that could not be read
+	case s.isKey && f.parent == nil:
+		m.fail(source, s.name, "the connector does not give a new "+f.keyword+" its key", "choose one, and write it in place of "+newKey)
+		return
 	case s == f.title && len(f.main.values) == 0:
 		fix = "write it after a colon"
 	case s == f.main.word:
@@ -169,14 +175,14 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 	for j, i := range from {
 		if i == unpaired {
 			m.added = append(m.added, new[j])
-			lines[j] = m.merge(f, &node{lines: make([][]*node, len(f.lines))}, new[j])
+			lines[j] = m.mergeLine(f, &node{lines: make([][]*node, len(f.lines))}, new[j], i)
 			continue
 		}
 		// A line that has no key can still be removed and added again.
 		if old[i].own != new[j].own && f.frozen() && (len(f.c.Key) > 0 || f.c.Delete == nil) && !m.damaged[new[j].obj] {
 			m.fail(new[j].obj, "", "the connector has no tool to change this "+f.keyword+" once it is added", "keep "+excerpt(old[i].text)+" as it is, and add a new one")
 		}
-		kept[i], lines[j] = true, m.merge(f, old[i], new[j])
+		kept[i], lines[j] = true, m.mergeLine(f, old[i], new[j], i)
 	}
 	for i, n := range old {
 		if !kept[i] && !f.named() {
@@ -184,6 +190,12 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 		}
 	}
 	return lines
+}
+
+func (m *merger) mergeLine(f *form, old, new *node, from int) *value.Object {
+	line := m.merge(f, old, new)
+	m.placed[line] = origin{m.places[new.obj], from}
+	return line
 }
 
 // named reports whether a text shows the whole key of these lines.

@@ -36,6 +36,8 @@ type place struct {
 	text   string
 }
 
+func (p place) String() string { return fmt.Sprintf("line %d (%s)", p.number, excerpt(p.text)) }
+
 type fault struct {
 	place
 	what, fix string
@@ -45,7 +47,7 @@ func problemsOf(faults []fault) []value.Problem {
 	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.number, b.number) })
 	var problems []value.Problem
 	for _, f := range faults {
-		problems = append(problems, value.Problem{Where: fmt.Sprintf("line %d (%s)", f.number, excerpt(f.text)), What: f.what, Fix: f.fix})
+		problems = append(problems, value.Problem{Where: f.place.String(), What: f.what, Fix: f.fix})
 	}
 	return problems
 }

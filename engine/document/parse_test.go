@@ -41,6 +41,7 @@ func TestUntidyTextsReadTheSame(t *testing.T) {
 		"a tight name":            swap("email = text", "email=text"),
 		"a remark after a colon":  swap(" // ", ": "),
 		"defaults spelled out":    swap("waitBefore=500", "waitBefore=500 fatal=yes"),
+		"a boolean in capitals":   swap("fatal=no", "fatal=False"),
 		"places by name":          swap(`click "id=login-btn" if`, `click value1=id=login-btn if`),
 	} {
 		if outcome, problems := read(caseKind(), text, login()); problems != "" || outcome.Edited.String() != login().String() {
@@ -102,7 +103,7 @@ func TestTextsThatAreNoDocument(t *testing.T) {
 		"testcas Folder/A: x\nstep: y":     "did you mean testcase?",
 		"testcase \"Folder\"x: y\nstep: z": "the header does not name one testcase → write testcase folder/testcase",
 		"testcase F/A: x\x00":              "the title holds a control character",
-		"testcase Folder: x":               "this testcase lacks its testcase",
+		"testcase Folder: x":               "does not give a new testcase its key → choose one, and write it in place of new",
 	} {
 		if _, got := read(caseKind(), text, nil); !strings.Contains(got, want) || strings.Contains(got, "\n") {
 			t.Errorf("%q: %s", text, got)
@@ -131,6 +132,7 @@ func TestSpellings(t *testing.T) {
 	for _, test := range []struct{ field, json, text string }{
 		{"labels", `["a,b","c d",""]`, `labels="a,b","c d",""`},
 		{"labels", `["5"]`, `labels="5"`},
+		{"labels", `[""]`, `labels=[""]`},
 		{"labels", `[5]`, `labels=[5]`},
 		{"body", `"say \"hi\"\n\\ é😀\ud800"`, `body="say \"hi\"\n\\ é😀\ud800"`},
 		{"body", `"null"`, `body="null"`},
@@ -153,6 +155,43 @@ func TestSpellings(t *testing.T) {
 	got := mustRead(t, ticketKind(), `ticket T-1: ""`+"\n"+`body="" labels=[] priority=null`, object(`{"title":"T","labels":["a"],"priority":1}`))
 	if want := `{"title":"","labels":[],"priority":null,"body":""}`; got.String() != want {
 		t.Errorf("empty values: %s", got)
+	}
+}
+
+func TestEmptyQuotesClearAList(t *testing.T) {
+	got := mustRead(t, ticketKind(), "ticket T-1\n  labels=\"\"", object(`{"title":"T","labels":["a"]}`))
+	if want := `{"title":"T","labels":[]}`; got.String() != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnOptionAfterATitleIsNotTakenForText(t *testing.T) {
+	_, problems := read(caseKind(), strings.Replace(loginText, "// a comment", "// a comment fatal=no", 1), login())
+	if !strings.Contains(problems, "line 6") || !strings.Contains(problems, "fatal= comes after the title") {
+		t.Errorf("got %q", problems)
+	}
+	for title, want := range map[string]string{"Set priority=2": `"Set priority=2"`, "Set x=2": "Set x=2"} {
+		obj, id := value.Of("title", title), value.Of("id", "T-1")
+		if text := Render(ticketKind(), id, obj); text != "ticket T-1: "+want+"\n" || !value.Equal(Faithful(ticketKind(), id, obj).Edited, obj) {
+			t.Errorf("%s is written %s", title, text)
+		}
+	}
+}
+
+func TestPlacesRewordThePlannersNames(t *testing.T) {
+	outcome, _ := read(caseKind(), loginText+"step: Third\n  click \"a\"\nstep: Fourth\n", login())
+	for name, want := range map[string]string{
+		"":                         "",
+		" property email":          ` line 3 (prop email = text "alice@demo.test" …)`,
+		" step 2 action 1":         ` line 6 (click "id=login-btn" if …)`,
+		" step 2 action 1 control": ` line 6 (click "id=login-btn" if …) control`,
+		" step 21":                 " step 21",
+		" new step":                " new step (lines 8, 10)",
+		" new step new action":     ` line 9 (click "a")`,
+	} {
+		if got := outcome.Places.Reword(name); got != want {
+			t.Errorf("%q is %q", name, got)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -114,13 +115,34 @@ func (r *reading) title() *value.Problem {
 	if strings.ContainsFunc(text, func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
 		return &value.Problem{What: "the title holds a control character", Fix: `remove it, or quote the title and write it as \u0000`}
 	}
-	if text[0] == '"' {
-		if a, problem := r.quoted(); problem == nil && !r.more() {
-			text = a.text
-		}
+	if a, ok := r.quotedToTheEnd(); ok {
+		text = a.text
+	} else if option := r.form.optionEnding(text); option != nil {
+		return &value.Problem{What: option.label + "= comes after the title, and would be part of it", Fix: "write options before the title, or put the title in double quotes"}
 	}
 	r.scanner.at = len(r.text)
 	r.set(r.form.title, text)
+	return nil
+}
+
+func (r *reading) quotedToTheEnd() (atom, bool) {
+	if !strings.HasPrefix(r.rest(), `"`) {
+		return atom{}, false
+	}
+	a, problem := r.quoted()
+	return a, problem == nil && !r.more()
+}
+
+var finalOption = regexp.MustCompile(`\s([\w-]+)=(?:"[^"]*"|\S+)$`)
+
+// optionEnding returns the option that a title seems to end with, or nil.
+func (f *form) optionEnding(title string) *slot {
+	if !strings.Contains(title, "=") {
+		return nil
+	}
+	if m := finalOption.FindStringSubmatch(title); m != nil {
+		return f.option(m[1])
+	}
 	return nil
 }
 

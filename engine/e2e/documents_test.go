@@ -220,6 +220,60 @@ func lengthen(state *value.Object) {
 	testcase.Set("steps", steps)
 }
 
+// A write is no reason to think that the AI has seen what a colleague added.
+func TestDocumentsKeepAColleaguesLineThroughSeveralWrites(t *testing.T) {
+	t.Parallel()
+	for name, addedFirst := range map[string]bool{"before the first write": true, "after it": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := openDesk(t, "tickets", []string{"--with", "comments"})
+			add := func(now bool) {
+				d.Edit(func(state *value.Object) {
+					if ticket := testkit.TicketIn(state, "T-3"); now {
+						ticket.Set("comments", append(ticket.List("comments"), value.Of("id", "C-9", "body", "Theirs")))
+					}
+				})
+			}
+			text := strings.Replace(d.read("T-3"), "closed", "open", 1)
+			add(addedFirst)
+			d.OK("write", "docs", []string{text})
+			add(!addedFirst)
+			testkit.Contains(t, d.OK("write", "docs", []string{strings.Replace(text, "2.2", "2.3", 1)}), "T-3 has changed since you read it")
+			d.WantWrites(`update_ticket { id: "T-3", status: "open" }`, `update_comment { ticket: "T-3", id: "C-1", body: "Fixed in 2.3" }`)
+		})
+	}
+}
+
+func TestDocumentsBuildOnTheirOwnWrites(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "tickets", []string{"--with", "comments"})
+	first := d.read("T-1")
+	second := first + "comment \"Ours\"\n"
+	answer := d.OK("write", "docs", []string{second})
+	id := testkit.TaskID(t, answer)
+	testkit.Contains(t, answer, `Undo: delta_apply { "undo": "`+id+`" }`)
+	d.OK("undo", "id", id)
+	d.OK("write", "docs", []string{second})
+	d.wantText("T-1", second)
+
+	d.OK("write", "edits", []any{docEdit("T-1", "status=open", "status=closed")})
+	if answer := d.OK("write", "docs", []string{first}); strings.Contains(answer, "since you read it") {
+		t.Errorf("its own change was taken for a colleague's:\n%s", answer)
+	}
+	d.wantText("T-1", first)
+}
+
+func TestDocumentsNameThePlannersProblemsByLine(t *testing.T) {
+	t.Parallel()
+	const ref = "Folder/DEMO-001"
+	d := openDesk(t, "testlab", nil, "disabledTools", []string{"testlab_testcase_step_action_control_delete"})
+	testkit.Contains(t, d.refused("write", "replace", []any{docRule("500", "-5", "Folder")}),
+		`✗ Folder/DEMO-001 line 6 (click "id=login-btn" if …): « waitBefore » can't be -5`)
+	control := "    verifyElementTextEqual \"id=welcome\" \"Welcome Alice\" fatal=no\n"
+	testkit.Contains(t, d.refused("write", "edits", []any{docEdit(ref, control, ""), docEdit(ref, "step: Check", "step: New\nstep: Check")}),
+		`✗ Folder/DEMO-001 line 7 (click "id=login-btn" if …): the connector has no tool to remove a control`)
+}
+
 func TestDocumentsKeepASmallChangeSmall(t *testing.T) {
 	t.Parallel()
 	const (

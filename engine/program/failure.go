@@ -149,13 +149,7 @@ func propertyText(o *goja.Object, name string) string {
 	return ""
 }
 
-func clip(message string) string {
-	const most = 16 << 10
-	if len(message) > most {
-		return strings.ToValidUTF8(message[:most], "") + "…"
-	}
-	return message
-}
+func clip(message string) string { return value.Shorten(message, 16<<10) }
 
 var (
 	notDefined = regexp.MustCompile(`^ReferenceError: (\S+) is not defined$`)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpdelta/engine/apply"
@@ -12,6 +13,9 @@ func (w Writer) Written(id string, out *apply.Outcome) string {
 	t := w.text()
 	w.changes(t, out.Plan, out.Records)
 	t.lines = append(t.lines, w.Caveats(out)...)
+	if len(out.Records) > 0 && slices.ContainsFunc(out.Plan.Calls, partlyReversible) {
+		t.add("Undo: %s", w.UndoStep(id))
+	}
 	var kinds []string
 	counts := map[string]int{}
 	for _, record := range out.Records {
