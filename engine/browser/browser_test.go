@@ -251,3 +251,21 @@ func TestOnlyBrowsersAreDetected(t *testing.T) {
 		t.Errorf("got %q, want %q", found, want)
 	}
 }
+
+func TestAListThatOnlySuggestsCanBeFilledButNotSelectedIn(t *testing.T) {
+	for helper, want := range map[string]string{"fill": "", "select": "! in « City », where it is now typed: no option « Ghent »"} {
+		page := &fakePage{snapshots: []string{`- combobox "City" [ref=a]`}}
+		got := do(t, browserOf(t, listTools...), page.call, helper, `["City","Ghent"]`)
+		if !strings.HasPrefix(got, want) || (got == "") != (want == "") || page.calls[len(page.calls)-1] != `type { ref: "a", text: "Ghent" }` {
+			t.Errorf("%s gave %q, and called %q", helper, got, page.calls)
+		}
+	}
+}
+
+func TestASecretIsNotTypedUnderALabelThatHidesIt(t *testing.T) {
+	page := &fakePage{snapshots: []string{`- textbox "Confirm password" [ref=a]`}}
+	got := do(t, browserOf(t, listTools...), page.call, "fill", `[{"Confirm":"hunter2"}]`)
+	if !strings.Contains(got, "give its whole label") || page.calls != nil {
+		t.Errorf("got %q, and the calls %q", got, page.calls)
+	}
+}

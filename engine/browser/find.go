@@ -199,13 +199,7 @@ func describe(elements []*element) string {
 	})
 }
 
-func short(text string) string {
-	const most = 60
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
-}
+func short(text string) string { return value.Shorten(text, 60) }
 
 func listed[T any](items []T, name func(T) string) string {
 	const most = 20

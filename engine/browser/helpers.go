@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -109,10 +110,13 @@ func (v *visit) fill(args []any) (any, error) {
 		q := fieldQuery
 		q.label, q.where = label, w
 		field, err := v.find(q)
-		if err == nil {
-			err = v.set(field, given)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if field.is(textRoles...) && secretLabel(field.label()) && !secretLabel(label) { // Secrets could not tell
+			return nil, value.Problem{What: "« " + label + " » is the field « " + field.label() + " », which takes a secret", Fix: "give its whole label, so that what is typed is masked"}
+		}
+		if err := v.set(field, given); err != nil {
 			return nil, err
 		}
 	}
@@ -129,7 +133,10 @@ func (v *visit) set(field *element, given any) error {
 	case field.is(toggleRoles...):
 		return value.Problem{What: "« " + field.label() + " » is a " + field.role, Fix: "give it true or false"}
 	case !field.is(textRoles...):
-		return v.pick(field, given)
+		if err := v.pick(field, given); !isText || !errors.As(err, new(onlyTyped)) {
+			return err
+		}
+		return nil // a text field that only makes suggestions
 	case !isText:
 		return value.Problem{What: "« " + field.label() + " » was given " + value.Kind(given), Fix: "give it text"}
 	}
@@ -234,6 +241,9 @@ func (v *visit) pickNative(list *element, queries []query) error {
 	return err
 }
 
+// An onlyTyped is the error for an option whose text a list took, but did not offer.
+type onlyTyped struct{ error }
+
 func (v *visit) pickByClicking(list *element, q query) error {
 	if list.role != "combobox" {
 		option, err := q.find(list)
@@ -256,7 +266,7 @@ func (v *visit) pickByClicking(list *element, q query) error {
 		}
 		v.page = nil
 		if option, err = v.find(q); errors.As(err, new(missing)) {
-			return nil // a text field that only makes suggestions
+			return onlyTyped{fmt.Errorf("in « %s », where it is now typed: %w", list.label(), err)}
 		}
 	}
 	if err == nil {
@@ -302,13 +312,12 @@ func (v *visit) answerDialog(accept bool) (any, error) {
 func (v *visit) waitFor(args []any) (any, error) {
 	text, _ := at(args, 0).(string)
 	options, err := optionsIn(args, 1, "gone", "seconds")
-	if err != nil || squeeze(text) == "" {
+	gone, isBool := cmp.Or(options.Get("gone"), any(false)).(bool)
+	given, isNumber := cmp.Or(options.Get("seconds"), any(value.Int(10))).(value.Number)
+	if err != nil || squeeze(text) == "" || !isBool || !isNumber {
 		return nil, errUsage
 	}
-	gone, seconds := options.Get("gone") == true, 10.0
-	if given, ok := options.Get("seconds").(value.Number); ok {
-		seconds = min(given.Float(), 600)
-	}
+	seconds := min(given.Float(), 600)
 	return nil, v.await(time.Duration(seconds*float64(time.Second)), func(page *element) error {
 		wanted := strings.ToLower(squeeze(text))
 		shown := render(page)
@@ -319,16 +328,8 @@ func (v *visit) waitFor(args []any) (any, error) {
 		if gone {
 			what = "was still there"
 		}
-		return missing{value.Problem{What: fmt.Sprintf("« %s » %s after %g s", text, what, seconds), Fix: "the page reads: " + excerpt(shown)}}
+		return missing{value.Problem{What: fmt.Sprintf("« %s » %s after %g s", text, what, seconds), Fix: "the page reads: " + strconv.Quote(value.Shorten(shown, 600))}}
 	})
-}
-
-func excerpt(text string) string {
-	const most = 600
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return strconv.Quote(text)
 }
 
 var partQuery = query{noun: "heading or part", loose: true, kinds: []func(*element) bool{func(e *element) bool {
