@@ -108,9 +108,6 @@ func (e *Engine) enter() bool {
 	return !e.closed
 }
 
-// Warm gets a process ready for the first program.
-func (e *Engine) Warm() { e.runner.Warm() }
-
 // Home returns the folder that the engine serves.
 func (e *Engine) Home() string { return e.opts.Home }
 

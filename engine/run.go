@@ -32,6 +32,7 @@ func (s *session) runProgram(ctx context.Context) *Answer {
 	}
 	s.adHoc = s.req.Shortcut == ""
 	h := newHost(s)
+	s.runner.Warm() // it starts while the connectors do
 	job := program.Job{Source: s.req.Code, Args: s.req.Args, Pending: h.intent.Pending, Connectors: s.outlines(ctx)}
 	var result program.Result
 	err := h.foresee(ctx)

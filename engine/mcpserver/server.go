@@ -122,7 +122,6 @@ func (s *server) serve(ctx context.Context, w *wire) error {
 	s.background(func() {
 		select {
 		case <-time.After(settle):
-			s.engine.Warm()
 			_, _ = s.engine.Recover(s.ctx, false) // the next task's answer tells of it
 		case <-s.ctx.Done():
 		}

@@ -1,37 +1,64 @@
 package program
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
-// A Runner runs programs. It keeps one child process warm, and concurrent Runs
-// get a child each. The zero value is ready to use.
+// A Runner runs programs. It keeps one child process warm for a while, and
+// concurrent Runs get a child each. The zero value is ready to use.
 type Runner struct {
 	Limits Limits
+	// Linger is how long a child waits for another program: a minute, if zero.
+	// An AI app keeps a server for each window, and most of those sit idle.
+	Linger time.Duration
 
 	mu     sync.Mutex
 	idle   *process
+	expiry *time.Timer // of idle
 	closed bool
 }
 
-// Warm starts a child ahead of the first Run, without waiting for it to be ready.
+// Warm starts a child ahead of a Run, without waiting for it to be ready.
 func (r *Runner) Warm() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.idle == nil && !r.closed {
-		r.idle, _ = startProcess() // the next Run tries again, and reports the failure
+		if child, err := startProcess(); err == nil { // the next Run tries again, and reports a failure
+			r.park(child)
+		}
 	}
+}
+
+// park makes child the idle one, until it is taken or has waited too long. The caller holds r.mu.
+func (r *Runner) park(child *process) {
+	r.idle = child
+	r.expiry = time.AfterFunc(cmp.Or(r.Linger, time.Minute), func() {
+		if idle := r.unpark(); idle != nil {
+			idle.end()
+		}
+	})
+}
+
+// unpark takes the idle child, if there is one.
+func (r *Runner) unpark() (child *process) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if child, r.idle = r.idle, nil; child != nil {
+		r.expiry.Stop()
+	}
+	return child
 }
 
 // Close ends the idle child. A child that is running ends with its Run.
 func (r *Runner) Close() {
 	r.mu.Lock()
-	idle := r.idle
-	r.idle, r.closed = nil, true
+	r.closed = true
 	r.mu.Unlock()
-	if idle != nil {
+	if idle := r.unpark(); idle != nil {
 		idle.end()
 	}
 }
@@ -69,10 +96,7 @@ func (r *Runner) Run(ctx context.Context, job Job, host Host) (Result, error) {
 }
 
 func (r *Runner) take() (child *process, warm bool, err error) {
-	r.mu.Lock()
-	child, r.idle = r.idle, nil
-	r.mu.Unlock()
-	if child != nil {
+	if child = r.unpark(); child != nil {
 		return child, true, nil
 	}
 	child, err = startProcess()
@@ -85,7 +109,7 @@ func (r *Runner) keep(child *process) bool {
 	if r.idle != nil || r.closed {
 		return false
 	}
-	r.idle = child
+	r.park(child)
 	return true
 }
 

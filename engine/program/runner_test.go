@@ -133,6 +133,19 @@ func TestAWarmChildThatDiedIsReplaced(t *testing.T) {
 	}
 }
 
+func TestAnIdleChildEnds(t *testing.T) {
+	r := &Runner{Linger: time.Millisecond}
+	defer r.Close()
+	child, err := startProcess()
+	if err != nil || !r.keep(child) {
+		t.Fatal("no child is idle:", err)
+	}
+	_ = child.wait() // it never ends by itself
+	if _, err := newHost().runOn(r, "return 1"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestTheChildGetsNoEnvironment(t *testing.T) {
 	t.Setenv("SOME_TOKEN", "secret")
 	r := &Runner{}
