@@ -2,16 +2,21 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
 	"mcpdelta/shortcuts"
 )
 
+const ownConnector = "mcpdelta"
+
 // builtins returns the connectors that run in this process.
 func (e *Engine) builtins() map[string]func() *mcp.Server {
-	return map[string]func() *mcp.Server{"mcpdelta": e.shortcutsServer}
+	return map[string]func() *mcp.Server{ownConnector: e.shortcutsServer}
 }
 
 // shortcutsServer is the connector through which a program manages shortcuts.
@@ -57,4 +62,22 @@ func listShortcuts(l *shortcuts.Library, _ *value.Object) (string, error) {
 		list = append(list, value.Of("name", entry.Name, "about", entry.About, "inputs", entry.Inputs, "state", entry.State()))
 	}
 	return value.Of("shortcuts", list).String(), nil
+}
+
+// shortcutInverses names the commands that take back what a task did to shortcuts, or returns "".
+func (e *Engine) shortcutInverses(task *journal.Entry) string {
+	var commands []string
+	for _, call := range slices.Backward(task.Calls) {
+		switch name := call.Args.Str("name"); {
+		case call.Connector != ownConnector || call.Outcome != journal.CallMade:
+		case call.Tool == "rename_shortcut":
+			commands = append(commands, "mcpdelta shortcut rename "+call.Args.Str("to")+" "+name)
+		case call.Tool == "remove_shortcut":
+			commands = append(commands, e.Shortcuts().RestoreCommand(name))
+		}
+	}
+	if commands == nil {
+		return ""
+	}
+	return "To put the shortcuts back, the user can run:\n  " + strings.Join(commands, "\n  ")
 }

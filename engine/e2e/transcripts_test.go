@@ -11,42 +11,73 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// The console blocks of the page are one transcript. In an answer, … stands for any text.
-func TestDocumentsManual(t *testing.T) {
+func TestDocumentsManual(t *testing.T) { replayTranscript(t, "documents.md") }
+
+func TestShortcutsManual(t *testing.T) { replayTranscript(t, "shortcuts.md") }
+
+var (
+	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	// A step is a prompt, a name, its arguments and its answer. A tool's arguments may go on, indented, on further lines.
+	transcriptStep = regexp.MustCompile(`(?m)^([$>]) (\S+) ((?:.*[,{]\n +)*.*)\n((?:\n|[^$>\n].*\n)*)`)
+)
+
+// replayTranscript runs the console blocks of a page as one session. $ is a
+// command and > a tool call. In an answer … stands for any text, and in a
+// command d_… stands for the last task that was applied.
+func replayTranscript(t *testing.T, name string) {
 	t.Parallel()
-	page, err := os.ReadFile(testkit.Path("docs", "documents.md"))
+	page, err := os.ReadFile(testkit.Path("docs", name))
 	testkit.Must(t, err)
 	var transcript string
-	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
+	for _, block := range consoleBlock.FindAllStringSubmatch(strings.ReplaceAll(string(page), "\r\n", "\n"), -1) {
 		transcript += block[1]
 	}
-	steps := regexp.MustCompile(`(?m)^([$>]) (\S+) (.*)\n((?:[^$>].*\n)*)`).FindAllStringSubmatch(transcript, -1)
+	steps := transcriptStep.FindAllStringSubmatch(transcript, -1)
 	if len(steps) == 0 {
 		t.Fatal("the page has no example")
 	}
 	h := testkit.NewHome(t)
 	var session *testkit.Session
+	var task string
 	for _, step := range steps {
+		prompt, program, args, answer := step[1], step[2], step[3], step[4]
 		var got string
-		if step[1] == "$" {
-			args := strings.Fields(step[3])
-			if i := slices.Index(args, "mcpdelta"); i >= 0 {
-				args[i] = testkit.Binary(t)
-			}
-			got, session = h.OK(args...), nil
+		if prompt == "$" {
+			got, session = runShown(t, h, program, strings.ReplaceAll(args, "d_…", task)), nil
 		} else {
 			if session == nil {
 				session = h.Serve()
 			}
 			var pairs []any
-			for name, v := range value.MustParse(step[3]).(*value.Object).All() {
+			for name, v := range value.MustParse(args).(*value.Object).All() {
 				pairs = append(pairs, name, v)
 			}
-			got = session.Call(step[2], pairs...).Text
+			got = session.Call(program, pairs...).Text
 		}
-		want := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(step[4])), "…", ".*") + "$"
+		want := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(answer)), "…", ".*") + "$"
 		if !regexp.MustCompile(want).MatchString(strings.TrimSpace(got)) {
-			t.Errorf("%s %s\ngave:\n%s\nthe page says:\n%s", step[2], step[3], got, step[4])
+			t.Errorf("%s %s\ngave:\n%s\nthe page says:\n%s", program, args, got, answer)
+		}
+		if _, applied, ok := strings.Cut(got, "Applied "); ok {
+			task = testkit.TaskID(t, applied)
 		}
 	}
+}
+
+// runShown runs a command of mcpdelta or git as a shell would, and returns its output.
+func runShown(t *testing.T, h *testkit.Home, program, line string) string {
+	t.Helper()
+	args := strings.Fields(line)
+	for i, arg := range args {
+		if rest, ok := strings.CutPrefix(arg, "~/"); ok {
+			args[i] = h.User + "/" + rest
+		}
+	}
+	if program == "git" {
+		return h.Git(args...)
+	}
+	if i := slices.Index(args, "mcpdelta"); i >= 0 {
+		args[i] = testkit.Binary(t)
+	}
+	return h.OK(args...)
 }
