@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 
 	"mcpdelta/engine/value"
@@ -60,7 +59,7 @@ func decode(result *value.Object, size int, args *value.Object, write bool) (*An
 		a.Value = withLinks(text, a.Media)
 	}
 
-	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write)
+	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write) || write && refuses(a.Value, args)
 	if declared := result.Get("isError") == true; declared || hidden {
 		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a}
 	}
@@ -170,60 +169,6 @@ func decodeBlocks(blocks []string) (v any, lead string) {
 		return values[0], lead
 	}
 	return values, lead
-}
-
-var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing |in |while |from |during |occurred)[^\n:]{0,100})?:` +
-	`|Failed(?::| to \w)|An error occurred\b)`)
-
-// envelopeKeys are what a report of a failure is made of, folded.
-var envelopeKeys = []string{
-	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
-	"errortype", "errordescription", "message", "msg", "reason", "detail", "details", "hint", "suggestion", "code", "status",
-	"statuscode", "type", "object", "requestid", "traceid", "timestamp", "documentationurl", "stack", "retryable",
-}
-
-// reportsFailure tells a report of a failure from a record that has a failure
-// in it, such as a test run. A report holds nothing else but what the call
-// gave. After a write, a plain "no" is believed whatever stands beside it.
-func reportsFailure(v any, args *value.Object, write bool) bool {
-	o, _ := v.(*value.Object)
-	var no, hint, record, foreign bool
-	for key, item := range o.All() {
-		switch key = value.Fold(key); key {
-		case "success", "successful", "succeeded", "ok":
-			if item == true {
-				return false
-			}
-			no = no || item == false
-		case "iserror":
-			no = no || item == true
-		case "error", "errors", "errormessage", "errormessages":
-			hint = hint || (!value.Empty(item) && item != false && value.Kind(item) != "number")
-		case "status", "statuscode", "code", "object", "type":
-			hint = hint || (slices.ContainsFunc(o.Keys(), explains) && failureStatus.MatchString(value.Text(item)))
-		default:
-			if !value.Empty(item) && !slices.Contains(envelopeKeys, key) {
-				record, foreign = true, foreign || !echoes(args, item)
-			}
-		}
-	}
-	return (no && (write || !foreign)) || (hint && !record)
-}
-
-// failureStatus matches the status of a failure, as a word or as in HTTP.
-var failureStatus = regexp.MustCompile(`^(?i:error|[45]\d\d)$`)
-
-func explains(key string) bool {
-	return slices.Contains([]string{"message", "msg", "reason", "detail"}, value.Fold(key))
-}
-
-func echoes(args *value.Object, item any) bool {
-	for _, arg := range args.All() {
-		if value.Equal(arg, item) {
-			return true
-		}
-	}
-	return false
 }
 
 // failureMessage returns the connector's own words, bounded.

@@ -89,6 +89,46 @@ func TestHiddenFailuresKeepTheirAnswer(t *testing.T) {
 	}
 }
 
+func TestAWriteThatIsRefusedInPlainWords(t *testing.T) {
+	args := value.Of("id", "7", "title", "Cannot log in", "body", "Page not found", "label", "Invalid")
+	for text, refused := range map[string]bool{
+		"Unable to update contact: locked":         true,
+		"Could not update Cannot log in":           true,
+		"Sorry, couldn’t save it":                  true,
+		"Permission denied: contacts.write":        true,
+		"You don't have write access to this list": true,
+		"Forbidden":                                  true,
+		"Invalid due date":                           true,
+		"Rate limit exceeded. Retry in 3 s":          true,
+		"403 Forbidden":                              true,
+		"HTTP 503":                                   true,
+		"❌ The contact is locked":                    true,
+		"❌ Contact 7 was not updated":                true,
+		"Contact 7 not found.":                       true,
+		"A label 'bug' already exists":               true,
+		`{"detail":"Not authorized"}`:                true,
+		`{"message":"Not Found","requestId":"r-1"}`:  true,
+		"Cannot log in":                              false,
+		"Created: Page not found":                    false,
+		"Invalid":                                    false,
+		"Invalid rows removed: 3":                    false,
+		"❌ Cancelled order 7":                        false,
+		"Rate limit set to 5":                        false,
+		"404 rows updated":                           false,
+		"Updated 7. Its avatar was not found":        false,
+		`{"id":"7","message":"Cannot reproduce"}`:    false,
+		`{"status":"ok","message":"Already exists"}`: false,
+	} {
+		result := value.Of("content", []any{value.Of("type", "text", "text", text)})
+		if _, err := decode(result, 0, args, true); (err != nil) != refused {
+			t.Errorf("a write that answers %s gives %v", text, err)
+		}
+		if _, err := decode(result, 0, args, false); err != nil {
+			t.Errorf("a read that answers %s gives %v", text, err)
+		}
+	}
+}
+
 func TestDecodeResults(t *testing.T) {
 	for result, want := range map[string]string{
 		`{"content":[{"type":"text","text":"[1]"}],"structuredContent":{"entities":[1]}}`:                        `{"entities":[1]}`,

@@ -1,0 +1,107 @@
+package connector
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// Many servers answer a failure as they would a success. This file tells them apart by their content.
+
+var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing |in |while |from |during |occurred)[^\n:]{0,100})?:` +
+	`|Failed(?::| to \w)|An error occurred\b)`)
+
+// envelopeKeys are what a report of a failure is made of, folded.
+var envelopeKeys = []string{
+	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
+	"errortype", "errordescription", "message", "msg", "reason", "detail", "details", "hint", "suggestion", "code", "status",
+	"statuscode", "type", "object", "requestid", "traceid", "timestamp", "documentationurl", "stack", "retryable",
+}
+
+// reportsFailure tells a report of a failure from a record that has a failure
+// in it, such as a test run. A report holds nothing else but what the call
+// gave. After a write, a plain "no" is believed whatever stands beside it.
+func reportsFailure(v any, args *value.Object, write bool) bool {
+	o, _ := v.(*value.Object)
+	var no, hint, record, foreign bool
+	for key, item := range o.All() {
+		switch key = value.Fold(key); key {
+		case "success", "successful", "succeeded", "ok":
+			if item == true {
+				return false
+			}
+			no = no || item == false
+		case "iserror":
+			no = no || item == true
+		case "error", "errors", "errormessage", "errormessages":
+			hint = hint || (!value.Empty(item) && item != false && value.Kind(item) != "number")
+		case "status", "statuscode", "code", "object", "type":
+			hint = hint || (slices.ContainsFunc(o.Keys(), explains) && failureStatus.MatchString(value.Text(item)))
+		default:
+			if !value.Empty(item) && !slices.Contains(envelopeKeys, key) {
+				record, foreign = true, foreign || !echoes(args, item)
+			}
+		}
+	}
+	return (no && (write || !foreign)) || (hint && !record)
+}
+
+// failureStatus matches the status of a failure, as a word or as in HTTP.
+var failureStatus = regexp.MustCompile(`^(?i:error|[45]\d\d)$`)
+
+func explains(key string) bool {
+	return slices.Contains([]string{"message", "msg", "reason", "detail"}, value.Fold(key))
+}
+
+func echoes(args *value.Object, item any) bool {
+	for _, arg := range args.All() {
+		if value.Equal(arg, item) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	refusalText = regexp.MustCompile(`(?i)^\W*(?:sorry\W+)?(?:` + strings.Join([]string{
+		`(?:unable to|could not|couldn['’]t|cannot|can['’]t) \w`,
+		`(?:permission|access) denied|not (?:authori[sz]ed|authenticated|allowed|permitted)\b`,
+		`you (?:do not|don['’]t) have (?:\w+ )?(?:permission|access)`,
+		`rate.limit(?:ed| exceeded| reached)|too many requests`,
+		`(?:HTTP )?[45]\d\d\W+(?:bad|unauthori[sz]ed|forbidden|not|conflict|unprocessable|too many|internal|service)\b|HTTP [45]\d\d\b`,
+		`(?:\S+ ){0,3}(?:(?:was )?not found|does not exist|doesn['’]t exist|already exists)(?:[.!]?$|: )`,
+	}, "|") + `)`)
+	// These also open the report of a success: "Invalid rows removed", "❌ Cancelled order 7".
+	doubtfulText = regexp.MustCompile(`(?i)^(?:[❌✗✘⛔]|(?:invalid|forbidden|unauthori[sz]ed)\b)`)
+	doneText     = regexp.MustCompile(`(?i)\b(?:success\w*|deleted|removed|cancell?ed|closed|rejected|declined|cleared|archived|added|created|updated|saved)\b`)
+	negation     = regexp.MustCompile(`(?i)\b(?:not|cannot|fail\w*)\b`)
+)
+
+// refuses reports whether a write's whole answer is a short sentence that says
+// no, alone or as the message of an envelope. The same words in a read's answer
+// may be data, and so may words that the call gave, such as the title "Cannot log in".
+func refuses(v any, args *value.Object) bool {
+	text, _ := v.(string)
+	o, _ := v.(*value.Object)
+	for key, item := range o.All() {
+		switch key = value.Fold(key); {
+		case explains(key):
+			text = value.Text(item)
+		case !value.Empty(item) && !slices.Contains(envelopeKeys, key):
+			return false // a record
+		case key != "retryable" && slices.Contains([]string{"true", "ok", "success"}, value.Fold(value.Text(item))):
+			return false
+		}
+	}
+	if text = strings.TrimSpace(text); len(text) > 2*sentenceLength {
+		return false
+	}
+	value.Walk(args, func(leaf any) {
+		if given, ok := leaf.(string); ok && (strings.Contains(strings.TrimSpace(given), " ") || given == text) {
+			text = strings.ReplaceAll(text, strings.TrimSpace(given), "x")
+		}
+	})
+	return refusalText.MatchString(text) || doubtfulText.MatchString(text) && (!doneText.MatchString(text) || negation.MatchString(text))
+}
