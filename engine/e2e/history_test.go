@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -149,13 +150,21 @@ func TestManyAppsShareAHome(t *testing.T) {
 	}
 	done := make(chan struct{})
 	go func() { working.Wait(); close(done); close(ids) }()
+	collected := 0
 	for collecting := true; collecting; {
 		select {
 		case <-done:
 			collecting = false
 		default:
 		}
-		h.History("gc", "--quiet")
+		// Git gives up, and removes nothing, if a pack is merged while it reads.
+		gc := exec.Command(testkit.Program(t, "git"), "-C", filepath.Join(h.Dir, "history"), "gc", "--quiet")
+		if gc.Env = h.Env; gc.Run() == nil && collecting {
+			collected++
+		}
+	}
+	if collected == 0 {
+		t.Error("git gc never ran to its end beside the tasks")
 	}
 	log := h.OK("journal", fmt.Sprint(2*apps*each))
 	for id := range ids {

@@ -270,6 +270,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 }
 
 func TestItPacksItself(t *testing.T) {
+	t.Parallel()
 	const tasks = 150
 	j := open(t, t.TempDir())
 	var all []*Entry

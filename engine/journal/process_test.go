@@ -66,15 +66,11 @@ func wantTasks(t *testing.T, j *Journal, ids []string) {
 }
 
 func TestEightProcessesBesideGitGC(t *testing.T) {
-	t.Run("10 tasks each", func(t *testing.T) { writeBesideGC(t, 10) })
-	t.Run("100 tasks each", func(t *testing.T) {
-		testkit.Heavy(t)
-		writeBesideGC(t, 100)
-	})
-}
-
-func writeBesideGC(t *testing.T, each int) {
-	t.Helper()
+	t.Parallel()
+	each := 10
+	if testkit.RunsHeavy() {
+		each = 100
+	}
 	const processes = 8
 	home := t.TempDir()
 	j := open(t, home)
@@ -114,6 +110,7 @@ func writeBesideGC(t *testing.T, each int) {
 
 // The worker does nothing but write, so a kill at a random moment lands inside a commit or a repack.
 func TestKilledWriterLosesNothing(t *testing.T) {
+	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 8))
 	home := t.TempDir()
 	j := open(t, home)
