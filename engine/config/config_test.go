@@ -281,6 +281,13 @@ func TestTheManualsExampleLoads(t *testing.T) {
 	if err != nil || len(c.Servers) != 2 || c.Servers[0].Problem != nil || c.Servers[1].Problem != nil {
 		t.Errorf("%+v, %v", c, err)
 	}
+	slipped, err := Load(homeWith(t, strings.Replace(strings.TrimSpace(example), `"mode"`, `"mdoe"`, 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, fault, _ := strings.Cut(fmt.Sprint(slipped.Servers[0].Problem), "config.json"); fault == "" || !strings.Contains(string(manual), "config.json"+fault) {
+		t.Errorf("the manual does not give the error %v", slipped.Servers[0].Problem)
+	}
 	for _, s := range settings {
 		for _, name := range s.names {
 			if !strings.Contains(string(manual), "`"+name) {

@@ -1,11 +1,13 @@
 package connector
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,6 +17,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
 
@@ -151,6 +154,36 @@ func TestLoginThenOneRefreshForEveryone(t *testing.T) {
 	a.change(func() { a.serial += 10 })
 	if _, err := running.Read(t.Context(), "echo", nil); !errors.Is(err, ErrSignIn) {
 		t.Errorf("with a dead refresh token: %v", err)
+	}
+}
+
+func TestTheManualsSignIn(t *testing.T) {
+	r := newRig(t)
+	a, h := newAuthority(r), testkit.NewHome(t)
+	page, err := os.ReadFile(testkit.Path("docs", "connectors.md"))
+	r.must(err)
+	block := regexp.MustCompile(`mcpdelta (add .*)https://wiki\.test(.*)\s+mcpdelta (login .*)`).FindStringSubmatch(string(page))
+	if block == nil {
+		t.Fatal("the page has no such example")
+	}
+	testkit.Contains(t, h.OK(strings.Fields(block[1]+a.url+block[2])...), "It needs a sign-in: mcpdelta login wiki")
+
+	var out strings.Builder
+	login := h.Command(strings.Fields(block[3])...)
+	login.Stdout = &out
+	notes, err := login.StderrPipe()
+	r.must(errors.Join(err, login.Start()))
+	for lines := bufio.NewScanner(notes); lines.Scan(); {
+		if address, ok := strings.CutPrefix(lines.Text(), "Sign in at "); ok {
+			browse(address)
+		}
+	}
+	r.must(login.Wait())
+	testkit.Contains(t, out.String(), "Signed in to wiki: 4 tool(s).")
+
+	h.OK("remove", "wiki")
+	if _, err := os.Stat(tokenPath(h.Dir, "wiki")); err == nil {
+		t.Error("remove kept the sign-in")
 	}
 }
 
