@@ -17,15 +17,20 @@ func TestShortcutsManual(t *testing.T) { replayTranscript(t, "shortcuts.md") }
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	shellWord    = regexp.MustCompile(`'[^']*'|\S+`)
 	// A step is a prompt, a name, its arguments and its answer. A tool's arguments may go on, indented, on further lines.
 	transcriptStep = regexp.MustCompile(`(?m)^([$>]) (\S+) ((?:.*[,{]\n +)*.*)\n((?:\n|[^$>\n].*\n)*)`)
 )
 
-// replayTranscript runs the console blocks of a page as one session. $ is a
-// command and > a tool call. In an answer … stands for any text, and in a
-// command d_… stands for the last task that was applied.
 func replayTranscript(t *testing.T, name string) {
 	t.Parallel()
+	replayIn(t, testkit.NewHome(t), name)
+}
+
+// replayIn runs the console blocks of a page as one session. $ is a command
+// and > a tool call. In an answer … stands for any text, and in a command d_…
+// stands for the last task that was applied, or else the first that was named.
+func replayIn(t *testing.T, h *testkit.Home, name string) {
 	page, err := os.ReadFile(testkit.Path("docs", name))
 	testkit.Must(t, err)
 	var transcript string
@@ -36,7 +41,6 @@ func replayTranscript(t *testing.T, name string) {
 	if len(steps) == 0 {
 		t.Fatal("the page has no example")
 	}
-	h := testkit.NewHome(t)
 	var session *testkit.Session
 	var task string
 	for _, step := range steps {
@@ -60,6 +64,8 @@ func replayTranscript(t *testing.T, name string) {
 		}
 		if _, applied, ok := strings.Cut(got, "Applied "); ok {
 			task = testkit.TaskID(t, applied)
+		} else if ids := testkit.TaskIDs(got); task == "" && len(ids) > 0 {
+			task = ids[0]
 		}
 	}
 }
@@ -67,8 +73,9 @@ func replayTranscript(t *testing.T, name string) {
 // runShown runs a command of mcpdelta or git as a shell would, and returns its output.
 func runShown(t *testing.T, h *testkit.Home, program, line string) string {
 	t.Helper()
-	args := strings.Fields(line)
+	args := shellWord.FindAllString(line, -1)
 	for i, arg := range args {
+		args[i] = strings.Trim(arg, "'")
 		if rest, ok := strings.CutPrefix(arg, "~/"); ok {
 			args[i] = h.User + "/" + rest
 		}
