@@ -1,6 +1,7 @@
 package program
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,15 +42,15 @@ func endsOnMethod(e ast.Expression) bool {
 
 var parameterList = regexp.MustCompile(`^[^(=]*\(([^)]*)\)|^(?:async\s+)?([\w$]+)\s*=>`)
 
-// enter(result, args, recipes) calls a result that is a function. Its author
+// enter(result, args, recipes, world) calls a result that is a function. Its author
 // had to guess what it is given, so each parameter gets what its name says: a
 // connector, world or recipes, and otherwise args.
 func (r *run) enter(in goja.FunctionCall) goja.Value {
 	result, args := in.Argument(0), in.Argument(1)
-	if _, ok := goja.AssertFunction(result); !ok {
-		return result
+	if _, ok := goja.AssertFunction(result); !ok || strings.HasSuffix(result.String(), "[native code] }") {
+		return result // to name a tool is not to call it
 	}
-	scope := map[string]goja.Value{"args": args, "recipes": in.Argument(2), "world": r.world}
+	scope := map[string]goja.Value{"args": args, "recipes": in.Argument(2), "world": in.Argument(3)}
 	for _, c := range r.connectors {
 		scope[c.Code] = c.object
 	}
@@ -68,7 +69,9 @@ func (r *run) enter(in goja.FunctionCall) goja.Value {
 	}
 	var given []goja.Value
 	for name := range strings.SplitSeq(parameters, ",") {
-		if v, ok := scope[strings.TrimSpace(name)]; ok {
+		name = strings.TrimSpace(name)
+		// esbuild numbers a name that hides another: world2.
+		if v := cmp.Or(scope[name], scope[strings.TrimRight(name, "0123456789")]); v != nil {
 			given = append(given, v)
 		} else if !slices.Contains(given, args) {
 			given = append(given, args)

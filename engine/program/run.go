@@ -26,7 +26,6 @@ type run struct {
 	libraries    map[*library]*goja.Object
 	addedGlobals map[string]bool // those that goja lacks; a connector of that name displaces one
 	hooks        *goja.Object
-	world        *goja.Object
 	connectors   []*connector
 	recipes      []string // names, by the number in their source's name
 
@@ -138,7 +137,8 @@ func (r *run) start(source, recipe string, args goja.Value, depth int) (goja.Val
 		return nil, err
 	}
 	launch, _ := goja.AssertFunction(wrapper)
-	return launch(goja.Undefined(), args, args, r.newRecipes(depth), r.hooks)
+	recipes := r.newRecipes(depth)
+	return launch(goja.Undefined(), args, args, recipes, r.newWorld(recipes), r.hooks)
 }
 
 // loop settles calls and fires timers until the program has ended and every call is answered.

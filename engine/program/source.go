@@ -17,12 +17,12 @@ import (
 // so it may declare any name itself. The opening takes no line of its own. A
 // function that the body returns is the program too, and is called.
 const (
-	opening = "((args, " + argsName + ", recipes, " + hooksName + ") => (async function () {"
-	closing = "\n})().then((result) => " + hooksName + ".enter(result, args, recipes)))"
+	opening = "((args, " + argsName + ", recipes, world, " + hooksName + ") => (async function () {"
+	closing = "\n})().then((result) => " + hooksName + ".enter(result, args, recipes, world)))"
 )
 
 // compile turns an author's text into a script whose value is the function
-// (args, args again, recipes, hooks) => promise. Every step keeps the author's lines.
+// (args, args again, recipes, world, hooks) => promise. Every step keeps the author's lines.
 func compile(text, name string, connectors []Outline) (*goja.Program, *failure) {
 	if len(text) > MaxSource {
 		return nil, &failure{message: pastSource(len(text))}

@@ -41,6 +41,7 @@ func TestFormsOfProgram(t *testing.T) {
 		{"export const s: string = `\nexport const t = 1`;\nexport {};\nreturn s", `= "\nexport const t = 1"`},
 		{"import type { T } from './t';\nreturn 1", `= 1`},
 
+		{"return tickets.update_ticket", `! the returned value is a function → call it, or leave it out`},
 		{"1 + 1", `= 2`},
 		{"(await tickets.ticket.all()).map((t) => t.id)", `= ["T-1", "T-2"]`},
 		{"await tickets.echo({ a: 1 });", `= { a: 1 }`},
@@ -196,6 +197,7 @@ func TestRecipes(t *testing.T) {
 			"broken":   "\nconst = 1",
 			"throws":   "\n\nnull.x",
 			"forever":  "await tickets.echo(); return recipes.forever()",
+			"around":   "await tickets.echo(); return world.recipes.around()",
 		}
 	}, []tale{
 		{`return [await recipes.title_of({ id: "T-2" }), args.id]`, `= ["closed", "T-1"]`},
@@ -206,5 +208,6 @@ func TestRecipes(t *testing.T) {
 		{`await recipes.throws()`, `! TypeError: …(in recipe throws, line 3)`},
 		{"\nawait recipes.nope()", `! unknown recipe nope (line 2)`},
 		{`await recipes.forever()`, `! recipes call each other past the limit of 32 levels…(in recipe forever, line 1)`},
+		{`await recipes.around()`, `! recipes call each other past the limit of 32 levels…(in recipe around, line 1)`},
 	})
 }

@@ -84,8 +84,6 @@ func (r *run) defineConnectors() {
 		define(global, c.Code, c.object)
 		delete(r.addedGlobals, c.Code)
 	}
-	r.world = r.newWorld()
-	define(global, "world", r.world)
 }
 
 // define gives o a property as built-in ones are: writable, and not enumerable.
@@ -93,7 +91,8 @@ func define(o *goja.Object, name string, v goja.Value) {
 	_ = o.DefineDataProperty(name, v, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE) // only a frozen object refuses
 }
 
-func (r *run) newWorld() *goja.Object {
+// newWorld returns the world of one program or recipe, whose recipes count its depth.
+func (r *run) newWorld(recipes *goja.Object) *goja.Object {
 	names := func() (names []string) {
 		for _, c := range r.connectors {
 			names = append(names, c.Name)
@@ -108,7 +107,7 @@ func (r *run) newWorld() *goja.Object {
 			case name == "commit":
 				return r.native(r.commit)
 			case name == "recipes" && c == nil:
-				return r.newRecipes(0)
+				return recipes
 			case c == nil:
 				return nil
 			}
