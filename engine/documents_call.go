@@ -16,7 +16,8 @@ import (
 // write is a task of its own, through the connector's mode.
 func (e *Engine) CallTool(ctx context.Context, name, toolName string, args *value.Object, req Request) *Task {
 	return e.withLibrary(ctx, name, req, func(ctx context.Context, l *library) *Answer {
-		tool, err := toolNamed(l.Catalog.Tools, toolName)
+		// The API declares it as connector.tool.
+		tool, err := toolNamed(l.Catalog.Tools, strings.TrimPrefix(toolName, catalog.CodeName(name)+"."))
 		if err != nil {
 			return l.session.failed(err)
 		}

@@ -2,6 +2,7 @@ package document
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpdelta/engine/catalog"
@@ -10,10 +11,11 @@ import (
 
 // The bounds of what Changes shows.
 const (
-	longValue    = 100 // characters; a longer text or list shows only its changed parts
-	longLine     = 240
-	mostPerValue = 20 // lines
-	mostChanges  = 80
+	longValue     = 100 // characters; a longer text or list shows only its changed parts
+	longLine      = 240
+	mostPerValue  = 20 // lines
+	mostChanges   = 80
+	mostUnchanged = 3 // attributes or items that are repeated beside those that changed
 )
 
 // Changes shows how an object changed, as lines of its text that start with
@@ -75,11 +77,13 @@ func (d *diff) header(f *form, id, before, after *value.Object) {
 	}
 	e, long := f.contrast(before, after)
 	spell := func(obj *value.Object) string { return strings.Join(f.attributes(obj, e), " ") }
-	if len(spell(before)) > longLine || len(spell(after)) > longLine {
-		for _, s := range f.slots {
-			if !s.differs(before, after) {
-				e[s.name] = false
-			}
+	unchanged := slices.DeleteFunc(slices.Clone(f.slots), func(s *slot) bool {
+		_, decided := e[s.name]
+		return decided || s == f.title || s.differs(before, after) || f.hides(s, after.Get(s.name))
+	})
+	if len(unchanged) > mostUnchanged || len(spell(before)) > longLine || len(spell(after)) > longLine {
+		for _, s := range unchanged {
+			e[s.name] = false
 		}
 	}
 	if was, is := spell(before), spell(after); was != is {
@@ -104,7 +108,7 @@ func (f *form) contrast(before, after *value.Object) (e emphasis, long []*slot) 
 		case s.isKey && f.parent == nil:
 			e[s.name] = changed && was != nil && is != nil
 		case s == f.title && f.parent == nil:
-		case (isLong(was) || isLong(is)) && (changed || f.parent == nil):
+		case (isLong(was) || isLong(is)) && (changed || f.parent == nil), changed && mostlySame(was, is):
 			if e[s.name] = false; changed {
 				long = append(long, s)
 			}
@@ -120,6 +124,15 @@ func isLong(v any) bool {
 		return len(text) > longValue || strings.Contains(text, "\n")
 	}
 	return len(value.Marshal(v)) > longValue
+}
+
+// mostlySame reports whether two lists share more items than are worth repeating.
+func mostlySame(was, is any) bool {
+	if value.Kind(was) != "array" || value.Kind(is) != "array" {
+		return false
+	}
+	head, tail := commonEnds(pieces(was), pieces(is))
+	return head+tail > mostUnchanged
 }
 
 // longValues shows the changed lines of texts, and the changed items of lists and objects.

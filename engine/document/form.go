@@ -289,6 +289,9 @@ func (f *form) frozen() bool {
 	return len(f.c.Updates) == 0 && (f.c.Create == nil || !f.c.Create.Upsert)
 }
 
+// appendOnly reports whether no tool gives these lines an order.
+func (f *form) appendOnly() bool { return f.c.Sort == "" && f.c.Reorder == nil && f.c.Move == nil }
+
 // keyOf returns what tells a line from its siblings, or "" if it has no key yet.
 func (f *form) keyOf(line *value.Object) string {
 	var key strings.Builder

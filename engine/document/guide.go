@@ -134,7 +134,7 @@ func (f *form) limits() (limits []string) {
 		{c.Create == nil, "created"},
 		{len(f.slots) > 0 && len(fixed) == len(f.slots), "changed"},
 		{c.Delete == nil, "deleted"},
-		{f.parent != nil && !f.named() && c.Sort == "" && c.Reorder == nil && c.Move == nil, "moved (new ones go last)"},
+		{f.parent != nil && !f.named() && f.appendOnly(), "moved (new ones go last)"},
 	} {
 		if lack.is {
 			cannot = append(cannot, lack.verb)

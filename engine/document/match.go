@@ -84,12 +84,15 @@ func newMatcher(old, new []*node) *matcher {
 }
 
 // lineUp returns, for each new line, the index of the old line that it is, or unpaired.
-func lineUp(old, new []*node) []int {
+func lineUp(f *form, old, new []*node) []int {
 	m := newMatcher(old, new)
 	m.alike(func(n *node) signature { return n.whole })
 	m.alike(func(n *node) signature { return n.own })
 	m.alike(func(n *node) signature { return n.below })
 	for _, g := range m.gaps() {
+		if f.appendOnly() && len(g.new) > len(g.old) && g.new[len(g.new)-1] == len(new)-1 {
+			g.new = g.new[:len(g.old)] // then the new lines come last, where the connector puts them
+		}
 		m.inOrder(g, 0, resemblance, func(_, _ *node) bool { return true })
 	}
 	m.alike(func(n *node) signature { return n.opening })
@@ -106,7 +109,7 @@ func byKey(f *form, old, new []*node) []int {
 // identify pairs the lines of two states of an object: by their keys, where the old ones have them.
 func (f *form) identify(old, new []*node) []int {
 	if slices.ContainsFunc(old, func(n *node) bool { return f.keyOf(n.obj) == "" }) {
-		return lineUp(old, new)
+		return lineUp(f, old, new)
 	}
 	return byKey(f, old, new)
 }

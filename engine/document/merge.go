@@ -168,7 +168,7 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 		from = byKey(f, old, new)
 		m.checkNames(f, new)
 	} else {
-		from = lineUp(old, new)
+		from = lineUp(f, old, new)
 	}
 	m.checkKeys(f, old, new, from)
 	lines, kept := make([]any, len(new)), make([]bool, len(old))

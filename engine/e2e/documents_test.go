@@ -263,6 +263,18 @@ func TestDocumentsBuildOnTheirOwnWrites(t *testing.T) {
 	d.wantText("T-1", first)
 }
 
+func TestDocumentsWhoseLinesCanOnlyBeAppended(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "tickets", []string{"--with", "comments"})
+	text := strings.Replace(d.read("T-3"), `comment "Fixed in 2.2"`, "comment \"First\"\ncomment \"Fixed in 2.3\"", 1)
+	wantEnd(t, d.OK("write", "docs", []string{text}), "1 ticket(s) · 2 call(s) · read back: as written ✓")
+	d.wantText("T-3", text)
+
+	answer := d.OK("write", "edits", []any{docEdit("T-3", `comment "First"`, "comment \"Before\"\ncomment \"First\"")})
+	testkit.Contains(t, answer, "added at the end")
+	wantEnd(t, answer, "1 ticket(s) · 1 call(s) · read back ✓")
+}
+
 func TestDocumentsNameThePlannersProblemsByLine(t *testing.T) {
 	t.Parallel()
 	const ref = "Folder/DEMO-001"

@@ -29,9 +29,17 @@ func (w Writer) Written(id string, out *apply.Outcome) string {
 	if len(kinds) == 0 {
 		t.add("Applied %s · %d call(s) · read back: no object changed", id, len(out.Sent))
 	} else {
-		t.add("Applied %s · %s · %d call(s) · %s", id, strings.Join(kinds, ", "), len(out.Sent), strings.Replace(ReadBack(out), " ✓", ": as written ✓", 1))
+		t.add("Applied %s · %s · %d call(s) · %s", id, strings.Join(kinds, ", "), len(out.Sent), readBackOfText(out))
 	}
 	return t.String()
+}
+
+// readBackOfText says "as written" unless a note tells of something done otherwise, such as a line put last.
+func readBackOfText(out *apply.Outcome) string {
+	if len(out.Plan.Notes) > 0 {
+		return ReadBack(out)
+	}
+	return strings.Replace(ReadBack(out), " ✓", ": as written ✓", 1)
 }
 
 // Remarks lists what a write of documents found, or did otherwise than its text suggests.
