@@ -572,6 +572,7 @@ func (c *inspectCmd) Validate() error {
 }
 
 func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
+	defer s.Busy("reading the tools")()
 	var inferred *catalog.Catalog
 	if c.Name != "" {
 		inferred, err = e.Catalog(s.ctx(), c.Name)

@@ -32,6 +32,11 @@ func Complete(root *kong.Node, words []string, prefix string, e *engine.Engine) 
 	for _, word := range words {
 		at.advance(word)
 	}
+	flag := ""
+	if name, rest, ok := strings.Cut(prefix, "="); ok && !at.foreign && strings.HasPrefix(name, "--") { // other shells keep --flag=value whole
+		at.advance(name)
+		flag, prefix = name+"=", rest
+	}
 	var candidates []string
 	switch slot := at.slot(); {
 	case at.foreign:
@@ -47,7 +52,13 @@ func Complete(root *kong.Node, words []string, prefix string, e *engine.Engine) 
 	case slot.Enum != "":
 		candidates = slot.EnumSlice()
 	}
-	return strings.Join(slices.DeleteFunc(candidates, func(c string) bool { return !strings.HasPrefix(c, prefix) }), "\n")
+	var lines []string
+	for _, candidate := range candidates {
+		if strings.HasPrefix(candidate, prefix) {
+			lines = append(lines, flag+candidate)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // A position is how far a command line has got.
