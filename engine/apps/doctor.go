@@ -54,10 +54,11 @@ func problem(subject string, err error, fix string) Finding {
 func (m *Machine) Doctor(ctx context.Context) (*Checkup, error) {
 	findings := slices.Concat(m.checkHome(), m.checkHistory())
 	cfg, err := config.Load(m.Home)
-	switch {
-	case err != nil:
-		findings, cfg = append(findings, problem("config", err, "correct the file")), &config.Config{}
-	case len(cfg.Servers) == 0:
+	if err != nil {
+		unchecked := Finding{Warning, "config", "the connectors and the apps cannot be checked without it", "run mcpdelta doctor again once it is corrected"}
+		return &Checkup{append(findings, problem("config", err, "correct the file"), unchecked)}, nil
+	}
+	if len(cfg.Servers) == 0 {
 		findings = append(findings, Finding{Warning, "config", "there is no connector yet", "mcpdelta switch, or mcpdelta add NAME -- COMMAND"})
 	}
 	results := make([][]Finding, len(cfg.Servers))

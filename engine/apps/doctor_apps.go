@@ -101,7 +101,7 @@ func (m *Machine) checkOwnEntry(s *section, ts targets, again string) []Finding 
 		return one(Warning, "it starts "+own.Command+", not this mcpdelta", again)
 	}
 	seen := slices.DeleteFunc(ts.servers(), func(c config.Server) bool { return c.Disabled || !s.sees(c) })
-	if len(seen) == 0 && s.project != "" {
+	if s.project != "" && !slices.ContainsFunc(ts.servers(), s.sees) {
 		return one(Warning, "its "+s.own+" entry gives it no connector", "remove the entry; if the project has moved, its file as it was is in "+m.short(backupsIn(m.Home)))
 	}
 	return one(OK, fmt.Sprintf("sees %d connector(s) in %s", len(seen), cmp.Or(m.short(s.project), "every folder")), "")

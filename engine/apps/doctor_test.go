@@ -22,7 +22,7 @@ func TestDoctorGivesTheFixForEachProblem(t *testing.T) {
 		"all is well":    {func(*desk) {}, 0, []string{"✓ home", "✓ history", "✓ connector a: answers with 7 tool(s)", "✓ app cursor: sees 1 connector(s)", "0 warning(s)"}},
 		"open home":      {func(d *desk) { testkit.Must(d.t, os.Chmod(d.Home, 0o777)) }, 1, []string{"✗ home", "→ chmod 700"}},
 		"readable home":  {func(d *desk) { testkit.Must(d.t, os.Chmod(d.Home, 0o755)) }, 0, []string{"! home", "→ chmod 700"}},
-		"broken config":  {func(d *desk) { d.write(settings, "{\n\"mcpServers\": {") }, 1, []string{"✗ config", "line 2", "→ close every"}},
+		"broken config":  {func(d *desk) { d.write(settings, "{\n\"mcpServers\": {") }, 1, []string{"✗ config", "line 2", "→ close every", "apps cannot be checked"}},
 		"bad mode":       {func(d *desk) { d.change(settings, `"apps"`, `"mode": "raedonly", "apps"`) }, 1, []string{"✗ connector a", "→ did you mean readonly?"}},
 		"misspelt app":   {func(d *desk) { d.change(settings, `["cursor"]`, `["curser"]`) }, 0, []string{"! connector a", "→ did you mean cursor?"}},
 		"dead connector": {func(d *desk) { d.write(settings, `{"mcpServers": {"x": {"command": "no-such-server-here"}}}`) }, 1, []string{"✗ connector x", "→ install it"}},
