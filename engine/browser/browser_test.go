@@ -269,3 +269,11 @@ func TestASecretIsNotTypedUnderALabelThatHidesIt(t *testing.T) {
 		t.Errorf("got %q, and the calls %q", got, page.calls)
 	}
 }
+
+func TestADisabledOptionIsNotChosen(t *testing.T) {
+	page := &fakePage{snapshots: []string{"- combobox \"Country\" [ref=a]:\n  - option \"Spain\" [disabled]"}}
+	got := do(t, browserOf(t, listTools...), page.call, "select", `["Country","Spain"]`)
+	if got != "! in « Country »: « Spain » is disabled → choose another" || page.calls != nil {
+		t.Errorf("got %q, and the calls %q", got, page.calls)
+	}
+}

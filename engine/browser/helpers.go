@@ -210,12 +210,24 @@ func (v *visit) pick(list *element, given any) error {
 	return nil
 }
 
+// optionIn returns the option that q means. A connector's tool may choose a disabled one, which no person could.
+func (q query) optionIn(list *element) (*element, error) {
+	option, err := q.find(list)
+	if err == nil && option.disabled {
+		err = value.Problem{What: "« " + option.label() + " » is disabled", Fix: "choose another"}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("in « %s »: %w", list.label(), err)
+	}
+	return option, nil
+}
+
 func (v *visit) pickNative(list *element, queries []query) error {
 	var labels []any
 	for _, q := range queries {
-		option, err := q.find(list)
+		option, err := q.optionIn(list)
 		if err != nil {
-			return fmt.Errorf("in « %s »: %w", list.label(), err)
+			return err
 		}
 		labels = append(labels, option.label())
 	}
@@ -246,9 +258,9 @@ type onlyTyped struct{ error }
 
 func (v *visit) pickByClicking(list *element, q query) error {
 	if list.role != "combobox" {
-		option, err := q.find(list)
+		option, err := q.optionIn(list)
 		if err != nil {
-			return fmt.Errorf("in « %s »: %w", list.label(), err)
+			return err
 		}
 		return v.toggle(option, true)
 	}
