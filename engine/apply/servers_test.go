@@ -106,7 +106,7 @@ func TestWordsRoundABodyAreNotWrittenBack(t *testing.T) {
 		if tool == "write_file" {
 			text = args.Str("content")
 		}
-		return "Contents of a:\n" + text, nil
+		return "Here it is:\n" + text, nil
 	}, "read_file(path)", "write_file(path, content)")
 	w.undo(t, w.apply(t, w.intent(w.change(t, "file", value.Of("path", "a"), setting("content", "new")))))
 	if text != "old" {
@@ -234,5 +234,19 @@ func TestACreateThatAnswersWithAnOlderObjectIsNotUndoneByADelete(t *testing.T) {
 				t.Errorf("overwrites %t, fails %t: the tag is %s after\n%s", overwrites, fails, tag, sent)
 			}
 		}
+	}
+}
+
+func TestATextThatWasReadCutShortIsNotBuiltOn(t *testing.T) {
+	for _, read := range []string{`"body":"one t… [truncated]"`, `"body":"one t","truncated":true`, `"body":"one t","bodyTruncated":true`} {
+		w := scripted(t, func(string, *value.Object) (any, error) {
+			return value.MustParse(`{"id":"1","title":"a",` + read + `}`), nil
+		}, "get_note(id)", "update_note(id, title?, body?)")
+		appending := w.change(t, "note", value.Of("id", "1"), func(o *value.Object) { o.Set("body", o.Str("body")+"\n\nmore") })
+		if p := must(Prepare(t.Context(), w.sources, w.intent(appending), false)); !strings.Contains(fmt.Sprint(p.Problems), "cut short") {
+			t.Errorf("%s: it would send %v", read, p.Calls[0].Args)
+		}
+		w.apply(t, w.intent(w.change(t, "note", value.Of("id", "1"), setting("title", "b"))))
+		w.wantWrites(t, `update_note { id: "1", title: "b" }`)
 	}
 }

@@ -121,6 +121,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 			o.Delete("encoding")
 		}
 	}
+	markCut(c, o)
 	return o
 }
 

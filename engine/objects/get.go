@@ -205,33 +205,6 @@ func isShort(text string) bool {
 	return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n")
 }
 
-// textObject makes an object of a plain-text body.
-func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
-	if failure := refusal(err); failure != nil {
-		switch {
-		case !failure.Hidden && saysMissing(failure.Message):
-			return nil, nil
-		case failure.Hidden && (!isShort(failure.Answer.Text) || !saysMissing(failure.Message)):
-			answer, err = failure.Answer, nil // a body may look like a failure
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if envelope := asObject(answer.Value); envelope.Has(c.Body) && value.Equal(envelope.Get(c.Key[0].Name), id.Get(c.Key[0].Name)) {
-		return gotten(c, id, envelope), nil
-	}
-	if strings.ContainsRune(answer.Text, '\uFFFD') || len(answer.Media) > 0 {
-		return nil, fmt.Errorf("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, plan.Ref{ID: id}.Name())
-	}
-	if plan.Cut(answer.Text) {
-		return nil, fmt.Errorf("%s gives only part of the %s %s, so it can't be written back whole", c.Get.Tool, c.Name, plan.Ref{ID: id}.Name())
-	}
-	o := id.Copy()
-	o.Set(c.Body, answer.Text)
-	return &Object{ID: id, Value: o}, nil
-}
-
 func notData(c *catalog.Collection, op *catalog.Op, answer *connector.Answer) error {
 	said := ""
 	if isShort(answer.Text) {

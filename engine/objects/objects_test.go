@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -244,6 +245,54 @@ func TestAFileIsItsExactTextOrUnreadable(t *testing.T) {
 		if (err == nil) != readable || readable && o.Value.Get("content") != text {
 			t.Errorf("%q: got %v, %v", text, o, err)
 		}
+	}
+}
+
+func TestTheBodyIsTakenOutOfAnEnvelopeAndNothingElse(t *testing.T) {
+	const none, unreadable = "(none)", "(unreadable)"
+	file, store := []string{"read_file(path)", "write_file(path, content)"}, []string{"get_setting(key)", "set_setting(key, value)"}
+	for _, c := range []struct {
+		tools             []string
+		key, answer, want string // with no want, it is the answer
+	}{
+		{store, "theme", `{"value":"dark"}`, "dark"},
+		{store, "theme", `{"found":true,"value":"dark","ttl":-1}`, "dark"},
+		{store, "theme", `{"key":"theme","value":"dark","owner":"ana"}`, "dark"},
+		{store, "theme", `{"value":"3","unit":"kg"}`, ""},
+		{store, "theme", `{"value":3}`, ""},
+		{store, "theme", `{"value":null}`, none},
+		{store, "theme", `{"found":false}`, none},
+		{store, "theme", `(nil)`, none},
+		{store, "theme", `Key 'theme' does not exist`, none},
+		{store, "theme", `Value of theme: dark`, unreadable},
+		{file, "a.txt", `null`, ""},
+		{file, "a.txt", `{"content":"one\n","size":4}`, "one\n"},
+		{file, "a.txt", `{"path":"a.txt","content":"on","truncated":true}`, unreadable},
+		{file, "a.json", `{"path":"a.json","content":"x"}`, ""},
+		{file, "a.json", `{"path":"a.json","content":"{}"}`, "{}"},
+		{file, "a.txt", "Contents of a.txt:\none", unreadable},
+		{file, "a.txt", "File: a.txt\none", unreadable},
+		{file, "a.txt", "# a.txt\none", ""},
+		{file, "a.txt", "     1\tone\n     2\ttwo\n", unreadable},
+		{file, "a.txt", "1. one\n2. two\n", ""},
+	} {
+		r, collection, _ := serve(t, always(c.answer), c.tools...)
+		got := none
+		if o, err := r.Get(t.Context(), collection, value.Of(collection.Key[0].Name, c.key)); err != nil {
+			got = unreadable
+		} else if o != nil {
+			got = o.Value.Str(collection.Body)
+		}
+		if want := cmp.Or(c.want, c.answer); got != want {
+			t.Errorf("%s as %q: got %q, want %q", c.key, c.answer, got, want)
+		}
+	}
+}
+
+func TestAnObjectIsTakenOutOfItsContainer(t *testing.T) {
+	r, c, _ := serve(t, always(`{"data":{"id":"k1","name":"Acme"}}`), "get_company(company_id)", "create_company(name)")
+	if o, err := r.Get(t.Context(), c, value.Of("company_id", "k1")); err != nil || o.Value.Str("id") != "k1" || o.Value.Has("data") {
+		t.Errorf("got %v, %v", o, err)
 	}
 }
 

@@ -96,7 +96,9 @@ func oneIn(c *catalog.Collection, v any) *value.Object {
 		if !wraps || c.FieldNamed(name) != nil && hasKey(c, o) || c.LinesIn(name) != nil {
 			continue
 		}
-		if found := oneIn(c, inner); likeness(c, found) > score {
+		// A container's members count for o too, so o is only the object if it has more.
+		found := oneIn(c, inner)
+		if likeness(c, found) > score || best == o && likeness(c, found) == score && hasKey(c, found) && !hasKey(c, lacking(o, name)) {
 			best, score = found.Copy(), likeness(c, found)
 			for _, lines := range c.Lines {
 				if beside := o.List(lines.Field); beside != nil && best.List(lines.Field) == nil {
@@ -109,6 +111,12 @@ func oneIn(c *catalog.Collection, v any) *value.Object {
 		return nil
 	}
 	return best
+}
+
+func lacking(o *value.Object, name string) *value.Object {
+	o = o.Copy()
+	o.Delete(name)
+	return o
 }
 
 // keyScore is what its key adds to an object's likeness.

@@ -182,7 +182,7 @@ func (p *planner) snapshot(call *Call, u use) string {
 	}
 	i := p.change(u.ref, p.world.Current[u.ref.Key()])
 	change := p.Changes[i]
-	p.read = change.Before
+	p.reading(change.Before)
 	switch {
 	case change.After == nil && u.kind == Create:
 		return p.snapshotCreate(call, u)

@@ -72,8 +72,10 @@ type planner struct {
 	revert bool
 	slots  int
 
+	read     *value.Object   // the object being planned, as it was read
+	cutMarks func() []string // the words that mark its texts as cut short
+
 	index   map[string]int // Ref.Key to its place in Changes
-	read    *value.Object  // the object being planned, as it was read
 	segment []*node        // the calls since the last Direct, not yet in order
 	given   map[int]bool   // the slots that the calls placed so far fill
 	written map[int]bool   // the changes that they write to
@@ -158,7 +160,7 @@ func (p *planner) edit(e *Edit) {
 		s.where = catalog.CodeName(e.Connector) + "." + c.Name + " (new)"
 	}
 	change := p.Changes[s.change]
-	p.read = change.Before
+	p.reading(change.Before)
 	s.ids[0] = e.Of(c, change.After).ID
 	s.disposable = change.Before == nil && c.Delete != nil
 	switch {

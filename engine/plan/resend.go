@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
+	"strings"
+	"sync"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
@@ -63,8 +66,14 @@ var (
 )
 
 // Cut reports whether a text says of itself that it is not whole.
-func Cut(text string) bool {
-	return cutAtStart.MatchString(text[:min(len(text), 200)]) || cutAtEnd.MatchString(text[max(0, len(text)-200):])
+func Cut(text string) bool { return cutMark(text) != "" }
+
+// cutMark returns the words by which it says so, or "".
+func cutMark(text string) string {
+	if len(text) < len("[truncated]") {
+		return ""
+	}
+	return strings.TrimSpace(cmp.Or(cutAtStart.FindString(text[:min(len(text), 200)]), cutAtEnd.FindString(text[max(0, len(text)-200):])))
 }
 
 // standsIn reports whether v, for the field name, holds something that the
@@ -76,18 +85,27 @@ func (p *planner) standsIn(name string, v any) bool {
 	case *value.Object:
 		return slices.ContainsFunc(v.Keys(), func(key string) bool { return p.standsIn(key, v.Get(key)) })
 	case string:
-		masked := value.SecretName(name) && hidden.MatchString(v)
-		if !masked && (len(v) < 12 || !Cut(v)) {
-			return false
+		if value.SecretName(name) && hidden.MatchString(v) {
+			read := p.revert
+			value.Walk(p.read, func(leaf any) { read = read || leaf == v })
+			return read
 		}
-		read := p.revert
-		value.Walk(p.read, func(leaf any) {
-			text, _ := leaf.(string)
-			read = read || text == v || !masked && Cut(text)
-		})
-		return read
+		return p.revert && Cut(v) || slices.ContainsFunc(p.cutMarks(), func(mark string) bool { return Cut(v) || strings.Contains(v, mark) })
 	}
 	return false
+}
+
+// reading sets the object being planned, as it was read.
+func (p *planner) reading(o *value.Object) {
+	p.read = o
+	p.cutMarks = sync.OnceValue(func() (marks []string) {
+		value.Walk(o, func(leaf any) {
+			if text, _ := leaf.(string); cutMark(text) != "" {
+				marks = append(marks, cutMark(text))
+			}
+		})
+		return marks
+	})
 }
 
 // standInProblem is what is wrong with sending such a value.

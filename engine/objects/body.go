@@ -1,0 +1,132 @@
+package objects
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// This file is about collections whose get answers with a text: a file, or the value
+// under a key. What is read is written back, by an edit or an undo, so it must be that
+// text exactly. Where an answer seems to hold more or less, the object is unreadable.
+
+// textObject makes an object of the answer to such a get. It is nil if there is none.
+func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*Object, error) {
+	if failure := refusal(err); failure != nil {
+		switch {
+		case !failure.Hidden && saysMissing(failure.Message):
+			return nil, nil
+		case failure.Hidden && (!isShort(failure.Answer.Text) || !saysMissing(failure.Message)):
+			answer, err = failure.Answer, nil // a body may look like a failure
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	name, key := plan.Ref{ID: id}.Name(), value.Text(id.Get(c.Key[len(c.Key)-1].Name))
+	o, envelope := &Object{ID: id, Value: id.Copy()}, envelopeOf(c, key, answer)
+	switch {
+	case envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Has(c.Body) && envelope.Get(c.Body) == nil:
+		return nil, nil
+	case envelope.Has(c.Body):
+		o = gotten(c, id, envelope)
+	case meansNone(c, key, answer.Text):
+		return nil, nil
+	case isDressed(key, answer.Text):
+		return nil, fmt.Errorf("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
+	default:
+		o.Value.Set(c.Body, answer.Text)
+	}
+	switch text := o.Value.Str(c.Body); {
+	case strings.ContainsRune(text, '\uFFFD') || len(answer.Media) > 0:
+		return nil, fmt.Errorf("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, name)
+	case plan.Cut(text):
+		return nil, fmt.Errorf("%s gives only part of the %s %s, so it can't be written back whole", c.Get.Tool, c.Name, name)
+	}
+	return o, nil
+}
+
+// aboutBody matches, folded, what an envelope tells beside a body.
+var aboutBody = regexp.MustCompile(`^(key|name|path|filename|found|exists|success|ok|status|ttl|size|length|bytes|lines|encoding|(mime|content)?type|version|revision|sha|etag|\w*truncated|metadata|(created|updated|modified|expires)(at)?)$`)
+
+// envelopeOf returns the object that an answer has put the body in, or nil if the text is the body, be it JSON.
+func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *value.Object {
+	if typed := asObject(answer.Structured); typed.Has(c.Body) {
+		return typed
+	}
+	o := asObject(answer.Value)
+	body, isText := o.Get(c.Body).(string)
+	if strings.HasSuffix(strings.ToLower(key), ".json") && o.Str("encoding") == "" && body != "" && !strings.ContainsAny(body, "{[") {
+		return nil // a JSON file's own member, and not its text
+	}
+	if slices.ContainsFunc(c.Key, func(part *catalog.Field) bool { return o.Has(part.Name) && value.Text(o.Get(part.Name)) == key }) {
+		return o
+	}
+	foreign := slices.ContainsFunc(o.Keys(), func(name string) bool {
+		return c.FieldNamed(name) == nil && c.PartNamed(name) == nil && !aboutBody.MatchString(value.Fold(name))
+	})
+	if foreign || !isText && o.Get(c.Body) != nil || !strings.HasPrefix(answer.Text, "{") && answer.Structured == nil {
+		return nil
+	}
+	return o
+}
+
+// meansNone reports whether a text is a store's way to say that nothing is under a key.
+func meansNone(c *catalog.Collection, key, text string) bool {
+	if value.Fold(c.Body) == "value" && slices.Contains([]string{"null", "nil", "(nil)", "None", "undefined"}, text) {
+		return true
+	}
+	rest := strings.Replace(text, key, "", 1)
+	return rest != text && len(strings.Fields(rest)) <= 7 && !strings.Contains(text, "\n") && saysMissing(rest)
+}
+
+var (
+	headingWords = regexp.MustCompile(`(?i)^[-=#*/ ]*(here (is|are) )?(the )?(contents?|value|file|path)\b[\w ]{0,20}\W*$`)
+	lineNumber   = regexp.MustCompile(`^ *(\d+) ?[\t|→│]`)
+)
+
+// isDressed reports whether a text opens with a heading that names its key, or has all its lines numbered.
+func isDressed(key, text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	if before, after, named := strings.Cut(first, key); named && headingWords.MatchString(before) && (strings.Contains(before, ":") || strings.HasPrefix(strings.TrimLeft(after, "'\"`"), ":")) {
+		return true
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if found := lineNumber.FindStringSubmatch(line); found == nil || found[1] != strconv.Itoa(number) {
+			return false
+		}
+	}
+	return number > 0
+}
+
+// cutMark ends a text that its object flags as cut short. See plan.Cut.
+const cutMark = " [truncated]"
+
+// markCut puts such a flag into the text that it is about, so that no part of it is taken for the whole.
+func markCut(c *catalog.Collection, o *value.Object) {
+	for flag, set := range o.All() {
+		about, flags := strings.CutSuffix(value.Fold(flag), "truncated")
+		if set != true || !flags {
+			continue
+		}
+		cut := ""
+		for _, f := range c.Fields {
+			meant := about == value.Fold(f.Name) || (about == "" || about == "is") && (f.Name == c.Body || c.Body == "")
+			if meant && len(o.Str(f.Name)) > len(o.Str(cut)) {
+				cut = f.Name
+			}
+		}
+		if cut != "" && !plan.Cut(o.Str(cut)) {
+			o.Set(cut, o.Str(cut)+cutMark)
+		}
+	}
+}
