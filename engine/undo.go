@@ -8,14 +8,14 @@ import (
 
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/journal"
-	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
 
 // An undoing is a task to be undone, and what has been recorded about its objects since.
 type undoing struct {
-	task           *journal.Entry
-	records, later []apply.Record
+	task    *journal.Entry
+	records []apply.Record
+	later   []apply.Later
 }
 
 // Undo puts back what a task changed. It is a task like any other, with an id of its own.
@@ -51,7 +51,7 @@ func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
 			return s.failed(err)
 		}
 	}
-	if p.undo.later, err = s.laterRecords(task, p.undo.records); err != nil {
+	if p.undo.later, err = s.laterTasks(task, p.undo.records); err != nil {
 		return s.failed(err)
 	}
 	for _, record := range p.undo.records {
@@ -74,7 +74,7 @@ func recordsToUndo(task *journal.Entry) []apply.Record {
 	for _, snapshot := range task.Objects {
 		record := recordOf(snapshot)
 		if task.Status == journal.Failed && record.Was != nil {
-			reborn[formerRef(record).Key()] = true
+			reborn[record.Former().Key()] = true
 		} else {
 			records = append(records, record)
 		}
@@ -82,17 +82,8 @@ func recordsToUndo(task *journal.Entry) []apply.Record {
 	return slices.DeleteFunc(records, func(r apply.Record) bool { return reborn[r.Key()] })
 }
 
-// formerRef returns the address that a record's object had before it was re-created.
-func formerRef(r apply.Record) plan.Ref {
-	if r.Was != nil {
-		r.ID = r.Was
-	}
-	return r.Ref
-}
-
-// laterRecords returns what later tasks recorded about the same objects, for
-// those tasks whose work no longer holds, and for what took that work back.
-func (s *session) laterRecords(task *journal.Entry, records []apply.Record) ([]apply.Record, error) {
+// laterTasks returns what later tasks recorded about the same objects.
+func (s *session) laterTasks(task *journal.Entry, records []apply.Record) ([]apply.Later, error) {
 	entries, err := s.journal.Since(task.ID)
 	if err != nil {
 		return nil, err
@@ -101,28 +92,29 @@ func (s *session) laterRecords(task *journal.Entry, records []apply.Record) ([]a
 	for _, record := range records {
 		ours[record.Key()] = true
 	}
-	var later []apply.Record
+	var later []apply.Later
 	for _, entry := range entries {
 		concerns := slices.ContainsFunc(entry.Objects, func(o journal.Snapshot) bool { return ours[recordOf(o).Key()] || o.Meta.Has("was") })
 		if !concerns {
 			continue
 		}
-		if holds, err := s.stillHolds(entry, entries); err != nil {
+		holds, err := s.stillHolds(entry, entries)
+		if err != nil {
 			return nil, err
-		} else if holds {
-			continue
 		}
 		whole, err := s.journal.Task(entry.ID)
 		if err != nil {
 			return nil, err
 		}
+		one := apply.Later{Holds: holds}
 		for _, snapshot := range whole.Objects {
 			record := recordOf(snapshot)
-			if ours[formerRef(record).Key()] {
+			if ours[record.Former().Key()] {
 				ours[record.Key()] = true
 			}
-			later = append(later, record)
+			one.Records = append(one.Records, record)
 		}
+		later = append(later, one)
 	}
 	return later, nil
 }

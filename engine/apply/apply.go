@@ -76,6 +76,14 @@ type Record struct {
 	Bystander bool   // a delete took it or changed it
 }
 
+// Former returns the address that the object had before it was re-created, or else the one it has.
+func (r Record) Former() plan.Ref {
+	if r.Was != nil {
+		r.ID = r.Was
+	}
+	return r.Ref
+}
+
 // Confirmed reports whether a read showed the object as it was written, give or take tidying.
 func (r Record) Confirmed() bool {
 	return r.Unread == "" && !slices.ContainsFunc(r.Findings, func(f plan.Finding) bool { return f.Verdict != plan.Tidied && f.Verdict != plan.Besides })

@@ -234,7 +234,7 @@ func TestUndoRefusesWholeWhenOneObjectChanged(t *testing.T) {
 func TestUndoFollowsWhatLaterUndosLeft(t *testing.T) {
 	w := tickets(demo.Options{})
 	first := w.apply(t, w.intent(w.edit("T-3", setting("status", "open"))))
-	var later []Record
+	var later []Later
 	for _, edit := range []func() *plan.Edit{
 		func() *plan.Edit {
 			return w.edit("T-3", func(o *value.Object) {
@@ -245,7 +245,7 @@ func TestUndoFollowsWhatLaterUndosLeft(t *testing.T) {
 		func() *plan.Edit { return &plan.Edit{Ref: first.Records[0].Ref} },
 	} {
 		task := w.apply(t, w.intent(edit()))
-		later = append(append(later, task.Records...), w.undo(t, task).Records...)
+		later = append(later, Later{Records: task.Records}, Later{Records: w.undo(t, task).Records})
 	}
 	w.undo(t, first, later...)
 	w.wantWrites(t, `update_ticket { id: "T-4", status: "closed" }`)

@@ -83,7 +83,7 @@ func (s *survey) read(ctx context.Context, needs []plan.Need) error {
 	}
 	for _, need := range needs {
 		if o := s.world.Current[need.Key()]; need.Deleted && o != nil {
-			found, err := s.readers[need.Connector].Dependents(ctx, s.world.Catalogs.Of(need.Ref), &objects.Object{ID: need.ID, Value: o})
+			found, err := s.reader(ctx, need.Connector).Dependents(ctx, s.world.Catalogs.Of(need.Ref), &objects.Object{ID: need.ID, Value: o})
 			if s.world.Dependents[need.Key()] = found; err != nil {
 				s.notes = append(s.notes, fmt.Sprintf("deleting %s may take objects with it that could not be saved first (%v)", need.Ref, err))
 			}
@@ -92,18 +92,27 @@ func (s *survey) read(ctx context.Context, needs []plan.Need) error {
 	return ctx.Err()
 }
 
+func (s *survey) reader(ctx context.Context, name string) *objects.Reader {
+	if s.readers[name] == nil {
+		s.readers[name] = freshReader(ctx, s.sources[name])
+	}
+	return s.readers[name]
+}
+
+// freshReader returns a reader past any known cache. If the server will not restart, its reads tell why.
+func freshReader(ctx context.Context, source *objects.Source) *objects.Reader {
+	if reader, err := source.Fresh(ctx); err == nil {
+		return reader
+	}
+	return source.Reader()
+}
+
 // current reads refs, past a cache where it can.
 func (s *survey) current(ctx context.Context, refs []plan.Ref) map[string]reading {
 	all := map[string]reading{}
 	for name, refs := range byConnector(refs) {
 		source := s.sources[name]
-		if s.readers[name] == nil {
-			reader, err := source.Fresh(ctx)
-			if s.readers[name] = reader; err != nil {
-				s.readers[name] = source.Reader() // its reads will tell what is wrong
-			}
-		}
-		readings := readAll(ctx, s.readers[name], refs)
+		readings := readAll(ctx, s.reader(ctx, name), refs)
 		if s.writing && source.Memory.Freshness() == objects.Untested {
 			readings = s.crossCheck(ctx, source, refs, readings)
 		}

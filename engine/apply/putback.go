@@ -20,7 +20,9 @@ func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*val
 	s.shared = r.shared
 	var past []plan.Past
 	var left []value.Problem
+	own := map[string]bool{}
 	for _, v := range views {
+		own[v.ref.Key()] = true
 		if id := reborn[v.ref.Key()]; id != nil {
 			past = append(past, plan.Past{Ref: v.ref, Before: r.Changes[v.change].Before, Reborn: id})
 			continue
@@ -30,14 +32,20 @@ func (r *run) putBack(ctx context.Context, stopped error, reborn map[string]*val
 			past = append(past, *p)
 		}
 	}
-	in := plan.Revert(past, r.catalogs)
-	needs := plan.Needs(in, r.catalogs)
+	needs := plan.Needs(plan.Revert(past, r.catalogs), r.catalogs)
 	for i := range needs {
-		needs[i].Optional, needs[i].Deleted = true, false
+		needs[i].Optional = true
 	}
 	_ = s.read(ctx, needs) // nothing is required, and ctx is never cancelled
+	past = slices.DeleteFunc(past, func(p plan.Past) bool {
+		what := s.referredSince(p.Ref, own)
+		if what != "" {
+			left = append(left, value.Problem{Where: p.String(), What: what, Fix: "left as it is"})
+		}
+		return what != ""
+	})
 
-	back := newRun(r.sources, s.plan(ctx, in), Options{Log: r.opts.Log})
+	back := newRun(r.sources, s.plan(ctx, plan.Revert(past, r.catalogs)), Options{Log: r.opts.Log})
 	back.puttingBack = true
 	if len(back.Calls) > 0 {
 		_ = r.opts.log(logRecord{Plan: back.Plan}, false) // see send

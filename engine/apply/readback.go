@@ -85,11 +85,7 @@ func (r *run) look(ctx context.Context, changes []int, claims claim) []*view {
 	}
 	for name, group := range groups {
 		source := r.sources[name]
-		reader, err := source.Fresh(ctx)
-		if err != nil {
-			reader = source.Reader() // its reads will tell what is wrong
-		}
-		r.readViews(ctx, reader, group, claims)
+		r.readViews(ctx, freshReader(ctx, source), group, claims)
 		r.lookAgain(ctx, source, group, claims)
 	}
 	return views

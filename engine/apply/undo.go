@@ -11,25 +11,25 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// PrepareUndo plans putting back what a task did. later holds, oldest first, what
-// has been recorded since by tasks whose work was taken back, and by what took it
-// back: those may have left a line behind, or re-created an object under a new key.
+// PrepareUndo plans putting back what a task did. later holds, oldest first, the
+// tasks since that concern its objects.
 //
-// If an object has changed in any other way, the plan has a Problem for it.
-func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, writing bool) (*Prepared, error) {
+// If an object has changed in a way that those do not explain, the plan has a Problem for it.
+func PrepareUndo(ctx context.Context, sources Sources, records []Record, later []Later, writing bool) (*Prepared, error) {
 	s := newSurvey(sources, writing)
-	records = slices.Clone(records)
-	accepted := make([]*value.Object, len(records)) // another state that counts as unchanged
-	for i := range records {
-		accepted[i] = records[i].After
-	}
-	for _, step := range later {
-		follow(s.world.Catalogs, records, accepted, step)
-	}
+	trails := follow(s.world.Catalogs, records, later)
 	var needs []plan.Need
-	for _, record := range records {
-		if c := s.world.Catalogs.Of(record.Ref); c != nil && objects.Readable(c) && c.Addresses(record.ID) {
-			needs = append(needs, plan.Need{Ref: record.Of(c, record.Made), Deleted: record.Before == nil || record.Replaced, Optional: c.Get == nil && (record.Unconfirmed || record.Made == nil && !plan.ChoosesKey(c, c.Key[0].Name))})
+	own := map[string]bool{}
+	for _, t := range trails {
+		own[t.Key()] = true
+		c := s.world.Catalogs.Of(t.Ref)
+		if c == nil || !objects.Readable(c) || !c.Addresses(t.ID) {
+			continue
+		}
+		unlisted := c.Get == nil && (t.Unconfirmed || t.Made == nil && !plan.ChoosesKey(c, c.Key[0].Name))
+		needs = append(needs, plan.Need{Ref: t.Of(c, t.Made), Deleted: t.Before == nil || t.Replaced, Optional: unlisted})
+		if t.Of(c, t.Made).Key() != t.Key() {
+			needs = append(needs, plan.Need{Ref: t.Ref, Optional: true}) // its old name may be taken
 		}
 	}
 	if err := s.read(ctx, needs); err != nil {
@@ -37,18 +37,21 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	}
 	var past []plan.Past
 	var changed []value.Problem
-	for i, record := range records {
-		c := s.world.Catalogs.Of(record.Ref)
-		if c != nil && !c.Addresses(record.ID) {
+	for _, t := range trails {
+		c := s.world.Catalogs.Of(t.Ref)
+		if c != nil && !c.Addresses(t.ID) {
 			continue // its call is listed as one that stays
 		}
-		if what := s.changedSince(c, &record, accepted[i], records); what != "" {
-			changed = append(changed, value.Problem{Where: record.String(), What: what})
+		what := "it was deleted since, and a later task has created another with its key"
+		if !t.succeeded {
+			what = s.changedSince(c, &t.Record, t.accepted, own)
 		}
-		if record.Before == nil && record.Made == nil {
-			continue
+		if what != "" {
+			changed = append(changed, value.Problem{Where: t.String(), What: what})
 		}
-		past = append(past, plan.Past{Ref: record.Ref, Before: record.Before, Made: record.Made, Replaced: record.Replaced})
+		if t.Before != nil || t.Made != nil {
+			past = append(past, plan.Past{Ref: t.Ref, Before: t.Before, Made: t.Made, Replaced: t.Replaced})
+		}
 	}
 	if len(changed) > 0 {
 		s.Plan = &plan.Plan{Problems: changed}
@@ -57,42 +60,9 @@ func PrepareUndo(ctx context.Context, sources Sources, records, later []Record, 
 	return s.plan(ctx, plan.Revert(past, s.world.Catalogs)), nil
 }
 
-// follow carries the records over one later step, if that step found the object as it was left.
-func follow(catalogs plan.Catalogs, records []Record, accepted []*value.Object, step Record) {
-	c := catalogs.Of(step.Ref)
-	if c == nil {
-		return
-	}
-	source := step.Ref
-	if step.Was != nil {
-		source.ID = step.Was
-	}
-	for i := range records {
-		record := &records[i]
-		if record.Connector != step.Connector {
-			continue
-		}
-		if record.Of(c, record.Made).Key() != source.Key() {
-			if step.Was != nil {
-				for _, o := range []**value.Object{&record.ID, &record.Before, &record.Made, &record.After, &accepted[i]} {
-					*o = plan.Repoint(c, step.Was, step.ID, record.Collection, *o)
-				}
-			}
-			continue
-		}
-		if step.Was == nil && plan.Differ(c, accepted[i], step.Before) || step.Was != nil && record.Made == nil {
-			continue
-		}
-		accepted[i] = step.After
-		if step.Was != nil {
-			record.ID = step.ID
-		}
-	}
-}
-
 // changedSince says how an object differs from what the task left, or "". It
 // updates the record with the keys that its lines have now.
-func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *value.Object, all []Record) string {
+func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *value.Object, own map[string]bool) string {
 	if c == nil {
 		return "the connector no longer has this collection"
 	}
@@ -137,7 +107,7 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 			record.Made = current // what later tasks left in it goes with it
 		}
 	}
-	return s.referredSince(c, ref, all)
+	return s.referredSince(ref, own)
 }
 
 // unconfirmedSince is changedSince for a write that no read had shown. If it
@@ -160,11 +130,12 @@ func (s *survey) unconfirmedSince(c *catalog.Collection, record *Record, current
 	return ""
 }
 
-// referredSince names an object outside the task that deleting ref would take with it.
-func (s *survey) referredSince(c *catalog.Collection, ref plan.Ref, all []Record) string {
+// referredSince names an object that deleting ref would take with it, and whose Key is not among the task's own.
+func (s *survey) referredSince(ref plan.Ref, own map[string]bool) string {
+	c := s.world.Catalogs.Of(ref)
 	for _, d := range s.world.Dependents[ref.Key()] {
 		known := slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field})
-		if known && c.Delete != nil && !slices.ContainsFunc(all, func(r Record) bool { return r.Key() == d.Key() }) {
+		if known && c.Delete != nil && !own[d.Key()] {
 			return d.String() + " now refers to it"
 		}
 	}

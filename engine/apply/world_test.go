@@ -189,7 +189,7 @@ func (w *world) apply(t fataler, in *plan.Intent) *Outcome {
 	return w.run(t, must(Prepare(context.Background(), w.sources, in, true)))
 }
 
-func (w *world) undo(t fataler, out *Outcome, later ...Record) *Outcome {
+func (w *world) undo(t fataler, out *Outcome, later ...Later) *Outcome {
 	t.Helper()
 	return w.run(t, must(PrepareUndo(context.Background(), w.sources, out.Records, later, true)))
 }

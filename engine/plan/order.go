@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,6 +52,9 @@ func (p *planner) flush() {
 	p.linkByPlaceholder(nodes)
 	linkByObject(nodes)
 	linkByName(nodes)
+	if p.revert {
+		p.linkByValue(nodes)
+	}
 
 	sorted := dependenciesFirst(nodes)
 	for _, n := range sorted {
@@ -60,7 +64,8 @@ func (p *planner) flush() {
 	}
 	slices.SortStableFunc(sorted, func(a, b *node) int { return a.rank - b.rank })
 
-	p.Reordered = p.Reordered || !slices.Equal(sorted, nodes) || slices.ContainsFunc(nodes, func(n *node) bool { return n.has(Add) && n.Tool != nodes[0].Tool })
+	mixed := slices.ContainsFunc(nodes, func(n *node) bool { return n.has(Add) && n.Tool != nodes[0].Tool })
+	p.Reordered = p.Reordered || !p.revert && (mixed || !slices.Equal(sorted, nodes))
 
 	open, stage := map[string]*node{}, p.nextStage()
 	for _, n := range sorted {
@@ -233,6 +238,42 @@ func linkByName(nodes []*node) {
 			}
 		})
 	}
+}
+
+// linkByValue makes an object that comes back wait for the delete of one that took its
+// place: one of its kind with the same name or address, which a service may refuse twice.
+func (p *planner) linkByValue(nodes []*node) {
+	holders := map[string]*node{}
+	for _, n := range nodes {
+		if change := p.Changes[n.Effects[0].Change]; n.has(Delete) && len(n.Effects) == 1 {
+			for _, mark := range p.marks(change.Ref, change.Before) {
+				holders[mark] = n
+			}
+		}
+	}
+	for _, n := range nodes {
+		if e := n.Effects[0]; e.Kind == Create && len(holders) > 0 {
+			for _, mark := range p.marks(p.Changes[e.Change].Ref, e.Object()) {
+				if holders[mark] != nil {
+					n.follows = append(n.follows, holders[mark])
+				}
+			}
+		}
+	}
+}
+
+// mayBeUnique matches, folded, the name of a field that may have to differ from one object to the next.
+var mayBeUnique = regexp.MustCompile(`(name|title|email|login|slug|handle|sku|code|key|url|path|phone|number|externalid)$`)
+
+// marks returns what an object holds in such fields.
+func (p *planner) marks(ref Ref, o *value.Object) (marks []string) {
+	for _, name := range Writable(p.world.Catalogs.Of(ref)) {
+		if !value.Empty(o.Get(name)) && mayBeUnique.MatchString(value.Fold(name)) {
+			ref.ID = value.Of("field", name, "value", o.Get(name))
+			marks = append(marks, ref.Key())
+		}
+	}
+	return marks
 }
 
 // dependenciesFirst orders nodes so that each comes after those it depends on,

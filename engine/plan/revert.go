@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"mcpdelta/engine/catalog"
@@ -38,7 +39,7 @@ func Revert(past []Past, catalogs Catalogs) *Intent {
 			in.Add(c, &Edit{Ref: now, Base: p.Made, Edited: p.Before})
 		}
 	}
-	for _, p := range past {
+	for _, p := range lowestFirst(past) {
 		if c := catalogs.Of(p.Ref); c != nil && p.Before != nil && p.Reborn == nil && (p.Made == nil || p.Replaced) {
 			in.Add(c, &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Was: p.ID})
 		}
@@ -51,6 +52,19 @@ func Revert(past []Past, catalogs Catalogs) *Intent {
 		}
 	}
 	return in
+}
+
+// lowestFirst orders the objects that go by a number. A service that gives the next free one then gives each its old one.
+func lowestFirst(past []Past) []Past {
+	number := func(p Past) float64 {
+		keys := p.ID.Keys()
+		if len(keys) == 0 {
+			return 0
+		}
+		n, _ := p.ID.Get(keys[len(keys)-1]).(value.Number)
+		return n.Float()
+	}
+	return slices.SortedStableFunc(slices.Values(past), func(a, b Past) int { return cmp.Compare(number(a), number(b)) })
 }
 
 // follow points other at moved's new key, wherever it holds the old one.

@@ -1,0 +1,93 @@
+package apply
+
+import (
+	"fmt"
+
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// A Later is what a task recorded after the one that is to be undone.
+type Later struct {
+	Records []Record
+	// Holds says that its work is in place. If not, it was taken back or it takes work
+	// back, and may have left a line behind or re-created an object under a new key.
+	Holds bool
+}
+
+// A trail is a record, carried over the later tasks.
+type trail struct {
+	Record
+	accepted  *value.Object // another state that counts as unchanged
+	succeeded bool          // another object has its key now
+}
+
+func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
+	trails := make([]*trail, len(records))
+	for i, record := range records {
+		trails[i] = &trail{Record: record, accepted: record.After}
+	}
+	for _, task := range later {
+		steps := map[string]Record{}
+		var moved []Record
+		for _, step := range task.Records {
+			if _, have := steps[step.Former().Key()]; !have || step.Was != nil {
+				steps[step.Former().Key()] = step
+			}
+			if step.Was != nil && !task.Holds {
+				moved = append(moved, step)
+			}
+		}
+		for _, t := range trails {
+			step, crossed := t.stepIn(catalogs, steps, task.Holds)
+			if t.repoint(catalogs, moved); crossed {
+				t.accepted = step.After
+			}
+			if crossed && step.Was != nil {
+				t.ID = step.ID
+			}
+		}
+	}
+	return trails
+}
+
+// stepIn returns what one task did to t's object, if t is to be carried over that:
+// the task re-created it, or found it as it was left. steps holds its records by their former keys.
+func (t *trail) stepIn(catalogs plan.Catalogs, steps map[string]Record, holds bool) (Record, bool) {
+	c := catalogs.Of(t.Ref)
+	if c == nil {
+		return Record{}, false
+	}
+	step, ok := steps[t.Of(c, t.Made).Key()]
+	switch {
+	case !ok:
+		return step, false
+	case holds:
+		t.succeeded = t.succeeded || t.Made != nil && step.Before == nil && step.Was == nil
+		return step, false
+	case step.Was != nil:
+		return step, t.Made != nil
+	}
+	return step, !plan.Differ(c, t.accepted, step.Before)
+}
+
+// repoint makes t refer to the objects that one task re-created by their new keys.
+// Two may have swapped keys, so each goes by a stand-in first.
+func (t *trail) repoint(catalogs plan.Catalogs, moved []Record) {
+	for _, arriving := range []bool{false, true} {
+		for i, step := range moved {
+			c := catalogs.Of(step.Ref)
+			if c == nil || step.Connector != t.Connector || len(c.Referrers) == 0 {
+				continue
+			}
+			standIn := value.Of(c.Key[len(c.Key)-1].Name, fmt.Sprint("\x00", i))
+			from, to := step.Was, standIn
+			if arriving {
+				from, to = standIn, step.ID
+			}
+			for _, o := range []**value.Object{&t.ID, &t.Before, &t.Made, &t.After, &t.accepted} {
+				*o = plan.Repoint(c, from, to, t.Collection, *o)
+			}
+		}
+	}
+}
