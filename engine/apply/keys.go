@@ -258,9 +258,10 @@ func pathValue(path []plan.Hop) any {
 // own if it was not there before, or if the answer mentions its key.
 func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, reader *objects.Reader) (settled bool) {
 	c, twins := r.collection(e.Change), r.Changes[e.Change].Twins
-	listing, err := reader.Everything(ctx, c, ref.ID)
+	sent := scrub(r.Pending, r.fillObject(e.Object()))
+	listing, err := reader.Everything(ctx, c, sent)
 	if err != nil {
-		return false
+		listing = r.mentioned(ctx, e.call, c, ref.ID, reader)
 	}
 	taken := slices.Clone(twins)
 	for _, other := range r.Changes {
@@ -268,7 +269,6 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, re
 		sibling.ID = r.fillObject(other.ID)
 		taken = append(taken, sibling.Key())
 	}
-	sent := scrub(r.Pending, r.fillObject(e.Object()))
 	for _, o := range listing.Objects {
 		if ref.ID = o.ID; plan.Resembles(c, sent, o.Value) && !slices.Contains(taken, ref.Key()) && (twins != nil || r.mentions(e.call, c, ref)) {
 			r.found(e.Slot, o.ID)
@@ -276,6 +276,28 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, re
 		}
 	}
 	return twins != nil && listing.Doubt == ""
+}
+
+// keyInProse matches the key in an answer such as: Created page "A" (ID: 101).
+var keyInProse = regexp.MustCompile(`(?i)(?:\b(?:id|key|number)\b["':= ]+|#)([\w-]+)`)
+
+// mentioned reads the objects whose keys the prose answer to a create gives, for a collection that can't be listed.
+func (r *run) mentioned(ctx context.Context, call int, c *catalog.Collection, id *value.Object, reader *objects.Reader) *objects.Listing {
+	const most = 3
+	r.mu.Lock()
+	said, _ := r.sent[call].Value.V.(string)
+	r.mu.Unlock()
+	listing := &objects.Listing{Doubt: "it has no list"}
+	for _, found := range keyInProse.FindAllStringSubmatch(said, most) {
+		part, candidate := c.Key[len(c.Key)-1], id.Copy()
+		if candidate.Set(part.Name, plan.Coerce(part.Schema, found[1])); c.Get == nil || r.Pending.In(candidate) {
+			break
+		}
+		if o, _ := reader.Get(ctx, c, candidate); o != nil { // a word that is no key finds nothing
+			listing.Objects = append(listing.Objects, o)
+		}
+	}
+	return listing
 }
 
 // mentions reports whether the answer to a call holds an object's key as a word.

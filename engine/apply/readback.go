@@ -55,7 +55,7 @@ func (r *run) replay(change int, result *value.Object, test func(Sent) bool) *va
 		r.mu.Unlock()
 		if test(sent) {
 			e.Path, e.Value.V = r.filledPath(e.Path), r.fill(e.Value.V)
-			effects = append(effects, e.Effect)
+			effects = append(effects, r.unlessMerged(e.Effect, effects, result))
 		}
 	}
 	return plan.Replay(r.collection(change), r.Changes[change].Before, effects, result)

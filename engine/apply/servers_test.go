@@ -250,3 +250,64 @@ func TestATextThatWasReadCutShortIsNotBuiltOn(t *testing.T) {
 		w.wantWrites(t, `update_note { id: "1", title: "b" }`)
 	}
 }
+
+func TestALineThatTookInANewOneIsSetBackAndNotRemoved(t *testing.T) {
+	item := value.Of("id", "i1", "sku", "X", "quantity", 2)
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		switch tool {
+		case "get_cart":
+			return value.Of("id", "c", "items", []any{item}), nil
+		case "add_cart_item":
+			item.Set("quantity", value.Int(3))
+		case "update_cart_item":
+			item.Set("quantity", args.Get("quantity"))
+		}
+		return item, nil
+	}, "get_cart(cart_id)", "add_cart_item(cart_id, sku, quantity: number)", "update_cart_item(cart_id, item_id, quantity: number)", "remove_cart_item(cart_id, item_id)")
+	w.undo(t, w.apply(t, w.intent(w.change(t, "cart", value.Of("cart_id", "c"), func(cart *value.Object) {
+		cart.Set("items", append(cart.List("items"), value.Of("sku", "X", "quantity", 1)))
+	}))))
+	w.wantWrites(t, `update_cart_item { cart_id: "c", item_id: "i1", quantity: 2 }`)
+}
+
+func TestAKeyInProseIsCheckedByARead(t *testing.T) {
+	w := scripted(t, func(tool string, args *value.Object) (any, error) {
+		switch {
+		case tool != "get_page":
+			return `Created "A" under page id 7 (ID: 101)`, nil
+		case args.Str("id") == "7":
+			return value.Of("id", "7", "title", "Home"), nil
+		}
+		return value.Of("id", "101", "title", "A"), nil
+	}, "get_page(id)", "create_page(title)", "delete_page(id)")
+	w.undo(t, w.apply(t, w.intent(creating("page", "title", "A"))))
+	w.wantWrites(t, `delete_page { id: "101" }`)
+}
+
+// What a write would lose, and no snapshot holds, is refused or told beforehand.
+func TestWhatThePlanKnowsItWouldLose(t *testing.T) {
+	labels := []string{"list_labels()", "create_label(name, color?)", "update_label(name, new_name?, color?)", "delete_label(name)"}
+	lists := []string{"get_playlist(id)", "update_playlist(id, name?)", "add_playlist_tracks(id, tracks: string[])", "remove_playlist_tracks(id, tracks: string[])"}
+	const config = `config?: {"type":"object";"properties":{"port":{"type":"number"};"password":{"type":"string"}}}`
+	hooks := []string{"get_hook(id)", "create_hook(url, secret?)", "update_hook(id, " + config + ")", "delete_hook(id)"}
+	for _, c := range []struct {
+		tools                []string
+		collection, id, read string
+		change               func(*value.Object)
+		want                 string
+	}{
+		{labels, "label", `{"name":"a"}`, `[{"name":"a"},{"name":"b"}]`, setting("name", "b"), "can't become b, which exists"},
+		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a","b","a"]}`, setting("tracks", []string{"a", "b"}), "more than once"},
+		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a"]}`, setting("tracks", []string{"a", "a"}), "there already"},
+		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u","config":{"port":1}}`, setting("config", value.Of("port", 2)), "reads don't show config.password"},
+		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u"}`, nil, "will lack its secret"},
+	} {
+		w := scripted(t, func(string, *value.Object) (any, error) { return value.MustParse(c.read), nil }, c.tools...)
+		p := must(Prepare(t.Context(), w.sources, w.intent(w.change(t, c.collection, value.MustParse(c.id).(*value.Object), c.change)), false))
+		told := fmt.Sprint(p.Problems, p.Notes)
+		for _, call := range p.Calls {
+			told += call.Stays
+		}
+		testkit.Contains(t, told, c.want)
+	}
+}

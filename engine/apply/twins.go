@@ -31,7 +31,8 @@ func (s *survey) findTwins(ctx context.Context) {
 			if glances[call.Connector] == nil {
 				glances[call.Connector] = s.sources[call.Connector].Glance()
 			}
-			listing, err := glances[call.Connector].Everything(ctx, c, change.ID)
+			sent := scrub(s.Pending, e.Object())
+			listing, err := glances[call.Connector].Everything(ctx, c, sent)
 			if err != nil {
 				continue
 			}
@@ -40,7 +41,7 @@ func (s *survey) findTwins(ctx context.Context) {
 				s.noteListed(change.Ref, listing)
 			}
 			if listing.Doubt == "" {
-				change.Twins = twinsOf(c, change.Ref, scrub(s.Pending, e.Object()), listing)
+				change.Twins = twinsOf(c, change.Ref, sent, listing)
 			}
 		}
 	}
@@ -88,4 +89,26 @@ func (r *run) overwritten(v *view) *value.Object {
 		return nil
 	}
 	return before
+}
+
+// unlessMerged returns e, or if it adds a line and was answered with one that was there
+// before, the update of that line which result shows. earlier holds the effects before it.
+func (r *run) unlessMerged(e plan.Effect, earlier []plan.Effect, result *value.Object) plan.Effect {
+	if e.Kind != plan.Add || e.Slot == 0 || slices.ContainsFunc(earlier, func(other plan.Effect) bool { return other.Kind == plan.Remove }) {
+		return e
+	}
+	c, path := r.collection(e.Change), append(slices.Clip(e.Path), plan.Hop{Field: e.Field, Key: e.Object()})
+	lines, old := plan.At(c, r.Changes[e.Change].Before, path)
+	if old == nil || len(lines.Key) == 0 {
+		return e
+	}
+	r.note("a new " + lines.Name + " went into one that was there before, so an undo does not remove it")
+	_, now := plan.At(c, result, path)
+	fields := &value.Object{}
+	for _, name := range plan.Writable(lines) {
+		if now.Has(name) && e.Object().Has(name) {
+			fields.Set(name, now.Get(name))
+		}
+	}
+	return plan.Effect{Change: e.Change, Kind: plan.Set, Path: path, Value: value.Box{V: fields}}
 }

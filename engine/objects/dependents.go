@@ -29,7 +29,8 @@ func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Objec
 			holder := r.Catalog.Collection(reference.Collection)
 			referring, err := r.referring(ctx, c, o, holder, reference.Field, seen)
 			sure := slices.Contains(r.references(c), reference)
-			if err != nil && sure {
+			if err != nil && sure && !seen[holder.Name+err.Error()] {
+				seen[holder.Name+err.Error()] = true
 				failures = append(failures, fmt.Errorf("%s: %w", holder.Name, err))
 			}
 			for _, other := range referring {
@@ -97,6 +98,8 @@ func (r *Reader) referring(ctx context.Context, c *catalog.Collection, o *Object
 		key = plan.Coerce(r.Catalog.Tool(holder.List.Tool).Input.Prop(field), key)
 		listing, err = r.list(ctx, holder, holder.Place(scope), overlay(holder.List.Widen, value.Of(field, key)))
 		inside = true
+	case holder == c && holder.List != nil && len(holder.List.Needs) > 0:
+		listing, err = r.Everything(ctx, holder, overlay(o.Value, scope)) // its children are listed where it is
 	case holder.List != nil && len(r.Catalog.Tool(holder.List.Tool).Check(ListArguments(holder, holder.Place(scope)), "")) > 0:
 		err = errors.New("they can't be listed from here")
 	default:

@@ -62,17 +62,20 @@ func ListArguments(c *catalog.Collection, query *value.Object) *value.Object {
 	return overlay(plan.Arguments(c.List, []*value.Object{c.Place(query)}), Filters(c, query))
 }
 
-// Everything lists the scope that id lies in, with what the list hides by default.
-// The listing is shared, and must not be changed.
-func (r *Reader) Everything(ctx context.Context, c *catalog.Collection, id *value.Object) (*Listing, error) {
-	if c.List == nil || len(c.List.Needs) > 0 {
+// Everything lists the scope that o lies in, with what the list hides by default. o is an ID,
+// and may hold the fields that the list needs besides. The listing is shared, and must not be changed.
+func (r *Reader) Everything(ctx context.Context, c *catalog.Collection, o *value.Object) (*Listing, error) {
+	if c.List == nil || slices.ContainsFunc(c.List.Needs, func(name string) bool { return c.FieldNamed(name) == nil || !isScalar(o.Get(name)) }) {
 		return nil, fmt.Errorf("the connector has no tool that lists every %s", c.Name)
 	}
-	scope := c.Place(id)
-	name := c.Name + keyText(scope)
+	scope, filters := c.Place(o), c.List.Widen.Copy()
+	for _, name := range c.List.Needs {
+		filters.Set(name, o.Get(name))
+	}
+	name := c.Name + keyText(scope) + filters.String()
 	r.mu.Lock()
 	if r.lists[name] == nil {
-		r.lists[name] = sync.OnceValues(func() (*Listing, error) { return r.list(ctx, c, scope, c.List.Widen) })
+		r.lists[name] = sync.OnceValues(func() (*Listing, error) { return r.list(ctx, c, scope, filters) })
 	}
 	list := r.lists[name]
 	r.mu.Unlock()

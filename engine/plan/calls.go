@@ -143,7 +143,12 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 		if !ok {
 			continue
 		}
-		n := p.call(s, op, binding{fields: fields, send: send.Keys(), whole: slices.Contains(p.world.Replacing[p.Changes[s.change].Connector], op.Tool)}, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
+		b := binding{fields: fields, send: send.Keys(), whole: slices.Contains(p.world.Replacing[p.Changes[s.change].Connector], op.Tool)}
+		if names := wouldWipe(op, b, current); names != nil {
+			p.problem(s.where, "reads don't show "+strings.Join(names, ", ")+", so the update may clear it", "set it too, or if there is none, call "+op.Tool+" as it is")
+			continue
+		}
+		n := p.call(s, op, b, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {
 			continue
 		}

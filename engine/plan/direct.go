@@ -201,7 +201,11 @@ func (p *planner) snapshot(call *Call, u use) string {
 		p.record(call, Effect{Change: i, Kind: Touch})
 		return ""
 	}
+	other, taken := p.taken(i, u.fields)
 	why := p.snapshotInside(call, u, i)
+	if taken && u.kind == Set && len(u.chain) == 1 {
+		call.Final, call.Partly, why = true, true, "it may overwrite the "+root.Name+" "+other.Name()
+	}
 	if len(u.unbound) > 0 && (u.kind == Set || u.kind == Create) {
 		p.record(call, Effect{Change: i, Kind: Touch})
 		call.Partly = true

@@ -39,6 +39,12 @@ func (p *planner) updateLines(s site, c *catalog.Collection, current, target []a
 			removed = append(removed, current[i])
 		}
 	}
+	for _, line := range removed {
+		if c.Item != nil && Among(c, target, line) {
+			p.problem(s.where, quoted(c.Field)+" holds "+short(line)+" more than once, and the connector removes by value", "remove every copy, or none")
+			return
+		}
+	}
 	p.addValues(s, c, added)
 	p.removeLines(s, c, removed, len(added) > 0 || previous != nil)
 	if !appendsOnly(origin) {

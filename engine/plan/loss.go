@@ -9,8 +9,8 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// This file is about the lists in an object that no tool writes, such as
-// attachments. They go with it when it is deleted, and a copy does not have them.
+// This file is about what a snapshot cannot bring back: the lists that no tool
+// writes, such as attachments, and the secrets that no read shows.
 
 // lostWith names what a copy of a deleted object or line would lack.
 func lostWith(c *catalog.Collection, o *value.Object) []string {
@@ -49,9 +49,43 @@ func noteLosses(call *Call, c *catalog.Collection, o *value.Object) {
 			call.Stays = c.Create.Tool + " needs " + arg.Name + ", which reads don't give"
 		}
 	}
-	if lost := lostWith(c, o); len(lost) > 0 && call.Stays == "" {
+	lost := lostWith(c, o)
+	for _, arg := range c.Create.Args {
+		if arg.From == catalog.FromField {
+			for _, name := range unshown(arg.Name, arg.Schema, o) {
+				lost = append(lost, name+" if it has one")
+			}
+		}
+	}
+	if len(lost) > 0 && call.Stays == "" {
 		call.Stays, call.Partly = "a copy of the "+c.Name+" will lack its "+strings.Join(lost, ", "), true
 	}
+}
+
+// unshown names the secrets at or under a field that o lacks. Many services never read them out.
+func unshown(name string, schema *catalog.Schema, o *value.Object) (names []string) {
+	if !o.Has(name) && value.SecretName(name) {
+		return []string{name}
+	}
+	if inner := o.Obj(name); inner != nil {
+		for _, member := range schema.Props() {
+			for _, found := range unshown(member, schema.Prop(member), inner) {
+				names = append(names, name+"."+found)
+			}
+		}
+	}
+	return names
+}
+
+// wouldWipe names the secrets that an update would leave out of an object that it sends whole, because reads do.
+func wouldWipe(op *catalog.Op, b binding, current *value.Object) (names []string) {
+	for _, arg := range op.Args {
+		if _, sent := argument(arg, nil, b); sent && arg.From == catalog.FromField && current.Obj(arg.Name).Len() > 0 {
+			unread := unshown(arg.Name, arg.Schema, current)
+			names = append(names, slices.DeleteFunc(unshown(arg.Name, arg.Schema, b.fields), func(name string) bool { return !slices.Contains(unread, name) })...)
+		}
+	}
+	return names
 }
 
 // countsWork matches the name of a count of things that people add.

@@ -53,13 +53,21 @@ func Needs(in *Intent, catalogs Catalogs) []Need {
 		seen[n.Key()] = len(needs)
 		needs = append(needs, n)
 	}
+	renamed := func(ref Ref, fields *value.Object) {
+		if c := catalogs.Of(ref); c != nil && ref.Of(c, fields).Key() != ref.Key() {
+			add(Need{Ref: ref.Of(c, fields), Optional: true})
+		}
+	}
 	for _, step := range in.Steps {
 		if e := step.Edit; e != nil {
 			add(Need{Ref: e.Ref, Deleted: e.Edited == nil})
+			renamed(e.Ref, e.Edited)
 			continue
 		}
 		for _, u := range recognise(catalogs[step.Direct.Connector], step.Direct) {
-			add(Need{Ref: u.ref, Deleted: u.kind == Delete, Optional: true})
+			if add(Need{Ref: u.ref, Deleted: u.kind == Delete, Optional: true}); u.kind == Set && len(u.chain) == 1 {
+				renamed(u.ref, u.fields)
+			}
 		}
 	}
 	return needs
@@ -190,9 +198,30 @@ func (p *planner) updateObject(s site, e *Edit, base *value.Object) {
 	s.flawed = !p.checked(func(k *checker) { k.edited(s.where, s.c, base, e.Edited) })
 	current := p.Changes[s.change].After.Clone()
 	m := merger{pending: p.Pending, partial: e.Partial, revert: p.revert}
+	if change := p.Changes[s.change]; !change.Bystander && change.Before != nil {
+		m.own = Differences(s.c, change.Before, current)
+	}
 	target := m.object(s.where, s.c, base, e.Edited, current)
 	p.refuse(m.conflicts...)
+	p.Notes = append(p.Notes, m.notes...)
+	if other, taken := p.taken(s.change, target); taken {
+		p.problem(s.where, "it can't become "+other.Name()+", which exists", "delete or rename that one, then await world.commit()")
+		return
+	}
 	p.update(s, current, target)
+}
+
+// taken reports whether fields would rename an object to the key of another, which that may overwrite.
+func (p *planner) taken(change int, fields *value.Object) (Ref, bool) {
+	own := p.Changes[change].Ref
+	c := p.world.Catalogs.Of(own)
+	ref := own.Of(c, fields)
+	holder := p.world.Current[ref.Key()]
+	if i, planned := p.index[ref.Key()]; planned && p.Changes[i].After != nil {
+		holder = p.Changes[i].After
+	}
+	// The holder may have been renamed itself, or be the same object in another spelling.
+	return ref, holder != nil && ref.Key() != own.Key() && ref.Of(c, holder).Key() == ref.Key()
 }
 
 func (p *planner) createObject(s site, e *Edit, known bool) {

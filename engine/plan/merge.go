@@ -13,6 +13,9 @@ type merger struct {
 	partial   bool // see Edit.Partial
 	revert    bool // see Intent.Revert
 	conflicts []value.Problem
+	notes     []string
+	// own names the fields that an earlier call of the task sets.
+	own []string
 }
 
 // Merge returns current with the changes from base to edited, apart from those that conflict.
@@ -46,6 +49,11 @@ func (m *merger) object(where string, c *catalog.Collection, base, edited, curre
 			v, ok = mergeValue(base.Get(name), v, current.Get(name))
 		}
 		switch {
+		case !ok && c.Field == "" && slices.Contains(m.own, name):
+			m.conflicts = append(m.conflicts, value.Problem{
+				Where: where, What: quoted(name) + " is also set by a tool that the program calls before",
+				Fix: "set it one way only, or await world.commit() and get the object again",
+			})
 		case !ok && m.partial && !m.revert:
 			m.conflicts = append(m.conflicts, value.Problem{
 				Where: where, What: quoted(name) + " is not as it was listed: someone changed it, or the list shows only part of it",
@@ -170,7 +178,8 @@ func (m *merger) lines(where string, c *catalog.Collection, base, edited, curren
 // added appends a new line to ours, unless it is there already: a plain value
 // is there once, and an earlier attempt may have put a line back under a new key.
 func (m *merger) added(where string, c *catalog.Collection, ours []placed, line any, current []any, theirs []int) []placed {
-	if c.Item != nil && slices.ContainsFunc(ours, func(p placed) bool { return value.Equal(p.line, line) }) {
+	if c.Item != nil && !m.revert && slices.ContainsFunc(ours, func(p placed) bool { return value.Equal(p.line, line) }) {
+		m.notes = append(m.notes, short(line)+" is not added to "+c.Field+" where it is there already")
 		return ours
 	}
 	if c.Item == nil {

@@ -25,15 +25,18 @@ func (w Writer) Applied(id string, out *apply.Outcome) string {
 	w.changes(t, out.Plan, out.Records)
 	t.list("", w.calls(out, func(call *plan.Call, sent apply.Sent) bool { return len(call.Effects) == 0 }), 10)
 	t.lines = append(t.lines, w.Caveats(out)...)
-	if len(out.Records) > 0 && slices.ContainsFunc(out.Plan.Calls, partlyReversible) {
+	if w.partlyReversible(out) {
 		t.add("Undo: %s", w.UndoStep(id))
 	}
 	return t.String()
 }
 
-// partlyReversible reports whether an undo may take back some of a call.
-func partlyReversible(call *plan.Call) bool {
-	return len(call.Effects) > 0 && (call.Stays == "" || call.Partly)
+// partlyReversible reports whether an undo may take back some of a task.
+func (w Writer) partlyReversible(out *apply.Outcome) bool {
+	addressed := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return w.Catalogs.Of(r.Ref).Addresses(r.ID) })
+	return addressed && slices.ContainsFunc(out.Plan.Calls, func(call *plan.Call) bool {
+		return len(call.Effects) > 0 && (call.Stays == "" || call.Partly)
+	})
 }
 
 // ReadBack says in a few words what reading back showed.

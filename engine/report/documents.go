@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"mcpdelta/engine/apply"
@@ -13,7 +12,7 @@ func (w Writer) Written(id string, out *apply.Outcome) string {
 	t := w.text()
 	w.changes(t, out.Plan, out.Records)
 	t.lines = append(t.lines, w.Caveats(out)...)
-	if len(out.Records) > 0 && slices.ContainsFunc(out.Plan.Calls, partlyReversible) {
+	if w.partlyReversible(out) {
 		t.add("Undo: %s", w.UndoStep(id))
 	}
 	var kinds []string

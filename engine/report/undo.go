@@ -102,11 +102,17 @@ func (w Writer) stillDifferent(task *journal.Entry, out *apply.Outcome) (problem
 	for _, o := range task.Objects {
 		found[plan.Ref{Connector: o.Connector, Collection: o.Collection, ID: o.ID}.Key()] = o.Before
 	}
+	copies := slices.DeleteFunc(slices.Clone(out.Records), func(r apply.Record) bool { return r.Was == nil })
 	for _, record := range out.Records {
 		c, before := w.Catalogs.Of(record.Ref), found[record.Key()]
 		listed := slices.ContainsFunc(out.Plan.Left, func(p value.Problem) bool { return strings.HasPrefix(p.Where, record.String()) })
 		if before == nil || record.Before == nil || record.After == nil || listed || !record.Confirmed() {
 			continue
+		}
+		for _, copied := range copies {
+			if copied.Connector == record.Connector {
+				before = plan.Repoint(w.Catalogs.Of(copied.Ref), copied.Was, copied.ID, record.Collection, before)
+			}
 		}
 		if names := plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After); len(names) > 0 {
 			what := "still not as before the task, in what no call sent: " + strings.Join(names, ", ")
