@@ -58,7 +58,9 @@ func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
 		s.secrets.Collect(record.Before)
 		s.secrets.Collect(record.After)
 	}
-	return s.submit(ctx, p).Answer
+	answer := s.submit(ctx, p).Answer
+	answer.Report = joinLines(answer.Report, s.shortcutInverses(task))
+	return answer
 }
 
 // holdsHiddenSecret reports whether putting an object back would write a mask.
