@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/plan"
@@ -21,7 +21,7 @@ const fewCollections = 6
 // also with an error, which says what could not be searched.
 func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Object) ([]plan.Dependent, error) {
 	var found []plan.Dependent
-	var failures []error
+	var failures []string
 	seen := map[string]bool{c.Name + keyText(o.ID): true}
 	var search func(c *catalog.Collection, o *Object, references []catalog.Reference)
 	search = func(c *catalog.Collection, o *Object, references []catalog.Reference) {
@@ -29,9 +29,8 @@ func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Objec
 			holder := r.Catalog.Collection(reference.Collection)
 			referring, err := r.referring(ctx, c, o, holder, reference.Field, seen)
 			sure := slices.Contains(r.references(c), reference)
-			if err != nil && sure && !seen[holder.Name+err.Error()] {
-				seen[holder.Name+err.Error()] = true
-				failures = append(failures, fmt.Errorf("%s: %w", holder.Name, err))
+			if err != nil && sure && !slices.Contains(failures, holder.Name+": "+err.Error()) {
+				failures = append(failures, holder.Name+": "+err.Error())
 			}
 			for _, other := range referring {
 				ref := plan.Ref{Connector: r.Name, Collection: holder.Name, ID: other.ID}
@@ -43,7 +42,10 @@ func (r *Reader) Dependents(ctx context.Context, c *catalog.Collection, o *Objec
 		}
 	}
 	search(c, o, slices.Concat(r.references(c), r.possibleReferences(c)))
-	return found, errors.Join(failures...)
+	if failures != nil {
+		return found, errors.New(strings.Join(failures, "; "))
+	}
+	return found, nil
 }
 
 // references returns c's Referrers, and the collections that can only be listed for one of c's objects.
