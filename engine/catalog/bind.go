@@ -23,6 +23,9 @@ func (b *builder) start(u *use) *binding {
 	if u.action != "" {
 		x.fix([]string{u.picker}, u.action)
 	}
+	if u.kind != nil {
+		x.fix(u.kind.path, u.kindValue)
+	}
 	if u.batch != nil {
 		x.batchOver(u.batch)
 	}
@@ -34,6 +37,12 @@ func (x *binding) fix(path []string, v any) {
 		x.Fixed = &value.Object{}
 	}
 	x.Fixed.SetAt(path, v)
+}
+
+// takeFixed gives p the same value in every call.
+func (x *binding) takeFixed(p *param, v any) {
+	x.fix(p.path, v)
+	x.free = without(x.free, p)
 }
 
 func (x *binding) take(p *param, arg Arg) {
@@ -171,11 +180,9 @@ func (b *builder) bindGet(u *use) (*Op, error) {
 	}
 	for _, p := range x.free {
 		if b.asksForLines(p) {
-			x.fix(p.path, true)
-			x.free = without(x.free, p)
+			x.takeFixed(p, true)
 		} else if level := p.fullestView(); level != nil {
-			x.fix(p.path, level)
-			x.free = without(x.free, p)
+			x.takeFixed(p, level)
 		}
 	}
 	return x.finish()
@@ -211,7 +218,15 @@ func (b *builder) bindDelete(u *use) (*Op, error) {
 		return nil, err
 	}
 	x.takeBookkeeping(true)
+	// The gate asks about a delete, so the tool's own "are you sure" is answered.
+	if p := find(x.free, (*param).confirms); p != nil {
+		x.takeFixed(p, true)
+	}
 	return x.finish()
+}
+
+func (p *param) confirms() bool {
+	return strings.HasPrefix(p.fold, "confirm") && p.schema.Is("boolean") && !p.inItem && p.schema.Default() != true
 }
 
 func (b *builder) bindCreate(u *use) (*Op, error) {
@@ -220,7 +235,7 @@ func (b *builder) bindCreate(u *use) (*Op, error) {
 	case slices.Contains(b.d.insisted, u):
 	case u.narrowed:
 		return nil, errors.New("it makes only a special kind")
-	case b.level == 0 && (u.verb == "append" || u.verb == "reply" && u.noun.head() != "reply"):
+	case b.level == 0 && (u.verb == "append" || u.verb == "attach" || u.verb == "reply" && u.noun.head() != "reply"):
 		return nil, errors.New("it adds to one that exists")
 	case u.mayUpdate() && len(b.key) > 0 && b.key[0].among(u.params) == nil:
 		return nil, errors.New("it may overwrite one that it finds by something other than the key")

@@ -231,7 +231,7 @@ func (b *builder) nameSpecialFields() {
 	if b.Get != nil && len(b.Updates) > 0 && (b.Create != nil && b.Create.Upsert || b.key[0].kind == byPath) {
 		if f := find(b.Fields, func(f *Field) bool { return bodyArgs[value.Fold(f.Name)] && f.Schema.Is("string") }); f != nil {
 			b.Body = f.Name
-			if b.List != nil && b.List.Result == nil && !b.d.withheld[listRole] {
+			if b.List != nil && b.List.Result == nil && b.level == 0 && (len(b.d.noun) == 0 || b.d.noun.head() == "file") && !b.d.withheld[listRole] {
 				b.List = nil // a list of files is their names in prose, and not objects
 			}
 		}
@@ -247,7 +247,7 @@ func (b *builder) explain() {
 		offered := slices.ContainsFunc(b.ops(), func(op *Op) bool { return refOf(op.Tool, op.Action) == u.ref() })
 		_, borrowed := b.d.borrowed[u]
 		switch {
-		case offered && borrowed && !slices.Contains(b.d.insisted, u):
+		case offered && borrowed && !slices.Contains(b.d.insisted, u) && listNamed(u.tool.Output, b.d.noun) != nil:
 			b.Why = append(b.Why, fmt.Sprintf("%s answers with %s, by its output schema", u.ref(), plural(b.Name)))
 		case !offered && b.refused[u] != nil:
 			b.Why = append(b.Why, fmt.Sprintf("%s is left as a plain tool: %v", u.ref(), b.refused[u]))

@@ -208,10 +208,8 @@ func (c *Catalog) correctRole(d *draft, r role, v any) error {
 	u := *uses[0]
 	u.noun, u.params, u.batch = d.noun, nil, nil
 	u.readParams()
-	if d.borrowed == nil {
-		d.borrowed = map[*use]role{}
-	}
-	d.uses, d.insisted, d.borrowed[&u] = append(d.uses, &u), append(d.insisted, &u), r
+	d.borrow(&u, r)
+	d.insisted = append(d.insisted, &u)
 	return nil
 }
 

@@ -21,6 +21,14 @@ type draft struct {
 	withheld   map[role]bool
 }
 
+// borrow adds a use in a role that its name does not give it.
+func (d *draft) borrow(u *use, r role) {
+	if d.borrowed == nil {
+		d.borrowed = map[*use]role{}
+	}
+	d.uses, d.borrowed[u] = append(d.uses, u), r
+}
+
 // with returns the uses that have one of the roles, the likeliest first.
 func (d *draft) with(roles ...role) []*use {
 	uses := filter(d.uses, func(u *use) bool { return slices.Contains(roles, d.roleOf(u)) })
@@ -44,7 +52,7 @@ func (d *draft) drawbacks(u *use) []int {
 		count(u.narrowed || u.tail == "info" || r == updateRole && u.tail == "detail"),
 		count((u.tail == "content") != slices.ContainsFunc(d.uses, func(u *use) bool { return u.verb == "upsert" })),
 		count(r != listRole && u.many),
-		count(r == listRole && searchVerbs[u.verb] || r == deleteRole && d.owner == nil && u.verb == "remove"),
+		count(r == listRole && searchVerbs[u.verb] || r == deleteRole && d.owner == nil && (u.verb == "remove" || u.verb == "revoke") || u.verb == "upload"),
 		count(u.narrowsByPlace(d)),
 		size,
 	}
@@ -90,11 +98,15 @@ func (d *draft) under(other *draft) bool {
 // is a tie to a shared object, such as a label, deleting that object would
 // take it from every parent.
 func (d *draft) ownsItsLines() bool {
-	ties := func(u *use) bool {
+	return d.has(createRole, listRole) && !plainNouns[d.noun.head()] && !d.tiesOthers()
+}
+
+// tiesOthers reports whether a line is added by the key of something that exists already.
+func (d *draft) tiesOthers() bool {
+	return slices.ContainsFunc(d.with(createRole), func(u *use) bool {
 		return slices.ContainsFunc(u.required(), func(p *param) bool {
 			named := p.names(d.noun)
 			return named.words > 0 && (named.kind != byAny || p.scalars())
 		})
-	}
-	return d.has(createRole, listRole) && !plainNouns[d.noun.head()] && !slices.ContainsFunc(d.with(createRole), ties)
+	})
 }

@@ -11,17 +11,27 @@ import (
 type hints struct {
 	yes bool // it never gives true to a tool that plainly writes
 	no  bool // it gives true to some tool, so false is not just its library's default
+	// It gives true to most of its gets and lists, so no hint says something too: some libraries leave out a false.
+	usual bool
 }
 
 func weighHints(uses []*use) hints {
-	h := hints{yes: true}
+	h, lead := hints{yes: true}, 0
 	for _, u := range uses {
+		if u.picker == "" && u.givesObjects() {
+			lead += 2*count(u.hint() == true) - 1
+		}
 		if u.tool.Annotations.Get("readOnlyHint") == true {
 			h.no = true
 			h.yes = h.yes && (u.picker != "" || !coreVerbs[u.verb] || isReadVerb(u.verb))
 		}
 	}
+	h.usual = lead > 0
 	return h
+}
+
+func (u *use) givesObjects() bool {
+	return getVerbs[u.verb] || listVerbs[u.verb] || searchVerbs[u.verb]
 }
 
 // judge decides for each use whether it is shown to be a read.
@@ -33,7 +43,7 @@ func judge(uses []*use) {
 				u.writesWith = append(u.writesWith, p.path[0])
 			}
 		}
-		if u.why = u.signOfWriting(h); u.why != "" {
+		if u.why = u.signOfWriting(h, uses); u.why != "" {
 			continue
 		}
 		if u.why = u.signOfReading(h, uses); u.why != "" {
@@ -79,7 +89,7 @@ func (p *param) switchesToWriting() bool {
 }
 
 // signOfWriting returns a reason to take the use for a write, or "". One is enough.
-func (u *use) signOfWriting(h hints) string {
+func (u *use) signOfWriting(h hints, all []*use) string {
 	whole := u.action == ""
 	vouched := h.yes && u.hint() == true
 	described := leadingVerb(u.tool.Description)
@@ -94,6 +104,16 @@ func (u *use) signOfWriting(h hints) string {
 		return "the server marks it as not read-only"
 	case whole && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
 		return "the server marks it as destructive"
+	case whole && h.usual && u.hint() == nil && !u.givesObjects():
+		return "the server marks its reads, and not this one"
+	case slices.ContainsFunc(all, func(other *use) bool {
+		return other.verb != "" && opposites[u.verb] == other.verb && other.noun.is(u.noun)
+	}):
+		return "another tool does the opposite"
+	case (u.verb == "show" || u.verb == "ping") && !vouched && slices.ContainsFunc(u.required(), func(p *param) bool { return messageArgs[p.fold] }):
+		return "it shows a message to someone"
+	case u.verb == "fetch" && !vouched && u.param("remote") != nil:
+		return "it fetches from a remote into a local copy"
 	case whole && u.describedAsWrite(vouched, described):
 		return "its description starts with " + described
 	case whole && (opensWithWrite(u.tool.Description) || alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
@@ -102,7 +122,7 @@ func (u *use) signOfWriting(h hints) string {
 		return "its description says that it makes something new"
 	case slices.ContainsFunc(u.params, func(p *param) bool { return p.switchesToWriting() && p.schema.Default() == true }):
 		return "by default it also changes something"
-	case u.writesFile():
+	case u.writesFile(vouched):
 		return "it saves a file"
 	case !vouched && u.takesCode():
 		return "it takes code or a command to run"
@@ -136,8 +156,9 @@ func (u *use) saysReadOnly() bool {
 		!mentions(u.tool.Description, "not read", "as read")
 }
 
-func (u *use) writesFile() bool {
-	if slices.ContainsFunc(u.required(), (*param).saves) {
+func (u *use) writesFile(vouched bool) bool {
+	givesIt := vouched || mentions(u.tool.Description, "return", "content", "base64")
+	if slices.ContainsFunc(u.required(), (*param).saves) || u.verb == "download" && u.action == "" && !givesIt {
 		return true
 	}
 	downloads := u.verb == "download" || u.verb == "export"
@@ -178,7 +199,7 @@ func (u *use) signOfReading(h hints, all []*use) string {
 		return "its description starts with " + described
 	case u.verb == "search" && mentions(firstSentence(u.tool.Description), "search"):
 		return "its name and its description say that it searches"
-	case checkVerbs[u.verb] && checkVerbs[described] && !u.ticks():
+	case (checkVerbs[u.verb] || u.verb == "" && statusWords[u.noun.head()]) && checkVerbs[described] && !u.ticks():
 		return "its name and its description say that it checks"
 	case coreVerbs[u.verb] && isReadVerb(u.verb) && slices.ContainsFunc(all, u.sibling):
 		return "its verb is " + u.verb + ", where the server's other names have theirs"
@@ -193,7 +214,7 @@ func (u *use) givesNew() bool {
 
 // ticks reports whether a check verb may be one of those that write.
 func (u *use) ticks() bool {
-	return u.verb == "verify" || mentions(u.tool.Description, "checkbox", "check off", "check in", "check out", "checks in", "checks out", " as done", " as complete")
+	return u.verb == "verify" || u.param("checked") != nil || mentions(u.tool.Description, "checkbox", "check off", "check in", "check out", "checks in", "checks out", " as done", " as complete")
 }
 
 // plainVerb reports whether the verb can be nothing else. In tidy_list, list is the noun, and in list_share it may be.

@@ -35,8 +35,21 @@ func TestEffects(t *testing.T) {
 		{`query(sql!): Run a read-only SQL query`, ``, read},
 		{"get_issue(id!) @write\ncreate_issue(title) @write", ``, read}, // no tool is marked as a read, so the mark is a default
 		{`list_events(action:create|delete"Filter by action")`, `{"action":"delete"}`, read},
+		{"list_send_as()\ndelete_send_as(email!)", ``, read},
+		{`status(): Check the status of the vault`, ``, read},
+		{`download_file(id!): Returns the file as base64`, ``, read},
+		{"get_report(id!)\nget_user() @read\nlist_users() @read", ``, read},
 
 		{`frobnicate(id!)`, ``, write},
+		{"show_column(id!)\nhide_column(id!)", ``, write},
+		{`show_column(id!): Show (unhide) a column`, ``, write},
+		{`show_toast(text!): Display a toast`, ``, write},
+		{`check_item(id! checked:boolean!): Check an item`, ``, write},
+		{`git_fetch(remote)`, ``, write},
+		{`download_model(name!): Download a model`, ``, write},
+		{`view_order(id!): **Purpose:** Cancel an order`, ``, write},
+		{`view_order(id!): ⚠️ Cancel an order`, ``, write},
+		{"validate_host(id!): Validate a host\nget_host(id!) @read", ``, write}, // the server marks its reads
 		{`get_or_create_label(name!)`, ``, write},
 		{`get_or_create_label(name!) @read`, ``, write},
 		{`find_and_replace(text!)`, ``, write},

@@ -9,10 +9,16 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// openPatch reads a free-form patch as taking the fields that the create takes.
+// openPatch reads a free-form patch, or a body that only the create spells out, as taking the create's fields.
 func (x *binding) openPatch() {
-	patch := find(x.free, func(p *param) bool { return patchArgs[p.fold] && p.freeForm() })
-	if patch == nil || x.b.Create == nil {
+	if x.b.Create == nil {
+		return
+	}
+	patch := find(x.free, func(p *param) bool {
+		spelledOut := slices.ContainsFunc(x.b.Create.Args, func(arg Arg) bool { return len(arg.Path) > 1 && arg.Path[0] == p.name })
+		return p.freeForm() && (patchArgs[p.fold] || spelledOut)
+	})
+	if patch == nil {
 		return
 	}
 	x.free = without(x.free, patch)
@@ -27,6 +33,7 @@ func (x *binding) openPatch() {
 
 // takeFields binds every argument that is left to the field of its name.
 func (x *binding) takeFields(updates bool) error {
+	var taken []*param
 	for _, p := range x.free {
 		name := x.b.fieldName(p, updates)
 		if err := x.objection(p, name, updates); err != nil {
@@ -36,21 +43,31 @@ func (x *binding) takeFields(updates bool) error {
 			arg := p.arg(FromField, name)
 			arg.Resets = updates && !p.required && (p.schema.Default() != nil || x.replaces())
 			x.take(p, arg)
+			taken = append(taken, p)
 		}
 	}
+	if len(taken) == 1 && taken[0].freeForm() && taken[0].holds(x.b.d.noun) { // record_data, and nothing else
+		return errOpaque(taken[0])
+	}
 	return nil
+}
+
+func errOpaque(p *param) error {
+	return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
 }
 
 // objection says why p keeps the whole use from being offered, or returns nil.
 func (x *binding) objection(p *param, field string, updates bool) error {
 	switch {
 	case p.opaque(x.b.d.noun) && (p.required || p.fold == "manifest"):
-		return fmt.Errorf("its argument %s does not say which fields it takes", p.name)
+		return errOpaque(p)
 	case (updates || x.Upsert) && x.picksHow(p, field) && (p.required || appends(p.schema.Default())):
 		return fmt.Errorf("its argument %s may make it add to a field, and not set it", p.name)
 	case updates && p.required && p.plain && maskArgs[p.fold] && x.b.Create.Takes(field) == nil:
 		return fmt.Errorf("its argument %s names the fields to change, in a form of its own", p.name)
-	case updates && p.required && p.points() && x.b.Create.Takes(field) == nil && len(filter(x.free, isRequired)) > 1:
+	case updates && x.Batch != nil && !p.inItem && p.fold == "id":
+		return fmt.Errorf("its argument %s may say whose items these are", p.name)
+	case updates && p.required && (p.points() || p.scalars() && p.kind() == byID) && x.b.Create.Takes(field) == nil && len(filter(x.free, isRequired)) > 1:
 		return fmt.Errorf("its argument %s may pick a part of the object", p.name)
 	}
 	return nil
@@ -68,7 +85,7 @@ func (x *binding) isField(p *param, field string, updates bool) bool {
 
 // picksHow reports whether p chooses the way to write: operation, mode.
 func (x *binding) picksHow(p *param, field string) bool {
-	return slices.ContainsFunc(p.schema.Enum(), appends) || (p.fold == "operation" || p.fold == "op") && x.b.Create.Takes(field) == nil
+	return slices.ContainsFunc(p.schema.Enum(), appends) || (p.fold == "operation" || p.fold == "op" || p.fold == "action" && p.required) && x.b.Create.Takes(field) == nil
 }
 
 func appends(way any) bool { return mentions(value.Text(way), "append", "prepend") }
@@ -99,7 +116,9 @@ func (x *binding) addresses(p *param, field string, updates bool) bool {
 		return !updates || field == p.name // new_name renames
 	case p.fold == "id" && len(b.key) == 1 && b.key[0].kind&byID != 0:
 		return true // the body repeats the key
-	case getTakesIt && (containers[stem(p.words).head()] || p.fold == "context"):
+	case slices.ContainsFunc(b.Scope, func(part *Field) bool { return p.respells(part.Name) }):
+		return true
+	case getTakesIt && p.scalar() && (containers[stem(p.words).head()] || p.fold == "context"):
 		return true
 	case mine && rest.is(noun{"url"}) && (getTakesIt || updates && b.Create.Takes(field) == nil):
 		return true

@@ -1,8 +1,6 @@
 package catalog
 
-import (
-	"slices"
-)
+import "slices"
 
 // A grouping sorts uses into drafts.
 type grouping struct {
@@ -23,6 +21,10 @@ func group(uses []*use) []*draft {
 	g.mergeSpellings()
 	g.borrowReads(all)
 	g.claimFromContainers()
+	g.shareByKind()
+	g.listThroughGets()
+	g.listThroughSearch(all)
+	g.freeLines()
 	return g.nest()
 }
 
@@ -102,25 +104,6 @@ func (g *grouping) spellsOut(long, short noun) bool {
 	})
 }
 
-// borrowReads finds reads for a draft that has none, among those whose output
-// schema holds a list of its noun: read_graph gives entities and relations.
-func (g *grouping) borrowReads(uses []*use) {
-	for _, d := range g.drafts {
-		if d.owner != nil || d.has(listRole, getRole) || !d.has(createRole, deleteRole) {
-			continue
-		}
-		d.borrowed = map[*use]role{}
-		for _, u := range uses {
-			if u.read && listNamed(u.tool.Output, d.noun) != nil {
-				d.uses, d.borrowed[u] = append(d.uses, u), listRole
-				if key, _ := keyAmong(u.required(), d.noun, byAny); key != nil {
-					d.borrowed[u] = getRole
-				}
-			}
-		}
-	}
-}
-
 // claimFromContainers gives objects that have a key the list and the create
 // that are named after their container: add_item_to_folder, list_folder_items.
 func (g *grouping) claimFromContainers() {
@@ -131,7 +114,7 @@ func (g *grouping) claimFromContainers() {
 		for _, other := range g.drafts {
 			other.uses = filter(other.uses, func(u *use) bool {
 				r := u.role()
-				if r != listRole && r != createRole || len(u.noun) < 2 || !containers[u.noun[0]] || !u.noun[1:].is(d.noun) || d.has(r) {
+				if r != listRole && r != createRole || !u.noun.contained(d.noun) || d.has(r) {
 					return true
 				}
 				if key, _ := keyAmong(u.required(), d.noun, given); key != nil && r == createRole || other.has(updateRole) {
@@ -144,16 +127,37 @@ func (g *grouping) claimFromContainers() {
 	}
 }
 
+// freeLines makes objects of their own, in the owner's scope, of lines that have
+// a read and that their owner could not show: it has no read, or they have a get and no list.
+func (g *grouping) freeLines() {
+	for _, d := range g.drafts {
+		if d.owner == nil || !d.has(getRole, listRole) || !d.has(createRole, updateRole, upsertRole, deleteRole) {
+			continue
+		}
+		parent := g.parentOf(d)
+		unread := parent == nil || parent.owner == nil && !parent.has(getRole, listRole)
+		if unread || !d.has(listRole) && !lineNouns[d.noun.head()] && !d.tiesOthers() {
+			for _, u := range d.uses {
+				g.add(u, d.uses[0].noun, nil)
+			}
+			d.uses = nil
+		}
+	}
+}
+
+func (g *grouping) parentOf(d *draft) *draft {
+	return find(g.drafts, func(p *draft) bool {
+		return !p.under(d) && slices.ContainsFunc(p.uses, func(u *use) bool { return u.noun.is(d.owner.noun) })
+	})
+}
+
 // nest hangs each draft of lines under its owner's draft, and returns the rest.
 func (g *grouping) nest() []*draft {
 	for _, d := range g.drafts {
-		if d.owner == nil {
+		if d.owner == nil || d.uses == nil {
 			continue
 		}
-		parent := find(g.drafts, func(p *draft) bool {
-			return !p.under(d) && slices.ContainsFunc(p.uses, func(u *use) bool { return u.noun.is(d.owner.noun) })
-		})
-		if parent != nil {
+		if parent := g.parentOf(d); parent != nil {
 			d.parent, parent.lines = parent, append(parent.lines, d)
 		}
 	}

@@ -52,15 +52,17 @@ func (b *builder) nounFor(u *use) noun {
 
 func (b *builder) keyOf(u *use) []*part {
 	params := b.own(u)
-	if p, kind := keyAmong(params, b.nounFor(u), byAny); p != nil && (p.required || kind&given != 0 || !slices.ContainsFunc(params, isRequired)) {
+	if p, kind := keyAmong(params, b.nounFor(u), byAny); p != nil && (p.required || kind&given != 0 || !slices.ContainsFunc(params, b.mayBeKey)) {
 		return b.wholeKey(p, kind, b.nounFor(u))
 	}
 	// What is left is a key under another noun, or several arguments together.
-	lists := b.d.with(listRole)
-	rest := filter(params, func(p *param) bool {
-		return p.required && p.scalar() && !noteArgs[p.fold] && !versionArgs[p.fold] && (lists == nil || lists[0].param(p.name) == nil)
-	})
-	if r := b.d.roleOf(u); r != deleteRole && r != getRole || len(rest) == 0 {
+	rest := filter(params, func(p *param) bool { return b.mayBeKey(p) && p.scalar() && !noteArgs[p.fold] && !versionArgs[p.fold] })
+	if r := b.d.roleOf(u); r != deleteRole && r != getRole { // of an update's, only those that the get takes too
+		rest = filter(rest, func(p *param) bool {
+			return b.level == 0 && b.reader != nil && b.reader.param(p.name) != nil && !b.reader.param(p.name).required && p.kind() == byName
+		})
+	}
+	if len(rest) == 0 {
 		return nil
 	}
 	creates := b.d.with(createRole)
@@ -73,10 +75,18 @@ func (b *builder) keyOf(u *use) []*part {
 		return b.keyParts(rest...)
 	case singletons[b.d.noun.head()] && last.points():
 		return b.keyParts(last)
-	case last.kind() != 0 && !b.belongsElsewhere(last):
+	case last.kind() != 0 && (!b.belongsElsewhere(last) || creates != nil && newPart(last, 0).among(creates[0].params) == nil):
 		return b.wholeKey(last, last.kind(), b.d.noun)
+	case len(rest) == 1 && last.kind() == 0 && len(last.words) == 2 && last.words[0] == b.d.noun.head():
+		return b.keyParts(last) // policyType, formToken
 	}
 	return nil
+}
+
+// mayBeKey reports whether p is required, and not by the list as well.
+func (b *builder) mayBeKey(p *param) bool {
+	lists := b.d.with(listRole)
+	return p.required && (lists == nil || lists[0].param(p.name) == nil)
 }
 
 // keyParts returns a key whose parts go by their exact names.
@@ -100,7 +110,7 @@ func (b *builder) belongsElsewhere(p *param) bool {
 
 func (b *builder) wholeKey(p *param, kind keyKind, n noun) []*part {
 	key := newPart(p, b.level)
-	key.of, key.isKey, key.kind = n, true, kind
+	key.of, key.isKey, key.kind, key.foreign = n, true, kind, p.names(n).kind == 0
 	if n == nil {
 		key.of = noun{}
 	}

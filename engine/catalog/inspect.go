@@ -48,12 +48,12 @@ func (c *Collection) report(top bool) *value.Object {
 		return value.Of("name", c.Name, "list", ref(c.List), "get", ref(c.Get), "create", ref(c.Create), "update", update,
 			"delete", ref(c.Delete), "key", namesOf(c.Key), "scope", namesOf(c.Scope), "lines", lines)
 	}
-	report := value.Of("name", c.Field, "list", ref(c.List), "add", ref(c.Create), "update", update, "remove", ref(c.Delete))
-	if len(c.Key) > 0 {
-		report.Set("key", value.Of("", namesOf(c.Key)).Get(""))
-	}
-	if len(lines) > 0 {
-		report.Set("lines", lines)
+	report := value.Of("name", c.Field, "list", ref(c.List), "add", ref(c.Create), "update", update, "remove", ref(c.Delete),
+		"key", namesOf(c.Key), "lines", lines)
+	for _, name := range []string{"key", "lines"} {
+		if len(report.List(name)) == 0 {
+			report.Delete(name)
+		}
 	}
 	return report
 }

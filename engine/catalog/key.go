@@ -89,7 +89,16 @@ func (p *param) kind() keyKind {
 // points reports whether p looks like the key of some other thing: project_id, owner.
 func (p *param) points() bool {
 	of := stem(p.words)
+	if p.fold == "code" || len(of) == 0 && p.kind() == byCode { // only "Project code" says whose it is
+		about := fillers.without(split(firstSentence(p.schema.Description())))
+		return p.scalar() && len(about) > 1 && containers[about[0]] && about[1] == p.fold
+	}
 	return p.scalar() && len(of) > 0 && (p.kind()&(given|byCode) != 0 || containers[of.head()])
+}
+
+// respells reports whether p is another kind of key for the same thing: projectKey, for projectId.
+func (p *param) respells(name string) bool {
+	return p.points() && stem(p.words).is(stem(nounOf(split(name))))
 }
 
 // stem returns what a key's name says it is the key of: project, for project_id.

@@ -69,8 +69,12 @@ func (b *builder) bindPlainLines() bool {
 		return false
 	}
 	for _, u := range removes {
-		if _, id := b.soleValue(u); id != nil && id.kind() == byID && item.holdsIDs() {
+		switch _, id := b.soleValue(u); {
+		case id == nil || id.kind() != byID:
+		case item.holdsIDs():
 			item = id // it names the value better
+		case item.kind() == byID && len(stem(id.words)) > 0 && stem(id.words).head() != stem(item.words).head() && len(stem(item.words)) > 0:
+			return false // added by user_id and removed by membership_id, a line has a key of its own
 		}
 	}
 	b.Item, b.ItemName = item.one(), newPart(item, 0).Name

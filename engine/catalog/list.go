@@ -17,6 +17,9 @@ func (b *builder) bindList(u *use) (*Op, error) {
 	if u.narrowed && handPicked.hasAny(split(u.ref())) && !slices.Contains(b.d.insisted, u) {
 		return nil, errors.New("it lists only a chosen few")
 	}
+	if key, kind := u.key(); u.tail == "content" || u.leads && u.action == "" && !u.many && listVerbs[u.verb] && key != nil && kind == byID && key.names(u.noun).words > 0 {
+		return nil, errors.New("it lists what one of them holds")
+	}
 	x := b.start(u)
 	if err := x.takePlace(true); err != nil {
 		return nil, err
@@ -134,8 +137,7 @@ func (x *binding) widen() {
 			x.Widen = &value.Object{}
 		}
 		if x.Widen.SetAt(p.path, v); p.required {
-			x.fix(p.path, v)
-			x.free = without(x.free, p)
+			x.takeFixed(p, v)
 		}
 	}
 	for _, p := range x.free {

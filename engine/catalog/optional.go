@@ -1,11 +1,6 @@
 package catalog
 
-import (
-	"slices"
-	"strings"
-
-	"mcpdelta/engine/value"
-)
+import "slices"
 
 // addOptionalScopes finds the arguments that say where an object is, but that
 // may be left out for a usual place: calendarId, namespace. Without them, an object
@@ -36,11 +31,13 @@ func (c *Catalog) isOptionalScope(of *Collection, reader *Op, name string, schem
 		input := c.Tool(op.Tool).Input
 		return slices.Contains(input.Props(), name) && input.Prop(name).Type() == schema.Type() && !input.Requires(name) && !op.Fixed.Has(name)
 	}
+	p := newParam(name, nil, schema, false)
 	named := schema.Enum() == nil && (schema.Is("string") || schema.Is("number")) && !schema.Is("array")
-	shaping := slices.ContainsFunc([]string{"field", "expand", "select", "format", "jq", "version", "etag", "sha", "time", "locale", "token", "name"}, func(word string) bool {
-		return strings.Contains(value.Fold(name), word) && value.Fold(name) != "namespace"
-	})
-	bound := slices.ContainsFunc(reader.Args, func(arg Arg) bool { return slices.Equal(arg.Path, []string{name}) })
+	shaping := shapingWords.hasAny(p.words) || endsWith(p.fold, "name") && !p.points()
+	// With no list to take it, it may only say which object is meant, or which part of it.
+	shaping = shaping || of.List == nil && (!p.points() || p.names(nounOf(split(of.Name))).kind != 0)
+	bound := slices.ContainsFunc(reader.Args, func(arg Arg) bool { return slices.Equal(arg.Path, []string{name}) }) ||
+		slices.ContainsFunc(of.Scope, func(part *Field) bool { return p.respells(part.Name) })
 	if arg := of.Create.Takes(name); arg != nil && arg.Required {
 		return false
 	}

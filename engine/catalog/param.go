@@ -55,12 +55,17 @@ func (p *param) freeForm() bool { return p.schema.Is("object") && len(p.schema.P
 // repeatsWrapper reports whether the argument has its wrapper's name. In body.body, the second is a field.
 func (p *param) repeatsWrapper() bool { return len(p.path) > 1 && p.path[len(p.path)-2] == p.name }
 
+// holds reports whether the argument is named as a whole n: widget, widget_data.
+func (p *param) holds(n noun) bool {
+	return noun(bodyWords.without(wrapperArgs.without(p.words))).within(n)
+}
+
 // opaque reports whether the argument says how to make or change an n, in a form of its own.
 func (p *param) opaque(n noun) bool {
 	if p.scalar() || len(p.words) == 0 || p.repeatsWrapper() {
 		return p.fold == "manifest"
 	}
-	return opaqueArgs[p.fold] || p.words[0] == "updated" && p.schema.Is("object") || p.freeForm() && p.words.within(n)
+	return opaqueArgs[p.fold] || (p.words[0] == "updated" || p.words[0] == "patch") && p.schema.Is("object") || p.freeForm() && p.words.within(n)
 }
 
 // steers reports whether the argument says how to make the call, rather than what the object is.
@@ -142,8 +147,7 @@ func (u *use) unwrap(p *param) []*param {
 		p.path, p.schema = append(p.path, "set"), p.schema.Prop("set")
 		return []*param{p}
 	}
-	stem := noun(wrapperArgs.without(p.words))
-	wraps := wrapperArgs[p.fold] || len(stem) > 0 && stem.within(u.noun) ||
+	wraps := wrapperArgs[p.fold] || p.holds(u.noun) ||
 		len(props) == 1 && (p.fold == "parent" || nounOf(split(props[0])).within(u.noun) && p.schema.Prop(props[0]).Is("object"))
 	if len(props) == 0 || !wraps || p.repeatsWrapper() || len(p.path) > maxWrappers {
 		return []*param{p}
@@ -158,7 +162,8 @@ func (u *use) unwrap(p *param) []*param {
 
 // isBatch reports whether p is a list with an item for each object that the use acts on.
 func (u *use) isBatch(p *param) bool {
-	if !p.required || !p.schema.Is("array") || len(p.schema.Items().Props()) == 0 {
+	sole := len(p.path) > 1 && u.tool.Input.Requires(p.path[0]) && len(u.tool.Input.Prop(p.path[0]).Props()) == 1 // all that a required body holds
+	if !p.required && !sole || !p.schema.Is("array") || len(p.schema.Items().Props()) == 0 {
 		return false
 	}
 	return p.words.within(u.noun) || (batchArgs[p.fold] || patchArgs[p.fold]) && (u.many || len(u.params) == 1)

@@ -12,8 +12,10 @@ type part struct {
 	// of is the noun that it is the whole key of; nil for a scope, or one part of several.
 	of    noun
 	isKey bool
-	kind  keyKind
-	spelt []string // how the tools spell it, folded
+	// foreign marks a key that is named after some other noun: membership_id, for a user in a team.
+	foreign bool
+	kind    keyKind
+	spelt   []string // how the tools spell it, folded
 }
 
 func newPart(p *param, level int) *part {
@@ -58,7 +60,7 @@ func (pt *part) chosenIn(params []*param) *param {
 			return true
 		}
 		switch kind := p.names(pt.of).kind; {
-		case pt.of == nil:
+		case pt.of == nil || pt.foreign && pt.kind&given != 0:
 			return false
 		case pt.kind == byAny:
 			return kind == byName && p.required

@@ -20,9 +20,13 @@ type phrase struct {
 }
 
 // readPhrase reads the words of a name, without the server's prefix.
-func readPhrase(words []string) phrase {
+// nouns holds the ids of those that the server's other names leave no doubt of.
+func readPhrase(words []string, nouns wordSet) phrase {
 	var p phrase
 	at := mainVerb(words)
+	if at > 0 && words[0] == "list" && nouns[nounOf(words[1:]).id()] {
+		at = 0 // list_send_as, beside get_send_as
+	}
 	if at < 0 {
 		p.readNoun(nil, words)
 		return p
@@ -89,15 +93,23 @@ func (p *phrase) readNoun(before, after []string) {
 			owner, p.joins = rest, preposition == "to" || preposition == "from"
 		}
 	}
+	if at := slices.Index(after, "using"); at > 0 && !isReadVerb(p.verb) {
+		after, p.narrowed = after[:at], true
+	}
 	if len(after) == 0 && p.verb == "reply" {
 		after = []string{"reply"}
 	}
+	// A group of tools may be named after the noun that follows: items_create_item.
+	before = filter(before, func(word string) bool { return !slices.Contains(nounOf(after), singular(word)) })
 	words := fillers.without(slices.Concat(before, owner, after))
+	if len(words) == 0 && slices.Equal(after, []string{"tool"}) && p.leads {
+		words = after // get_tool
+	}
 	if kept := narrowing.without(words); len(kept) < len(words) && isReadVerb(p.verb) && len(kept) > 0 {
 		words, p.narrowed = kept, true
 	}
 	if last := len(words) - 1; last > 0 && tailFillers[words[last]] {
-		words, p.tail = words[:last], singular(words[last])
+		words, p.tail = words[:last], strings.Replace(singular(words[last]), "metadata", "info", 1)
 	}
 	if len(words) > 1 && words[0] == "text" && singular(words[1]) == "file" {
 		words = words[1:] // read_text_file
@@ -107,7 +119,7 @@ func (p *phrase) readNoun(before, after []string) {
 
 // withAction reads one action of a tool: issue_read and get_comments give get, issue comment.
 func (p phrase) withAction(action string) phrase {
-	own := readPhrase(split(action))
+	own := readPhrase(split(action), nil)
 	if narrowing.hasAll(own.noun) && len(own.noun) > 0 {
 		own.noun, own.narrowed = nil, true
 		if own.verb == "" {
@@ -159,10 +171,10 @@ func isTheNoun(prefix []string, names [][]string) bool {
 }
 
 var (
-	// "[Beta] Use this tool to"
-	preamble = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *)*(?:(?:use |call )?(?:this|a) (?:tool|function|endpoint) (?:to |will |that )?|use this to |tool to )?`)
-	// "Get or set", "List, archive and delete"
-	series = regexp.MustCompile(`^\w+(?:(?: ?[,/&] ?(?:and |or )?| and | or )\w+)+`)
+	// "[Beta] Use this tool to", "**Purpose:**"
+	preamble = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|\*\*\w+(?::\*\*|\*\*:) *|<\w+> *|[^\pL[<*]+)*(?:(?:use |call )?(?:this|a) (?:tool|function|endpoint) (?:to |will |that )?|use this to |tool to )?`)
+	// "Get or set", "List, archive and delete", "Show (unhide)"
+	series = regexp.MustCompile(`^\w+(?:(?: ?[,/&] ?(?:and |or )?| and | or )\w+| \(\w+\))+`)
 )
 
 // opening returns the first sentence of a description, from where it says what the tool does.

@@ -209,7 +209,7 @@ func (g *generator) example(s *catalog.Schema, not any) any {
 func (g *generator) candidates(s *catalog.Schema, depth int) []any {
 	g.next++
 	all := slices.Concat(s.Enum(), []any{fmt.Sprint("text", g.next), value.Int(g.next), value.Int(1), value.Int(2), true, false})
-	for _, text := range []string{"https://example.test/%d", "2031-01-02T03:04:%02dZ", "2031-01-%02d", "#0000%02d", "a%d@example.test", "%d",
+	for _, text := range []string{"https://example.test/%d", "2031-01-02T03:04:%02dZ", "2031-01-%02d", "#0000%02d", "a%d@example.test", "%d", "AB%d",
 		"00000000-0000-4000-8000-%012d"} {
 		all = append(all, fmt.Sprintf(text, g.next%28+1))
 	}
@@ -229,7 +229,7 @@ func (g *generator) candidates(s *catalog.Schema, depth int) []any {
 				all = append(all, o.Copy())
 			}
 		}
-		all = append(all, value.Of("n", g.next), value.Of("n", fmt.Sprint(g.next)))
+		all = append(all, value.Of("n", g.next), value.Of("n", fmt.Sprint(g.next)), &value.Object{})
 	}
 	return all
 }

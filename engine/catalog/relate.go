@@ -10,16 +10,16 @@ import (
 // name gives each draft its name in programs. A top-level name is not that of
 // a tool, which a program reaches in the same way.
 func name(drafts []*draft, tools []*Tool) {
-	taken := wordSet{}
+	taken, nouns := wordSet{}, wordSet{}
 	for _, t := range tools {
 		taken[t.Name], taken[CodeName(t.Name)] = true, true
 	}
 	for _, d := range drafts {
-		taken[d.noun.String()+" "] = true
+		nouns[d.noun.String()] = true
 	}
 	for _, d := range drafts {
 		d.name = d.noun.String()
-		if short := d.shortNoun().String(); !taken[short] && !taken[short+" "] {
+		if short := d.shortNoun().String(); !taken[short] && !nouns[short] {
 			d.name = short
 		}
 		if d.name == "" {
@@ -28,7 +28,7 @@ func name(drafts []*draft, tools []*Tool) {
 		if !value.Identifier(d.name) {
 			d.name = CodeName(d.name)
 		}
-		for base, n := d.name, 1; taken[d.name]; n++ {
+		for base, n := d.name, 1; taken[d.name] || len(d.noun) == 0 && nouns[d.name]; n++ {
 			d.name = base + "_object" + strings.TrimPrefix(strconv.Itoa(n), "1")
 		}
 		taken[d.name] = true

@@ -19,6 +19,9 @@ const (
 )
 
 func (u *use) role() role {
+	if u.action == "GET" || slices.ContainsFunc(u.others, func(other *use) bool { return other.action == "GET" }) {
+		return noRole // a generic request
+	}
 	if u.read {
 		return u.readRole()
 	}
@@ -31,7 +34,7 @@ func (u *use) role() role {
 		return updateRole
 	case upsertVerbs[verb]:
 		return upsertRole
-	case deleteVerbs[verb]:
+	case deleteVerbs[verb] || verb == "revoke" && grants[u.noun.head()]:
 		return deleteRole
 	case orderVerbs[verb]:
 		return reorderRole
@@ -43,6 +46,9 @@ func (u *use) role() role {
 
 // readRole tells a get from a list by its arguments, since get_tasks can be either.
 func (u *use) readRole() role {
+	if r := u.describedRole(); r != noRole {
+		return r
+	}
 	switch {
 	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many && u.tail == "":
 		return listRole
@@ -53,15 +59,39 @@ func (u *use) readRole() role {
 	switch {
 	case key == nil && remarks[u.noun.head()]: // get_worklog {issue_key}
 		return listRole
-	case !u.many || singletons[u.noun.head()]:
+	case key == nil && u.action == "" && u.required() == nil && u.describesMany():
+		return listRole
+	case !u.many || singletons[u.noun.head()] || key != nil && u.action == "get":
 		return getRole
 	case key == nil || !key.inItem && (!key.required && u.leads || kind == byAny):
 		return listRole
 	}
 	// In get_comments {id} the id is the parent's, and in comments_get {id} a comment's.
-	nounFirst := !u.leads && (key.required || u.verb == "read") || u.action == "get"
+	nounFirst := !u.leads && (key.required || u.verb == "read")
 	if key.inItem || key.scalars() || key.required && key.names(u.noun).words == len(u.noun) || nounFirst {
 		return getRole
 	}
 	return listRole
+}
+
+// describedRole gives a read with no verb in its name, such as project_one, the role that its description says.
+func (u *use) describedRole() role {
+	if u.verb != "" || u.action != "" {
+		return noRole
+	}
+	described := leadingVerb(u.tool.Description)
+	key, _ := keyAmong(u.required(), u.noun, byAny)
+	switch {
+	case listVerbs[described]:
+		return listRole
+	case getVerbs[described] && key != nil && (!u.many || key.names(u.noun).words == len(u.noun)):
+		return getRole
+	}
+	return noRole
+}
+
+// describesMany reports whether a get with a singular noun says that it gives several.
+func (u *use) describesMany() bool {
+	words := split(firstSentence(u.tool.Description))
+	return len(u.noun) > 0 && !singletons[u.noun.head()] && slices.Contains(words, plural(u.noun.head()))
 }

@@ -22,6 +22,7 @@ func (b *builder) findScope() []*part {
 		}
 		for _, p := range params {
 			known := fieldNamed(fieldsOf(slices.Concat(b.key, scope)), p.name) != nil
+			known = known || !p.required && slices.ContainsFunc(scope, func(pt *part) bool { return p.respells(pt.Name) })
 			if p.scalar() && !known && b.scopes(p, u, reach) {
 				scope = append(scope, newPart(p, 0))
 			}
@@ -51,14 +52,14 @@ func (b *builder) scopes(p *param, u *use, reach []*use) bool {
 	for _, other := range reach {
 		if again := pt.among(other.params); other != u && again != nil && again.scalar() {
 			taken++
-			needed += count(again.required && (b.d.roleOf(other) != listRole || u == reader))
+			needed += count(again.required && (b.d.roleOf(other) != listRole || u == reader || containers[stem(p.words).head()] && b.d.roleOf(u) == updateRole))
 		}
 	}
 	switch {
 	case u == reader && p.required:
 		return p.points() || needed > 0 && !noteArgs[p.fold]
 	case u == reader:
-		return p.points() && b.scopesUnsaid(p, taken == len(reach)-1 && len(reach) > 2)
+		return p.points() && (!p.ambient || p.kind() != 0) && b.scopesUnsaid(p, u, taken == len(reach)-1 && len(reach) > 2)
 	}
 	// A write must name the branch that the read only may.
 	gotBy := pt.among(reader.params) != nil && !versionArgs[p.fold]
@@ -67,7 +68,7 @@ func (b *builder) scopes(p *param, u *use, reach []*use) bool {
 
 // scopesUnsaid is scopes for an argument that the reader leaves optional.
 // everywhere says that all the other uses take it too.
-func (b *builder) scopesUnsaid(p *param, everywhere bool) bool {
+func (b *builder) scopesUnsaid(p *param, reader *use, everywhere bool) bool {
 	in := func(r role) *param {
 		if uses := b.d.with(r); uses != nil {
 			return newPart(p, 0).among(uses[0].params)
@@ -81,7 +82,8 @@ func (b *builder) scopesUnsaid(p *param, everywhere bool) bool {
 	switch {
 	case !b.d.has(getRole):
 		// Left out, it would have the list look for a new object in some other place.
-		return created != nil && (container && fallsBack || created.required && !b.d.has(updateRole, deleteRole))
+		either := slices.ContainsFunc(reader.params, func(other *param) bool { return other != p && other.respells(p.name) })
+		return created != nil && (container && (fallsBack || either) || created.required && !b.d.has(updateRole, deleteRole))
 	case listed != nil && listed.required:
 		return true
 	case created != nil && created.required && p.kind()&given != 0 && b.key[0].kind&given == 0:

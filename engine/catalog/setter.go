@@ -58,11 +58,11 @@ func (d *draft) hasLines(n noun) bool {
 // fieldSet returns the argument that holds the field's new value, or nil.
 func (x *binding) fieldSet(field noun) *param {
 	required := filter(x.free, isRequired)
-	if len(required) != 1 || field.head() == "field" {
+	if len(required) != 1 || field.head() == "field" || x.u.narrowed {
 		return nil
 	}
 	p := required[0]
-	if p.opaque(x.b.d.noun) || wrapperArgs[p.fold] && p.fold != "body" {
+	if len(field) > 0 && x.picksWith(p) || p.opaque(x.b.d.noun) || wrapperArgs[p.fold] && p.fold != "body" {
 		return nil
 	}
 	own := stem(p.words)
@@ -83,6 +83,14 @@ func (x *binding) fieldSet(field noun) *param {
 		return nil
 	}
 	return p
+}
+
+// picksWith reports whether p is the id of another object that the use changes,
+// and no value of a field: update_board_member {board_id, member_id, role}.
+func (x *binding) picksWith(p *param) bool {
+	return p.kind()&(given|byCode) != 0 && (x.u.joins || slices.ContainsFunc(x.free, func(other *param) bool {
+		return other != p && !other.steers() && !other.ambient && (x.b.reader == nil || x.b.reader.param(other.name) == nil)
+	}))
 }
 
 func (b *builder) addSetter(x *binding, p *param, field noun) {

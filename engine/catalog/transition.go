@@ -15,7 +15,7 @@ func (c *Catalog) addTransition(of *Collection) {
 	}
 	var options, set *Op
 	for _, tool := range c.Tools {
-		if !strings.Contains(value.Fold(tool.Name), "transition") {
+		if !strings.Contains(value.Fold(tool.Name), "transition") || !of.isSubjectOf(tool) {
 			continue
 		}
 		op, rest := addressedLike(of.Get, tool)
@@ -35,6 +35,12 @@ func (c *Catalog) addTransition(of *Collection) {
 	arg.Options = options
 	of.Fields, of.Updates = append(of.Fields, &Field{Name: arg.Name, Schema: arg.Schema}), append(of.Updates, set)
 	of.Why = append(of.Why, "status is set by "+set.Tool+", with the transition from "+options.Tool+" that leads to it")
+}
+
+// isSubjectOf reports whether a tool speaks of this collection. A bare id alone could be any other's.
+func (c *Collection) isSubjectOf(tool *Tool) bool {
+	key := split(c.Key[0].Name)
+	return len(stem(key)) > 0 || mentions(tool.Name+" "+firstSentence(tool.Description), nounOf(split(c.Name)).head())
 }
 
 // addressedLike binds a tool that takes the same key as get, and returns its other required arguments.

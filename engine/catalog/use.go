@@ -20,6 +20,9 @@ type use struct {
 
 	params []*param
 	batch  *param // the list that takes an item for each object; params then holds the item's arguments
+	// In a tool that serves several kinds of object, kind is the argument that says which, and kindValue this use's.
+	kind      *param
+	kindValue any
 
 	read       bool
 	why        string   // why it is a read or a write, for people
@@ -43,19 +46,25 @@ func usesOf(tools []*Tool) []*use {
 		names[i] = split(t.Name)
 	}
 	prefix := serverPrefix(names)
+	nouns := wordSet{}
+	for i, words := range names {
+		if len(words) > len(prefix) && slices.Equal(words[:len(prefix)], prefix) {
+			names[i] = words[len(prefix):]
+		}
+		if words = names[i]; len(words) > 1 && (words[0] == "create" || words[0] == "delete") {
+			nouns[nounOf(words[1:]).id()] = true
+		}
+	}
 	var uses []*use
 	for i, t := range tools {
-		words := names[i]
-		if len(words) > len(prefix) && slices.Equal(words[:len(prefix)], prefix) {
-			words = words[len(prefix):]
-		}
-		uses = append(uses, usesOfTool(t, words)...)
+		uses = append(uses, usesOfTool(t, names[i], nouns)...)
 	}
 	for _, u := range uses {
 		u.readParams()
 		u.settleNoun()
 	}
 	markAmbient(uses, tools)
+	turnTies(uses)
 	return uses
 }
 
@@ -66,11 +75,27 @@ func (u *use) settleNoun() {
 		u.noun = noun{"file"} // put_content {path}
 	case key == nil && getVerbs[u.verb] && !u.many && len(u.noun) > 1 && u.noun.head() == "list":
 		u.verb, u.noun, u.many = "list", u.noun[:len(u.noun)-1], true // getTaskList, unlike get_task_list {list_id}
+	case key == nil && getVerbs[u.verb] && len(u.noun) > 0 && u.tail == "" && slices.Contains(split(u.ref()), "all"):
+		u.many = true // get_all_stock
 	}
 }
 
-func usesOfTool(t *Tool, words []string) []*use {
-	whole := readPhrase(words)
+// turnTies puts a tie on the side that can list it. add_contact_to_segment makes
+// a segment's contact, or a contact's segment where only list_contact_segments exists.
+func turnTies(uses []*use) {
+	listed := func(n noun) bool {
+		return slices.ContainsFunc(uses, func(u *use) bool { return u.many && u.givesObjects() && u.noun.is(n) })
+	}
+	for _, u := range uses {
+		if u.joins && len(u.noun) == 2 && isWriteVerb(u.verb) && !lineNouns[u.noun[1]] && !containers[u.noun[1]] &&
+			!listed(u.noun) && listed(noun{u.noun[1], u.noun[0]}) {
+			u.noun = noun{u.noun[1], u.noun[0]}
+		}
+	}
+}
+
+func usesOfTool(t *Tool, words []string, nouns wordSet) []*use {
+	whole := readPhrase(words, nouns)
 	picker, actions := actionsOf(t, whole)
 	if picker == "" {
 		return []*use{{phrase: whole, tool: t}}
@@ -164,7 +189,7 @@ func actionWords(text string) []string {
 // actionsIn finds where a clause ties an argument to some actions. The match holds how, then the actions.
 func actionsIn(clause string) []string {
 	if mentions(clause, "required", "used", "optional", "needed", "only", "accepted") {
-		if match := actionList.FindStringSubmatch(clause); match != nil && !mentions(clause, " mode:", " operation:", " action:") {
+		if match := actionList.FindStringSubmatch(clause); match != nil && !mentions(clause, " mode: ", " operation: ", " action: ") {
 			return match
 		}
 	}
@@ -200,7 +225,19 @@ func (u *use) takes(p *param) bool {
 		holdsThem := p.words.within(u.noun) && len(p.schema.Items().Props()) > 0 // "Options to create"
 		p.required = p.required || mine && (holdsThem || strings.EqualFold(match[1], "required")) && !condition.MatchString(match[2])
 	}
-	p.vague = !takes && !mentions(p.name+text, u.noun.head()) && !slices.Contains(actionWords(text), u.action) &&
-		slices.ContainsFunc(u.others, func(other *use) bool { return other.noun.head() != u.noun.head() })
+	p.vague = !takes && !slices.Contains(actionWords(text), u.action) && slices.ContainsFunc(u.others, func(other *use) bool { return u.cedes(p, other) })
 	return takes || !restricted || mentions(text, "other ")
+}
+
+// cedes reports whether p, which nothing ties to an action, is likelier to be other's than u's.
+func (u *use) cedes(p *param, other *use) bool {
+	about := p.name + p.schema.Description()
+	switch {
+	case listVerbs[other.verb] && (isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || limitArgs[p.fold] || p.fold == "before"):
+		return true
+	case other.noun.head() == u.noun.head() || mentions(about, u.noun.head()):
+		return false
+	}
+	// An action that is a bare verb acts on the tool's own noun, and so do most of its arguments.
+	return u.action != u.verb || mentions(about, other.noun.head())
 }

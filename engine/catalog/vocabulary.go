@@ -23,6 +23,9 @@ var otherReadVerbs = setOf("count explain whoami ping download preview compare d
 // checkVerbs read, unless they tick a box or mark an address as verified.
 var checkVerbs = setOf("check validate verify")
 
+// opposites show that a verb which usually reads has changed something.
+var opposites = map[string]string{"show": "hide", "check": "uncheck"}
+
 // freshWords make "Returns a…" no proof of a read.
 var freshWords = setOf("new newly fresh created next")
 
@@ -46,7 +49,9 @@ var otherWriteVerbs = setOf(`mark toggle close reopen complete uncomplete archiv
 	connect disconnect reconnect refresh exchange grant join leave replace overwrite increment decrement pop dequeue
 	enqueue consume receive ack acknowledge claim acquire reserve book convert manage switch select click press fill
 	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release
-	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest forget`)
+	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest forget
+	uncheck unhide untrash mute unmute snooze suspend unsuspend unblock unban deny configure compose revise resend replay
+	renew promote demote resize reboot shutdown abort finish react retweet ungroup`)
 
 // softVerbs may or may not change something: only the server's own hint can show them to read.
 var softVerbs = setOf("generate resolve take export analyze render open load")
@@ -70,7 +75,7 @@ var (
 // Words of a tool's name that say nothing about which thing it acts on.
 var (
 	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new full partial tool mcp v1 v2 v3")
-	tailFillers  = setOf("detail details info content contents")
+	tailFillers  = setOf("detail details info metadata content contents")
 	prepositions = setOf("to from for on in of into by with")
 	determiners  = setOf("a an the this that one all any some it your my new")
 	conjunctions = setOf("and or then")
@@ -111,6 +116,9 @@ var plainNouns = setOf("label tag assignee reviewer watcher follower member")
 // sensitiveWords mark what nobody would want read without having asked.
 var sensitiveWords = setOf("secret secrets token tokens credential credentials password passwords key keys env")
 
+// grants are gone once they are revoked.
+var grants = setOf("token key grant delegation invite invitation permission session")
+
 // singletons exist once for each owner, and so go by its key.
 var singletons = setOf("config configuration setting preference")
 
@@ -131,6 +139,8 @@ var (
 	batchArgs   = setOf("items inputs records objects entries rows requests deletions")
 	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat")
 	noteArgs    = setOf("message commitmessage reason")
+	messageArgs = setOf("message text body")
+	kindArgs    = setOf("type kind entity entitytype object objecttype resource resourcetype")
 	auditArgs   = setOf("createdat updatedat deletedat createdby updatedby createddatetime lastmodifieddatetime")
 	maskArgs    = setOf("fields updatemask fieldmask")
 	titleArgs   = []string{"title", "name", "summary", "subject", "displayname", "label"}
@@ -145,8 +155,10 @@ var (
 
 // Words in the names of arguments, and of the parts of an answer.
 var (
+	bodyWords     = setOf("post put create dto info detail") // widgetPost holds a widget's fields
 	placeWords    = setOf("path filename file dir directory destination")
 	outputWords   = setOf("save output out local destination dest download")
+	shapingWords  = setOf("field expand select selector filter query format jq version etag sha time timeout timezone timestamp locale token")
 	stateWords    = setOf("state status")
 	hiddenWords   = setOf("archived completed closed done inactive disabled hidden resolved draft")
 	viewWords     = setOf("format view detail verbosity projection")
@@ -157,9 +169,9 @@ var (
 
 // An optional argument that starts or ends with one of these steers the call, and is no field of the object.
 var (
-	steeringStarts = setOf(`dry notify send include exclude return expand force skip ignore validate confirm add added remove
+	steeringStarts = setOf(`dry notify notified send include exclude return expand force skip ignore validate confirm add added remove
 		removed clear append replace with batch idempotency response output verbose jq overwrite suppress patch apply previous opt if cascade submit`)
-	steeringEnds = setOf("response rationale operation encoding timeout edit")
+	steeringEnds = setOf("response rationale operation encoding timeout edit notify")
 )
 
 // stateAfter gives, for the name of an event, the states that it may leave an object in.

@@ -164,6 +164,12 @@ func (n noun) within(other noun) bool {
 		!slices.ContainsFunc(n, func(word string) bool { return !slices.Contains(other, word) })
 }
 
+// contained reports whether n is other with a container's name added: folder item, acme project issue.
+func (n noun) contained(other noun) bool {
+	at := slices.IndexFunc(n, containers.has)
+	return at >= 0 && at < len(n)-1 && slices.Concat(n[:at], n[at+1:]).is(other)
+}
+
 // subordinate reports whether n is by its name a part of another of its kind: subtask, child page.
 func (n noun) subordinate() bool {
 	return slices.ContainsFunc(n, func(word string) bool { return word == "child" || strings.HasPrefix(word, "sub") })

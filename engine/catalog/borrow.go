@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"regexp"
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// The steps here give a draft a use that is not named after its noun, for a role that it lacks.
+
+// borrowReads finds reads for a draft that has none, among those whose output
+// schema holds a list of its noun: read_graph gives entities and relations.
+func (g *grouping) borrowReads(uses []*use) {
+	for _, d := range g.drafts {
+		if d.owner != nil || d.has(listRole, getRole) || !d.has(createRole, deleteRole) {
+			continue
+		}
+		for _, u := range uses {
+			if !u.read || listNamed(u.tool.Output, d.noun) == nil {
+				continue
+			}
+			if key, _ := keyAmong(u.required(), d.noun, byAny); key != nil {
+				d.borrow(u, getRole)
+			} else {
+				d.borrow(u, listRole)
+			}
+		}
+	}
+}
+
+// listThroughGets gives a draft with no list the get that lists when its key is left out.
+func (g *grouping) listThroughGets() {
+	for _, d := range g.drafts {
+		for _, get := range d.with(getRole) {
+			if key, _ := get.key(); key == nil || key.required || d.has(listRole) || !listsToo.MatchString(firstSentence(get.tool.Description)+". "+key.schema.Description()) {
+				continue
+			}
+			list := *get
+			d.borrow(&list, listRole)
+		}
+	}
+}
+
+// "Get one, or list all", "Omit to list them"
+var listsToo = regexp.MustCompile(`(?i)\b(?:or|to|omitted,?|otherwise,?) lists?\b|\b(?:omit|without|not (?:provided|given|specified))[^.]*\ball\b`)
+
+// listThroughSearch gives a draft with a get and no list the bare search whose
+// description speaks of its objects, and of no others.
+func (g *grouping) listThroughSearch(uses []*use) {
+	for _, u := range uses {
+		if !u.read || u.verb != "search" || u.many || len(u.noun) > 1 {
+			continue
+		}
+		words := split(firstSentence(u.tool.Description))
+		meant := filter(g.drafts, func(d *draft) bool { return len(d.noun) > 0 && slices.Contains(words, plural(d.noun.head())) })
+		if len(meant) != 1 {
+			continue
+		}
+		d := meant[0]
+		if _, near := d.noun.after(u.noun); d.owner == nil && (near || len(u.noun) == 0) && d.has(getRole) && !d.has(listRole) {
+			d.borrow(u, listRole)
+		}
+	}
+}
+
+// shareByKind gives drafts the tools that serve several kinds of object, each
+// with its kind filled in: delete_object {type: task | project, id}.
+func (g *grouping) shareByKind() {
+	for _, generic := range g.drafts {
+		if len(generic.noun) > 0 && !kindArgs[generic.noun.id()] || generic.has(createRole, updateRole, upsertRole) {
+			continue
+		}
+		generic.uses = filter(generic.uses, func(u *use) bool { return !g.share(u, generic) })
+	}
+}
+
+// share reports whether some draft took u.
+func (g *grouping) share(u *use, generic *draft) (taken bool) {
+	r := u.role()
+	kind := find(u.required(), func(p *param) bool { return kindArgs[p.fold] && !p.inItem })
+	if kind == nil || r != getRole && r != listRole && r != deleteRole {
+		return false
+	}
+	for _, choice := range kind.schema.Enum() {
+		n := nounOf(split(value.Text(choice)))
+		d := find(g.drafts, func(d *draft) bool { return d != generic && d.owner == nil && d.noun.is(n) })
+		if d == nil || d.has(r) {
+			continue
+		}
+		own := *u
+		own.noun, own.params, own.kind, own.kindValue = d.noun, without(u.params, kind), kind, choice
+		own.many = r == listRole
+		d.borrow(&own, r)
+		taken = true
+	}
+	return taken
+}
