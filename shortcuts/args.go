@@ -62,7 +62,7 @@ func readAs(schema *value.Object, text string) any {
 	return text
 }
 
-// fit reads text as a value of a schema that ParseInputs made, if it can be one.
+// fit reads text as a value of a schema that parseInputs made, if it can be one.
 func fit(schema *value.Object, text string) (any, bool) {
 	for _, constant := range schema.List("enum") {
 		if value.Text(constant) == text {

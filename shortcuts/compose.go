@@ -175,7 +175,7 @@ func (c *composer) inferName(step Step, creation Creation) error {
 		return !chosen
 	})
 	if chosen {
-		b := c.addInput(MakeName(creation.Collection), key)
+		b := c.addInput(makeName(creation.Collection), key)
 		c.Notes = append(c.Notes, fmt.Sprintf("%s is an input too: it names a new %s, so each run needs another.", b.name, creation.Collection))
 	}
 	return nil
@@ -280,7 +280,7 @@ func (c *composer) link(i int, s *source, creation Creation) {
 			user, creation.Collection, value.Text(key), c.steps[i].Task))
 		return
 	}
-	variable := nextFree("new_"+MakeName(creation.Collection), func(name string) bool {
+	variable := nextFree("new_"+makeName(creation.Collection), func(name string) bool {
 		return slices.Contains(c.lets, name) || slices.ContainsFunc(c.steps, func(step Step) bool { return strings.Contains(step.Code, name) })
 	})
 	start, end := strings.LastIndex(s.code[:offset(sites[0].Idx0())], "await"), offset(sites[0].Idx1())

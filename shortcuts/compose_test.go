@@ -150,9 +150,10 @@ func FuzzCompose(f *testing.F) {
 	f.Add("const { args = 'T-1', b: [c = -5] = [] } = x; for (const args of [`a T-1 ${'T-1'}`]) f({ args }, ['T-1'])")
 	f.Add("class A { 'T-1' = 'T-1'; static m(a = 'T-1') {} }; await (await tickets.ticket.create({ t: 'T-1' })).x?.['T-1']")
 	f.Add("const f = async (args: string = 'T-1', ...r) => (-(5), 'T-4'); (await f(`T-4`))")
+	f.Add("const args = args ?? {}; main({ args }).then(f, (e) => console.error(e, 'T-1'))\n  .catch(console.error)")
 	f.Fuzz(func(t *testing.T, code string) {
 		step := Step{Code: code, Args: object(`{"a":"x T-1"}`), Created: []Creation{{"ticket", object(`{"id":"T-4"}`)}}}
-		_, err := Compose([]Step{step, step}, object(`{"id":"T-1"}`), []string{"tickets"}, nil)
+		_, err := Compose([]Step{step, step, {Code: `f("T-1")`}}, object(`{"id":"T-1"}`), []string{"tickets"}, nil)
 		if s, unfit := parseProgram(trimCode(lineEnds.Replace(code))); err != nil && unfit == nil && !s.isFunction() {
 			t.Fatal(err)
 		}

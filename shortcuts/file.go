@@ -137,8 +137,8 @@ func (s *Shortcut) fill(h *header) *FileError {
 	if name.line == 0 {
 		return &FileError{Line: h.fields[markerKey].line, What: "the header has no name", Fix: "add the line // Name: my_shortcut"}
 	}
-	if s.Name, s.nameLine = name.text, name.line; !IsName(s.Name) {
-		return &FileError{Line: name.line, What: fmt.Sprintf("%.80q is not a name in code", s.Name), Fix: "write " + MakeName(s.Name)}
+	if s.Name, s.nameLine = name.text, name.line; !isName(s.Name) {
+		return &FileError{Line: name.line, What: fmt.Sprintf("%.80q is not a name in code", s.Name), Fix: "write " + makeName(s.Name)}
 	}
 	s.About = CleanAbout(h.about())
 
@@ -146,7 +146,7 @@ func (s *Shortcut) fill(h *header) *FileError {
 	if s.Inputs = inputs.text; s.Inputs == "" {
 		s.Inputs = "{}"
 	}
-	if s.Schema, err = ParseInputs(s.Inputs); err != nil {
+	if s.Schema, err = parseInputs(s.Inputs); err != nil {
 		return &FileError{Line: inputs.line, What: "Inputs: " + err.Error(), Fix: "write a type such as { site: string; limit?: number }"}
 	}
 	if s.Example = (&value.Object{}); example.text != "" {

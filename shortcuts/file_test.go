@@ -137,8 +137,8 @@ func TestMakeName(t *testing.T) {
 		"2 fast": "recipe_2_fast", "then": "recipe_then", "": "recipe", "閉じる 票": "閉じる_票", "a\u3164b c": "ab_c",
 		strings.Repeat("é ", 40): strings.Repeat("e_", 31) + "e",
 	} {
-		if got := MakeName(text); got != want || !IsName(got) {
-			t.Errorf("MakeName(%q) = %q, want %q", text, got, want)
+		if got := makeName(text); got != want || !isName(got) {
+			t.Errorf("makeName(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
@@ -167,8 +167,8 @@ func TestInputsAreTypedFromValues(t *testing.T) {
 		`{"a":[],"b":[1,"x"],"c":[["x"]]}`:    `{ a: any[]; b: (number | string)[]; c: string[][] }`,
 		`{"r":[{"a":1,"b":null},{"a":null}]}`: `{ r: { a: number | null; b?: any }[] }`,
 	} {
-		got := TypeOf(object(args))
-		if _, err := ParseInputs(got); got != want || err != nil {
+		got := typeOf(object(args))
+		if _, err := parseInputs(got); got != want || err != nil {
 			t.Errorf("%s is %s (%v), want %s", args, got, err, want)
 		}
 	}

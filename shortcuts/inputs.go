@@ -10,8 +10,8 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// TypeOf returns the TypeScript type of a value: { id: string; labels: string[] }.
-func TypeOf(v any) string { return strings.Join(typesOf([]any{v}), " | ") }
+// typeOf returns the TypeScript type of a value: { id: string; labels: string[] }.
+func typeOf(v any) string { return strings.Join(typesOf([]any{v}), " | ") }
 
 // typesOf returns the members of the union that covers all of values.
 func typesOf(values []any) (union []string) {
@@ -74,10 +74,10 @@ func propertyName(key string) string {
 	return value.Literal(key)
 }
 
-// ParseInputs turns a TypeScript object type into a JSON Schema. It knows
+// parseInputs turns a TypeScript object type into a JSON Schema. It knows
 // string, number, boolean, null, any, unknown and object; literals; unions; T[],
 // Array<T> and Record<string, T>; and objects with optional properties.
-func ParseInputs(text string) (*value.Object, error) {
+func parseInputs(text string) (*value.Object, error) {
 	p := &typeParser{tokens: typeToken.FindAllString(text, -1)}
 	p.expect("{")
 	schema := p.object()

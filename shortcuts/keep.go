@@ -32,8 +32,8 @@ type Kept struct {
 // next free name.
 func (l *Library) Keep(d Draft) (*Kept, error) {
 	kept, wanted := &Kept{}, d.Name
-	if !IsName(wanted) {
-		wanted, kept.Renamed = MakeName(d.Name), fmt.Sprintf("%.80q is not a name in code", d.Name)
+	if !isName(wanted) {
+		wanted, kept.Renamed = makeName(d.Name), fmt.Sprintf("%.80q is not a name in code", d.Name)
 	}
 	d.Secrets.Collect(d.Args.Copy())
 	// This records what an unlocked file now says, before it may be overwritten.
@@ -96,7 +96,7 @@ func (ed *edit) irreplaceable(name, code string, secret bool) string {
 func (d Draft) shortcut(name string) (*Shortcut, error) {
 	draft := &Shortcut{Name: name, About: CleanAbout(d.Secrets.MaskText(d.About)), Inputs: "{}", Example: d.example(), Live: d.Live}
 	if d.Args.Len() > 0 {
-		draft.Inputs = TypeOf(d.Args)
+		draft.Inputs = typeOf(d.Args)
 	}
 	draft.Uses = slices.Compact(slices.Sorted(slices.Values(d.Uses)))
 	draft.Code = trimCode(lineEnds.Replace(d.Code))

@@ -231,8 +231,8 @@ func (l *Library) decide(name, version string, do func(*edit, *Entry) (string, e
 // Rename renames a shortcut, and the file of a shared one. An added one no
 // longer follows its file, which is not the user's to change.
 func (l *Library) Rename(name, to string) (string, error) {
-	if !IsName(to) {
-		return "", fmt.Errorf("%q is not a name in code; try %s", to, MakeName(to))
+	if !isName(to) {
+		return "", fmt.Errorf("%q is not a name in code; try %s", to, makeName(to))
 	}
 	var oldFile string
 	message, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {

@@ -20,13 +20,13 @@ const (
 // reservedNames are those that JavaScript looks up on any object by itself.
 var reservedNames = []string{"then", "toJSON", "toString", "valueOf", "constructor", "__proto__"}
 
-// IsName reports whether a program can call recipes.name.
-func IsName(name string) bool {
+// isName reports whether a program can call recipes.name.
+func isName(name string) bool {
 	return value.Identifier(name) && len(name) <= maxName && !slices.Contains(reservedNames, name) && !strings.ContainsFunc(name, invisible)
 }
 
-// MakeName turns any text into a name: "Not a name!" gives not_a_name.
-func MakeName(text string) string {
+// makeName turns any text into a name: "Not a name!" gives not_a_name.
+func makeName(text string) string {
 	text = strings.Map(func(r rune) rune {
 		if accent := 0x300 <= r && r <= 0x36F; accent || invisible(r) {
 			return -1
@@ -35,7 +35,7 @@ func MakeName(text string) string {
 	}, norm.NFKD.String(text))
 	words := strings.FieldsFunc(norm.NFC.String(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	name := strings.Join(words, "_")
-	if !IsName(clip(name, maxName)) {
+	if !isName(clip(name, maxName)) {
 		name = "recipe_" + name
 	}
 	return strings.TrimRight(clip(name, maxName), "_")

@@ -47,7 +47,7 @@ func problemsOf(faults []fault) []value.Problem {
 	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.number, b.number) })
 	var problems []value.Problem
 	for _, f := range faults {
-		problems = append(problems, value.Problem{Where: f.place.String(), What: f.what, Fix: f.fix})
+		problems = append(problems, value.Problem{Where: f.String(), What: f.what, Fix: f.fix})
 	}
 	return problems
 }
