@@ -114,21 +114,28 @@ func BenchmarkScale(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(times[1], "large-ms")
 	b.ReportMetric(times[1]/times[0], "×small")
-	b.ReportMetric(megabytes(b, large.Cmd.Process.Pid, "status", "VmHWM"), "peak-MB")
+	b.ReportMetric(megabytes(b, large.Cmd.Process.Pid, 2, "status", "VmHWM"), "peak-MB")
 }
 
+// The child that ran a program waits a minute for the next one.
 func BenchmarkIdleMemory(b *testing.B) {
 	product := testkit.NewHome(b).Serve()
 	product.Upfront()
 	product.OK("delta", "code", "return 1")
-	time.Sleep(2 * time.Second)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, "status", "VmRSS"), "resident-MB")
-	b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, "smaps_rollup", "Pss"), "proportional-MB")
+	for _, moment := range []struct {
+		name      string
+		after     time.Duration
+		processes int
+	}{{"with-child", 2 * time.Second, 2}, {"later", time.Minute, 1}} {
+		time.Sleep(moment.after)
+		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, moment.processes, "status", "VmRSS"), moment.name+"-resident-MB")
+		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, moment.processes, "smaps_rollup", "Pss"), moment.name+"-proportional-MB")
+	}
 }
 
 // megabytes adds up a figure of Linux's for serve and the children that run its programs.
-func megabytes(b *testing.B, pid int, file, name string) float64 {
+func megabytes(b *testing.B, pid, processes int, file, name string) float64 {
 	read := func(path string) string {
 		data, err := os.ReadFile(path)
 		if err != nil {
@@ -151,8 +158,8 @@ func megabytes(b *testing.B, pid int, file, name string) float64 {
 		testkit.Must(b, err)
 		sum, counted = sum+kilobytes*1024/1e6, counted+1
 	}
-	if counted < 2 {
-		b.Fatal("the child that runs programs was not found")
+	if counted != processes {
+		b.Fatalf("found %d process(es), not %d", counted, processes)
 	}
 	return sum
 }
