@@ -32,6 +32,7 @@ var outlines = []Outline{
 		Tools: []string{"get_ticket", "update_ticket", "create_ticket", "echo", "fail", "stop", "search", "API-get.x", "jira_get_issue"},
 	},
 	{Name: "my wiki", Code: "my_wiki", Tools: []string{"echo"}},
+	{Name: "bare", Code: "bare"},
 	{Name: "Math", Code: "Math", Tools: []string{"echo"}},
 	{Name: "crypto-prices", Code: "crypto_prices", Unavailable: "crypto-prices did not start"},
 }

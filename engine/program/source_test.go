@@ -118,6 +118,7 @@ func TestNames(t *testing.T) {
 		{`tickets.tickets.all()`, `! tickets has no tool or collection « tickets » → did you mean tickets.ticket? (line 1)`},
 		{`tickets.getTicket()`, `! …did you mean tickets.get_ticket? (line 1)`},
 		{`tickets.get_issue()`, `! …did you mean tickets.jira_get_issue? (line 1)`},
+		{`bare.note()`, `! …→ its server offers no tool, or the config hides them all (line 1)`},
 		{`my_wiki.publish()`, `! …→ it has echo (line 1)`},
 		{`tickets.ticket.list()`, `! tickets.ticket has no method « list » → did you mean all? (line 1)`},
 		{`tickets.ticket.update({})`, `! …get the object with tickets.ticket.get(key), and assign its fields (line 1)`},

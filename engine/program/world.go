@@ -198,7 +198,9 @@ func (c *connector) noMember(name string) goja.Value {
 	}
 	known := c.memberNames()
 	fix := `see its API with delta_read { refs: ["api:` + c.Name + `"] }`
-	if len(known) <= 20 {
+	if len(known) == 0 {
+		fix = "its server offers no tool, or the config hides them all"
+	} else if len(known) <= 20 {
 		fix = "it has " + listed(known)
 	}
 	if near, ok := nearestMember(name, known); ok {
