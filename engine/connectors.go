@@ -60,10 +60,12 @@ func AddConnector(ctx context.Context, home string, n NewConnector) (string, err
 		return "", err
 	}
 	defer func() { _ = e.Close() }() // it has recorded nothing
-	ctx, cancel := context.WithTimeoutCause(ctx, checkLimit, fmt.Errorf("%s did not start within %v", n.Name, checkLimit))
+	brief, cancel := context.WithTimeoutCause(ctx, checkLimit, fmt.Errorf("%s did not start within %v", n.Name, checkLimit))
 	defer cancel()
-	added, err := e.catalogs(ctx, n.Name)
+	added, err := e.catalogs(brief, n.Name)
 	switch {
+	case err != nil && ctx.Err() != nil:
+		return fmt.Sprintf("Added %s, not checked. To check it: mcpdelta connectors --check", n.Name), ctx.Err()
 	case errors.Is(err, connector.ErrSignIn) && n.Headers == nil:
 		return fmt.Sprintf("Added %s. It needs a sign-in: mcpdelta login %[1]s", n.Name), nil
 	case err != nil:
