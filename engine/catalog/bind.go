@@ -87,13 +87,16 @@ func (x *binding) takeKey() error {
 // takePlace binds the scope and the parents' keys. A use with no key of its own
 // must take them, or it would reach the objects of some other place.
 func (x *binding) takePlace(must bool) error {
+	settled := false // an id says where it is, without the places around it
 	for _, pt := range slices.Backward(slices.Concat(x.b.above, x.b.scope)) {
 		scalars := filter(x.free, func(p *param) bool {
 			// In add_label {issue_id, name}, the name is the label's.
 			return p.scalar() && (pt.level == x.b.level || p.names(nil).kind&given != 0 || p.names(nil).kind == 0 || slices.Contains(pt.spelt, p.fold))
 		})
 		needed := must && (x.b.level == 0 || pt.isKey && pt.level == x.b.level-1)
-		if !x.takePart(pt.among(scalars), pt) && needed {
+		if x.takePart(pt.among(scalars), pt) {
+			settled = settled || pt.kind == byID && pt.level == x.b.level
+		} else if needed && (!settled || x.u.read || pt.kind != byID) {
 			return fmt.Errorf("it takes no %s", pt.Name)
 		}
 		if pt.kind&given != 0 && pt.level == x.b.level && pt.Name != "id" { // a body may require it again

@@ -33,11 +33,14 @@ func (g *grouping) borrowReads(uses []*use) {
 func (g *grouping) listThroughGets() {
 	for _, d := range g.drafts {
 		for _, get := range d.with(getRole) {
-			if key, _ := get.key(); key == nil || key.required || d.has(listRole) || !listsToo.MatchString(firstSentence(get.tool.Description)+". "+key.schema.Description()) {
+			key, _ := get.key()
+			if key == nil || key.required || d.has(listRole) {
 				continue
 			}
-			list := *get
-			d.borrow(&list, listRole)
+			if get.action == "read" && get.many || listsToo.MatchString(firstSentence(get.tool.Description)+". "+key.schema.Description()) {
+				list := *get
+				d.borrow(&list, listRole)
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (b *builder) worthOffering() bool {
 	switch {
 	case b.level > 0:
 		// With no list, they can only be in the parent's own answer. That is likely for the usual kinds alone.
-		usual := len(b.d.noun) == 1 && lineNouns[b.d.noun.head()]
+		usual := len(b.d.noun) == 1 && lineNouns[b.d.noun.head()] && (b.Get != nil || !b.d.has(getRole)) // with a get that takes no key, there is only one
 		managed := b.Get == nil && (b.Delete != nil || b.Updates != nil)
 		return b.writable() && (b.List != nil || b.d.insisted != nil || b.Create != nil && (usual || managed))
 	case b.Get == nil && b.List == nil:

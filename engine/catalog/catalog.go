@@ -12,6 +12,7 @@
 //	effect.go          a use is a read or a write
 //	role.go            it is a list, a get, a create, an update or a delete
 //	group.go           uses with one noun make a draft, at the top or under its owner
+//	borrow.go          a draft that lacks a role takes it from a tool of another name
 //	identity.go        a draft gets its key, and in scope.go its scope
 //	bind.go            each argument of a use gets a source, which makes it an Op
 //	build.go           the Ops that could be bound make a Collection

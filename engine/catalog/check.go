@@ -164,7 +164,7 @@ func join(at, name string) string {
 func subject(at, fault string) string { return strings.TrimPrefix(at+" "+fault, " ") }
 
 func mismatch(s *Schema, v any) string {
-	wanted := clip((&printer{depth: 1}).print(s), 200)
+	wanted := value.Shorten((&printer{depth: 1}).print(s), 200)
 	switch wanted {
 	case "never":
 		return "is not allowed"
@@ -185,19 +185,11 @@ func describe(s *Schema, v any) string {
 		if s.Enum() == nil {
 			return "a string"
 		}
-		return value.Literal(clip(v, 40))
+		return value.Literal(value.Shorten(v, 40))
 	case []any:
 		return "a list"
 	case *value.Object:
 		return "an object"
 	}
-	return clip(value.Literal(v), 40)
-}
-
-// clip cuts text to about that many bytes, on a character.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	return strings.ToValidUTF8(text[:size], "") + "…"
+	return value.Shorten(value.Literal(v), 40)
 }

@@ -101,13 +101,13 @@ func (c *Catalog) correctDrafts(drafts []*draft, raw json.RawMessage) ([]*draft,
 func (c *Catalog) correctAll(parent *draft, entries any, inferred []*Collection, top bool) error {
 	list, ok := entries.([]any)
 	if !ok && entries != nil {
-		return fmt.Errorf("expected a list, as inspect --json prints, not %s", clip(value.Literal(entries), 40))
+		return fmt.Errorf("expected a list, as inspect --json prints, not %s", value.Shorten(value.Literal(entries), 40))
 	}
 	for _, item := range list {
 		entry, _ := item.(*value.Object)
 		given := entry.Str("name")
 		if !value.Identifier(given) || top && c.Tool(given) != nil {
-			return fmt.Errorf(`each entry needs a "name" that is an identifier, and no tool's: %s`, clip(value.Literal(item), 60))
+			return fmt.Errorf(`each entry needs a "name" that is an identifier, and no tool's: %s`, value.Shorten(value.Literal(item), 60))
 		}
 		name := given
 		known := find(inferred, func(col *Collection) bool { return top && col.Name == given || col.Field == given })
@@ -177,7 +177,7 @@ func namesOfDrafts(drafts []*draft) []string {
 func namesIn(v any) ([]string, error) {
 	names := []string{}
 	if err := json.Unmarshal(value.Marshal(v), &names); err != nil || slices.Contains(names, "") {
-		return nil, fmt.Errorf(`expected a list of argument names, such as ["id"], not %s`, clip(value.Literal(v), 40))
+		return nil, fmt.Errorf(`expected a list of argument names, such as ["id"], not %s`, value.Shorten(value.Literal(v), 40))
 	}
 	return names, nil
 }
@@ -191,7 +191,7 @@ func (c *Catalog) correctRole(d *draft, r role, v any) error {
 	}
 	ref, ok := v.(string)
 	if !ok {
-		return fmt.Errorf("expected a tool's name or null, not %s", clip(value.Literal(v), 40))
+		return fmt.Errorf("expected a tool's name or null, not %s", value.Shorten(value.Literal(v), 40))
 	}
 	uses, err := c.usesNamed(ref)
 	switch {

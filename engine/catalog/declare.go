@@ -77,7 +77,7 @@ func DeclarationFile(all []Named) string {
 			fmt.Fprintf(&out, "    %s: %s;\n", c.Name, n.methods(c, typeName(c.Name), complete))
 		}
 		for _, t := range n.Catalog.Tools {
-			if about := comment(clip(oneLine(t.Description), complete.about)); about != "" {
+			if about := comment(value.Shorten(oneLine(t.Description), complete.about)); about != "" {
 				fmt.Fprintf(&out, "    /**%s\n", strings.TrimPrefix(about, " /*"))
 			}
 			name := strings.Trim(n.Catalog.access(t), ".[]")
@@ -115,7 +115,7 @@ func (n Named) declareTool(t *Tool, d detail) string {
 		about = firstSentence(t.Description)
 	}
 	if about != "" && (d.all || !c.covered(t) && !repeatsName(about, t)) {
-		line += " // " + clip(about, d.about)
+		line += " // " + value.Shorten(about, d.about)
 	}
 	return line + "\n"
 }

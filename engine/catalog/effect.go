@@ -64,7 +64,12 @@ var (
 		`(?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
 	// "It is created if it does not exist"
 	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)` +
-		`|\bmarks? (?:\w+ ){0,3}as (?:read|seen)`)
+		`|\bmarks? (?:\w+ ){0,3}as (?:read|seen)|\b(?:is|are|be|gets?) (?:\w+ )?marked (?:as )?(?:read|seen)`)
+	// "Get a token. This revokes the old one.", "(increments the counter)"
+	sideEffect = regexp.MustCompile(`(?im)(?:[.;(:] ?|^)(?:(?:this|it|calling (?:this|it)|each call)(?: tool| call| action)? (?:also )?|also )?` +
+		`(?:deletes|removes|revokes|invalidates|rotates|increments|decrements|consumes|clears|resets|reserves|locks|charges|modifies|overwrites) ` +
+		`(?:the|an?|it|its|them|all|any|your)\b` +
+		`|\b(?:is|are|will be) (?:then )?(?:deleted|removed|consumed|cleared|revoked|invalidated) (?:after|once|when) (?:it is |they are |being )?(?:read|return|retriev|fetch)`)
 	// "Save the snapshot to this file", "Where it is written"
 	savesFile = regexp.MustCompile(`(?i)\b(?:save[sd]?|saving|written|write|store[sd]?|download(?:ed)?)\b[^.]*\b(?:to|in|as)\b` +
 		`|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
@@ -106,9 +111,7 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "the server marks it as destructive"
 	case whole && h.usual && u.hint() == nil && !u.givesObjects():
 		return "the server marks its reads, and not this one"
-	case slices.ContainsFunc(all, func(other *use) bool {
-		return other.verb != "" && opposites[u.verb] == other.verb && other.noun.is(u.noun)
-	}):
+	case slices.ContainsFunc(all, u.isUndoneBy):
 		return "another tool does the opposite"
 	case (u.verb == "show" || u.verb == "ping") && !vouched && slices.ContainsFunc(u.required(), func(p *param) bool { return messageArgs[p.fold] }):
 		return "it shows a message to someone"
@@ -116,7 +119,8 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "it fetches from a remote into a local copy"
 	case whole && u.describedAsWrite(vouched, described):
 		return "its description starts with " + described
-	case whole && (opensWithWrite(u.tool.Description) || alsoWrites.MatchString(firstSentence(u.tool.Description)) || !vouched && makesIfAbsent.MatchString(u.tool.Description)):
+	case whole && (opensWithWrite(u.tool.Description) || alsoWrites.MatchString(firstSentence(u.tool.Description)) ||
+		!vouched && (makesIfAbsent.MatchString(u.tool.Description) || sideEffect.MatchString(u.tool.Description))):
 		return "its description says that it also changes something"
 	case whole && !vouched && described == "generate" && u.givesNew():
 		return "its description says that it makes something new"
@@ -128,6 +132,16 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "it takes code or a command to run"
 	}
 	return ""
+}
+
+// isUndoneBy reports whether other has u's name with the opposite verb.
+func (u *use) isUndoneBy(other *use) bool {
+	if opposites[u.verb] == "" {
+		return false
+	}
+	words := nounOf(split(u.ref()))
+	at := slices.Index(words, u.verb)
+	return at >= 0 && slices.Replace(words, at, at+1, opposites[u.verb]).is(nounOf(split(other.ref())))
 }
 
 // describedAsWrite reports whether the verb that the description starts with shows a write.

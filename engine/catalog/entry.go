@@ -3,6 +3,8 @@ package catalog
 import (
 	"slices"
 	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // A tier is a kind of declaration. When not all fit, the earlier tiers are shown first.
@@ -64,7 +66,7 @@ func (n Named) entries() []*entry {
 // says returns the connector's own instructions in at most size bytes, as one entry or none.
 func (n Named) says(size int) []*entry {
 	if text := oneLine(n.Instructions); text != "" {
-		return []*entry{{tier: instructionTier, text: "// " + CodeName(n.Name) + " says: " + clip(text, size) + "\n"}}
+		return []*entry{{tier: instructionTier, text: "// " + CodeName(n.Name) + " says: " + value.Shorten(text, size) + "\n"}}
 	}
 	return nil
 }

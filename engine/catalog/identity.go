@@ -14,7 +14,9 @@ func (b *builder) findKey() []*part {
 	}
 	for _, roles := range [][]role{{updateRole, upsertRole}, {deleteRole}, {getRole}} {
 		for _, u := range b.d.with(roles...) {
-			if key := b.keyOf(u); key != nil {
+			if key := b.keyOf(u); b.isPlace(key) {
+				return nil
+			} else if key != nil {
 				return key
 			}
 		}
@@ -23,6 +25,15 @@ func (b *builder) findKey() []*part {
 		return nil
 	}
 	return b.presumedKey()
+}
+
+// isPlace reports whether a key of lines is only where a line stands, which
+// shifts as others come and go. A write by it could reach the wrong line.
+func (b *builder) isPlace(key []*part) bool {
+	return b.level > 0 && slices.ContainsFunc(key, func(pt *part) bool {
+		words := nounOf(split(pt.Name))
+		return placeKeys[words.head()] || words.head() == "number" && (words[0] == "line" || words[0] == "row")
+	})
 }
 
 // own returns u's arguments, less those that address a parent.
@@ -77,10 +88,18 @@ func (b *builder) keyOf(u *use) []*part {
 		return b.keyParts(last)
 	case last.kind() != 0 && (!b.belongsElsewhere(last) || creates != nil && newPart(last, 0).among(creates[0].params) == nil):
 		return b.wholeKey(last, last.kind(), b.d.noun)
-	case len(rest) == 1 && last.kind() == 0 && len(last.words) == 2 && last.words[0] == b.d.noun.head():
-		return b.keyParts(last) // policyType, formToken
+	case len(rest) == 1 && last.kind() == 0 && !last.points() && b.singlesOut(last):
+		return b.keyParts(last)
 	}
 	return nil
+}
+
+// singlesOut reports whether p, the one argument that picks an object, is named after
+// it, as formToken is, or is required by both the get and the update: sku, email.
+func (b *builder) singlesOut(p *param) bool {
+	requires := func(u *use) bool { return u.param(p.name) != nil && u.param(p.name).required }
+	return len(p.words) == 2 && p.words[0] == b.d.noun.head() ||
+		len(b.d.noun) > 0 && slices.ContainsFunc(b.d.with(getRole), requires) && slices.ContainsFunc(b.d.with(updateRole, upsertRole, deleteRole), requires)
 }
 
 // mayBeKey reports whether p is required, and not by the list as well.

@@ -158,7 +158,7 @@ func wordLimit(broken jsonschema.ErrorKind) string {
 	case *kind.MaxLength:
 		return fmt.Sprintf("must have at most %d character(s), not %d", k.Want, k.Got)
 	case *kind.Pattern:
-		return "must match /" + clip(k.Want, 120) + "/"
+		return "must match /" + value.Shorten(k.Want, 120) + "/"
 	case *kind.MinItems:
 		return fmt.Sprintf("must have at least %d item(s)", k.Want)
 	case *kind.MaxItems:

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mcpdelta/engine/value"
 )
@@ -25,7 +26,7 @@ func (b *builder) bindList(u *use) (*Op, error) {
 		return nil, err
 	}
 	x.Result = listPath(u.tool.Output, b.d.noun)
-	x.Hides = u.narrowed || searchVerbs[u.verb]
+	x.Hides = u.narrowed || searchVerbs[u.verb] && !strings.HasSuffix(value.Fold(u.ref()), "findall")
 	x.takePaging()
 	x.widen()
 	if b.level == 0 && b.Get != nil {

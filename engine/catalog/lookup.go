@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // maxPiece keeps an answer under 8 KB, above which some AI apps move it out of the conversation.
@@ -52,7 +54,7 @@ func lookupWhole(all []Named, asked string) (string, error) {
 	}
 	if found == nil {
 		connector, _, _ := strings.Cut(asked, ".")
-		return "", fmt.Errorf("no connector %q%s", connector, cmp.Or(didYouMean(connector, names), " → there is "+cmp.Or(clip(strings.Join(names, ", "), 600), "none")))
+		return "", fmt.Errorf("no connector %q%s", connector, cmp.Or(didYouMean(connector, names), " → there is "+cmp.Or(value.Shorten(strings.Join(names, ", "), 600), "none")))
 	}
 	if member = strings.TrimSuffix(member, "."); member != "" {
 		return found.declareMember(member)
@@ -116,7 +118,7 @@ func Find(all []Named, words string) string {
 		}
 	}
 	if matches == nil {
-		return fmt.Sprintf("Nothing in the API matches %q. Try other words, or delta_read { refs: [\"api:CONNECTOR\"] }.\n", clip(words, 100))
+		return fmt.Sprintf("Nothing in the API matches %q. Try other words, or delta_read { refs: [\"api:CONNECTOR\"] }.\n", value.Shorten(words, 100))
 	}
 	slices.SortStableFunc(matches, func(a, b match) int { return b.score - a.score })
 	text, shown, given := "", 0, defined{}
@@ -124,7 +126,7 @@ func Find(all []Named, words string) string {
 		if shown == maxFound || m.score*2 < matches[0].score || shown > 0 && len(text)+len(given.peek(m.entry)) > maxPiece {
 			break
 		}
-		text, shown = text+clip(given.write(m.entry), maxPiece), shown+1
+		text, shown = text+value.Shorten(given.write(m.entry), maxPiece), shown+1
 	}
 	if shown < len(matches) {
 		text += fmt.Sprintf("%d more match less well: add words, or read one with delta_read { refs: [\"api:CONNECTOR.NAME\"] }.\n", len(matches)-shown)

@@ -147,7 +147,7 @@ func (u *use) unwrap(p *param) []*param {
 		p.path, p.schema = append(p.path, "set"), p.schema.Prop("set")
 		return []*param{p}
 	}
-	wraps := wrapperArgs[p.fold] || p.holds(u.noun) ||
+	wraps := wrapperArgs[p.fold] || routeArgs[p.fold] || wrapperEnds[p.words.head()] && (p.required || routeArgs[p.words[0]]) || p.holds(u.noun) ||
 		len(props) == 1 && (p.fold == "parent" || nounOf(split(props[0])).within(u.noun) && p.schema.Prop(props[0]).Is("object"))
 	if len(props) == 0 || !wraps || p.repeatsWrapper() || len(p.path) > maxWrappers {
 		return []*param{p}

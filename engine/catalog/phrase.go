@@ -102,8 +102,8 @@ func (p *phrase) readNoun(before, after []string) {
 	// A group of tools may be named after the noun that follows: items_create_item.
 	before = filter(before, func(word string) bool { return !slices.Contains(nounOf(after), singular(word)) })
 	words := fillers.without(slices.Concat(before, owner, after))
-	if len(words) == 0 && slices.Equal(after, []string{"tool"}) && p.leads {
-		words = after // get_tool
+	if len(words) == 0 && len(after) == 1 && (after[0] == "tool" || after[0] == "batch") && p.leads {
+		words = after // get_tool, get_batch
 	}
 	if kept := narrowing.without(words); len(kept) < len(words) && isReadVerb(p.verb) && len(kept) > 0 {
 		words, p.narrowed = kept, true
@@ -137,6 +137,36 @@ func (p phrase) withAction(action string) phrase {
 	}
 	own.leads = true
 	return own
+}
+
+// withoutRoutes takes from each name what an API generator has added to it:
+// PetsController_create, and the path and method in update_pet_pets__id__put.
+func withoutRoutes(names [][]string) {
+	routed := filter(names, func(words []string) bool {
+		return len(words) > 2 && httpMethods[words[len(words)-1]] && isVerb(words[0])
+	})
+	for i, words := range names {
+		if at := slices.Index(words, "controller"); at > 0 && at < len(words)-1 && isVerb(words[at+1]) && !isVerb(words[0]) {
+			names[i] = slices.Delete(words, at, at+1)
+		} else if last := len(words) - 1; len(routed)*5 >= len(names)*4 && last > 1 && httpMethods[words[last]] && slices.ContainsFunc(routed, endsWithGet) {
+			names[i] = beforeRoute(words[:last], words[last])
+		}
+	}
+}
+
+func endsWithGet(words []string) bool { return words[len(words)-1] == "get" }
+
+// beforeRoute returns the words before the path, which starts where a word comes again.
+func beforeRoute(words []string, method string) []string {
+	if method != "get" && !isWriteVerb(words[0]) {
+		return slices.Concat([]string{"apply"}, words) // whatever it is named, it may write
+	}
+	for i := 2; i < len(words); i++ {
+		if words[i] == "api" || words[i] == "v1" || slices.Contains(nounOf(words[1:i]), singular(words[i])) {
+			return words[:i]
+		}
+	}
+	return words
 }
 
 // serverPrefix returns the words that nearly every name starts with, unless

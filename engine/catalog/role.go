@@ -30,6 +30,8 @@ func (u *use) role() role {
 		return noRole
 	case createVerbs[verb] || addVerbs[verb] || u.joins && (verb == "assign" && len(u.noun) > 1 || verb == "move" && u.many):
 		return createRole
+	case verb == "send" && u.noun.head() == "message" && slices.ContainsFunc(u.required(), (*param).points):
+		return createRole // in a place where it can be read again
 	case updateVerbs[verb]:
 		return updateRole
 	case upsertVerbs[verb]:
@@ -49,19 +51,19 @@ func (u *use) readRole() role {
 	if r := u.describedRole(); r != noRole {
 		return r
 	}
-	switch {
-	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many && u.tail == "":
-		return listRole
-	case !getVerbs[u.verb] && (u.verb != "" || u.tail == ""): // contact_info is a get
-		return noRole
-	}
 	key, kind := u.key()
 	switch {
+	case u.verb == "find" && key != nil && key.required && key.scalar() && kind&given == kind && !u.narrowed && (!u.many || !u.leads):
+		return getRole // findPetById, pets_findOne
+	case listVerbs[u.verb] || searchVerbs[u.verb] && (u.many || !u.leads) || u.verb == "" && u.many && u.tail == "":
+		return listRole
+	case !getVerbs[u.verb] && (u.verb != "open" && u.verb != "load" || u.many) && (u.verb != "" || u.tail == ""): // contact_info is a get
+		return noRole
 	case key == nil && remarks[u.noun.head()]: // get_worklog {issue_key}
 		return listRole
 	case key == nil && u.action == "" && u.required() == nil && u.describesMany():
 		return listRole
-	case !u.many || singletons[u.noun.head()] || key != nil && u.action == "get":
+	case !u.many || singletons[u.noun.head()] || key != nil && (u.action == "get" || u.action == "read" && kind&given == kind && key.names(nil).kind != 0):
 		return getRole
 	case key == nil || !key.inItem && (!key.required && u.leads || kind == byAny):
 		return listRole

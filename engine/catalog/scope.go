@@ -59,7 +59,7 @@ func (b *builder) scopes(p *param, u *use, reach []*use) bool {
 	case u == reader && p.required:
 		return p.points() || needed > 0 && !noteArgs[p.fold]
 	case u == reader:
-		return p.points() && (!p.ambient || p.kind() != 0) && b.scopesUnsaid(p, u, taken == len(reach)-1 && len(reach) > 2)
+		return p.points() && (!p.ambient || p.kind() != 0) && b.scopesUnsaid(p, u, taken == len(reach)-1 && len(reach) > 2 && (u.action == "" || p.kind() == 0))
 	}
 	// A write must name the branch that the read only may.
 	gotBy := pt.among(reader.params) != nil && !versionArgs[p.fold]

@@ -14,8 +14,8 @@ func (b *builder) bindSetters() {
 		}
 		rest, mine := b.fieldNoun(u)
 		r := u.role()
-		byVerb := r == fieldRole && len(rest) == 0                                                // rename_case
-		byNoun := (r == updateRole || r == upsertRole || u.verb == "transition") && len(rest) > 0 // update_case_status
+		byVerb := r == fieldRole && len(rest) == 0                                                                                // rename_case
+		byNoun := (r == updateRole || r == upsertRole || u.verb == "transition" || u.verb == "move" && !u.joins) && len(rest) > 0 // update_case_status
 		if !mine || !byVerb && !byNoun {
 			continue
 		}
@@ -58,6 +58,9 @@ func (d *draft) hasLines(n noun) bool {
 // fieldSet returns the argument that holds the field's new value, or nil.
 func (x *binding) fieldSet(field noun) *param {
 	required := filter(x.free, isRequired)
+	if required == nil && len(x.free) == 1 {
+		required = x.free // assign_issue {assignee} takes none to clear it
+	}
 	if len(required) != 1 || field.head() == "field" || x.u.narrowed {
 		return nil
 	}
@@ -73,7 +76,7 @@ func (x *binding) fieldSet(field noun) *param {
 	case "assign":
 		fits = slices.Contains(own, "assignee")
 	case "move", "transfer":
-		fits = p.points() && len(own) == 1
+		fits = p.points() && len(own) == 1 && (len(field) == 0 || field.is(own))
 	case "transition":
 		fits = stateWords[own.head()] // the id of a transition is no state of the object
 	default:

@@ -85,7 +85,7 @@ func (t *Tool) Takes() string {
 	for depth := 3; depth > 0 && len(takes) > 700; depth-- {
 		takes = (&printer{depth: depth}).print(t.Input)
 	}
-	return clip(takes, 1500)
+	return value.Shorten(takes, 1500)
 }
 
 // Secrets returns the names of the properties that the server marks as secret.

@@ -137,9 +137,9 @@ func (p *printer) note(s *Schema) string {
 	if p.brief {
 		text = tellingPart(text, s)
 	}
-	text = clip(text, p.notes)
+	text = value.Shorten(text, p.notes)
 	if fallback := s.Default(); !value.Empty(fallback) && (!p.brief || fallback != false) && !mentions(text, "default") {
-		text = strings.TrimSpace(text + " default " + clip(value.Literal(fallback), 40))
+		text = strings.TrimSpace(text + " default " + value.Shorten(value.Literal(fallback), 40))
 	}
 	return comment(text)
 }

@@ -45,6 +45,7 @@ func usesOf(tools []*Tool) []*use {
 	for i, t := range tools {
 		names[i] = split(t.Name)
 	}
+	withoutRoutes(names)
 	prefix := serverPrefix(names)
 	nouns := wordSet{}
 	for i, words := range names {
@@ -234,6 +235,8 @@ func (u *use) cedes(p *param, other *use) bool {
 	about := p.name + p.schema.Description()
 	switch {
 	case listVerbs[other.verb] && (isCursor(p) || pageArgs[p.fold] || offsetArgs[p.fold] && p.schema.Is("number") || limitArgs[p.fold] || p.fold == "before"):
+		return true
+	case other.givesObjects() && !u.givesObjects() && len(p.words) > 0 && (filterStarts[p.words[0]] || strings.HasPrefix(p.schema.Description(), "Filter")):
 		return true
 	case other.noun.head() == u.noun.head() || mentions(about, u.noun.head()):
 		return false

@@ -17,6 +17,8 @@ var (
 	fieldVerbs = setOf("rename move assign transfer transition")
 )
 
+var httpMethods = setOf("get post put patch delete")
+
 // otherReadVerbs read, but give no objects.
 var otherReadVerbs = setOf("count explain whoami ping download preview compare diff grep check validate verify")
 
@@ -24,7 +26,7 @@ var otherReadVerbs = setOf("count explain whoami ping download preview compare d
 var checkVerbs = setOf("check validate verify")
 
 // opposites show that a verb which usually reads has changed something.
-var opposites = map[string]string{"show": "hide", "check": "uncheck"}
+var opposites = map[string]string{"show": "hide", "check": "uncheck", "read": "unread"}
 
 // freshWords make "Returns a…" no proof of a read.
 var freshWords = setOf("new newly fresh created next")
@@ -93,6 +95,9 @@ var keyWords = map[string]keyKind{
 	"name": byName, "path": byPath, "filename": byPath, "filepath": byPath,
 }
 
+// placeKeys end the name of an argument that gives a place in a list.
+var placeKeys = setOf("index idx position pos offset line row")
+
 // keyFillers stand among key words and change nothing: id_or_key, storyPublicId.
 var keyFillers = setOf("or public unique")
 
@@ -133,11 +138,12 @@ var (
 	// wrapperArgs only hold other arguments.
 	wrapperArgs = setOf(`body requestbody request data payload input params parameters args arguments options
 		updates update patch changes fields attributes values pagination paging`)
+	routeArgs = setOf("path query")
 	patchArgs = setOf("updates update patch changes")
 	// opaqueArgs, when free-form, say how to change an object and are no part of it.
 	opaqueArgs  = setOf("body requestbody request data payload input params updates update patch patchdata changes edits operations ops")
 	batchArgs   = setOf("items inputs records objects entries rows requests deletions")
-	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat")
+	versionArgs = setOf("version versionnumber revision rev etag ifmatch sha lockversion lastcommitid updatedat expectedversion currentversion baseversion")
 	noteArgs    = setOf("message commitmessage reason")
 	messageArgs = setOf("message text body")
 	kindArgs    = setOf("type kind entity entitytype object objecttype resource resourcetype")
@@ -155,6 +161,7 @@ var (
 
 // Words in the names of arguments, and of the parts of an answer.
 var (
+	wrapperEnds   = setOf("request body payload param dto")  // as an object: pathParams, WidgetUpdateRequest
 	bodyWords     = setOf("post put create dto info detail") // widgetPost holds a widget's fields
 	placeWords    = setOf("path filename file dir directory destination")
 	outputWords   = setOf("save output out local destination dest download")
@@ -163,6 +170,7 @@ var (
 	hiddenWords   = setOf("archived completed closed done inactive disabled hidden resolved draft")
 	viewWords     = setOf("format view detail verbosity projection")
 	fullViews     = setOf("full detailed verbose")
+	filterStarts  = setOf("filter search show")
 	includeWords  = setOf("include show with")
 	envelopeWords = setOf("items results result data values nodes records entries")
 )

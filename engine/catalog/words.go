@@ -57,8 +57,11 @@ var (
 	irregular = map[string]string{
 		"children": "child", "people": "person", "indices": "index", "statuses": "status", "aliases": "alias",
 		"analyses": "analysis", "canvases": "canvas", "caches": "cache", "movies": "movie", "cookies": "cookie",
+		"menus": "menu", "skus": "sku", "cpus": "cpu", "gpus": "gpu", "quizzes": "quiz", "heroes": "hero", "valves": "valve",
+		"niches": "niche", "calories": "calorie", "diagnoses": "diagnosis", "criteria": "criterion", "matrices": "matrix",
+		"vertices": "vertex", "campuses": "campus", "bonuses": "bonus", "buses": "bus", "viruses": "virus", "corpora": "corpus",
 	}
-	notPlural = setOf("status alias canvas series news analysis analytics dns sms as is its this has ts")
+	notPlural = setOf("status alias canvas series species news analytics dns sms as is its this has ts")
 )
 
 func singular(word string) string {
@@ -66,16 +69,19 @@ func singular(word string) string {
 		return one
 	}
 	switch {
-	case notPlural[word] || endsWith(word, "ss", "us") || len(word) < 3:
+	case notPlural[word] || endsWith(word, "ss", "us", "sis") || len(word) < 3:
 		return word
 	case endsWith(word, "ies") && len(word) > 4:
 		return word[:len(word)-3] + "y"
+	case endsWith(word, "lves"):
+		return word[:len(word)-3] + "f"
 	case endsWith(word, "sses", "xes", "ches", "shes"):
 		return word[:len(word)-2]
 	}
 	return strings.TrimSuffix(word, "s")
 }
 
+// Plural returns the plural of a noun in English, by the regular rules.
 func plural(word string) string {
 	switch {
 	case word == "child":
