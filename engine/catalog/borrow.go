@@ -56,7 +56,7 @@ func (g *grouping) listThroughSearch(uses []*use) {
 			continue
 		}
 		words := split(firstSentence(u.tool.Description))
-		meant := filter(g.drafts, func(d *draft) bool { return len(d.noun) > 0 && slices.Contains(words, plural(d.noun.head())) })
+		meant := filter(g.drafts, func(d *draft) bool { return len(d.noun) > 0 && slices.Contains(words, Plural(d.noun.head())) })
 		if len(meant) != 1 {
 			continue
 		}

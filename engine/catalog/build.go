@@ -27,7 +27,7 @@ func build(d *draft, all []*use, parent *builder, refused map[*use]error) *Colle
 	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: refused}
 	if parent != nil {
 		b.level, b.above = parent.level+1, slices.Concat(parent.above, parent.scope, parent.key)
-		b.Field, b.reader = plural(d.name), parent.reader
+		b.Field, b.reader = Plural(d.name), parent.reader
 	} else if gets := d.with(getRole); gets != nil {
 		b.reader = gets[0]
 	}
@@ -248,7 +248,7 @@ func (b *builder) explain() {
 		_, borrowed := b.d.borrowed[u]
 		switch {
 		case offered && borrowed && !slices.Contains(b.d.insisted, u) && listNamed(u.tool.Output, b.d.noun) != nil:
-			b.Why = append(b.Why, fmt.Sprintf("%s answers with %s, by its output schema", u.ref(), plural(b.Name)))
+			b.Why = append(b.Why, fmt.Sprintf("%s answers with %s, by its output schema", u.ref(), Plural(b.Name)))
 		case !offered && b.refused[u] != nil:
 			b.Why = append(b.Why, fmt.Sprintf("%s is left as a plain tool: %v", u.ref(), b.refused[u]))
 		}

@@ -95,5 +95,5 @@ func (u *use) describedRole() role {
 // describesMany reports whether a get with a singular noun says that it gives several.
 func (u *use) describesMany() bool {
 	words := split(firstSentence(u.tool.Description))
-	return len(u.noun) > 0 && !singletons[u.noun.head()] && slices.Contains(words, plural(u.noun.head()))
+	return len(u.noun) > 0 && !singletons[u.noun.head()] && slices.Contains(words, Plural(u.noun.head()))
 }

@@ -82,7 +82,7 @@ func singular(word string) string {
 }
 
 // Plural returns the plural of a noun in English, by the regular rules.
-func plural(word string) string {
+func Plural(word string) string {
 	switch {
 	case word == "child":
 		return "children"

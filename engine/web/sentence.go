@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/value"
 )
@@ -65,7 +66,7 @@ func fieldsPhrase(group []gate.Object) string {
 func objectsPhrase(group []gate.Object, withTitle bool) string {
 	noun := strings.ReplaceAll(group[0].Collection, "_", " ")
 	if len(group) > 1 {
-		return fmt.Sprintf("%d %s", len(group), plural(noun))
+		return fmt.Sprintf("%d %s", len(group), catalog.Plural(noun))
 	}
 	phrase := strings.TrimSpace(noun + " " + shorten(group[0].Name))
 	if group[0].Before == nil && strings.HasPrefix(group[0].Name, "new "+group[0].Collection) { // it has no key yet
@@ -75,19 +76,6 @@ func objectsPhrase(group []gate.Object, withTitle bool) string {
 		phrase += " “" + title + "”"
 	}
 	return phrase
-}
-
-func plural(noun string) string {
-	ends := func(suffixes ...string) bool {
-		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(noun, suffix) })
-	}
-	switch {
-	case ends("s", "x", "ch", "sh"):
-		return noun + "es"
-	case ends("y") && !ends("ay", "ey", "oy", "uy"):
-		return noun[:len(noun)-1] + "ies"
-	}
-	return noun + "s"
 }
 
 // maxNamed is the longest list that a sentence spells out.
