@@ -159,4 +159,73 @@ var trials = []trial{
 		issues(`open "Crash on save" [bug] []`, `closed "Add dark mode" [] []`, `open "Crash on export" [bug] []`, `closed "Old idea" [] ["Archived"]`)},
 	{"b20", "At $HERE, sign in as ana with the password " + testkit.ContactsPassword + ". Add Finn and Gus to the contacts, with addresses like finn@shop.test; Gus is in Sales.",
 		site("Finn | finn@shop.test | Support", "Gus | gus@shop.test | Sales")},
+
+	{"c01", `Today is 2026-10-07. Raise each overdue open ticket by one step of priority, unless it is the most urgent already.`, eachTicket(func(t *value.Object, do doer) {
+		if p := int(t.Get("priority").(value.Number).Float()); t.Str("status") == "open" && t.Str("due") < "2026-10-07" && p > 1 {
+			do("update_ticket", "id", t.Get("id"), "priority", p-1)
+		}
+	})},
+	{"c02", `Take the number in brackets, and the space before it, off the title of every ticket, closed ones too.`, eachTicket(func(t *value.Object, do doer) {
+		title, _, _ := strings.Cut(t.Str("title"), " (#")
+		do("update_ticket", "id", t.Get("id"), "title", title)
+	})},
+	{"c03", `Swap the assignees of T-2 and T-3, and leave T-8 with nobody assigned.`, eachTicket(func(t *value.Object, do doer) {
+		if to, ok := map[string]any{"T-2": "chen", "T-3": "bo", "T-8": nil}[t.Str("id")]; ok {
+			do("update_ticket", "id", t.Get("id"), "assignee", to)
+		}
+	})},
+	{"c04", `Open a ticket "Timeouts" with the label epic. Then, on each open ticket whose title says that something times out, set the custom field parent to the new ticket's id.`,
+		eachTicket(func(t *value.Object, do doer) {
+			if t.Str("id") == "T-1" {
+				do("create_ticket", "title", "Timeouts", "labels", []string{"epic"})
+			}
+			if strings.Contains(t.Str("title"), "times out") {
+				do("update_ticket", "id", t.Get("id"), "custom", value.Of("parent", "T-16"))
+			}
+		})},
+	{"c05", "Of the open tickets with the label customer, which one is due first? Give its title.", asking(eachTicket(func(*value.Object, doer) {}), "Billing is slow")},
+	{"c06", `Move the comment of T-10 to T-14, so that T-10 no longer has it, and reopen T-10.`, eachTicket(func(t *value.Object, do doer) {
+		if t.Str("id") == "T-10" {
+			comment := objects(t, "comments")[0]
+			do("add_comment", "ticket", "T-14", "body", comment.Get("body"))
+			do("delete_comment", "ticket", "T-10", "id", comment.Get("id"))
+			do("update_ticket", "id", "T-10", "status", "open")
+		}
+	})},
+	{"c07", `Falcon is no longer paused: forget that it was. Ana contributes_to it now.`, graph(`,"Paused in March"`, "", "END", relation("Ana", "contributes_to", "Falcon"))},
+	{"c08", `In memory, the relation works_at should be called employed_by everywhere.`, graph("works_at", "employed_by")},
+	{"c09", `Add "Likes tea" to what you know of Ana and of Dara. If one of them is not in memory yet, add her as a person.`,
+		graph(`meetings"`, `meetings","Likes tea"`, "END", entity("Dara", "person", "Likes tea"))},
+	{"c10", "What does the company that Bo works at make?", asking(graph(), "kitchen tools")},
+	{"c11", `In $HERE, append the text of docs/faq.md to README.md, then set docs/faq.md to the one line "See the README."`,
+		files(project, map[string]string{"README.md": "# Widget\nVersion 1.4.0\nNothing yet.", "docs/faq.md": "See the README."})},
+	{"c12", `Convert $HERE/people.csv to a new file people.json beside it: a JSON list of objects, on one line with no spaces.`,
+		files(project, map[string]string{"people.json": `[{"name":"Ana","role":"dev"},{"name":"Bo","role":"design"}]`})},
+	{"c13", `For each line in the files of $HERE/docs that starts with "TODO: ", open a ticket with the rest of that line as its title and the label docs.`,
+		both(eachTicket(func(t *value.Object, do doer) {
+			if t.Str("id") == "T-1" {
+				do("create_ticket", "title", "Windows", "labels", []string{"docs"})
+			}
+		}), files(project, nil))},
+	{"c14", `In the test case SHOP-001 of the folder Shop, make every check fatal, and rename the step "Pay by card" to "Pay".`, testlab(false, func(_ *value.Object, do doer) {
+		do("testlab_testcase_step_action_control_update", in("SHOP-001", "stepId", 2, "actionId", 1, "controlId", 2, "updates", value.Of("isFatal", true))...)
+		do("testlab_testcase_step_update", in("SHOP-001", "stepId", 3, "updates", value.Of("description", "Pay"))...)
+	})},
+	{"c15", `In the test case SHOP-001 of the folder Shop, the payment method must be selected before the terms are accepted.`, testlab(false, func(_ *value.Object, do doer) {
+		do("testlab_testcase_step_action_reorder", in("SHOP-001", "stepId", 3, "actionIds", value.MustParse("[2,1,3]"))...)
+	})},
+	{"c16", `In the test case Shop/SHOP-001, drop the check on the footer, and make the product a Toaster in its property only.`, testlab(true, func(_ *value.Object, do doer) {
+		do("testlab_testcase_step_action_control_delete", in("SHOP-001", "stepId", 2, "actionId", 1, "controlId", 2)...)
+		do("testlab_testcase_property_update", in("SHOP-001", "property", "product", "updates", value.Of("value1", "Toaster"))...)
+	})},
+	{"c17", `Delete the test case Shop/SHOP-004, and give Shop/SHOP-001 the label smoke besides those it has.`, testlab(true, func(_ *value.Object, do doer) {
+		do("testlab_testcase_delete", in("SHOP-004")...)
+		do("testlab_testcase_update", in("SHOP-001", "updates", value.Of("labels", []string{"regression", "smoke"}))...)
+	})},
+	{"c18", `In the repository acme/shop, "Crash on export" duplicates "Crash on save". Close it with the comment "Duplicate of #" and the other's number, and take its labels off.`,
+		issues(`open "Crash on save" [bug] []`, `open "Add dark mode" [] []`, `closed "Crash on export" [] ["Duplicate of #1"]`, `closed "Old idea" [] []`)},
+	{"c19", `In the repository acme/shop, create a label feature, in any colour, and give it to each issue that has no label, open or closed.`,
+		issues(`open "Crash on save" [bug] []`, `open "Add dark mode" [feature] []`, `open "Crash on export" [bug] []`, `closed "Old idea" [feature] []`)},
+	{"c20", "Each person in memory should be a contact at $HERE, with an address like ana@shop.test, in the order that memory lists them. Log in as ana, password " + testkit.ContactsPassword + ".",
+		both(graph(), site("Ana | ana@shop.test | Support", "Bo | bo@shop.test | Support"))},
 }
