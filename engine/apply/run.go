@@ -132,7 +132,7 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 	}
 	results := make(chan result)
 	var running []int
-	restarted := map[string]int{} // by connector, the call before which it last was
+	refreshed := map[string]int{} // by connector, the call before which showNew last ran
 	done := 0
 	await := func(while func() bool) {
 		for len(running) > 0 && while() {
@@ -160,10 +160,12 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 		if slices.ContainsFunc(call.Needs, func(earlier int) bool { return r.state(earlier) != Made }) {
 			continue
 		}
-		if source := r.sources[call.Connector]; source.Memory.Freshness() == objects.Caches && r.mayNameNew(i, restarted[call.Connector]) {
-			await(always)
-			restarted[call.Connector] = i
-			_, _ = source.Fresh(own) // if it fails, so does the call, or its read back
+		if source := r.sources[call.Connector]; source.Memory.Freshness() != objects.Current {
+			if made, ok := r.mayNameNew(i, refreshed[call.Connector]); ok {
+				await(always)
+				refreshed[call.Connector] = i
+				r.showNew(own, source, made)
+			}
 		}
 		running = append(running, i)
 		go func() { results <- result{i, r.send(own, i)} }()
@@ -174,10 +176,30 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 	return stopped
 }
 
-// mayNameNew reports whether call i changes an object that may refer to one
-// created by a call since from. A server that caches its reads would look that
-// one up in a list from before it existed, and ignore it.
-func (r *run) mayNameNew(i, from int) bool {
+// showNew gets a new object past the server's cache, if it has one. It has, if
+// its list lacks the object while a second process lists it.
+func (r *run) showNew(ctx context.Context, source *objects.Source, change int) {
+	ref := r.Changes[change].Ref
+	ref.ID = r.fillObject(ref.ID)
+	lists := func(reader *objects.Reader) bool {
+		listing, err := reader.Everything(ctx, r.collection(change), ref.ID)
+		return err == nil && listing.Has(ref.ID)
+	}
+	if source.Memory.Freshness() == objects.Untested && r.collection(change).List != nil && !r.Pending.In(ref.ID) && !lists(source.Glance()) {
+		if witness, end, err := source.Witness(ctx); err == nil {
+			if lists(witness) {
+				source.Memory.SetFreshness(objects.Caches)
+			}
+			end()
+		}
+	}
+	_, _ = source.Fresh(ctx) // if it fails, so does the next call, or its read back
+}
+
+// mayNameNew returns an object created by a call since from, if call i changes one
+// that may refer to it. A server that caches its reads would look the new one
+// up in a list from before it existed, and ignore it.
+func (r *run) mayNameNew(i, from int) (change int, ok bool) {
 	for _, earlier := range r.Calls[from:i] {
 		for _, made := range earlier.Effects {
 			if made.Kind != plan.Create || earlier.Connector != r.Calls[i].Connector {
@@ -187,12 +209,12 @@ func (r *run) mayNameNew(i, from int) bool {
 				if reference.Collection != r.Changes[made.Change].Collection && slices.ContainsFunc(r.Calls[i].Effects, func(e plan.Effect) bool {
 					return r.Changes[e.Change].Collection == reference.Collection
 				}) {
-					return true
+					return made.Change, true
 				}
 			}
 		}
 	}
-	return false
+	return 0, false
 }
 
 // mayJoin reports whether a call can start while the running ones are under way.

@@ -58,6 +58,13 @@ func TestGitea(t *testing.T) {
 		}
 	}
 
+	// Before anything has shown the cache, a new label is used at once.
+	first := run(`await gitea.label.create({ ...at, name: "new", color: "0000ff" });
+		(await gitea.issue.get({ ...at, index: 21 })).labels.push("new");`)
+	holds(issues+1, `open "Not a bug" [new] []`)
+	undo(first)
+	labels("bug=ee0701 fixed=00aa00 ")
+
 	// Close, relabel and comment, then undo. The connector cannot delete a comment, and says so.
 	applied := run(`for (const { index } of await gitea.issue.all({ ...at, labels: ["bug"] })) {
 		const issue = await gitea.issue.get({ ...at, index });

@@ -330,7 +330,7 @@ func MarkedDeleted(before, now *value.Object) bool {
 		if word == "status" || word == "state" {
 			word = value.Fold(value.Text(v))
 		}
-		marks := slices.Contains([]string{"deleted", "trashed", "trash", "archived", "removed", "cancelled"}, word)
+		marks := slices.Contains([]string{"deleted", "trashed", "trash", "archived", "removed", "cancelled", "revoked"}, word)
 		if marks && v != false && !value.Empty(v) && !value.Equal(v, before.Get(name)) {
 			return true
 		}

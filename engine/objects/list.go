@@ -35,6 +35,9 @@ type Listing struct {
 	byKey map[string]*Object
 }
 
+// Has reports whether the object with that ID is listed.
+func (l *Listing) Has(id *value.Object) bool { return l.byKey[keyText(id)] != nil }
+
 func errTooMany(c *catalog.Collection) error {
 	return fmt.Errorf("%s has more than 5,000 objects, the limit of .all(); narrow the query", c.Name)
 }
