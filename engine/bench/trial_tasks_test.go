@@ -209,14 +209,14 @@ var trials = []trial{
 		}), files(project, nil))},
 	{"c14", `In the test case SHOP-001 of the folder Shop, make every check fatal, and rename the step "Pay by card" to "Pay".`, testlab(false, func(_ *value.Object, do doer) {
 		do("testlab_testcase_step_action_control_update", in("SHOP-001", "stepId", 2, "actionId", 1, "controlId", 2, "updates", value.Of("isFatal", true))...)
-		do("testlab_testcase_step_update", in("SHOP-001", "stepId", 3, "updates", value.Of("description", "Pay"))...)
+		do("testlab_testcase_step_update", in("SHOP-001", "stepId", 3, "description", "Pay")...)
 	})},
 	{"c15", `In the test case SHOP-001 of the folder Shop, the payment method must be selected before the terms are accepted.`, testlab(false, func(_ *value.Object, do doer) {
 		do("testlab_testcase_step_action_reorder", in("SHOP-001", "stepId", 3, "actionIds", value.MustParse("[2,1,3]"))...)
 	})},
 	{"c16", `In the test case Shop/SHOP-001, drop the check on the footer, and make the product a Toaster in its property only.`, testlab(true, func(_ *value.Object, do doer) {
 		do("testlab_testcase_step_action_control_delete", in("SHOP-001", "stepId", 2, "actionId", 1, "controlId", 2)...)
-		do("testlab_testcase_property_update", in("SHOP-001", "property", "product", "updates", value.Of("value1", "Toaster"))...)
+		do("testlab_testcase_property_update", in("SHOP-001", "property", "product", "value1", "Toaster")...)
 	})},
 	{"c17", `Delete the test case Shop/SHOP-004, and give Shop/SHOP-001 the label smoke besides those it has.`, testlab(true, func(_ *value.Object, do doer) {
 		do("testlab_testcase_delete", in("SHOP-004")...)

@@ -34,7 +34,7 @@ type sitting struct {
 
 	calls   []any // each as {name, input}, with $HERE put back
 	answers string
-	wrong   int // the calls that were answered with an error
+	wrong   int // the calls that were answered with an error, or whose changes did not all show
 }
 
 func (tr trial) begin(t *testing.T) *sitting {
@@ -68,7 +68,7 @@ func (s *sitting) call(t *testing.T, text string) (string, error) {
 		answer, err = s.session.Try(t.Context(), "delta_apply", "delta", testkit.TaskID(t, answer.Text))
 	}
 	s.calls = append(s.calls, value.MustParse(s.swap(call.String(), s.here, "$HERE")))
-	if s.answers += answer.Text + "\n"; err != nil || answer.IsError {
+	if s.answers += answer.Text + "\n"; err != nil || answer.IsError || strings.Contains(answer.Text, "not confirmed") {
 		s.wrong++
 	}
 	return answer.Text, err
