@@ -10,11 +10,11 @@ import (
 // The rules say what declarations cannot. Each is given only where it applies.
 const (
 	objectRule = "Prefer collections: edit what .all() or .get(key or name) gives in place; no save call. .get() throws if none.\n"
-	linesRule  = "Lists marked /* add… */ need .get(); push or splice them.\n"
-	toolRule   = "Tools with a return type read a copy; the others write.\n"
+	linesRule  = ".all() may lack lists marked /* add… */: .get() to read, push or splice them.\n"
+	toolRule   = "Tools with a return type only read; other tools write.\n"
 	changeRule = "Changes wait for the end or await world.commit(), then are checked, made all or nothing where reversible, and read back: " +
 		"don't verify or dry-run unasked. Till then a write's result (r.id) is a placeholder, fine in writes, strings and the return.\n"
-	liveRule = "A browser needs live: true. Each call then runs at once, and stays made.\n"
+	liveRule = "A browser needs live: true. Each call then runs immediately, and stays made.\n"
 	lookUp   = `Before using what is not declared, look it up: delta_read { refs: ["api:CONNECTOR.NAME"] }, ["api:CONNECTOR"] or { find: "words" }.` + "\n"
 )
 

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +17,7 @@ const (
 	// smallestCap is what every app takes of a description. The rules and the index fit in it.
 	smallestCap = 2048
 	recipeBytes = 1500
-	continued   = "API for delta, continued:\n"
+	continued   = "API for delta, part %d:\n"
 	cutShort    = " …\n" // ends a declaration that goes on in the next text
 )
 
@@ -68,7 +69,7 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 
 	for i, text := range s.engine.Overview(ctx, smallestCap-len(tools[0].about), rooms) {
 		if i > 0 && text != "" {
-			text = continued + text
+			text = fmt.Sprintf(continued, i+1) + text
 		}
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += cutShort

@@ -32,7 +32,7 @@ func mainTools() []tool {
 		params: []param{
 			codeParam, argsParam,
 			{name: "dryRun", kind: "boolean"},
-			{name: "live", kind: "boolean", about: "Calls run at once"},
+			{name: "live", kind: "boolean", about: "Calls run immediately"},
 			{name: "keep", kind: "object", about: "{name, about}: save as a recipe, if asked", told: true, fields: []param{nameParam, aboutParam}},
 		},
 	}, {
