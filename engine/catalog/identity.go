@@ -14,7 +14,7 @@ func (b *builder) findKey() []*part {
 	}
 	for _, roles := range [][]role{{updateRole, upsertRole}, {deleteRole}, {getRole}} {
 		for _, u := range b.d.with(roles...) {
-			if key := b.keyOf(u); b.isPlace(key) {
+			if key := b.keyOf(u); b.level > 0 && isPlace(key) {
 				return nil
 			} else if key != nil {
 				return key
@@ -27,10 +27,10 @@ func (b *builder) findKey() []*part {
 	return b.presumedKey()
 }
 
-// isPlace reports whether a key of lines is only where a line stands, which
+// isPlace reports whether a key is only where a line or a row stands, which
 // shifts as others come and go. A write by it could reach the wrong line.
-func (b *builder) isPlace(key []*part) bool {
-	return b.level > 0 && slices.ContainsFunc(key, func(pt *part) bool {
+func isPlace(key []*part) bool {
+	return slices.ContainsFunc(key, func(pt *part) bool {
 		words := nounOf(split(pt.Name))
 		return placeKeys[words.head()] || words.head() == "number" && (words[0] == "line" || words[0] == "row")
 	})

@@ -57,7 +57,7 @@ func (b *builder) bindPlainLines() bool {
 			break
 		}
 	}
-	if item == nil || b.isPlace(b.keyParts(item)) && item.schema.Is("number") {
+	if item == nil || isPlace(b.keyParts(item)) && item.schema.Is("number") {
 		return false
 	}
 	removedAlike := slices.ContainsFunc(removes, func(u *use) bool {

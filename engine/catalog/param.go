@@ -65,6 +65,9 @@ func (p *param) opaque(n noun) bool {
 	if p.scalar() || len(p.words) == 0 || p.repeatsWrapper() {
 		return p.fold == "manifest"
 	}
+	if p.fold == "data" && p.required && p.freeForm() {
+		return false // a row's columns, which are one field
+	}
 	return opaqueArgs[p.fold] || (p.words[0] == "updated" || p.words[0] == "patch") && p.schema.Is("object") || p.freeForm() && p.words.within(n)
 }
 

@@ -63,7 +63,7 @@ func (u *use) readRole() role {
 		return listRole
 	case key == nil && u.action == "" && u.required() == nil && u.describesMany():
 		return listRole
-	case !u.many || singletons[u.noun.head()] || key != nil && (u.action == "get" || u.action == "read" && kind&given == kind && key.names(nil).kind != 0):
+	case !u.many || singletons[u.noun.head()] || key != nil && getVerbs[u.action] && (u.action != "read" || kind&given == kind):
 		return getRole
 	case key == nil || !key.inItem && (!key.required && u.leads || kind == byAny):
 		return listRole

@@ -211,6 +211,7 @@ func (u *use) takes(p *param) bool {
 	}
 	text := p.schema.Description()
 	takes, restricted := mentions(text, "'"+strings.ToLower(u.action)+"'"), false
+	takes = takes || getVerbs[u.action] && p.scalar() && p.names(u.noun).kind&^given == 0 && p.names(u.noun).kind != 0 // a get takes the key, said or not
 	for clause := range strings.SplitSeq(clauseStart.Replace(text), "\n") {
 		match := actionsIn(clause)
 		if match == nil {
