@@ -113,8 +113,8 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "the server marks its reads, and not this one"
 	case slices.ContainsFunc(all, u.isUndoneBy):
 		return "another tool does the opposite"
-	case (u.verb == "show" || u.verb == "ping") && !vouched && slices.ContainsFunc(u.required(), func(p *param) bool { return messageArgs[p.fold] }):
-		return "it shows a message to someone"
+	case !vouched && u.alerts():
+		return "it sends or shows something to someone"
 	case u.verb == "fetch" && !vouched && u.param("remote") != nil:
 		return "it fetches from a remote into a local copy"
 	case whole && u.describedAsWrite(vouched, described):
@@ -132,6 +132,13 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "it takes code or a command to run"
 	}
 	return ""
+}
+
+// alerts reports whether a show or a ping reaches someone: show_toast {text}, ping_webhook {hook_id}.
+func (u *use) alerts() bool {
+	return (u.verb == "show" || u.verb == "ping") && slices.ContainsFunc(u.required(), func(p *param) bool {
+		return messageArgs[p.fold] || u.verb == "ping" && p.kind() == byID
+	})
 }
 
 // isUndoneBy reports whether other has u's name with the opposite verb.

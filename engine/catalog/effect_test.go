@@ -52,6 +52,7 @@ func TestEffects(t *testing.T) {
 		{`get_job(id!): Get a job. Deletes the result after it is returned.`, ``, write},
 		{`get_job(id!): Get a job. Its result is deleted once it is read.`, ``, write},
 		{"get_token_token_post()\nread_me_me_get()", ``, write},
+		{`ping_webhook(hook_id!)`, ``, write},
 		{`git_fetch(remote)`, ``, write},
 		{`download_model(name!): Download a model`, ``, write},
 		{`view_order(id!): **Purpose:** Cancel an order`, ``, write},
