@@ -2,7 +2,9 @@ package apply
 
 import (
 	"fmt"
+	"slices"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
@@ -62,13 +64,21 @@ func (t *trail) stepIn(catalogs plan.Catalogs, steps map[string]Record, holds bo
 	switch {
 	case !ok:
 		return step, false
-	case holds:
+	case holds && (t.Before == nil || !addsWhatStays(c, step)):
 		t.succeeded = t.succeeded || t.Made != nil && step.Before == nil && step.Was == nil
 		return step, false
 	case step.Was != nil:
 		return step, t.Made != nil
 	}
 	return step, !plan.Differ(c, t.accepted, step.Before)
+}
+
+// addsWhatStays reports whether a task only added lines that no tool removes. It can't be undone, so it must not block another's undo.
+func addsWhatStays(c *catalog.Collection, step Record) bool {
+	return step.Before != nil && step.Made != nil && !slices.ContainsFunc(plan.Differences(c, step.Before, step.Made), func(name string) bool {
+		lines := c.LinesIn(name)
+		return lines == nil || lines.Delete != nil || slices.Contains(plan.Writable(c), name) || len(plan.Without(step.Before.List(name), step.Made.List(name))) > 0
+	})
 }
 
 // repoint makes t refer to the objects that one task re-created by their new keys.

@@ -134,6 +134,7 @@ func (r *run) settle(v *view, claims claim) {
 		wrapped := r.unwrapBody(v)
 		judge.Claims = func(any) bool { return wrapped }
 	}
+	judge.AsIs = slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.Calls[e.call].AsIs() })
 	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {

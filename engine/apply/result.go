@@ -2,8 +2,10 @@ package apply
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
@@ -21,11 +23,18 @@ func (r *run) interpret(v *view) {
 		v.object = nil
 	case expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil && r.numbered(v) && plan.Differ(v.c, before, v.object):
 		v.object = nil // its number has passed to another object
-	case expected != nil && before != nil && v.object == nil && v.err == nil && v.c.Get == nil:
-		v.err = objects.ErrNotListed // a list may leave out what is closed
+	case expected != nil && before != nil && v.object == nil && v.err == nil && (v.c.Get == nil || putsAway(v.c, before, expected)):
+		v.err = objects.ErrNotListed // reads may leave out what is closed
 	case before == nil && v.object != nil && r.Pending.In(r.Changes[v.change].ID) && r.isAnother(v, expected):
 		v.ref, v.reading = r.Changes[v.change].Ref, reading{err: errKeyUnknown}
 	}
+}
+
+// putsAway reports whether a change is of the kind that closes or archives an object.
+func putsAway(c *catalog.Collection, before, after *value.Object) bool {
+	return slices.ContainsFunc(plan.Differences(c, before, after), func(name string) bool {
+		return value.Kind(after.Get(name)) == "boolean" || name == "status" || name == "state"
+	})
 }
 
 // isAnother reports whether the key in the answer to a create leads to an object

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/demo"
 	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/testkit"
@@ -289,6 +290,8 @@ func TestWhatThePlanKnowsItWouldLose(t *testing.T) {
 	labels := []string{"list_labels()", "create_label(name, color?)", "update_label(name, new_name?, color?)", "delete_label(name)"}
 	lists := []string{"get_playlist(id)", "update_playlist(id, name?)", "add_playlist_tracks(id, tracks: string[])", "remove_playlist_tracks(id, tracks: string[])"}
 	const config = `config?: {"type":"object";"properties":{"port":{"type":"number"};"password":{"type":"string"}}}`
+	issues := []string{"get_issue(id)", "create_issue(title, labelIds?: string[], due_string?)", "update_issue(id, body?, labelIds?: string[])", "delete_issue(id)"}
+	const firstPage = `{"nodes":[{"id":"l1"}],"pageInfo":{"hasNextPage":true}}`
 	hooks := []string{"get_hook(id)", "create_hook(url, secret?)", "update_hook(id, " + config + ")", "delete_hook(id)"}
 	for _, c := range []struct {
 		tools                []string
@@ -301,6 +304,10 @@ func TestWhatThePlanKnowsItWouldLose(t *testing.T) {
 		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a"]}`, setting("tracks", []string{"a", "a"}), "there already"},
 		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u","config":{"port":1}}`, setting("config", value.Of("port", 2)), "reads don't show config.password"},
 		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u"}`, nil, "will lack its secret"},
+		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","labels":` + firstPage + `}`, setting("labelIds", []string{"l1", "l9"}), "cut short"},
+		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","labels":` + firstPage + `}`, nil, "labelIds past the first page"},
+		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","due":{"at":1}}`, nil, "will lack its due"},
+		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t"}`, setting("body", "undefined and more"), "was not in what was read"},
 	} {
 		w := scripted(t, func(string, *value.Object) (any, error) { return value.MustParse(c.read), nil }, c.tools...)
 		p := must(Prepare(t.Context(), w.sources, w.intent(w.change(t, c.collection, value.MustParse(c.id).(*value.Object), c.change)), false))
@@ -310,4 +317,94 @@ func TestWhatThePlanKnowsItWouldLose(t *testing.T) {
 		}
 		testkit.Contains(t, told, c.want)
 	}
+}
+
+func TestAnObjectThatClosingHidesIsReopened(t *testing.T) {
+	closed := false
+	w := scripted(t, func(tool string, _ *value.Object) (any, error) {
+		if tool != "get_task" {
+			closed = tool == "close_task"
+			return "ok", nil
+		} else if closed {
+			return nil, errNotFound
+		}
+		return value.Of("id", "1", "title", "a", "status", "open"), nil
+	}, "get_task(id)", "update_task(id, title?)", "close_task(id)", "reopen_task(id)")
+	out := w.apply(t, w.intent(w.change(t, "task", value.Of("id", "1"), setting("closed", true))))
+	if w.undo(t, out); out.Confirmed() {
+		t.Error("a read that shows nothing confirmed the change")
+	}
+	w.wantWrites(t, `reopen_task { id: "1" }`)
+}
+
+func TestAnObjectOfWhichOnlyAMarkerIsLeftIsCreatedAgain(t *testing.T) {
+	customer := value.Of("id", "1", "name", "a")
+	w := scripted(t, func(tool string, _ *value.Object) (any, error) {
+		if tool == "delete_customer" {
+			customer = value.Of("id", "1", "deleted", true)
+		}
+		return customer, nil
+	}, "get_customer(id)", "create_customer(name)", "update_customer(id, name?)", "delete_customer(id)")
+	w.undo(t, w.apply(t, w.intent(w.change(t, "customer", value.Of("id", "1"), nil))))
+	w.wantWrites(t, `create_customer { name: "a" }`)
+}
+
+func TestColumnsThatTheServiceMergesAreSentOneByOne(t *testing.T) {
+	columns := value.Of("Qty", 1, "Total", 10)
+	w := scripted(t, func(_ string, args *value.Object) (any, error) {
+		for name, v := range args.Obj("fields").All() {
+			if columns.Set(name, v); v == nil {
+				columns.Delete(name)
+			}
+		}
+		columns.Set("Total", value.Int(10*int(columns.Get("Qty").(value.Number).Float())))
+		return value.Of("id", "r", "fields", columns), nil
+	}, "get_record(id)", "update_record(id, fields: object)")
+	out := w.apply(t, w.intent(w.change(t, "record", value.Of("id", "r"), setting("fields", value.Of("Qty", 5, "Total", 10, "Done", true)))))
+	w.wantWrites(t, `update_record { id: "r", fields: { Qty: 5, Done: true } }`)
+	w.undo(t, out)
+	w.wantWrites(t, `update_record { id: "r", fields: { Qty: 1, Done: null } }`)
+
+	in := w.intent()
+	in.Steps = []plan.Step{{Direct: &plan.Direct{Connector: "c", Tool: "update_record", Args: value.Of("id", "r", "fields", value.Of("Qty", 2)), Slot: in.NewSlot()}}}
+	w.undo(t, w.apply(t, in))
+	w.wantWrites(t, `update_record { id: "r", fields: { Qty: 1 } }`)
+}
+
+func TestAMemberThatAnUpdateFailsToRemoveIsNotTicked(t *testing.T) {
+	meta := value.Of("a", "1", "b", "2")
+	w := scripted(t, func(_ string, args *value.Object) (any, error) {
+		for name, v := range args.Obj("meta").All() {
+			meta.Set(name, v)
+		}
+		return value.Of("id", "1", "meta", meta), nil
+	}, "get_note(id)", "update_note(id, meta: object)")
+	if out := w.apply(t, w.intent(w.change(t, "note", value.Of("id", "1"), setting("meta", value.Of("a", "3"))))); out.Confirmed() {
+		t.Errorf("confirmed, though the note holds %s", meta)
+	}
+}
+
+func TestRowsThatADeleteWouldMoveAreNotChangedWithIt(t *testing.T) {
+	w := scripted(t, func(_ string, args *value.Object) (any, error) {
+		return value.Of("row", args.Get("row"), "text", "a"), nil
+	}, "get_row(row: number)", "add_row(text)", "update_row(row: number, text)", "delete_row(row: number)")
+	row := func(n int, change func(*value.Object)) *plan.Edit {
+		return w.change(t, "row", value.Of("row", n), change)
+	}
+	for i, c := range []struct {
+		other   *plan.Edit
+		refused bool
+	}{{row(1, setting("text", "b")), false}, {row(3, nil), false}, {row(3, setting("text", "b")), true}, {creating("row", "text", "b"), true}} {
+		if p := must(Prepare(t.Context(), w.sources, w.intent(row(2, nil), c.other), false)); (len(p.Problems) > 0) != c.refused {
+			t.Errorf("case %d: problems: %v", i, p.Problems)
+		}
+	}
+}
+
+func TestACommentThatStaysDoesNotBlockAnEarlierUndo(t *testing.T) {
+	w := tickets(demo.Options{})
+	first := w.apply(t, w.intent(w.edit("T-1", setting("status", "closed"))))
+	second := w.apply(t, w.intent(w.edit("T-1", setting("comments", []any{value.Of("body", "x")}))))
+	w.undo(t, first, Later{Records: second.Records, Holds: true})
+	w.wantWrites(t, `update_ticket { id: "T-1", status: "open" }`)
 }

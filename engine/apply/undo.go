@@ -69,8 +69,8 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 	ref := record.Of(c, record.Made)
 	current, read := s.world.Current[ref.Key()]
 	switch {
-	case record.Unconfirmed && c.Get == nil && current == nil && record.Before != nil && record.Made != nil:
-		s.assume(ref, record.Made) // the task's own change took it out of the list
+	case record.Unconfirmed && current == nil && record.Before != nil && record.Made != nil && (c.Get == nil || putsAway(c, record.Before, record.Made)):
+		s.assume(ref, record.Made) // the task's own change took it out of sight
 		return ""
 	case !read:
 		return ""
@@ -79,8 +79,12 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 		return ""
 	case record.Unconfirmed || record.Possible:
 		return s.unconfirmedSince(c, record, current)
-	case record.Made == nil && objects.MarkedDeleted(record.Before, current) && plan.Differ(c, record.Before, current):
-		record.Made = current // the delete only set a field, which can be set back
+	case record.Made == nil && objects.MarkedDeleted(record.Before, current):
+		if names := plan.Differences(c, record.Before, current); len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !current.Has(name) }) {
+			record.Made = current // the delete only set a field, which can be set back
+		} else {
+			s.world.Current[ref.Key()] = nil // only a marker is left of it
+		}
 		return ""
 	case record.Made == nil && current != nil && !plan.ChoosesKey(c, c.Key[0].Name):
 		return "" // the service has given its key to another object

@@ -87,7 +87,7 @@ func (r *Reader) possibleReferences(c *catalog.Collection) []catalog.Reference {
 
 // referring returns the objects of holder, not seen yet, whose field holds the key or the name of o.
 func (r *Reader) referring(ctx context.Context, c *catalog.Collection, o *Object, holder *catalog.Collection, field string, seen map[string]bool) ([]*Object, error) {
-	key := o.ID.Get(c.Key[len(c.Key)-1].Name)
+	key := cmp.Or(o.Value.Get(c.Key[len(c.Key)-1].Name), o.ID.Get(c.Key[len(c.Key)-1].Name)) // it may have been asked for by another
 	scope := o.ID.Copy()
 	inside := slices.ContainsFunc(holder.Scope, func(part *catalog.Field) bool { return part.Name == field })
 	if inside {

@@ -3,11 +3,15 @@ package objects
 import (
 	"cmp"
 	"encoding/base64"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
@@ -99,8 +103,12 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 		if !ok && !slices.ContainsFunc(c.Updates, func(op *catalog.Op) bool { return op.Takes(f.Name) != nil }) {
 			v, ok = member(raw, f.Name+"Id")
 		}
+		if !ok && holdsColumns(c, f) && hasKey(c, raw) {
+			v, ok = columnsOf(c, raw), true
+		}
 		if ok && c.LinesIn(f.Name) == nil {
-			o.Set(f.Name, reshape(f.Name, f.Schema, v))
+			o.Set(f.Name, reshape(asTaken(f), f.Schema, v))
+			flagFirstPage(o, f.Name, v)
 		}
 	}
 	addToggles(c, o)
@@ -113,6 +121,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 		v, _ := findField(raw, &catalog.Field{Name: lines.Field})
 		if list, ok := listAt(lines, v, 2); ok {
 			o.Set(lines.Field, linesOf(lines, list))
+			flagFirstPage(o, lines.Field, v)
 		}
 	}
 	if body := cmp.Or(c.Body, "content"); raw.Str("encoding") == "base64" && c.FieldNamed(body) != nil {
@@ -123,6 +132,42 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 	}
 	markCut(c, o)
 	return o
+}
+
+// flagFirstPage marks a list in o that was read as a page with more after it.
+func flagFirstPage(o *value.Object, field string, read any) {
+	if _, isList := o.Get(field).([]any); isList && asObject(read) != nil && signsIn(&connector.Answer{Value: read}).more {
+		o.Set(plan.CutFlag(field), true)
+	}
+}
+
+var (
+	saysIDs   = regexp.MustCompile(`\b(IDs?|ids)\b`)
+	saysNames = regexp.MustCompile(`(?i)name|login|email|slug`)
+)
+
+// asTaken returns a field's name, as that of an id if its description asks for one.
+func asTaken(f *catalog.Field) string {
+	if about := f.Schema.Description(); about != "" && saysIDs.MatchString(about) && !saysNames.MatchString(about) {
+		return f.Name + "Id"
+	}
+	return f.Name
+}
+
+// holdsColumns reports whether all that can be written of an object goes in that one free-form field.
+func holdsColumns(c *catalog.Collection, f *catalog.Field) bool {
+	return f.Schema.Is("object") && len(f.Schema.Props()) == 0 && slices.Contains([]string{"data", "fields", "values", "row", "record"}, f.Name) &&
+		!slices.ContainsFunc(c.Fields, func(other *catalog.Field) bool { return other != f && c.PartNamed(other.Name) == nil })
+}
+
+// columnsOf returns a row that is read flat, without what addresses it.
+func columnsOf(c *catalog.Collection, raw *value.Object) *value.Object {
+	columns := raw.Copy()
+	for _, part := range c.Parts() {
+		columns.Delete(part.Name)
+	}
+	columns.Delete("id")
+	return columns
 }
 
 // addToggles sets a flag that a pair of tools toggles, such as closed, from a status that tells it.
@@ -220,8 +265,30 @@ func findIn(o *value.Object, f *catalog.Field) (any, bool) {
 		if v, ok := member(o, stem); ok && !isScalar(v) {
 			return v, true
 		}
+		return member(o, "id"+stem)
 	}
-	return nil, false
+	if f.Name == "description" {
+		return member(o, "desc")
+	}
+	return nested(o, f.Name)
+}
+
+// nested finds due_date as due: {date}, or as due where that is the date itself.
+func nested(o *value.Object, name string) (any, bool) {
+	at := strings.LastIndexFunc(name, func(r rune) bool { return r == '_' || unicode.IsUpper(r) })
+	if at <= 0 {
+		return nil, false
+	}
+	holder, ok := member(o, name[:at])
+	if text, isText := holder.(string); ok && sameWord(name[at:], "date") && (holder == nil || isText && isDate(text)) {
+		return holder, true
+	}
+	return member(asObject(holder), name[at:])
+}
+
+func isDate(text string) bool {
+	_, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
+	return err == nil
 }
 
 // idStem returns state for stateId or state_id, and label and true for labelIds.

@@ -114,10 +114,15 @@ func (r *Reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.
 	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
 		return []*Object{nil}, nil
 	}
-	if o, _ := r.inList(ctx, c, ids[0]); o != nil {
-		return []*Object{o}, nil // the get answers in prose, and the list in data
+	// The get may tell of the object in prose, and the list in data. Any other answer may be a failure.
+	if o, _ := r.inList(ctx, c, ids[0]); o != nil && asObject(answer.Value) == nil && tellsOf(c, o, answer.Text) {
+		return []*Object{o}, nil
 	}
 	return nil, notData(c, c.Get, answer)
+}
+
+func tellsOf(c *catalog.Collection, o *Object, text string) bool {
+	return strings.Contains(text, cmp.Or(title(c, o), value.Text(o.ID.Get(c.Key[len(c.Key)-1].Name))))
 }
 
 // oneByOne reads a batch that one missing object may have failed as a whole.
@@ -170,8 +175,8 @@ func (r *Reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *v
 	return err
 }
 
-// ErrNotListed is returned for an object that is not in a list which proves nothing by that.
-var ErrNotListed = errors.New("it is not in the connector's list, which may leave some out")
+// ErrNotListed is returned for an object that a read does not show, where that proves nothing.
+var ErrNotListed = errors.New("the connector's reads leave it out, as they may do with what is closed")
 
 // inList looks an object up in its collection's list.
 func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Object) (*Object, error) {
@@ -221,7 +226,7 @@ func (r *Reader) addLines(ctx context.Context, c *catalog.Collection, ids []*val
 	for _, lines := range c.Lines {
 		list, inline := o.Get(lines.Field).([]any)
 		asked := c.Get != nil && c.Get.Fixed.Len() > 0 && c.Get.Action == "" && len(list) > 0
-		if lines.List != nil && (!inline || top && !asked && (len(list) == 0 || lines.List.Paging != nil)) {
+		if cut := o.Has(plan.CutFlag(lines.Field)); lines.List != nil && (!inline || cut || top && !asked && (len(list) == 0 || lines.List.Paging != nil)) {
 			items, doubt, err := r.pages(ctx, lines, plan.Arguments(lines.List, ids), lines.List.Widen)
 			if err == nil && doubt == tooMany {
 				err = errTooMany(lines)
@@ -232,6 +237,7 @@ func (r *Reader) addLines(ctx context.Context, c *catalog.Collection, ids []*val
 			}
 			list = linesOf(lines, items)
 			o.Set(lines.Field, list)
+			o.Delete(plan.CutFlag(lines.Field))
 		}
 		for _, line := range list {
 			if len(lines.Lines) > 0 && asObject(line) != nil {

@@ -296,6 +296,35 @@ func TestAnObjectIsTakenOutOfItsContainer(t *testing.T) {
 	}
 }
 
+func TestFieldsThatAreReadUnderOtherNames(t *testing.T) {
+	const labels = `labels?: {"type":"array";"items":{"type":"string"};"description":"Label IDs"}`
+	for _, c := range []struct{ param, name, read, want string }{
+		{"listId?", "listId", `"idList":"L1"`, `"L1"`},
+		{"description?", "description", `"desc":"text"`, `"text"`},
+		{"dueDate?", "dueDate", `"due":"2026-01-05"`, `"2026-01-05"`},
+		{"dueDate?", "dueDate", `"due":"soon"`, "null"},
+		{"due_string?", "due_string", `"due":{"date":"2026-01-05","string":"mondays"}`, `"mondays"`},
+		{labels, "labels", `"labels":[{"id":"5f","name":"Urgent"}]`, `["5f"]`},
+		{"data: object", "data", `"qty":2`, `{"qty":2}`},
+	} {
+		r, card, _ := serve(t, always(`{"id":"c",`+c.read+`}`), "get_card(id)", "update_card(id, "+c.param+")", "create_card("+c.param+")", "delete_card(id)")
+		if o, err := r.Get(t.Context(), card, value.Of("id", "c")); err != nil || string(value.Marshal(o.Value.Get(c.name))) != c.want {
+			t.Errorf("%s: got %v, %v", c.read, o, err)
+		}
+	}
+}
+
+func TestAListsRowStandsInOnlyForProseAboutIt(t *testing.T) {
+	for said, readable := range map[string]bool{"Note n1: Plan": true, "Rate limit exceeded": false, `{"message":"Plan limit exceeded"}`: false} {
+		r, c, _ := serve(t, func(tool string, _ *value.Object) string {
+			return map[string]string{"list_notes": `[{"id":"n1","title":"Plan"}]`, "get_note": said}[tool]
+		}, "list_notes()", "get_note(id)", "update_note(id, title?)")
+		if _, err := r.Get(t.Context(), c, value.Of("id", "n1")); (err == nil) != readable {
+			t.Errorf("%s: %v", said, err)
+		}
+	}
+}
+
 func TestDependentsAreThoseThatReferToTheKey(t *testing.T) {
 	r, _, _ := serve(t, func(tool string, _ *value.Object) string {
 		if tool == "list_projects" {

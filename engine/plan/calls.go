@@ -63,7 +63,7 @@ func (p *planner) create(s site, target *value.Object, slot int) *node {
 	s.maker, s.disposable = n, n.Stays == ""
 	rest := made.Copy()
 	for name, v := range target.All() {
-		if !made.Has(name) {
+		if isToggleOff := v == false && s.c.FieldNamed(name) == nil; !made.Has(name) && !isToggleOff {
 			rest.Set(name, v)
 		}
 	}
@@ -147,6 +147,9 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 		if names := wouldWipe(op, b, current); names != nil {
 			p.problem(s.where, "reads don't show "+strings.Join(names, ", ")+", so the update may clear it", "set it too, or if there is none, call "+op.Tool+" as it is")
 			continue
+		}
+		if !b.whole {
+			b.fields = patched(op, fields, current)
 		}
 		n := p.call(s, op, b, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {

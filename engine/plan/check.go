@@ -51,7 +51,9 @@ func suggest(name string, known []string, otherwise string) string {
 func (k *checker) edited(where string, c *catalog.Collection, base, edited *value.Object) {
 	known := changeable(c)
 	for name, v := range edited.All() {
-		switch {
+		switch text, _ := v.(string); {
+		case slices.Contains(known, name) && !base.Has(name) && (strings.HasPrefix(text, "undefined") || strings.HasSuffix(text, "undefined")):
+			k.report(where, quoted(name)+" was not in what was read, so it would be set to "+short(v), "give it its whole value")
 		case slices.Contains(known, name) || untouched(base, edited, name):
 		case c.PartNamed(name) != nil:
 			k.report(where, quoted(name)+" identifies the "+c.Name+", and can't be changed to "+short(v), "")
@@ -84,7 +86,7 @@ func readOnlyFix(name string, known []string) string {
 // service gave it is a copy of one that was read, and what is read-only in it is dropped.
 func (k *checker) created(where string, c *catalog.Collection, fields *value.Object) {
 	known := changeable(c)
-	copied := c.Field != "" && keyOf(c, fields) != nil && !ChoosesKey(c, c.Key[0].Name)
+	copied := c.Field != "" && (len(c.Key) == 0 && fields.Has("id") || keyOf(c, fields) != nil && !ChoosesKey(c, c.Key[0].Name))
 	for name := range fields.All() {
 		if !copied && !slices.Contains(known, name) && c.PartNamed(name) == nil {
 			k.report(where, quoted(name)+" is not a field of a new "+c.Name, suggest(name, known, "it takes "))

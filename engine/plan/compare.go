@@ -85,7 +85,7 @@ func alike(sent, got any) bool {
 		return ok && len(sent) == len(got) && len(without(sent, got, alike)) == 0
 	case *value.Object:
 		got, ok := got.(*value.Object)
-		return ok && within(sent, got, sent.Keys(), alike)
+		return ok && within(sent, got, shownMembers(sent, got), alike)
 	}
 	a, b := value.Text(sent), value.Text(got)
 	return tidy(a) == tidy(b) || sameMoment(a, b)

@@ -187,6 +187,9 @@ func (p *planner) snapshot(call *Call, u use) string {
 	case change.After == nil && u.kind == Create:
 		return p.snapshotCreate(call, u)
 	case change.After == nil && u.kind == Delete:
+		if _, _, byPlace := placeOf(root, u.ref); byPlace && change.Before != nil {
+			return shifted
+		}
 		return ""
 	case change.After == nil:
 		return "what it changes was not found beforehand"
@@ -270,6 +273,7 @@ func (p *planner) snapshotInside(call *Call, u use, change int) string {
 		if current == nil {
 			return "what it changes was not found beforehand"
 		}
+		u.fields = overlaid(u.op, u.fields, current)
 		lost := p.unrestorable(c, current, slices.DeleteFunc(u.fields.Keys(), func(name string) bool { return same(current, u.fields, name) }))
 		p.record(call, Effect{Change: change, Kind: Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.fields)}})
 		if len(lost) > 0 {

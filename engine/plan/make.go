@@ -105,6 +105,7 @@ func Make(in *Intent, world World) *Plan {
 		}
 	}
 	p.flush()
+	p.guardPlaces()
 	p.dropUntouched()
 	p.refuseMasks()
 	p.Problems, p.Left, p.Notes = distinct(p.Problems), distinct(p.Left), distinct(p.Notes)
@@ -259,7 +260,7 @@ func (p *planner) deleteObject(s site, e *Edit, known bool) {
 		p.problem(s.where, "the connector has no tool to delete "+one(s.c.Name), "")
 	case known && current == nil:
 		if !p.revert {
-			p.problem(s.where, "it does not exist", "delete takes a key, or an object from .get()")
+			p.problem(s.where, "nothing has that key", "to delete by name, pass the object from .get(name)")
 		}
 	case known && e.Base != nil && p.Changes[s.change].Bystander && p.changedSince(s.c, e, current):
 		m := merger{revert: p.revert}

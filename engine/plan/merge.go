@@ -119,17 +119,44 @@ func mergeMembers(base, edited, current *value.Object) (any, bool) {
 	return out, true
 }
 
+// mergeList merges by place where that can be done, as a row's cells need, and else as a set.
 func mergeList(base, edited, current []any) (any, bool) {
+	if merged, ok := mergeInPlace(base, edited, current); ok {
+		return merged, true
+	}
 	removed, added := Without(base, edited), Without(edited, base)
 	theirsRemoved, theirsAdded := Without(base, current), Without(current, base)
 	added = Without(added, theirsAdded)
 	ours := Without(removed, theirsRemoved)
 	reordered := !slices.EqualFunc(Without(base, removed), Without(edited, Without(edited, base)), value.Equal)
-	bothReplaced := len(ours) < len(removed) && len(added) > 0 && len(theirsAdded) > 0
-	if reordered || bothReplaced {
+	bothChanged := slices.ContainsFunc(Without(removed, ours), func(item any) bool {
+		// An object that was edited shows as one removed and one added.
+		return len(added) > 0 && len(theirsAdded) > 0 || asObject(item) != nil && len(added)+len(theirsAdded) > 0
+	})
+	if reordered || bothChanged {
 		return nil, false
 	}
 	return append(append([]any{}, Without(current, ours)...), added...), true
+}
+
+// mergeInPlace makes edited's replacements in current, if those places still hold what they did.
+func mergeInPlace(base, edited, current []any) ([]any, bool) {
+	if len(edited) != len(base) || len(current) < len(base) {
+		return nil, false
+	}
+	merged := slices.Clone(current)
+	for i, item := range edited {
+		// In a list that has grown, an item that is elsewhere too is a set's, shifted or added twice.
+		elsewhere := len(current) > len(base) && len(Without([]any{item}, current)) == 0
+		switch {
+		case value.Equal(item, base[i]) || value.Equal(item, current[i]):
+		case !value.Equal(current[i], base[i]) || elsewhere:
+			return nil, false
+		default:
+			merged[i] = item
+		}
+	}
+	return merged, true
 }
 
 // A placed line is a line of the merged list, with its index in current, or -1.

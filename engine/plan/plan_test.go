@@ -307,7 +307,7 @@ func TestAnOptionalScopeGoesWithTheObject(t *testing.T) {
 func TestWhatWasNotSeenWholeIsNotOverwritten(t *testing.T) {
 	const hook = `{"id":"1","note":"A long one... [truncated]","password":"********","tags":["a"]}`
 	for edited, want := range map[string]string{
-		`{"note":"The long one... [truncated]"}`: "c.hook 1: « note » is read masked or cut short, and sending that back would overwrite the real value → give it its whole value",
+		`{"note":"The long one... [truncated]"}`: "c.hook 1: « note » is read masked or cut short, and sending that back would overwrite the real value → give it its whole value, or call the tool as it is",
 		`{"password":"new"}`:                     `update_hook { id: "1", password: "new" } ∞`,
 		`{"tags":["b"]}`:                         "c.hook 1: the list leaves out « tags », so setting it would overwrite what the program has not seen → take the object from .get()",
 	} {

@@ -68,6 +68,9 @@ var (
 // Cut reports whether a text says of itself that it is not whole.
 func Cut(text string) bool { return cutMark(text) != "" }
 
+// CutFlag names the member that marks a list of which a read gave only the first page.
+func CutFlag(field string) string { return field + "Truncated" }
+
 // cutMark returns the words by which it says so, or "".
 func cutMark(text string) string {
 	if len(text) < len("[truncated]") {
@@ -81,7 +84,7 @@ func cutMark(text string) string {
 func (p *planner) standsIn(name string, v any) bool {
 	switch v := v.(type) {
 	case []any:
-		return slices.ContainsFunc(v, func(item any) bool { return p.standsIn(name, item) })
+		return p.read.Get(CutFlag(name)) == true || slices.ContainsFunc(v, func(item any) bool { return p.standsIn(name, item) })
 	case *value.Object:
 		return slices.ContainsFunc(v.Keys(), func(key string) bool { return p.standsIn(key, v.Get(key)) })
 	case string:
@@ -112,6 +115,6 @@ func (p *planner) reading(o *value.Object) {
 func standInProblem(where, name string) value.Problem {
 	return value.Problem{
 		Where: where, What: quoted(name) + " is read masked or cut short, and sending that back would overwrite the real value",
-		Fix: "give it its whole value",
+		Fix: "give it its whole value, or call the tool as it is",
 	}
 }

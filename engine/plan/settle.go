@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
@@ -59,6 +60,8 @@ type Judge struct {
 	// Resumed says that an interrupted revert has been at the object. A removed
 	// line that is there may then be a copy, half made, that got the same key.
 	Resumed bool
+	// AsIs says that the program chose a call's arguments. A member that it left out of a map may then stay.
+	AsIs bool
 }
 
 type settling struct {
@@ -176,9 +179,13 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 // field returns the value that the task left in a field, if it left one.
 func (s *settling) field(label string, c *catalog.Collection, name string, before, expected, result *value.Object) (any, bool) {
 	want, got := expected.Get(name), result.Get(name)
+	if own, besides := ownMembers(before.Obj(name), asObject(want), asObject(got)); besides != nil {
+		s.find(Besides, label+" also changed in "+strings.Join(besides, ", ")+", though no call sent that")
+		got, result = own, value.Of(name, own)
+	}
 	difference := label + " reads " + short(got) + ", not " + short(want)
 	switch {
-	case same(expected, result, name):
+	case same(expected, result, name), s.AsIs && asObject(want).Len() > 0 && holdsAll(want, got):
 		return got, true
 	case !result.Has(name) && !before.Has(name):
 		s.find(Unseen, label)
@@ -186,6 +193,14 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 	case same(before, result, name):
 		s.find(Missing, label+" still reads "+short(got))
 		return want, s.Trust
+	case !s.AsIs && len(membersOnlyIn(before.Get(name), got, want)) > 0:
+		s.find(Missing, label+" still has "+strings.Join(membersOnlyIn(before.Get(name), got, want), ", "))
+		return got, true
+	case len(membersOnlyIn(before.Get(name), want, got)) > 0 && s.owns(c, name, got):
+		for _, member := range membersOnlyIn(before.Get(name), want, got) {
+			s.find(Wiped, label+"."+member+" was emptied, though no call sent that")
+		}
+		return got, true
 	case alike(want, got):
 		if !holdsAll(want, got) {
 			s.find(Tidied, difference)
@@ -210,7 +225,7 @@ func holdsAll(sent, got any) bool {
 		list, _ := got.([]any)
 		return len(sent) == len(list) && len(without(sent, list, holdsAll)) == 0
 	case *value.Object:
-		return within(sent, asObject(got), sent.Keys(), holdsAll)
+		return within(sent, asObject(got), shownMembers(sent, asObject(got)), holdsAll)
 	}
 	return value.Equal(sent, got)
 }

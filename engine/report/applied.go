@@ -57,13 +57,14 @@ func (w Writer) Caveats(out *apply.Outcome) []string {
 	t := w.text()
 	t.list("! ", w.findings(out), 10)
 	t.list("! ", slices.Concat(out.Plan.Notes, out.Notes), 5)
-	var reasons []string
+	partly := map[bool][]string{}
 	for i, sent := range out.Sent {
-		if sent.Stays != "" {
-			reasons = append(reasons, out.Plan.Calls[i].Tool+": "+sent.Stays)
+		if call := out.Plan.Calls[i]; sent.Stays != "" {
+			partly[call.Partly] = append(partly[call.Partly], call.Tool+": "+sent.Stays)
 		}
 	}
-	t.list("! Nothing takes back ", counted(reasons), 5)
+	t.list("! Nothing takes back ", counted(partly[false]), 5)
+	t.list("! An undo takes back only part of ", counted(partly[true]), 5)
 	return t.lines
 }
 
