@@ -18,6 +18,8 @@ type detail struct {
 	Live bool   `json:"live,omitempty"` // the program ran live
 	// Acts marks the entry that holds calls made at once, which has no plan.
 	Acts bool `json:"acts,omitempty"`
+	// After lists the tasks that the program had already applied, for a recovery to name.
+	After string `json:"after,omitempty"`
 }
 
 func detailOf(entry *journal.Entry) detail {
@@ -41,6 +43,7 @@ func (s *session) entry(kind, id, summary string, connectors []string) *journal.
 		Program: s.req.Code, Args: value.Box{V: s.req.Args}, Connectors: connectors,
 	}
 	d := detail{Live: s.req.Live}
+	s.task.update(func() { d.After = strings.Join(s.task.applied, ", ") })
 	if id != s.task.id || s.changedAlready() {
 		d.Run = s.task.id
 	}

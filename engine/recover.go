@@ -95,6 +95,9 @@ func (e *Engine) recoverOne(ctx context.Context, intent *journal.Intent, force b
 	case err != nil:
 		text = joinLines(text, s.secrets.MaskText(fmt.Sprintf("! %s was interrupted and is still half done: %v. To put it back, the user runs: mcpdelta recover", id, err)))
 	}
+	if earlier := detailOf(intent.Entry).After; earlier != "" {
+		text += "\n! Its program had already committed, and that stays applied: " + earlier + "."
+	}
 	e.leaveNotice(id, text)
 	return Recovery{ID: id, Ended: err == nil, Text: text}
 }

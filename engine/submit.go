@@ -109,6 +109,11 @@ func (s *session) attempt(ctx context.Context, p *proposal, sources apply.Source
 		defer release()
 		ctx = locked
 	}
+	if p.undo != nil {
+		if answer := s.catchUp(p.undo); answer != nil {
+			return verdict{Answer: answer}, nil
+		}
+	}
 	prepared, err := p.prepare(ctx, sources, !s.req.DryRun)
 	if err != nil {
 		return verdict{Answer: s.failed(err)}, nil
@@ -257,7 +262,7 @@ func (s *session) progress(made, total int) {
 }
 
 func (s *session) noteApplied(id string) {
-	s.task.update(func() { s.task.wrote = true })
+	s.task.update(func() { s.task.wrote, s.task.applied = true, append(s.task.applied, id) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.applied = append(s.applied, id)

@@ -100,7 +100,8 @@ type Task struct {
 
 	mu          sync.Mutex
 	card        *gate.Card
-	wrote       bool // it has changed something, in an earlier commit or live
+	wrote       bool     // it has changed something, in an earlier commit or live
+	applied     []string // the ids of those commits
 	made, total int
 }
 

@@ -26,9 +26,6 @@ func (e *Engine) Undo(ctx context.Context, id string, req Request) *Task {
 }
 
 func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
-	nothing := func(format string, args ...any) *Answer {
-		return &Answer{Outcome: NothingToUndo, Report: fmt.Sprintf(format, args...) + " Nothing changed."}
-	}
 	task, err := s.journal.Task(id)
 	switch {
 	case errors.Is(err, journal.ErrUnknown) || !journal.IsID(id):
@@ -36,23 +33,18 @@ func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
 	case err != nil:
 		return s.failed(err)
 	case task.Type == journal.Refuse:
-		return nothing("%s was refused, so there is nothing to undo.", id)
+		return nothingToUndo("%s was refused, so there is nothing to undo.", id)
 	case task.Unrestored && slices.ContainsFunc(task.Objects, holdsHiddenSecret):
 		return s.failed(fmt.Errorf("%s touched an object with a secret whose value is not in this home's private store, so it can't be undone from here", id))
 	}
-	if undo, err := s.journal.UndoneBy(id); err != nil {
-		return s.failed(err)
-	} else if undo != "" {
-		return nothing("%s is already undone, by %s.", id, undo)
+	if answer := s.alreadyUndone(id); answer != nil {
+		return answer
 	}
 	p.undo = &undoing{task: task, records: recordsToUndo(task)}
 	if len(p.undo.records) > 0 {
 		if err := s.sameServices(ctx, task.Services); err != nil {
 			return s.failed(err)
 		}
-	}
-	if p.undo.later, err = s.laterTasks(task, p.undo.records); err != nil {
-		return s.failed(err)
 	}
 	for _, record := range p.undo.records {
 		s.secrets.Collect(record.Before)
@@ -61,6 +53,35 @@ func (s *session) undo(ctx context.Context, id string, p *proposal) *Answer {
 	answer := s.submit(ctx, p).Answer
 	answer.Report = joinLines(answer.Report, s.shortcutInverses(task))
 	return answer
+}
+
+func nothingToUndo(format string, args ...any) *Answer {
+	return &Answer{Outcome: NothingToUndo, Report: fmt.Sprintf(format, args...) + " Nothing changed."}
+}
+
+// alreadyUndone answers for a task that is, and else returns nil.
+func (s *session) alreadyUndone(id string) *Answer {
+	undo, err := s.journal.UndoneBy(id)
+	switch {
+	case err != nil:
+		return s.failed(err)
+	case undo != "":
+		return nothingToUndo("%s is already undone, by %s.", id, undo)
+	}
+	return nil
+}
+
+// catchUp reads what has been recorded since the task. Another undo may have come
+// first, so this is done under the locks. It returns an answer if that ends this one.
+func (s *session) catchUp(u *undoing) *Answer {
+	if answer := s.alreadyUndone(u.task.ID); answer != nil {
+		return answer
+	}
+	var err error
+	if u.later, err = s.laterTasks(u.task, u.records); err != nil {
+		return s.failed(err)
+	}
+	return nil
 }
 
 // holdsHiddenSecret reports whether putting an object back would write a mask.

@@ -179,3 +179,32 @@ func TestRecoveryWaitsForItsOwnService(t *testing.T) {
 	h.OK("recover")
 	wantLate(t, tickets, 0)
 }
+
+func TestRecoveryNamesWhatTheProgramHadCommitted(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	crashAtWrite(t, h, tickets.Folder, 3, "-e", `(await tickets.ticket.get("T-1")).title = "x"; await world.commit(); `+labelThree)
+	recovered := h.OK("recover")
+	testkit.Contains(t, recovered, "stays applied: "+testkit.TaskID(t, h.OK("journal")))
+	wantLate(t, tickets, 0)
+}
+
+func TestTwoUndosAtOnceUndoOnce(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	h.Set("tickets", "mode", "auto")
+	id := testkit.TaskID(t, h.OK("run", "-e", `await tickets.ticket.delete("T-2")`))
+	undos := []*exec.Cmd{h.Command("undo", id), h.Command("undo", id), h.Command("undo", id)}
+	testkit.Must(t, tickets.Folder.ClearCalls())
+	for _, cmd := range undos {
+		testkit.Must(t, cmd.Start())
+	}
+	for _, cmd := range undos {
+		_ = cmd.Wait() // those that come late have nothing to undo
+	}
+	if writes := strings.Join(tickets.Writes(), "\n"); strings.Count(writes, "create_ticket") != 1 {
+		t.Errorf("the connector received:\n%s", writes)
+	}
+}
