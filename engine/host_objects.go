@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,8 +145,25 @@ func (h *host) all(c collection, req *program.Request) (step, error) {
 				reply.Objects = append(reply.Objects, t.object())
 			}
 		}
+		for _, t := range h.created(c, query) {
+			reply.Objects = append(reply.Objects, t.object())
+		}
 		return reply, nil
 	}, nil
+}
+
+// created returns the objects that the program is creating and that hold every value
+// of query. What a filter of another kind would say of them, only the connector knows.
+func (h *host) created(c collection, query *value.Object) (found []*tracked) {
+	for _, t := range h.objects {
+		if t.slot == 0 || t.deleted || t.at.Collection != c.Collection {
+			continue
+		}
+		if !slices.ContainsFunc(query.Keys(), func(name string) bool { return !value.Equal(query.Get(name), t.current.Get(name)) }) {
+			found = append(found, t)
+		}
+	}
+	return found
 }
 
 // shapeSample is how many objects of a list are looked at for their shape.
@@ -177,12 +195,19 @@ func (h *host) get(c collection, req *program.Request) (step, error) {
 			return nil, err
 		}
 		o, err := reader.Find(ctx, c.Collection, id)
+		h.lock.Lock()
+		defer h.lock.Unlock()
+		if _, missing := errors.AsType[*objects.MissingError](err); missing {
+			name := c.Place(id)
+			name.Set(c.Title, id.Get(c.Key[len(c.Key)-1].Name))
+			if found := h.created(c, name); len(found) == 1 {
+				return &program.Reply{Objects: []program.Object{found[0].object()}}, nil
+			}
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s.get: %w", c, err)
 		}
 		c.source.Memory.SawObject(c.Name, o.Value)
-		h.lock.Lock()
-		defer h.lock.Unlock()
 		return &program.Reply{Objects: []program.Object{h.track(c, o, true).object()}}, nil
 	}, nil
 }
