@@ -5,7 +5,7 @@
 //
 // A Task runs in the background, in a session that holds what it has read and
 // learned. Whatever its source, it ends as a proposal, and session.submit is the
-// one way from a proposal to a write. Calls made live go through session.act.
+// one way from a proposal to a write. Calls made live go through session.act, one at a time.
 //
 // The faces (the MCP server, the local page, the command line) only start tasks
 // and show their Answers. None of this is an API for other programs.

@@ -99,15 +99,8 @@ func (s *session) recordOutcome(entry *journal.Entry, out *apply.Outcome, answer
 
 // describeOutcome fills in an entry's calls, objects and status. Its notes are the warnings of the answer.
 func describeOutcome(entry *journal.Entry, out *apply.Outcome, answer string) {
-	entry.Status, entry.Calls, entry.Objects = journal.Done, callsOf(out), nil
-	for _, record := range out.Records {
-		entry.Objects = append(entry.Objects, snapshotOf(record))
-	}
-	for line := range strings.SplitSeq(answer, "\n") {
-		if strings.HasPrefix(line, "! ") || strings.HasPrefix(line, "? ") || strings.HasPrefix(line, "✗ ") {
-			entry.Notes = append(entry.Notes, strings.TrimPrefix(line, "! "))
-		}
-	}
+	entry.Status, entry.Calls, entry.Objects = journal.Done, callsOf(out), snapshotsOf(out.Records)
+	entry.Notes = append(entry.Notes, warningsIn(answer)...)
 	if out.Stopped == nil {
 		return
 	}
@@ -117,6 +110,22 @@ func describeOutcome(entry *journal.Entry, out *apply.Outcome, answer string) {
 		call.Stays = ""
 		entry.Calls = append(entry.Calls, call)
 	}
+}
+
+func warningsIn(answer string) (notes []string) {
+	for line := range strings.SplitSeq(answer, "\n") {
+		if strings.HasPrefix(line, "! ") || strings.HasPrefix(line, "? ") || strings.HasPrefix(line, "✗ ") {
+			notes = append(notes, strings.TrimPrefix(line, "! "))
+		}
+	}
+	return notes
+}
+
+func snapshotsOf(records []apply.Record) (snapshots []journal.Snapshot) {
+	for _, record := range records {
+		snapshots = append(snapshots, snapshotOf(record))
+	}
+	return snapshots
 }
 
 func callsOf(out *apply.Outcome) []journal.Call {

@@ -12,6 +12,7 @@ package apply
 import (
 	"slices"
 
+	"mcpdelta/engine/connector"
 	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
@@ -55,6 +56,9 @@ type Sent struct {
 	Checked bool `json:"-"`
 	// Stays says why nothing takes the call back, as far as is known now.
 	Stays string `json:"-"`
+	// Answer is the connector's whole answer to a Made call, and Failure what is wrong with any other.
+	Answer  *connector.Answer `json:"-"`
+	Failure error             `json:"-"`
 }
 
 // A Record is one object as a task found it and left it.

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func (r *run) send(ctx context.Context, i int) error {
 		sent.State, sent.Error, sent.Denied, err = Made, "", false, nil
 		r.note(r.Calls[i].Tool + " answered with a failure, but a read shows that it worked")
 	}
-	sent.Args = args
+	sent.Args, sent.Failure = args, err
 	r.answered(i, sent)
 	_ = r.opts.log(logRecord{Call: i, Answer: &sent}, false) // without it, a recovery reads what happened
 	return err
@@ -46,8 +47,11 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 	source.Memory.SetWritten()
 	answer, err := source.Conn.Write(ctx, call.Tool, args)
 
-	sent := Sent{State: Made, Args: args, Stays: call.Stays}
+	sent := Sent{State: Made, Args: args, Stays: call.Stays, Answer: answer}
 	var refused *connector.ToolError
+	if errors.As(err, &refused) {
+		sent.Answer = cmp.Or(refused.Answer, &connector.Answer{Value: refused.Message}) // it may turn out to be made
+	}
 	switch {
 	case err == nil && len(call.Effects) > 0 && r.shownIn(answer.Value, placedEffect{call.Effects[0], i}) == nil && objects.ItemFailures(answer.Value) != "":
 		err = errors.New("it failed for some of its items: " + objects.ItemFailures(answer.Value))
@@ -56,9 +60,9 @@ func (r *run) write(ctx context.Context, i int, args *value.Object) (Sent, error
 		sent.Value.V = answer.Value
 	case errors.Is(err, connector.ErrNotSent):
 		sent.State, sent.Error = NotSent, err.Error()
-	case errors.As(err, &refused) && refused.Hidden && r.showsItsWork(i, refused.Answer.Value):
+	case refused != nil && refused.Hidden && r.showsItsWork(i, refused.Answer.Value):
 		sent.Value.V, err = refused.Answer.Value, nil // the failure is the object's own data, as in a job that failed
-	case errors.As(err, &refused):
+	case refused != nil:
 		sent.State, sent.Error = Failed, refused.Message
 		sent.Denied = len(call.Effects) <= 1 && denial.MatchString(refused.Message)
 	default:

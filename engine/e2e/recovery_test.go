@@ -208,3 +208,17 @@ func TestTwoUndosAtOnceUndoOnce(t *testing.T) {
 		t.Errorf("the connector received:\n%s", writes)
 	}
 }
+
+func TestALiveProgramThatWasKilledCanBeUndone(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	h.Set("tickets", "mode", "auto")
+	before := tickets.State().String()
+	crashAtWrite(t, h, tickets.Folder, 3, "--live", "-e", `for (const id of ["T-1", "T-2", "T-3"]) await tickets.update_ticket({ id, labels: ["late"] })`)
+	recovered := h.OK("recover")
+	wantLate(t, tickets, 2)
+	if h.OK("undo", testkit.TaskID(t, recovered)); tickets.State().String() != before {
+		t.Errorf("the connector holds %s", tickets.State())
+	}
+}
