@@ -213,8 +213,6 @@ func (b *builder) bindDelete(u *use) (*Op, error) {
 	case slices.Contains(b.d.insisted, u):
 	case b.level == 0 && (u.verb == "unlink" || u.verb == "detach"):
 		return nil, errors.New("it does not delete the object")
-	case u.noun.head() == "row" && isPlace(b.key):
-		return nil, errors.New("the rows after it would move up, and change their keys")
 	case u.verb == "drop" && (containers[u.noun.head()] || u.noun.head() == "column"):
 		return nil, errors.New("nothing could bring back the data that goes with it")
 	}

@@ -27,7 +27,7 @@ func (b *builder) findKey() []*part {
 	return b.presumedKey()
 }
 
-// isPlace reports whether a key is only where a line or a row stands, which
+// isPlace reports whether a key is only where a line stands, which
 // shifts as others come and go. A write by it could reach the wrong line.
 func isPlace(key []*part) bool {
 	return slices.ContainsFunc(key, func(pt *part) bool {
