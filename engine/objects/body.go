@@ -58,10 +58,10 @@ var aboutBody = regexp.MustCompile(`^(key|name|path|filename|found|exists|succes
 
 // envelopeOf returns the object that an answer has put the body in, or nil if the text is the body, be it JSON.
 func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *value.Object {
-	if typed := asObject(answer.Structured); typed.Has(c.Body) {
+	if typed := value.AsObject(answer.Structured); typed.Has(c.Body) {
 		return typed
 	}
-	o := asObject(answer.Value)
+	o := value.AsObject(answer.Value)
 	body, isText := o.Get(c.Body).(string)
 	if strings.HasSuffix(strings.ToLower(key), ".json") && o.Str("encoding") == "" && body != "" && !strings.ContainsAny(body, "{[") {
 		return nil // a JSON file's own member, and not its text

@@ -18,7 +18,7 @@ func (r *Reader) Choices(ctx context.Context, options *catalog.Op, id *value.Obj
 	items, _ := listIn(&catalog.Collection{Name: "transition"}, answer.Value)
 	choices := &value.Object{}
 	for _, item := range items {
-		o := asObject(item)
+		o := value.AsObject(item)
 		if to := cmp.Or(o.Obj("to").Str("name"), o.Str("to"), o.Str("to_status"), o.Str("toStatus"), o.Str("name")); to != "" && isScalar(o.Get("id")) && !choices.Has(to) {
 			choices.Set(to, o.Get("id"))
 		}

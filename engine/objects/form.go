@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
@@ -15,9 +13,6 @@ import (
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
-
-// fieldContainers are where some services keep an object's fields, apart from its key.
-var fieldContainers = []string{"fields", "properties", "attributes", "metadata", "data"}
 
 // listed makes an object of an item of a list, or returns nil if the item has no key.
 func listed(c *catalog.Collection, scope, raw *value.Object) *Object {
@@ -136,7 +131,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 
 // flagFirstPage marks a list in o that was read as a page with more after it.
 func flagFirstPage(o *value.Object, field string, read any) {
-	if _, isList := o.Get(field).([]any); isList && asObject(read) != nil && signsIn(&connector.Answer{Value: read}).more {
+	if _, isList := o.Get(field).([]any); isList && value.AsObject(read) != nil && signsIn(&connector.Answer{Value: read}).more {
 		o.Set(plan.CutFlag(field), true)
 	}
 }
@@ -191,160 +186,23 @@ func linesOf(c *catalog.Collection, items []any) []any {
 			lines[i] = reshape(c.ItemName, c.Item, item)
 		case raw != nil:
 			lines[i] = written(c, raw)
-		case asObject(item) == nil && len(c.Fields) == 1:
+		case value.AsObject(item) == nil && len(c.Fields) == 1:
 			lines[i] = value.Of(c.Fields[0].Name, item) // a line that is read as its text alone
 		default:
 			lines[i] = item
 		}
 	}
 	if c.Sort != "" {
-		place := func(line any) float64 { return value.Number(value.Text(asObject(line).Get(c.Sort))).Float() }
+		place := func(line any) float64 { return value.Number(value.Text(value.AsObject(line).Get(c.Sort))).Float() }
 		slices.SortStableFunc(lines, func(a, b any) int { return cmp.Compare(place(a), place(b)) })
 	}
 	return lines
 }
 
-// member returns the value under name, or else under another spelling of it.
-func member(o *value.Object, name string) (any, bool) {
-	if v, ok := o.Lookup(name); ok {
-		return v, true
-	}
-	for key, v := range o.All() {
-		if sameWord(key, name) {
-			return v, true
-		}
-	}
-	return nil, false
-}
-
-// sameWord compares ASCII names without case, '_' or '-', and allocates nothing:
-// it runs for every absent field of every object that is read.
-func sameWord(a, b string) bool {
-	for {
-		a, b = strings.TrimLeft(a, "_-"), strings.TrimLeft(b, "_-")
-		if a == "" || b == "" {
-			return a == b
-		}
-		if a[0] != b[0] && (a[0]|0x20 != b[0]|0x20 || a[0]|0x20 < 'a' || a[0]|0x20 > 'z') {
-			return false
-		}
-		a, b = a[1:], b[1:]
-	}
-}
-
-// findField finds a field in an object as it was read: under its name or an
-// alias, in a container of fields, or as the object that an id refers to.
-func findField(o *value.Object, f *catalog.Field) (any, bool) {
-	if v, ok := findIn(o, f); ok || o == nil {
-		return v, ok
-	}
-	for _, container := range fieldContainers {
-		if inner := o.Obj(container); inner != nil {
-			if v, ok := findIn(inner, f); ok {
-				return v, true
-			}
-		}
-	}
-	return nil, false
-}
-
-func findIn(o *value.Object, f *catalog.Field) (any, bool) {
-	if v, ok := member(o, f.Name); ok {
-		return v, true
-	}
-	for _, alias := range f.Aliases {
-		if v, ok := member(o, alias); ok {
-			return v, true
-		}
-	}
-	if stem, many := idStem(f.Name); stem != "" {
-		if many {
-			stem += "s"
-		}
-		// stateId is read as state {id, name}; a state that is a plain name is something else.
-		if v, ok := member(o, stem); ok && !isScalar(v) {
-			return v, true
-		}
-		return member(o, "id"+stem)
-	}
-	if f.Name == "description" {
-		return member(o, "desc")
-	}
-	return nested(o, f.Name)
-}
-
-// nested finds due_date as due: {date}, or as due where that is the date itself.
-func nested(o *value.Object, name string) (any, bool) {
-	at := strings.LastIndexFunc(name, func(r rune) bool { return r == '_' || unicode.IsUpper(r) })
-	if at <= 0 {
-		return nil, false
-	}
-	holder, ok := member(o, name[:at])
-	if text, isText := holder.(string); ok && sameWord(name[at:], "date") && (holder == nil || isText && isDate(text)) {
-		return holder, true
-	}
-	return member(asObject(holder), name[at:])
-}
-
-func isDate(text string) bool {
-	_, err := time.Parse(time.DateOnly, text[:min(len(text), len(time.DateOnly))])
-	return err == nil
-}
-
-// idStem returns state for stateId or state_id, and label and true for labelIds.
-func idStem(name string) (stem string, many bool) {
-	for _, suffix := range []string{"_ids", "Ids", "IDs", "_id", "Id", "ID"} {
-		if stem, ok := strings.CutSuffix(name, suffix); ok {
-			return stem, strings.HasSuffix(suffix, "s")
-		}
-	}
-	return "", false
-}
-
-func isScalar(v any) bool { return value.Kind(v) == "string" || value.Kind(v) == "number" }
-
-// findKey finds a key part in an object as it was read, or returns nil.
-func findKey(c *catalog.Collection, o *value.Object, part *catalog.Field) any {
-	if v := o.Get(part.Name); isScalar(v) || o == nil {
-		return v
-	}
-	for _, name := range keyNames(c, part) {
-		if v, _ := findField(o, &catalog.Field{Name: name}); isScalar(v) {
-			return v
-		}
-	}
-	return nil
-}
-
-// keyNames returns the names that an answer may give a key part, likeliest first.
-func keyNames(c *catalog.Collection, part *catalog.Field) []string {
-	name := value.Fold(part.Name)
-	names := []string{part.Name}
-	for _, counted := range []string{"number", "index", "iid"} {
-		if strings.HasSuffix(name, counted) {
-			// An id is not what these count, so it is never tried.
-			return append(names, counted, "number", "iid", "index")
-		}
-	}
-	names = append(append(names, part.Aliases...), name+"id", c.Name+name)
-	if part != c.Key[len(c.Key)-1] {
-		return names
-	}
-	for _, word := range []string{"key", "name", "slug", "path", "uuid", "uid", "id"} {
-		if strings.HasSuffix(name, word) {
-			names = append(names, word)
-		}
-	}
-	if isNoun(c, name) {
-		names = append(names, "key", "name", "id")
-	}
-	return names
-}
-
 // reshape turns a value as it is read into the form that schema takes: an
 // object into its name or id, and a list likewise. What it cannot turn stays as it is.
 func reshape(name string, schema *catalog.Schema, v any) any {
-	if o := asObject(v); o != nil && !schema.Allows("object") {
+	if o := value.AsObject(v); o != nil && !schema.Allows("object") {
 		if list, ok := listAt(&catalog.Collection{Name: name}, o, 3); ok && schema.Allows("array") {
 			return reshape(name, schema, list)
 		}

@@ -115,7 +115,7 @@ func (r *Reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.
 		return []*Object{nil}, nil
 	}
 	// The get may tell of the object in prose, and the list in data. Any other answer may be a failure.
-	if o, _ := r.inList(ctx, c, ids[0]); o != nil && asObject(answer.Value) == nil && tellsOf(c, o, answer.Text) {
+	if o, _ := r.inList(ctx, c, ids[0]); o != nil && value.AsObject(answer.Value) == nil && tellsOf(c, o, answer.Text) {
 		return []*Object{o}, nil
 	}
 	return nil, notData(c, c.Get, answer)
@@ -200,7 +200,7 @@ func (r *Reader) inList(ctx context.Context, c *catalog.Collection, id *value.Ob
 
 // isNothing reports whether an answer is null or empty, alone or in an envelope.
 func isNothing(v any) bool {
-	if o := asObject(v); o.Len() == 1 {
+	if o := value.AsObject(v); o.Len() == 1 {
 		return isNothing(o.Get(o.Keys()[0])) && !o.Has("error")
 	}
 	return value.Empty(v) || v == "null"
@@ -240,9 +240,9 @@ func (r *Reader) addLines(ctx context.Context, c *catalog.Collection, ids []*val
 			o.Delete(plan.CutFlag(lines.Field))
 		}
 		for _, line := range list {
-			if len(lines.Lines) > 0 && asObject(line) != nil {
-				below := append(slices.Clip(ids), idOf(lines, nil, asObject(line)))
-				group.Go(func() error { return r.addLines(ctx, lines, below, asObject(line), false) })
+			if len(lines.Lines) > 0 && value.AsObject(line) != nil {
+				below := append(slices.Clip(ids), idOf(lines, nil, value.AsObject(line)))
+				group.Go(func() error { return r.addLines(ctx, lines, below, value.AsObject(line), false) })
 			}
 		}
 	}

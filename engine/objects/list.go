@@ -93,7 +93,7 @@ func (r *Reader) list(ctx context.Context, c *catalog.Collection, scope, filters
 	listing := &Listing{Doubt: doubt, byKey: map[string]*Object{}}
 	for _, item := range items {
 		raw := oneIn(c, item)
-		if raw == nil && asObject(item) == nil && len(c.Key) == 1 {
+		if raw == nil && value.AsObject(item) == nil && len(c.Key) == 1 {
 			raw = value.Of(c.Key[0].Name, item) // a list of keys
 		}
 		o := listed(c, scope, raw)
@@ -112,8 +112,8 @@ func (r *Reader) list(ctx context.Context, c *catalog.Collection, scope, filters
 func overlay(base, top *value.Object) *value.Object {
 	out := base.Copy().Clone()
 	for name, v := range top.All() {
-		if below := out.Obj(name); below != nil && asObject(v) != nil {
-			v = overlay(below, asObject(v))
+		if below := out.Obj(name); below != nil && value.AsObject(v) != nil {
+			v = overlay(below, value.AsObject(v))
 		}
 		out.Set(name, value.Clone(v))
 	}
@@ -213,7 +213,7 @@ func (p *pager) cursor(page []any, s signs) any {
 		return link.Query().Get(name)
 	}
 	if s.cursor == nil && s.more && len(page) > 0 && strings.Contains(value.Fold(name), "after") {
-		return asObject(page[len(page)-1]).Get("id")
+		return value.AsObject(page[len(page)-1]).Get("id")
 	}
 	return s.cursor
 }
@@ -333,9 +333,9 @@ func signsIn(answer *connector.Answer) signs {
 			}
 		}
 	}
-	visit(asObject(answer.Value), 0)
-	if s.bare = asObject(answer.Value) == nil; s.bare {
-		visit(asObject(answer.Structured), 0)
+	visit(value.AsObject(answer.Value), 0)
+	if s.bare = value.AsObject(answer.Value) == nil; s.bare {
+		visit(value.AsObject(answer.Structured), 0)
 		if found := cursorInText.FindStringSubmatch(outsideList(answer.Text)); s.cursor == nil && found != nil {
 			s.cursor = found[1]
 		}

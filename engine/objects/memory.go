@@ -59,7 +59,11 @@ type Memory struct {
 	written bool // this process has sent the connector a write
 }
 
+// learnedFormat is the version of a Memory's file. One in another format is learned again.
+const learnedFormat = 1
+
 type learned struct {
+	Format    int              `json:"format"`
 	Service   string           `json:"service"`
 	Freshness Freshness        `json:"freshness,omitempty"`
 	Probed    bool             `json:"probed,omitempty"`
@@ -70,7 +74,7 @@ type learned struct {
 
 // NewMemory returns the memory that the file at path holds of a service. With no path, nothing is kept.
 func NewMemory(path, service string) *Memory {
-	m := &Memory{path: path, learned: learned{Service: service}}
+	m := &Memory{path: path, learned: learned{Format: learnedFormat, Service: service}}
 	m.Load()
 	return m
 }
@@ -85,7 +89,7 @@ func (m *Memory) Load() {
 	}
 	m.loaded = info.ModTime()
 	var saved learned
-	if data, err := os.ReadFile(m.path); err == nil && json.Unmarshal(data, &saved) == nil && saved.Service == m.learned.Service {
+	if data, err := os.ReadFile(m.path); err == nil && json.Unmarshal(data, &saved) == nil && saved.Format == learnedFormat && saved.Service == m.learned.Service {
 		m.learned = saved
 	}
 }

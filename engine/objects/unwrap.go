@@ -15,11 +15,6 @@ var (
 	objectEnvelopes = []string{"data", "result", "item", "node", "record", "value", "object", "response", "created"}
 )
 
-func asObject(v any) *value.Object {
-	o, _ := v.(*value.Object)
-	return o
-}
-
 // content returns the part of an answer that the output schema points to, or else all of it.
 func content(op *catalog.Op, answer *connector.Answer) any {
 	if op.Result != nil {
@@ -51,7 +46,7 @@ func listAt(c *catalog.Collection, v any, depth int) ([]any, bool) {
 	if list, ok := v.([]any); ok {
 		return list, true
 	}
-	o := asObject(v)
+	o := value.AsObject(v)
 	if depth > 3 {
 		return nil, false
 	}
@@ -89,7 +84,7 @@ func oneIn(c *catalog.Collection, v any) *value.Object {
 	if list, ok := v.([]any); ok && len(list) == 1 {
 		v = list[0]
 	}
-	o := asObject(v)
+	o := value.AsObject(v)
 	best, score := o, likeness(c, o)
 	for name, inner := range o.All() {
 		wraps := isNoun(c, name) || slices.Contains(objectEnvelopes, value.Fold(name)) || slices.Contains(listEnvelopes, value.Fold(name)) || o.Len() == 1
@@ -164,12 +159,12 @@ func Created(c *catalog.Collection, answer any, count int) []*value.Object {
 func ItemFailures(answer any) string {
 	var failures []any
 	lists := value.Of("", answer)
-	if o := asObject(answer); o != nil {
+	if o := value.AsObject(answer); o != nil {
 		lists = o
 	}
 	for name := range lists.All() {
 		for _, item := range lists.List(name) {
-			o := asObject(item)
+			o := value.AsObject(item)
 			failed := o.Get("success") == false || o.Get("ok") == false || o.Get("error") != false && !value.Empty(o.Get("error"))
 			if failed || slices.Contains([]string{"failures", "failed", "errors"}, value.Fold(name)) {
 				failures = append(failures, item)

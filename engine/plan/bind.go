@@ -79,7 +79,7 @@ func argument(arg catalog.Arg, ids []*value.Object, b binding) (any, bool) {
 	case catalog.FromOrder:
 		keys := make([]any, len(b.items))
 		for i, key := range b.items {
-			parts := asObject(key)
+			parts := value.AsObject(key)
 			keys[i] = Coerce(arg.Schema.Items(), parts.Get(parts.Keys()[parts.Len()-1]))
 		}
 		return keys, true
@@ -140,7 +140,7 @@ func (p *planner) call(s site, op *catalog.Op, b binding, effects ...Effect) *no
 		}
 	}
 	tool := tools.Tool(op.Tool)
-	if faults := tool.Check(asObject(p.prune(tool.Input, args, false)), p.Pending); len(faults) > 0 {
+	if faults := tool.Check(value.AsObject(p.prune(tool.Input, args, false)), p.Pending); len(faults) > 0 {
 		p.problem(s.where, op.Tool+" would be refused: "+strings.Join(faults, "; "), "")
 		return nil
 	}

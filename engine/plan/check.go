@@ -104,19 +104,19 @@ func (k *checker) lines(where string, c *catalog.Collection, base []any, parent 
 	}
 	kept := pair(c, base, edited, "", value.Equal)
 	for j, i := range invert(kept, len(edited)) {
-		line := asObject(edited[j])
+		line := value.AsObject(edited[j])
 		switch {
 		case c.Item != nil: // checked against the tool that adds it
 		case line == nil:
 			k.report(where, one(c.Name)+" is an object, not "+short(edited[j]), "write { "+strings.Join(Writable(c), ", ")+" }")
 		case i < 0 && len(c.Key) == 0 && slices.Contains(kept, -1):
 			// With no key to go by, an edited line shows as a new one that has what is read-only in the old.
-			old := asObject(base[slices.Index(kept, -1)])
+			old := value.AsObject(base[slices.Index(kept, -1)])
 			k.created(where+" new "+c.Name, c, pick(line, slices.DeleteFunc(line.Keys(), old.Has)))
 		case i < 0:
 			k.created(where+" new "+c.Name, c, line)
 		default:
-			k.edited(lineName(where, c, line, i), c, asObject(base[i]), line)
+			k.edited(lineName(where, c, line, i), c, value.AsObject(base[i]), line)
 		}
 	}
 }

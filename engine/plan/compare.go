@@ -179,16 +179,11 @@ func linesDiffer(c *catalog.Collection, a, b []any) bool {
 		return true
 	}
 	for i, j := range pair(c, a, b, "", value.Equal) {
-		if j < 0 || j != i && ordered(c) || len(Differences(c, asObject(a[i]), asObject(b[j]))) > 0 {
+		if j < 0 || j != i && ordered(c) || len(Differences(c, value.AsObject(a[i]), value.AsObject(b[j]))) > 0 {
 			return true
 		}
 	}
 	return false
-}
-
-func asObject(v any) *value.Object {
-	o, _ := v.(*value.Object)
-	return o
 }
 
 // short shows a value in a message. A long one is not cut but left out, because

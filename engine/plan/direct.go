@@ -113,7 +113,7 @@ func unbind(template use, args *value.Object) []use {
 			}
 		}
 		u.ref.ID = u.ids[0]
-		u.unbound = slices.Concat(unbound(u.op, args, nil, false), unbound(u.op, asObject(item), nil, true))
+		u.unbound = slices.Concat(unbound(u.op, args, nil, false), unbound(u.op, value.AsObject(item), nil, true))
 		uses[i] = u
 	}
 	return uses
@@ -128,9 +128,9 @@ func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names
 			return arg.Options == nil && arg.InItem == inItem && slices.Equal(arg.Path, here)
 		})
 		switch {
-		case sent || !inItem && (fixed && asObject(v) == nil || slices.Equal(op.Batch, here)):
-		case asObject(v) != nil:
-			names = append(names, unbound(op, asObject(v), here, inItem)...)
+		case sent || !inItem && (fixed && value.AsObject(v) == nil || slices.Equal(op.Batch, here)):
+		case value.AsObject(v) != nil:
+			names = append(names, unbound(op, value.AsObject(v), here, inItem)...)
 		default:
 			names = append(names, strings.Join(here, "."))
 		}

@@ -42,7 +42,7 @@ type Hop struct {
 }
 
 // Object returns the effect's Value, when that is an object.
-func (e Effect) Object() *value.Object { return asObject(e.Value.V) }
+func (e Effect) Object() *value.Object { return value.AsObject(e.Value.V) }
 
 // At follows path from o, an object of c. The line is nil if it is not there.
 func At(c *catalog.Collection, o *value.Object, path []Hop) (*catalog.Collection, *value.Object) {
@@ -50,7 +50,7 @@ func At(c *catalog.Collection, o *value.Object, path []Hop) (*catalog.Collection
 		c = c.LinesIn(hop.Field)
 		list := o.List(hop.Field)
 		if o = nil; indexOf(c, list, hop.Key) >= 0 {
-			o = asObject(list[indexOf(c, list, hop.Key)])
+			o = value.AsObject(list[indexOf(c, list, hop.Key)])
 		}
 	}
 	return c, o

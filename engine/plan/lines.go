@@ -20,7 +20,7 @@ func (p *planner) updateLines(s site, c *catalog.Collection, current, target []a
 	keys := make([]any, len(target))
 	var previous *node
 	for j, i := range origin {
-		line := asObject(target[j])
+		line := value.AsObject(target[j])
 		switch {
 		case c.Item != nil && i < 0:
 			added = append(added, target[j])
@@ -28,7 +28,7 @@ func (p *planner) updateLines(s site, c *catalog.Collection, current, target []a
 		case i < 0:
 			keys[j], previous = p.addLine(s, c, line, previous)
 		default:
-			old := asObject(current[i])
+			old := value.AsObject(current[i])
 			if keys[j] = keyOf(c, line); !value.Equal(old, line) {
 				p.update(s.into(c, keyOf(c, old), lineName(s.where, c, old, i)), old, line)
 			}
@@ -116,7 +116,7 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 	case c.Delete == nil && p.revert:
 		for _, line := range lines {
 			if c.Item == nil {
-				line = pick(asObject(line), Writable(c))
+				line = pick(value.AsObject(line), Writable(c))
 			}
 			p.problem(s.where, "the "+c.Name+" "+short(line)+" stays", "the connector has no tool to remove it")
 		}
@@ -129,7 +129,7 @@ func (p *planner) removeLines(s site, c *catalog.Collection, lines []any, replac
 		return
 	}
 	for _, group := range inGroups(c.Delete, lines) {
-		at, line := s, asObject(group[0])
+		at, line := s, value.AsObject(group[0])
 		if c.Item == nil {
 			at = s.into(c, keyOf(c, line), s.where+" "+c.Name)
 		}
@@ -157,7 +157,7 @@ func (p *planner) orderLines(s site, c *catalog.Collection, keys []any, origin [
 		p.Notes = append(p.Notes, s.where+": "+c.Field+" are added at the end, as the connector has no tool to order them")
 	case !ordered(c):
 		p.problem(s.where, "the connector has no tool to reorder "+c.Field, "keep them in their order")
-	case slices.ContainsFunc(keys, func(key any) bool { return asObject(key) == nil }):
+	case slices.ContainsFunc(keys, func(key any) bool { return value.AsObject(key) == nil }):
 		// A line could not be planned, and that is reported.
 	case c.Reorder != nil:
 		if n := p.call(s, c.Reorder, binding{items: keys}, order(keys)); n != nil {
@@ -165,7 +165,7 @@ func (p *planner) orderLines(s site, c *catalog.Collection, keys []any, origin [
 		}
 	case c.Move != nil:
 		for _, move := range moves(keys, origin) {
-			at := s.into(c, asObject(move.key), s.where+" "+c.Name)
+			at := s.into(c, value.AsObject(move.key), s.where+" "+c.Name)
 			if n := p.call(at, c.Move, binding{position: move.to}, order(move.result)); n != nil {
 				n.needs, after = append(n.needs, after...), []*node{n}
 			}
@@ -218,7 +218,7 @@ func moves(keys []any, origin []int) []move {
 // of the other lines' values as it takes for them to rise through the list.
 func withSorts(c *catalog.Collection, target []any, origin []int, all bool) []any {
 	sortOf := func(j int) (int, bool) {
-		n, ok := asObject(target[j]).Get(c.Sort).(value.Number)
+		n, ok := value.AsObject(target[j]).Get(c.Sort).(value.Number)
 		return int(n.Float()), ok
 	}
 	room := make([]int, len(target)) // how far above its place a line's value is
@@ -238,7 +238,7 @@ func withSorts(c *catalog.Collection, target []any, origin []int, all bool) []an
 			next = max(next, n+1)
 			continue
 		}
-		line := asObject(target[j]).Copy()
+		line := value.AsObject(target[j]).Copy()
 		line.Set(c.Sort, value.Int(next))
 		out[j] = line
 		next++

@@ -22,7 +22,7 @@ func lostWith(c *catalog.Collection, o *value.Object) []string {
 		switch {
 		case o.Get(CutFlag(name)) == true:
 			names = append(names, name+" past the first page")
-		case asObject(v).Len() > 0 && !slices.Contains(known, name) && shownAs(known, name) && !shownAs(slices.DeleteFunc(slices.Clone(known), func(f string) bool { return !o.Has(f) }), name):
+		case value.AsObject(v).Len() > 0 && !slices.Contains(known, name) && shownAs(known, name) && !shownAs(slices.DeleteFunc(slices.Clone(known), func(f string) bool { return !o.Has(f) }), name):
 			names = append(names, name) // it is written in another form, and that could not be told from it
 		case len(list) == 0 || slices.Contains(Writable(c), name):
 		case !slices.Contains(known, name) && !shownAs(known, name) || lines != nil && lines.Create == nil && c.Create.Takes(name) == nil:
@@ -32,7 +32,7 @@ func lostWith(c *catalog.Collection, o *value.Object) []string {
 			names = append(names, name+" past those that "+lines.List.Tool+" shows")
 		default:
 			for _, line := range list {
-				names = append(names, lostWith(lines, asObject(line))...)
+				names = append(names, lostWith(lines, value.AsObject(line))...)
 			}
 		}
 	}

@@ -60,9 +60,9 @@ func overlaid(op *catalog.Op, fields, current *value.Object) *value.Object {
 
 // membersOnlyIn names the members that before and result hold a value in, and that other lacks.
 func membersOnlyIn(before, result, other any) []string {
-	return slices.DeleteFunc(asObject(before).Keys(), func(name string) bool {
-		held := asObject(result).Get(name)
-		return asObject(other) == nil || asObject(other).Has(name) || value.Empty(held) || held == false
+	return slices.DeleteFunc(value.AsObject(before).Keys(), func(name string) bool {
+		held := value.AsObject(result).Get(name)
+		return value.AsObject(other) == nil || value.AsObject(other).Has(name) || value.Empty(held) || held == false
 	})
 }
 

@@ -97,7 +97,7 @@ func mergeValue(base, edited, current any) (any, bool) {
 		list, _ := base.([]any)
 		return mergeList(list, edited, current.([]any))
 	case *value.Object:
-		return mergeMembers(asObject(base), edited, asObject(current))
+		return mergeMembers(value.AsObject(base), edited, value.AsObject(current))
 	}
 	return nil, false
 }
@@ -131,7 +131,7 @@ func mergeList(base, edited, current []any) (any, bool) {
 	reordered := !slices.EqualFunc(Without(base, removed), Without(edited, Without(edited, base)), value.Equal)
 	bothChanged := slices.ContainsFunc(Without(removed, ours), func(item any) bool {
 		// An object that was edited shows as one removed and one added.
-		return len(added) > 0 && len(theirsAdded) > 0 || asObject(item) != nil && len(added)+len(theirsAdded) > 0
+		return len(added) > 0 && len(theirsAdded) > 0 || value.AsObject(item) != nil && len(added)+len(theirsAdded) > 0
 	})
 	if reordered || bothChanged {
 		return nil, false
@@ -172,11 +172,11 @@ func (m *merger) lines(where string, c *catalog.Collection, base, edited, curren
 
 	for i, j := range toEdited {
 		at := toCurrent[i]
-		if j >= 0 || at < 0 || keyOf(c, asObject(base[i])) == nil {
+		if j >= 0 || at < 0 || keyOf(c, value.AsObject(base[i])) == nil {
 			continue
 		}
-		if was, now := asObject(base[i]), asObject(current[at]); Differ(c, was, now) || len(Gained(c, was, now)) > 0 {
-			m.conflict(lineName(where, c, asObject(base[i]), i), "it was changed by someone else, so it is not removed")
+		if was, now := value.AsObject(base[i]), value.AsObject(current[at]); Differ(c, was, now) || len(Gained(c, was, now)) > 0 {
+			m.conflict(lineName(where, c, value.AsObject(base[i]), i), "it was changed by someone else, so it is not removed")
 			theirs[at] = -1
 		}
 	}
@@ -189,10 +189,10 @@ func (m *merger) lines(where string, c *catalog.Collection, base, edited, curren
 		case toCurrent[i] >= 0 && (c.Item != nil || value.Equal(base[i], edited[j])):
 			ours = append(ours, placed{current[toCurrent[i]], toCurrent[i]})
 		case toCurrent[i] >= 0:
-			b, at := asObject(base[i]), toCurrent[i]
-			ours = append(ours, placed{m.object(lineName(where, c, b, i), c, b, asObject(edited[j]), asObject(current[at])), at})
-		case Differ(c, asObject(base[i]), asObject(edited[j])):
-			m.conflict(lineName(where, c, asObject(base[i]), i), "it was removed by someone else")
+			b, at := value.AsObject(base[i]), toCurrent[i]
+			ours = append(ours, placed{m.object(lineName(where, c, b, i), c, b, value.AsObject(edited[j]), value.AsObject(current[at])), at})
+		case Differ(c, value.AsObject(base[i]), value.AsObject(edited[j])):
+			m.conflict(lineName(where, c, value.AsObject(base[i]), i), "it was removed by someone else")
 		}
 	}
 	if !appendsOnly(origin) && !inOrder(toCurrent) && ordered(c) {
@@ -210,17 +210,17 @@ func (m *merger) added(where string, c *catalog.Collection, ours []placed, line 
 		return ours
 	}
 	if c.Item == nil {
-		line = fresh(c, asObject(line))
+		line = fresh(c, value.AsObject(line))
 	}
 	for at, other := range current {
-		switch o := asObject(line); {
+		switch o := value.AsObject(line); {
 		case theirs[at] >= 0:
 		case c.Item != nil && value.Equal(line, other):
 			theirs[at] = at
 			return append(ours, placed{other, at})
-		case c.Item == nil && m.revert && Resembles(c, o, asObject(other)):
+		case c.Item == nil && m.revert && Resembles(c, o, value.AsObject(other)):
 			theirs[at] = at
-			return append(ours, placed{m.object(where, c, pick(o, Writable(c)), o, asObject(other)), at})
+			return append(ours, placed{m.object(where, c, pick(o, Writable(c)), o, value.AsObject(other)), at})
 		case keyOf(c, o) != nil && identity(c, line) == identity(c, other):
 			m.conflict(lineName(where, c, o, at), "it was added by someone else")
 			return ours
@@ -289,7 +289,7 @@ func fresh(c *catalog.Collection, o *value.Object) *value.Object {
 		if old := o.List(lines.Field); lines.Item == nil && old != nil {
 			list := make([]any, len(old))
 			for i, line := range old {
-				list[i] = fresh(lines, asObject(line))
+				list[i] = fresh(lines, value.AsObject(line))
 			}
 			out.Set(lines.Field, list)
 		}

@@ -26,14 +26,14 @@ func pair(c *catalog.Collection, from, to []any, pending value.Pending, equal fu
 
 	names := Writable(c)
 	for i, line := range from {
-		if key := keyOf(c, asObject(line)); found[i] >= 0 || key != nil && !pending.In(key) {
+		if key := keyOf(c, value.AsObject(line)); found[i] >= 0 || key != nil && !pending.In(key) {
 			continue
 		}
 		for j, other := range to {
 			if taken[j] {
 				continue
 			}
-			if c.Item != nil && equal(line, other) || c.Item == nil && within(asObject(line), asObject(other), names, equal) {
+			if c.Item != nil && equal(line, other) || c.Item == nil && within(value.AsObject(line), value.AsObject(other), names, equal) {
 				found[i], taken[j] = j, true
 				break
 			}
@@ -72,9 +72,9 @@ func identity(c *catalog.Collection, line any) string {
 	case c.Item != nil:
 		return value.Fingerprint(line)
 	case len(c.Key) == 0:
-		return value.Fingerprint(pick(asObject(line), Writable(c)))
+		return value.Fingerprint(pick(value.AsObject(line), Writable(c)))
 	}
-	if key := keyOf(c, asObject(line)); key != nil {
+	if key := keyOf(c, value.AsObject(line)); key != nil {
 		return "#" + joinParts(key, "\x00")
 	}
 	return ""

@@ -50,7 +50,7 @@ func hasMember(v any, name string) bool {
 	if list, ok := v.([]any); ok {
 		return slices.ContainsFunc(list, func(item any) bool { return hasMember(item, name) })
 	}
-	for key, member := range asObject(v).All() {
+	for key, member := range value.AsObject(v).All() {
 		if key == name || hasMember(member, name) {
 			return true
 		}

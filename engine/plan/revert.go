@@ -109,7 +109,7 @@ func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
 		old, now := from.List(lines.Field), to.List(lines.Field)
 		// Content comes first: a service that numbers lines from 1 may have reused a key.
 		found, taken := slices.Repeat([]int{-1}, len(old)), make([]bool, len(now))
-		content := func(line any) string { return value.Fingerprint(written(lines, asObject(line))) }
+		content := func(line any) string { return value.Fingerprint(written(lines, value.AsObject(line))) }
 		pairBy(old, now, found, taken, func(line any) string { return identity(lines, line) + content(line) })
 		pairBy(old, now, found, taken, content)
 		pairBy(old, now, found, taken, func(line any) string { return identity(lines, line) })
@@ -119,8 +119,8 @@ func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
 			if i < 0 || found[i] < 0 {
 				continue
 			}
-			line := Rekey(lines, asObject(list[k]), asObject(old[i]), asObject(now[found[i]]))
-			for name, v := range keyOf(lines, asObject(now[found[i]])).All() {
+			line := Rekey(lines, value.AsObject(list[k]), value.AsObject(old[i]), value.AsObject(now[found[i]]))
+			for name, v := range keyOf(lines, value.AsObject(now[found[i]])).All() {
 				if !ChoosesKey(lines, name) {
 					line.Set(name, v)
 				}

@@ -29,7 +29,7 @@ func (r Revision) In(o *value.Object) any {
 			}
 		}
 	}
-	if nested := asObject(v); nested != nil {
+	if nested := value.AsObject(v); nested != nil {
 		v = nested.Get("number")
 	}
 	if n, ok := v.(value.Number); ok && r.Next {
@@ -68,7 +68,7 @@ func (p *planner) deferRevision(n *node) {
 	}
 	arg, holder := n.op.Args[i], n.outer
 	if arg.InItem {
-		holder = asObject(n.items[0])
+		holder = value.AsObject(n.items[0])
 	}
 	if _, sent := value.At(holder, arg.Path...); !sent {
 		return

@@ -179,13 +179,13 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 // field returns the value that the task left in a field, if it left one.
 func (s *settling) field(label string, c *catalog.Collection, name string, before, expected, result *value.Object) (any, bool) {
 	want, got := expected.Get(name), result.Get(name)
-	if own, besides := ownMembers(before.Obj(name), asObject(want), asObject(got)); besides != nil {
+	if own, besides := ownMembers(before.Obj(name), value.AsObject(want), value.AsObject(got)); besides != nil {
 		s.find(Besides, label+" also changed in "+strings.Join(besides, ", ")+", though no call sent that")
 		got, result = own, value.Of(name, own)
 	}
 	difference := label + " reads " + short(got) + ", not " + short(want)
 	switch {
-	case same(expected, result, name), s.AsIs && asObject(want).Len() > 0 && holdsAll(want, got):
+	case same(expected, result, name), s.AsIs && value.AsObject(want).Len() > 0 && holdsAll(want, got):
 		return got, true
 	case !result.Has(name) && !before.Has(name):
 		s.find(Unseen, label)
@@ -225,7 +225,7 @@ func holdsAll(sent, got any) bool {
 		list, _ := got.([]any)
 		return len(sent) == len(list) && len(without(sent, list, holdsAll)) == 0
 	case *value.Object:
-		return within(sent, asObject(got), shownMembers(sent, asObject(got)), holdsAll)
+		return within(sent, value.AsObject(got), shownMembers(sent, value.AsObject(got)), holdsAll)
 	}
 	return value.Equal(sent, got)
 }
@@ -261,7 +261,7 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 			s.find(Differs, label+" is gone")
 			made = append(made, placed{before[i], at})
 		case i >= 0:
-			made = append(made, placed{s.object(label+": ", c, asObject(before[i]), asObject(line), asObject(result[at])), at})
+			made = append(made, placed{s.object(label+": ", c, value.AsObject(before[i]), value.AsObject(line), value.AsObject(result[at])), at})
 		case at < 0:
 			if s.find(Missing, label+" is not there"); s.Trust {
 				made = append(made, placed{line, at})
@@ -269,7 +269,7 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 		case c.Item != nil:
 			made = append(made, placed{result[at], at})
 		default:
-			made = append(made, placed{s.created(label+": ", c, asObject(line), asObject(result[at])), at})
+			made = append(made, placed{s.created(label+": ", c, value.AsObject(line), value.AsObject(result[at])), at})
 		}
 	}
 	for k, line := range removed {
@@ -299,8 +299,8 @@ func lineLabel(c *catalog.Collection, line any, pending value.Pending) string {
 	if c.Item != nil {
 		return short(line)
 	}
-	if key := keyOf(c, asObject(line)); key != nil && !pending.In(key) {
+	if key := keyOf(c, value.AsObject(line)); key != nil && !pending.In(key) {
 		return joinParts(key, "/")
 	}
-	return short(pick(asObject(line), Writable(c)))
+	return short(pick(value.AsObject(line), Writable(c)))
 }

@@ -187,6 +187,12 @@ func Empty(v any) bool {
 	return v == nil || v == ""
 }
 
+// AsObject returns v if it is an object, and else nil, which reads as an empty one.
+func AsObject(v any) *Object {
+	o, _ := v.(*Object)
+	return o
+}
+
 // Restore returns v, which came back from JavaScript, with what that loses taken
 // from the origin it was made from: the order of keys, and digits past a float's.
 func Restore(v, origin any) any {
