@@ -148,6 +148,24 @@ type selection struct {
 
 // choose returns what a ref to an object or to a scope names.
 func (l *library) choose(ctx context.Context, text string) (selection, error) {
+	chosen, err := l.chooseByRef(ctx, text)
+	if !errors.Is(err, errNoDocument) {
+		return chosen, err
+	}
+	// Failing all else, the plural of a kind or the name of the connector stands for all its documents.
+	name := strings.TrimSpace(text)
+	for _, kind := range l.kinds {
+		if name == catalog.Plural(kind.Name) {
+			return l.chooseByRef(ctx, kind.Name+" *")
+		}
+	}
+	if name == l.Name {
+		return l.chooseByRef(ctx, "*")
+	}
+	return chosen, err
+}
+
+func (l *library) chooseByRef(ctx context.Context, text string) (selection, error) {
 	scopes, starred := document.Scopes(l.kinds, text)
 	chosen := selection{whole: starred && strings.TrimSpace(text) != "*"}
 	if !starred {
@@ -253,7 +271,7 @@ func (l *library) listFrom(ctx context.Context, scope document.Ref, enough int, 
 // scopesOf returns the scopes that objects of c may live in, from the objects that those scopes name.
 func (l *library) scopesOf(ctx context.Context, c *catalog.Collection, visiting []*catalog.Collection) ([]*value.Object, error) {
 	failure := errors.New("the connector does not show where they are")
-	for _, parent := range l.Catalog.Collections {
+	for _, parent := range slices.Concat(l.Catalog.Collections, l.Catalog.Scopes) {
 		part := scopePart(parent, c)
 		if part == "" || slices.Contains(visiting, parent) {
 			continue

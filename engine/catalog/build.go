@@ -157,6 +157,7 @@ func (b *builder) gatherFields() {
 			}
 		}
 	}
+	b.aliasContainer()
 	b.nameSpecialFields()
 }
 

@@ -30,6 +30,8 @@ import (
 type Catalog struct {
 	Tools       []*Tool
 	Collections []*Collection
+	// Scopes are the kinds that can only be listed, and that a collection lives in. They are not offered to programs.
+	Scopes []*Collection
 
 	uses map[string][]*use // by tool
 	// The uses that some collection offers, and those that it deletes with, by ref.
@@ -66,6 +68,7 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 		c.addOptionalScopes(collection)
 	}
 	relate(c.Collections)
+	c.Scopes = scopeKinds(drafts, uses, c.Collections)
 	c.index(c.Collections)
 	return c, nil
 }

@@ -163,6 +163,9 @@ func (b *builder) presumedKey() []*part {
 		if p != nil && unique {
 			return b.wholeKey(p, kind, b.d.noun)
 		}
+		if p := find(u.required(), b.d.noun.shortFor); p != nil {
+			return b.keyParts(p)
+		}
 	}
 	return b.wholeKey(newParam("id", nil, NewSchema(value.Of("type", []string{"string", "number"})), true), byID, b.d.noun)
 }

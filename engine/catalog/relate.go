@@ -93,7 +93,9 @@ func relate(collections []*Collection) {
 		}
 		n := nounOf(split(target.Name))
 		for _, h := range holders {
-			if h.holdsKey(n, h.in == target) {
+			// A test folder's key may be test, and the scope of what it holds is then test too.
+			inScope := h.in != target && n.shortFor(h.param) && h.name == target.Key[0].Name && fieldNamed(h.in.Scope, h.name) != nil
+			if inScope || h.holdsKey(n, h.in == target) {
 				target.Referrers = append(target.Referrers, Reference{Collection: h.in.Name, Field: h.name})
 			}
 		}

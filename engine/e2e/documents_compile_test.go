@@ -69,6 +69,22 @@ func TestCompileFollowsACorrection(t *testing.T) {
 	d.WantWrites(`update_ticket { id: "T-1", status: "closed" }`)
 }
 
+func TestCompileFindsScopesThatCanOnlyBeListed(t *testing.T) {
+	t.Parallel()
+	hidden := []string{"testlab_test_folder_get", "testlab_test_folder_create", "testlab_test_folder_update", "testlab_test_folder_delete"}
+	d := openDesk(t, "testlab", nil, "disabledTools", hidden)
+	d.wantText("Folder/DEMO-001", loginDocument)
+	testkit.Contains(t, d.OK("find", "value", "Welcome Alice"), "Folder/DEMO-001")
+}
+
+func TestAKindsPluralNamesAllItsDocuments(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "tickets", nil)
+	testkit.Contains(t, d.refused("write", "replace", []any{docRule("Login", "Sign-in", "tikets")}), "no such document")
+	d.OK("write", "replace", []any{docRule("Login", "Sign-in", "tickets")})
+	d.WantWrites(`update_ticket { id: "T-1", title: "Sign-in broken" }`)
+}
+
 func TestDocumentsOnGitea(t *testing.T) {
 	t.Parallel()
 	h := testkit.NewHome(t)
