@@ -132,7 +132,7 @@ func (w *writer) opening() {
 	}
 	before := len(w.words)
 	word, ok := w.word(f.main.word)
-	if ok && f.verbs[word] {
+	if ok && f.isVerb(word) {
 		w.words[0] = word
 	} else if ok {
 		w.words = append(w.words, word)

@@ -19,11 +19,12 @@ type form struct {
 	slots   []*slot
 	lines   []*form
 
-	name      *slot // a key that the caller chooses: prop NAME = …
+	name      *slot // a key that the caller chooses, or the name of a value: prop NAME = …
 	main      group
 	condition group // if WORD "value"
 	title     *slot
 	verbs     map[string]bool // the words of main that stand for the keyword too
+	anyVerb   bool            // so does any word that is no keyword, as no enum lists them
 }
 
 // A group is a bare word, one of an enum, and the values that follow it. It may lack either.
@@ -40,17 +41,21 @@ type slot struct {
 	required     bool
 	isKey        bool
 	initial      any      // its default, or nil
+	neutral      any      // with no default, a value that does nothing, or nil
 	words        []string // the values of its enum that can stand bare
+	open         bool     // it has no enum, and any word can stand bare
 }
 
 const (
 	conditionWord = "if"
+	alwaysWord    = "always"
 	mostValues    = 3 // past this many, values without their names are hard to tell apart
 )
 
 var (
 	abbreviations = map[string]string{"property": "prop", "parameter": "param", "attribute": "attr", "variable": "var"}
 	titleNames    = []string{"title", "summary", "description", "name"}
+	delayNames    = []string{"wait", "delay", "pause"}
 	bodyNames     = []string{"body", "text", "content", "message", "comment", "value"}
 )
 
@@ -90,6 +95,8 @@ func newForm(c *catalog.Collection, parent *form) *form {
 			}
 		}
 	}
+	// A flat list is easy to miss below a deep one.
+	slices.SortStableFunc(f.lines, func(a, b *form) int { return a.depth() - b.depth() })
 	f.chooseLabels()
 	f.chooseKeywords()
 	return f
@@ -138,43 +145,6 @@ func defaultOf(schema *catalog.Schema) any {
 	return v
 }
 
-// arrange gives a line's main fields their places.
-func (f *form) arrange() {
-	free := slices.Clone(f.slots)
-	pick := func(fits func(*slot) bool) *slot {
-		i := slices.IndexFunc(free, fits)
-		if i < 0 {
-			return nil
-		}
-		s := free[i]
-		free = slices.Delete(free, i, i+1)
-		return s
-	}
-	pickAll := func(fits func(*slot) bool) (found []*slot) {
-		for len(found) < mostValues {
-			s := pick(fits)
-			if s == nil {
-				break
-			}
-			found = append(found, s)
-		}
-		return found
-	}
-	f.name = pick(func(s *slot) bool { return s.isKey && s.scalar() })
-	f.main.word = pick(func(s *slot) bool { return s.required && len(s.words) > 0 && !s.about("condition") })
-	if f.condition.word = pick(func(s *slot) bool { return len(s.words) > 0 && s.about("condition") }); f.condition.word != nil {
-		f.condition.values = pickAll(func(s *slot) bool { return s.about("condition") && s.operand() })
-	}
-	for _, name := range titleNames {
-		if f.title == nil {
-			f.title = pick(func(s *slot) bool { return value.Fold(s.name) == name && s.schema.Allows("string") })
-		}
-	}
-	f.main.values = pickAll(func(s *slot) bool {
-		return s.scalar() && (s.required || s.operand() && s.about("value") || slices.Contains(bodyNames, value.Fold(s.name)))
-	})
-}
-
 func (s *slot) scalar() bool {
 	return !s.list && (s.schema.Allows("string") || s.schema.Allows("number"))
 }
@@ -186,7 +156,9 @@ func (s *slot) operand() bool {
 	return s.scalar() && strings.HasSuffix(strings.TrimRightFunc(value.Fold(s.name), unicode.IsDigit), "value")
 }
 
-func (s *slot) isWord(text string) bool { return slices.Contains(s.words, text) }
+func (s *slot) isWord(text string) bool {
+	return slices.Contains(s.words, text) || s.open && isWord(text) && text != conditionWord
+}
 
 // chooseLabels names the options: isFatal is fatal, unless another field is.
 func (f *form) chooseLabels() {
@@ -234,6 +206,10 @@ func (f *form) chooseKeywords() {
 		}
 	}
 	for _, sub := range verbal {
+		// At the margin, or beside other lines, a mistyped keyword would pass for a new line.
+		if sub.anyVerb = sub.main.word.open && f.parent != nil && len(f.lines) == 1; sub.main.word.open {
+			continue
+		}
 		sub.verbs = map[string]bool{}
 		for _, verb := range sub.main.word.words {
 			sub.verbs[verb] = claims[verb] == 1
@@ -280,6 +256,8 @@ func (s *slot) blank(v any) bool {
 		return true
 	case s.initial != nil:
 		return value.Equal(v, s.initial)
+	case value.Equal(v, s.neutral):
+		return true
 	}
 	return value.Empty(v) && (s.list || !s.schema.Is("null"))
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ type guide struct {
 func (g *guide) under(parent *form, depth int) {
 	for _, f := range parent.lines {
 		var parts []string
-		if f.verbs == nil {
+		if f.verbs == nil && !f.anyVerb {
 			parts = append(parts, f.keyword)
 		}
 		if f.name != nil {
@@ -60,7 +61,9 @@ func (g *guide) under(parent *form, depth int) {
 
 // group returns the placeholders of a group, and lists its words once.
 func (g *guide) group(places group, prefix string) (parts []string) {
-	if s := places.word; s != nil {
+	if s := places.word; s != nil && s.open {
+		parts = append(parts, strings.ToUpper(cmp.Or(prefix, s.label)))
+	} else if s != nil {
 		words := strings.Join(s.words, " ")
 		if g.seen[words] == "" {
 			g.seen[words] = strings.ToUpper(s.label)

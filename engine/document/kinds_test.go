@@ -53,6 +53,21 @@ func caseKind() *catalog.Collection {
 	return c
 }
 
+// looseKind is a test case whose schemas have no enum and no default, and whose properties have ids.
+func looseKind() *catalog.Collection {
+	const (
+		text = `{"type":"string"}`
+		rest = `"value1":` + text + `,"value2":` + text + `,"conditionOperator":` + text + `,"conditionValue1":` + text +
+			`,"isFatal":{"type":"boolean"},"waitBefore":{"type":"integer"},"description":` + text
+	)
+	c := caseKind()
+	property := kind("property", "id", `{"property":`+text+`,"type":`+text+`,"value1":`+text+`,"countries":{"type":"array","items":`+text+`}}`, "property", "type")
+	step, action := c.Lines[1], kind("action", "id", `{"action":`+text+`,`+rest+`}`, "action")
+	property.Field, action.Lines = "properties", []*catalog.Collection{kind("control", "id", `{"control":`+text+`,`+rest+`}`, "control")}
+	c.Lines, step.Lines = []*catalog.Collection{step, property}, []*catalog.Collection{action}
+	return c
+}
+
 const loginText = `testcase Folder/DEMO-001: Login with valid credentials
   application=DemoShop status=WORKING priority=1 countries=BE,FR labels=smoke
 prop email = text "alice@demo.test" countries=FR

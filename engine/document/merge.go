@@ -118,7 +118,7 @@ func (m *merger) missing(f *form, s *slot, source *value.Object) {
 	case s == f.title && len(f.main.values) == 0:
 		fix = "write it after a colon"
 	case s == f.main.word:
-		fix = "write one of " + some(s.words)
+		fix = s.wordFix()
 	case s == f.name || slices.Contains(f.main.values, s):
 		fix = "write it after " + f.keyword
 	}
@@ -152,7 +152,7 @@ func (s *slot) clear(obj *value.Object) {
 		obj.Set(s.name, s.initial)
 		return
 	}
-	for _, blank := range []any{"", []any{}, &value.Object{}, nil} {
+	for _, blank := range []any{"", []any{}, &value.Object{}, s.neutral, nil} {
 		fits := blank == nil || value.Kind(blank) == value.Kind(obj.Get(s.name))
 		if fits && s.blank(blank) && len(s.schema.Check(blank, "")) == 0 {
 			obj.Set(s.name, blank)

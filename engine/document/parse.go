@@ -126,7 +126,7 @@ func (p *parser) line(sc *scanner) {
 	if !isOption {
 		word = sc.word()
 	}
-	if kind := p.kindOpenedBy(word); kind != nil {
+	if kind := p.kindOpenedBy(word); kind != nil && (p.doc == nil || p.open[len(p.open)-1].form.openLine() == nil) {
 		if p.doc == nil || p.doc.form.anywhere(word) == nil {
 			p.header(kind, sc)
 			return
@@ -236,6 +236,14 @@ func (f *form) lineOpenedBy(word string) *form {
 	return nil
 }
 
+// openLine returns the kind of line under f that any word may start, or nil. f may be nil.
+func (f *form) openLine() *form {
+	if f == nil || len(f.lines) != 1 || !f.lines[0].anyVerb {
+		return nil
+	}
+	return f.lines[0]
+}
+
 func (f *form) openers() (words []string) {
 	for _, sub := range f.lines {
 		for _, verb := range sub.main.word.enum() {
@@ -272,6 +280,9 @@ func (f *form) anywhere(word string) *form {
 
 func (p *parser) child(parent opened, word string, sc *scanner) {
 	f, line := parent.form.lineOpenedBy(word), &value.Object{}
+	if open := parent.form.openLine(); f == nil && open != nil && open.isVerb(word) && !sc.atProse() {
+		f = open
+	}
 	if f == nil {
 		f = p.unknown(parent, word)
 		p.doc.damaged[line], p.doc.places[line] = true, p.at
@@ -284,12 +295,26 @@ func (p *parser) child(parent opened, word string, sc *scanner) {
 	if p.mixed(parent) && p.doc.form.count(word) > 1 {
 		p.fail("tabs and spaces are mixed, so its place is unclear", "indent with two spaces for each level")
 	}
-	if f.verbs[word] {
+	if f.isVerb(word) {
 		line.Set(f.main.word.name, word)
 	}
 	parent.obj.Set(f.c.Field, append(parent.obj.List(f.c.Field), line))
 	p.doc.places[line], p.open = p.at, append(p.open, opened{f, line, p.margin})
 	p.parts(f, line, sc, &f.main)
+}
+
+// atProse reports whether a bare word comes next. After a word that no enum
+// vouches for, that is a remark such as "rest unchanged", and not a value.
+func (sc *scanner) atProse() bool {
+	ahead := *sc
+	if !ahead.more() {
+		return false
+	}
+	if _, isOption := ahead.label(); isOption {
+		return false
+	}
+	word := ahead.word()
+	return startsWithLetter(word) && !slices.Contains([]string{conditionWord, "yes", "no", "null"}, word)
 }
 
 // mixed reports whether this line and its parent are indented with both tabs and spaces.
@@ -328,7 +353,9 @@ func (p *parser) unknown(parent opened, word string) *form {
 		return nil
 	}
 	known, fix := parent.form.openers(), "no line goes under this "+parent.form.keyword+`; write \n for a line break in a value`
-	if len(known) > 0 {
+	if open := parent.form.openLine(); open != nil {
+		fix = "write the " + open.keyword + " as one word, then its values in double quotes"
+	} else if len(known) > 0 {
 		fix = "a line here starts with " + some(known)
 	}
 	p.fail("no line starts with « "+excerpt(word)+" »", suggest(word, known, fix))

@@ -57,7 +57,7 @@ func (r *reading) part() *value.Problem {
 	if r.form.condition.word != nil && ahead.word() == conditionWord && ahead.atSpace() {
 		*r.scanner, r.group, r.given = ahead, &r.form.condition, 0
 		if !r.more() {
-			return &value.Problem{What: "nothing follows if", Fix: "write one of " + some(r.group.word.words)}
+			return &value.Problem{What: "nothing follows if", Fix: r.group.word.wordFix()}
 		}
 		return nil
 	}

@@ -88,7 +88,7 @@ func shown(f *form, obj *value.Object) *value.Object {
 
 func TestWhatWasRenderedReadsBack(t *testing.T) {
 	seeded(t, func(t *rapid.T) {
-		readsBack(t, rapid.SampledFrom([]func() *catalog.Collection{caseKind, ticketKind}).Draw(t, "kind")())
+		readsBack(t, rapid.SampledFrom([]func() *catalog.Collection{caseKind, looseKind, ticketKind}).Draw(t, "kind")())
 	})
 }
 

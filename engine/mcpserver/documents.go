@@ -205,7 +205,7 @@ func (d documents) write(c *call) *mcp.CallToolResult {
 		w.Replace = append(w.Replace, engine.DocumentRule{Find: o.Str("find"), With: o.Str("with"), In: o.Str("in")})
 	})
 	if len(faults) > 0 {
-		return c.mistake(strings.Join(faults, "; "), "an edit is { ref, old, new }, and a rule { find, with, in }")
+		return c.mistake(strings.Join(faults, "; "), `an edit is { ref, old, new }, and a rule { find, with, in }; in is a scope, a ref or "*"`)
 	}
 	return d.start(c, "write", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
 		return e.WriteDocuments(ctx, d.Connector, w, req)
