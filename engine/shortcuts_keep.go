@@ -202,10 +202,12 @@ func (e *Engine) stepOf(run programRun) shortcuts.Step {
 	for _, entry := range run {
 		step.Reshaped = step.Reshaped || slices.ContainsFunc(entry.Calls, func(c journal.Call) bool { return c.AsIs })
 		for _, object := range entry.Objects {
+			named := shortcuts.Object{Collection: object.Collection, ID: object.ID}
 			if object.Before == nil {
-				step.Created = append(step.Created, shortcuts.Creation{Collection: object.Collection, ID: object.ID})
+				step.Created = append(step.Created, named)
+				continue
 			}
-			step.Reshaped = step.Reshaped || object.Before == nil || object.After == nil || e.retitled(object)
+			step.Changed, step.Reshaped = append(step.Changed, named), step.Reshaped || object.After == nil || e.retitled(object)
 		}
 	}
 	return step

@@ -17,23 +17,35 @@ type Step struct {
 	Task    string
 	Code    string
 	Args    *value.Object
-	Created []Creation
-	// Reshaped is set if a later .get() might find something else because of it:
-	// it created, deleted or renamed an object, or called a tool as it is.
+	Created []Object
+	// Changed are the objects that were there before it, and that it changed or deleted.
+	Changed []Object
+	// Reshaped is set if a later .get() might find something else because of it, even by
+	// the key of an older object: it deleted or renamed an object, or called a tool as it is.
 	Reshaped bool
 }
 
-// A Creation is an object that a step created.
-type Creation struct {
+// leaves reports whether next gets the same object by a key, whether or not the
+// changes of s are made yet. key is nil where the program computes it.
+func (s Step) leaves(next Step, collection string, key any) bool {
+	named := func(o Object) bool {
+		_, v := o.key()
+		return o.Collection == collection && key != nil && value.Equal(v, key)
+	}
+	return !s.Reshaped && (len(s.Created) == 0 || slices.ContainsFunc(next.Changed, named) && !slices.ContainsFunc(s.Created, named))
+}
+
+// An Object is one that a step created or changed.
+type Object struct {
 	Collection string
 	ID         *value.Object // scope and key parts, in order
 }
 
-func (c Creation) key() (name string, v any) {
-	if parts := c.ID.Keys(); len(parts) > 0 {
+func (o Object) key() (name string, v any) {
+	if parts := o.ID.Keys(); len(parts) > 0 {
 		name = parts[len(parts)-1]
 	}
-	return name, c.ID.Get(name)
+	return name, o.ID.Get(name)
 }
 
 // A Composition is steps made into one program that takes inputs.
@@ -69,16 +81,16 @@ func Compose(steps []Step, params *value.Object, connectors []string, secrets *v
 		return nil, err
 	}
 	var parts []string
-	reshaped := false
+	var waiting Step // what the steps since the last commit did
 	for i, step := range steps {
 		s, err := c.rewrite(i)
 		if err != nil {
 			return nil, unreadableStep(step, err)
 		}
-		if i > 0 && s.needsCommit(connectors, reshaped) {
-			parts, reshaped = append(parts, "await world.commit();"), false
+		if i > 0 && s.needsCommit(connectors, func(collection string, key any) bool { return waiting.leaves(step, collection, key) }) {
+			parts, waiting = append(parts, "await world.commit();"), Step{}
 		}
-		reshaped = reshaped || step.Reshaped
+		waiting.Reshaped, waiting.Created = waiting.Reshaped || step.Reshaped, append(waiting.Created, step.Created...)
 		parts = append(parts, c.wrap(i, s))
 	}
 	if err := c.checkFound(params); err != nil {
@@ -134,7 +146,7 @@ func (c *composer) inferInputs(allArgs bool, secrets *value.Secrets) error {
 	}
 	for _, step := range c.steps {
 		created := slices.Clone(step.Created)
-		slices.SortStableFunc(created, func(a, b Creation) int { return a.ID.Len() - b.ID.Len() })
+		slices.SortStableFunc(created, func(a, b Object) int { return a.ID.Len() - b.ID.Len() })
 		for _, creation := range created {
 			if err := c.inferName(step, creation); err != nil {
 				return unreadableStep(step, err)
@@ -151,7 +163,7 @@ func (c *composer) passes(name string, v any) bool {
 
 // inferName makes an input of a key that the step chose itself, unless an input
 // already makes the object a new one.
-func (c *composer) inferName(step Step, creation Creation) error {
+func (c *composer) inferName(step Step, creation Object) error {
 	varies := false
 	value.Walk(c.Args, func(input any) {
 		value.Walk(creation.ID, func(part any) {
@@ -248,7 +260,7 @@ func (c *composer) giveArgs(s *source, args *value.Object) (*source, error) {
 
 // link makes later steps use the object that this run creates, where they name
 // the key that the service gave the first time.
-func (c *composer) link(i int, s *source, creation Creation) {
+func (c *composer) link(i int, s *source, creation Object) {
 	name, key := creation.key()
 	if name == "" || c.input(key) != nil {
 		return
@@ -274,7 +286,7 @@ func (c *composer) link(i int, s *source, creation Creation) {
 		}
 		return true
 	})
-	siblings := slices.DeleteFunc(slices.Clone(c.steps[i].Created), func(other Creation) bool { return other.Collection != creation.Collection })
+	siblings := slices.DeleteFunc(slices.Clone(c.steps[i].Created), func(other Object) bool { return other.Collection != creation.Collection })
 	if len(sites) != 1 || len(siblings) != 1 || !value.Identifier(name) {
 		c.Notes = append(c.Notes, fmt.Sprintf("! %s names %s %s, which %s created: every run will use that one, not its own. To avoid it, keep one program that does both.",
 			user, creation.Collection, value.Text(key), c.steps[i].Task))

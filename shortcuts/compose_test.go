@@ -83,14 +83,14 @@ func TestStepsOwnArgs(t *testing.T) {
 func TestANewNameBecomesAnInput(t *testing.T) {
 	step := Step{
 		Code: `await lab.folder.create({ name: "Smoke" }); await lab.testcase.create({ folder: "Smoke", id: "A-1" }); await tickets.ticket.create({})`,
-		Created: []Creation{
+		Created: []Object{
 			{"testcase", object(`{"folder":"Smoke","id":"A-1"}`)}, {"folder", object(`{"name":"Smoke"}`)}, {"ticket", object(`{"id":"T-4"}`)},
 		},
 	}
 	if c := compose(t, `{}`, step); c.Args.String() != `{"folder":"Smoke"}` || strings.Contains(c.Code, "Smoke") || len(c.Notes) != 1 {
 		t.Errorf("got %s with %s, %q", c.Code, c.Args, c.Notes)
 	}
-	step = Step{Code: `await lab.folder.create({ name: "Tests of shop" })`, Created: []Creation{{"folder", object(`{"name":"Tests of shop"}`)}}}
+	step = Step{Code: `await lab.folder.create({ name: "Tests of shop" })`, Created: []Object{{"folder", object(`{"name":"Tests of shop"}`)}}}
 	if c := compose(t, `{"site":"shop"}`, step); c.Args.String() != `{"site":"shop"}` {
 		t.Errorf("a name that holds an input is new already: %s", c.Args)
 	}
@@ -116,14 +116,25 @@ func TestStepsAreCommittedOnlyWhereALaterOneMayReadThem(t *testing.T) {
 	}
 }
 
+func TestACreationIsCommittedOnlyForAStepThatMayGetIt(t *testing.T) {
+	older, newer := Object{"ticket", object(`{"id":"T-1"}`)}, Object{"ticket", object(`{"id":"T-4"}`)}
+	first := Step{Code: `await tickets.ticket.create({ title: "x" });`, Created: []Object{newer}}
+	for key, commit := range map[string]bool{`"T-1"`: false, `"T-4"`: true, `"x"`: true, `"T-" + 1`: true} {
+		c := compose(t, `{}`, first, Step{Code: "await tickets.ticket.get(" + key + ")", Changed: []Object{older, newer}})
+		if strings.Contains(c.Code, "world.commit()") != commit {
+			t.Errorf("for %s:\n%s", key, c.Code)
+		}
+	}
+}
+
 func TestALaterStepFollowsWhatAnEarlierOneCreated(t *testing.T) {
-	first := Step{Task: "d_1", Code: `await tickets.ticket.create({ title: "x" });`, Created: []Creation{{"ticket", object(`{"id":"T-4"}`)}}, Reshaped: true}
+	first := Step{Task: "d_1", Code: `await tickets.ticket.create({ title: "x" });`, Created: []Object{{"ticket", object(`{"id":"T-4"}`)}}, Reshaped: true}
 	second := Step{Task: "d_2", Code: `(await tickets.ticket.get("T-4")).status = "closed";`}
 	c := compose(t, `{}`, first, second)
 	if strings.Contains(c.Code, "T-4") || !strings.Contains(c.Code, "get(new_ticket.id)") || c.Notes != nil {
 		t.Errorf("got %q:\n%s", c.Notes, c.Code)
 	}
-	first.Created = append(first.Created, Creation{"ticket", object(`{"id":"T-5"}`)})
+	first.Created = append(first.Created, Object{"ticket", object(`{"id":"T-5"}`)})
 	c = compose(t, `{}`, first, second)
 	if !slices.ContainsFunc(c.Notes, func(note string) bool { return strings.HasPrefix(note, "! d_2 names ticket T-4") }) {
 		t.Errorf("with two candidates, want a warning; got %q", c.Notes)
@@ -152,7 +163,7 @@ func FuzzCompose(f *testing.F) {
 	f.Add("const f = async (args: string = 'T-1', ...r) => (-(5), 'T-4'); (await f(`T-4`))")
 	f.Add("const args = args ?? {}; main({ args }).then(f, (e) => console.error(e, 'T-1'))\n  .catch(console.error)")
 	f.Fuzz(func(t *testing.T, code string) {
-		step := Step{Code: code, Args: object(`{"a":"x T-1"}`), Created: []Creation{{"ticket", object(`{"id":"T-4"}`)}}}
+		step := Step{Code: code, Args: object(`{"a":"x T-1"}`), Created: []Object{{"ticket", object(`{"id":"T-4"}`)}}}
 		_, err := Compose([]Step{step, step, {Code: `f("T-1")`}}, object(`{"id":"T-1"}`), []string{"tickets"}, nil)
 		if s, unfit := parseProgram(trimCode(lineEnds.Replace(code))); err != nil && unfit == nil && !s.isFunction() {
 			t.Fatal(err)

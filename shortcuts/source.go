@@ -200,14 +200,18 @@ func (s *source) declares(name string) bool {
 // needsCommit reports whether the changes so far must be made before this step
 // runs. Where they need not, the steps stay one task, all or nothing: a step that
 // only creates reads nothing, and one that gets an object finds it as edited.
-func (s *source) needsCommit(connectors []string, reshaped bool) bool {
+func (s *source) needsCommit(connectors []string, findsSame func(collection string, key any) bool) bool {
 	others := s.uses("world") + s.uses("recipes")
 	for _, connector := range connectors {
 		others += s.uses(connector)
 	}
 	syntax.Inspect(s.body, func(n, _ ast.Node) bool {
-		connector, _, verb := method(n)
-		if slices.Contains(connectors, connector) && (verb == "create" || !reshaped && (verb == "get" || verb == "delete")) {
+		connector, collection, verb := method(n)
+		var key any
+		if call, ok := n.(*ast.CallExpression); ok && len(call.ArgumentList) == 1 {
+			key, _ = literalValue(call.ArgumentList[0])
+		}
+		if slices.Contains(connectors, connector) && (verb == "create" || (verb == "get" || verb == "delete") && findsSame(collection, key)) {
 			others--
 		}
 		return true

@@ -136,3 +136,22 @@ func TestShortcutsAreFoundFromTheAppsRoots(t *testing.T) {
 		testkit.Contains(t, app.OK("delta", "code", "return await recipes.hello()"), "42")
 	}
 }
+
+func TestProgramsKeptTogetherAreUndoneTogether(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets()
+	h.Set("tickets", "mode", "auto")
+	app := h.Serve()
+	app.OK("delta", "code", `await tickets.ticket.create({ title: "Slow: shop.test" })`)
+	app.OK("delta", "code", `(await tickets.ticket.get("T-1")).labels.push("shop.test")`)
+	app.OK("delta_apply", "keep", value.Of("name", "slow_page", "about", "Opens a ticket.", "params", value.Of("site", "shop.test")))
+
+	before := tickets.State().Get("tickets")
+	ran := h.OK("shortcut", "run", "slow_page", "site=blog.test")
+	testkit.Contains(t, value.Literal(tickets.State()), `"Slow: blog.test"`, `["shop.test", "blog.test"]`)
+	h.OK("undo", testkit.TaskID(t, ran))
+	if after := tickets.State().Get("tickets"); !value.Equal(after, before) {
+		t.Errorf("after one undo the connector holds %s", value.Literal(after))
+	}
+}
