@@ -134,5 +134,5 @@ func (s *server) askForRoots(req *mcp.CallToolRequest) *mcp.CallToolResult {
 	if !s.app.can.Roots || !modern(req.Session) || s.roots.Err() != nil {
 		return nil
 	}
-	return &mcp.CallToolResult{RequestState: rootsState, InputRequests: mcp.InputRequestMap{rootsState: &mcp.ListRootsParams{}}}
+	return &mcp.CallToolResult{Content: []mcp.Content{}, RequestState: rootsState, InputRequests: mcp.InputRequestMap{rootsState: &mcp.ListRootsParams{}}}
 }

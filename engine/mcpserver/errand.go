@@ -190,7 +190,7 @@ func (all *errands) park(e *errand, starter bool) *mcp.CallToolResult {
 	}
 	state, q := rand.Text(), e.questions[0]
 	all.parked[state] = parked{errand: e, question: q, starter: starter}
-	return &mcp.CallToolResult{RequestState: state, InputRequests: mcp.InputRequestMap{questionKey: q.request}}
+	return &mcp.CallToolResult{Content: []mcp.Content{}, RequestState: state, InputRequests: mcp.InputRequestMap{questionKey: q.request}}
 }
 
 // find returns the first errand that matches, and forgets those that ended long ago.

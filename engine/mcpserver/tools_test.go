@@ -28,7 +28,7 @@ func TestPlanApplyAndUndoInEveryVersion(t *testing.T) {
 			testkit.Contains(t, app.call("delta_apply", "delta", id), "Applied "+id, "read back ✓")
 			testkit.Contains(t, app.call("delta_apply", "delta", id), "ERROR", "already applied")
 			tickets.WantWrites(closeCall)
-			testkit.Contains(t, app.call("delta_read", "refs", []string{id}), "update_ticket", "Cursor VSCode")
+			testkit.Contains(t, app.call("delta_read", "refs", []string{id}), "update_ticket", "· cursor\n")
 			testkit.Contains(t, app.call("delta_apply", "undo", id), "back as they were")
 			tickets.WantWrites(`update_ticket { id: "T-1", status: "open" }`)
 		})
