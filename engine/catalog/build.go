@@ -212,6 +212,10 @@ func overlap(a, b *Schema) bool {
 	})
 }
 
+// presumedSort is the field that a tool which orders lines may set, on a server
+// that still answers with them as they were added. Lines that lack it keep their order.
+const presumedSort = "sort"
+
 func (b *builder) nameSpecialFields() {
 	text := func(names ...string) string {
 		for _, name := range names {
@@ -228,6 +232,8 @@ func (b *builder) nameSpecialFields() {
 	}
 	if f := find(b.Fields, func(f *Field) bool { return sortArgs[value.Fold(f.Name)] && f.Schema.Is("number") }); f != nil && b.level > 0 {
 		b.Sort = f.Name
+	} else if b.Reorder != nil || b.Move != nil {
+		b.Sort = presumedSort
 	}
 	if b.Get != nil && len(b.Updates) > 0 && (b.Create != nil && b.Create.Upsert || b.key[0].kind == byPath) {
 		if f := find(b.Fields, func(f *Field) bool { return bodyArgs[value.Fold(f.Name)] && f.Schema.Is("string") }); f != nil {

@@ -134,6 +134,9 @@ func (b *builder) bindMove(u *use) (*Op, error) {
 	}
 	first, known := firstIndex(p)
 	if !known {
+		first, known = statedFirstIndex(u.tool.Description)
+	}
+	if !known {
 		return nil, errors.New("it does not say whether " + p.name + " counts from 0 or from 1")
 	}
 	arg := p.arg(FromPosition, p.name)

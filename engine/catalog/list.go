@@ -102,19 +102,26 @@ func isCursor(p *param) bool {
 
 // firstIndex returns the number that a page or a position is counted from, if the schema tells.
 func firstIndex(p *param) (first int, known bool) {
-	text := p.schema.Description()
-	switch {
-	case mentions(text, "0-based", "zero-based", "0-indexed", "zero-indexed", "0 is the first", "from 0", "at 0"):
-		return 0, true
-	case mentions(text, "1-based", "one-based", "1-indexed", "1 is the first", "from 1", "at 1"):
-		return 1, true
-	case p.schema.keyword("exclusiveMinimum") == value.Number("0"):
+	if first, known = statedFirstIndex(p.schema.Description()); known {
+		return first, true
+	}
+	if p.schema.keyword("exclusiveMinimum") == value.Number("0") {
 		return 1, true
 	}
 	for _, keyword := range []string{"default", "minimum"} {
 		if n := p.schema.keyword(keyword); n == value.Number("0") || n == value.Number("1") {
 			return p.schema.bound(keyword), true
 		}
+	}
+	return 0, false
+}
+
+func statedFirstIndex(text string) (first int, known bool) {
+	switch {
+	case mentions(text, "0-based", "zero-based", "0-indexed", "zero-indexed", "0 is the first", "0 is first", "0 = first", "from 0", "at 0"):
+		return 0, true
+	case mentions(text, "1-based", "one-based", "1-indexed", "1 is the first", "1 is first", "1 = first", "from 1", "at 1"):
+		return 1, true
 	}
 	return 0, false
 }
