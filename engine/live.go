@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"mcpdelta/engine/apply"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/gate"
@@ -26,10 +25,8 @@ type liveRun struct {
 	approved bool       // guarded by the session's state, like covers and changes
 	covers   int        // how many untrusted shortcuts the approval was given for
 	changes  int        // its calls, and its changes to objects
-	intent   *journal.Intent
-	entry    *journal.Entry
-	records  []apply.Record // the objects that its calls changed
-	logged   []apply.Record // what its log holds of them
+	stretch             // the calls that are not recorded yet
+	closed   []stretch
 }
 
 // A halt is an Answer that ends a task from inside its program.
@@ -71,7 +68,7 @@ func (s *session) approveLive(ctx context.Context, name string) error {
 		ID: s.task.id, Digest: hex.EncodeToString(digest[:16]), App: s.app(), Summary: "a live program", Reason: decision.Reason,
 		Live: true, Program: s.secrets.MaskText(shown + s.recipeSources()), Expires: time.Now().Add(planLife),
 	}
-	if s.live.intent != nil || s.live.approved {
+	if s.live.intent != nil || s.live.closed != nil || s.live.approved {
 		card.ID = journal.NewID()
 	}
 	leave, err := s.approvals.Attend(card.ID)

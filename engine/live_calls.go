@@ -16,8 +16,16 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// This file makes and records a live program's calls. They are one entry of the history,
-// under the task's id. A failure puts none back, but an undo can where a collection explains it.
+// This file makes and records a live program's calls. Those between two commits are one entry
+// of the history. A failure puts none back, but an undo can where a collection explains it.
+
+// A stretch is the calls of one such entry.
+type stretch struct {
+	intent  *journal.Intent
+	entry   *journal.Entry
+	records []apply.Record // the objects that they changed
+	logged  []apply.Record // what its log holds of those
+}
 
 // act makes one write at once. An error that is a *halt must end the task.
 func (s *session) act(ctx context.Context, name, tool string, args *value.Object) (*connector.Answer, error) {
@@ -50,7 +58,7 @@ func (s *session) act(ctx context.Context, name, tool string, args *value.Object
 	if len(prepared.Problems) > 0 {
 		return nil, prepared.Problems[0]
 	}
-	call := journal.Call{Connector: name, Tool: tool, Args: args, Outcome: journal.CallUnknown, Stays: prepared.Calls[0].Stays, AsIs: true}
+	call := journal.Call{Connector: name, Tool: tool, Args: args, Outcome: journal.CallUnknown, Stays: prepared.Calls[0].Stays, Partly: prepared.Calls[0].Partly, AsIs: true}
 	if err := s.logAct(call, apply.Then(s.writer().Catalogs, s.live.records, apply.Unanswered(prepared.Plan)), false); err != nil {
 		return nil, &halt{s.failed(err)}
 	}
@@ -66,6 +74,9 @@ func (s *session) act(ctx context.Context, name, tool string, args *value.Object
 	s.task.update(func() { s.task.wrote = s.task.wrote || call.Outcome != journal.CallFailed || len(out.Records) > 0 })
 	for _, note := range slices.Concat(prepared.Notes, out.Notes) {
 		s.note("%s", note)
+	}
+	if sent.State == apply.Failed && len(out.Records) > 0 {
+		s.note("%s answered with a failure, but a read shows that it changed %s, so don't repeat it.", tool, out.Records[0].Ref)
 	}
 	switch {
 	case sent.State == apply.Unknown:
@@ -91,7 +102,11 @@ type actRecord struct {
 func (s *session) logAct(call journal.Call, records []apply.Record, answered bool) error {
 	s.secrets.Collect(call.Args)
 	if s.live.intent == nil {
-		entry := s.entry(journal.Apply, s.task.id, "live", nil)
+		id := s.task.id
+		if s.live.closed != nil {
+			id = journal.NewID()
+		}
+		entry := s.entry(journal.Apply, id, "live", nil)
 		d := detailOf(entry)
 		d.Run, d.Acts = s.task.id, true
 		entry.Detail = d.raw()
@@ -118,23 +133,34 @@ func (s *session) logAct(call journal.Call, records []apply.Record, answered boo
 	return err
 }
 
-// endLive records the calls that the task made at once, and says what they were.
-func (s *session) endLive(worked bool) string {
+// closeLive records the calls made at once since the last commit. It comes before
+// each change to objects, so that the history has them in the order that they happened.
+func (s *session) closeLive(worked bool) {
+	s.live.turn.Lock()
+	defer s.live.turn.Unlock()
 	if s.live.intent == nil {
-		return ""
+		return
 	}
 	defer s.live.intent.Release()
 	entry := s.live.entry
-	text := s.writer().Live(entry.ID, entry.Calls, s.live.records, worked)
 	entry.Summary, entry.Status = fmt.Sprintf("%d live call(s)", len(entry.Calls)), journal.Done
 	entry.Connectors, entry.Objects = slices.Sorted(maps.Keys(entry.Services)), snapshotsOf(s.live.records)
-	if entry.Stats, s.recorded = s.takeStats(), true; worked {
-		entry.Notes = warningsIn(text)
-	} else {
+	entry.Notes = warningsIn(s.writer().Live(entry.ID, entry.Calls, s.live.records, true))
+	if entry.Stats, s.recorded = s.takeStats(), true; !worked {
 		entry.Status, entry.Stats.Errors = journal.Failed, entry.Stats.Programs
 	}
 	s.finish(s.live.intent, entry)
 	s.noteApplied(entry.ID)
+	s.live.closed = append(s.live.closed, s.live.stretch)
+	s.live.stretch = stretch{}
+}
+
+// endLive records the last calls that the task made at once, and says what they all were.
+func (s *session) endLive(worked bool) (text string) {
+	s.closeLive(worked)
+	for _, part := range s.live.closed {
+		text = joinLines(text, s.writer().Live(part.entry.ID, part.entry.Calls, part.records, worked))
+	}
 	return text
 }
 

@@ -134,7 +134,7 @@ func callsOf(out *apply.Outcome) []journal.Call {
 		if call := out.Plan.Calls[i]; sent.State != apply.NotSent {
 			calls = append(calls, journal.Call{
 				Connector: call.Connector, Tool: call.Tool, Args: sent.Args,
-				Outcome: string(sent.State), Stays: sent.Stays, AsIs: call.AsIs(), Error: sent.Error,
+				Outcome: string(sent.State), Stays: sent.Stays, Partly: call.Partly, AsIs: call.AsIs(), Error: sent.Error,
 			})
 		}
 	}

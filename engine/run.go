@@ -97,7 +97,7 @@ func (s *session) submitChanges(ctx context.Context, p *proposal) verdict {
 			return verdict{Answer: s.failed(err)}
 		}
 	}
-	if s.live.intent != nil {
+	if s.closeLive(true); s.live.closed != nil {
 		p.id = journal.NewID()
 	}
 	return s.submit(ctx, p)

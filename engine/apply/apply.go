@@ -102,6 +102,8 @@ type Outcome struct {
 	// Answers holds what each placeholder's slot turned out to be.
 	Answers map[int]any
 	Notes   []string
+	// Originals holds, for an undo, each object as its task had found it, by the Key that it has now.
+	Originals map[string]*value.Object
 
 	// Stopped says why not every call was made, or is nil.
 	Stopped error

@@ -21,6 +21,7 @@ type Later struct {
 type trail struct {
 	Record
 	accepted  *value.Object // another state that counts as unchanged
+	deleted   bool          // a later task deleted it, and it has not come back yet
 	succeeded bool          // another object has its key now
 }
 
@@ -30,47 +31,49 @@ func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
 		trails[i] = &trail{Record: record, accepted: record.After}
 	}
 	for _, task := range later {
-		steps := map[string]Record{}
+		steps, copies := map[string]Record{}, map[string]Record{} // by the key that each had before
 		var moved []Record
 		for _, step := range task.Records {
-			if _, have := steps[step.Former().Key()]; !have || step.Was != nil {
-				steps[step.Former().Key()] = step
+			if step.Was != nil && step.Before == nil {
+				copies[step.Former().Key()] = step
+			} else {
+				steps[step.Key()] = step
 			}
 			if step.Was != nil && !task.Holds {
 				moved = append(moved, step)
 			}
 		}
 		for _, t := range trails {
-			step, crossed := t.stepIn(catalogs, steps, task.Holds)
+			c := catalogs.Of(t.Ref)
+			if c == nil {
+				continue
+			}
+			key := t.Of(c, t.Made).Key()
+			step, touched := steps[key]
+			crossed := touched && t.meets(c, step, task.Holds)
 			if t.repoint(catalogs, moved); crossed {
 				t.accepted = step.After
 			}
-			if crossed && step.Was != nil {
-				t.ID = step.ID
+			if back, ok := copies[key]; ok && t.deleted && !task.Holds {
+				t.ID, t.accepted, t.deleted = back.ID, back.After, false
 			}
 		}
 	}
 	return trails
 }
 
-// stepIn returns what one task did to t's object, if t is to be carried over that:
-// the task re-created it, or found it as it was left. steps holds its records by their former keys.
-func (t *trail) stepIn(catalogs plan.Catalogs, steps map[string]Record, holds bool) (Record, bool) {
-	c := catalogs.Of(t.Ref)
-	if c == nil {
-		return Record{}, false
+// meets takes note of what a later task did under t's key. It reports whether
+// t is to be carried over that: the task found the object as it was left.
+func (t *trail) meets(c *catalog.Collection, step Record, holds bool) bool {
+	if holds && (t.Before == nil || !addsWhatStays(c, step)) {
+		t.succeeded = t.succeeded || t.Made != nil && step.Before == nil
+		return false
 	}
-	step, ok := steps[t.Of(c, t.Made).Key()]
-	switch {
-	case !ok:
-		return step, false
-	case holds && (t.Before == nil || !addsWhatStays(c, step)):
-		t.succeeded = t.succeeded || t.Made != nil && step.Before == nil && step.Was == nil
-		return step, false
-	case step.Was != nil:
-		return step, t.Made != nil
+	if t.deleted {
+		return false // the key was another object's meanwhile
 	}
-	return step, !plan.Differ(c, t.accepted, step.Before)
+	t.deleted = t.Made != nil && step.Before != nil && step.Made == nil
+	return !plan.Differ(c, t.accepted, step.Before)
 }
 
 // addsWhatStays reports whether a task only added lines that no tool removes. It can't be undone, so it must not block another's undo.

@@ -24,6 +24,8 @@ type Prepared struct {
 	assumed map[string]*value.Object
 	// listed holds, by Key, the objects that were listed beside those to be created.
 	listed map[string]*value.Object
+	// originals is the Outcome's Originals.
+	originals map[string]*value.Object
 }
 
 // A reading is an object as read: nil if it does not exist, unless there is an error.

@@ -111,8 +111,12 @@ func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*vi
 	for _, v := range views {
 		before := r.Changes[v.change].Before
 		v.reading = readings[v.ref.Key()]
-		if v.object == nil {
-			v.reading = readings[v.ref.Of(v.c, r.replay(v.change, before, wasSent)).Key()]
+		renamed := readings[v.ref.Of(v.c, r.replay(v.change, before, wasSent)).Key()]
+		switch made := r.replay(v.change, before, wasMade); {
+		case made == nil && before != nil && v.object != nil && r.tookKey(v.ref):
+			v.object = nil
+		case v.object == nil || renamed.object != nil && v.ref.Of(v.c, made).Key() != v.ref.Key():
+			v.reading = renamed
 		}
 		if r.Pending.In(v.ref.ID) && (!v.absent || r.replay(v.change, nil, wasMade) != nil) {
 			v.err = errKeyUnknown
@@ -120,6 +124,16 @@ func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*vi
 		r.interpret(v)
 		r.settle(v, claims)
 	}
+}
+
+// tookKey reports whether the run has renamed another object to ref's key.
+func (r *run) tookKey(ref plan.Ref) bool {
+	for i, other := range r.Changes {
+		if other.Key() != ref.Key() && other.Collection == ref.Collection && other.Of(r.collection(i), r.replay(i, other.Before, wasMade)).Key() == ref.Key() {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *run) settle(v *view, claims claim) {
@@ -147,6 +161,10 @@ func (r *run) settle(v *view, claims claim) {
 	}
 	judge.Trust = true
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
+	if v.all.Has(plan.Differs) && !v.accepted.Has(plan.Differs) && !v.accepted.Has(plan.Besides) && !v.stale() && !plan.Differ(v.c, v.accepted.Made, v.object) {
+		// A call that failed was to set again what an earlier one had.
+		v.all = plan.Settled{Made: v.accepted.Made, Findings: []plan.Finding{{Verdict: plan.Missing}}}
+	}
 	if v.stale() && v.accepted.Has(plan.Unseen) {
 		v.accepted.Made = v.all.Made // an argument that reads don't show, such as a branch, may have sent it elsewhere
 	}

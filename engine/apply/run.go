@@ -113,7 +113,7 @@ func Run(ctx context.Context, sources Sources, p *Prepared, opts Options) *Outco
 }
 
 func (r *run) outcome() *Outcome {
-	return &Outcome{Plan: r.Plan, Sent: r.sent, Answers: r.answers, Notes: r.notes}
+	return &Outcome{Plan: r.Plan, Sent: r.sent, Answers: r.answers, Notes: r.notes, Originals: r.originals}
 }
 
 func (r *run) collection(change int) *catalog.Collection { return r.catalogs.Of(r.Changes[change].Ref) }

@@ -25,7 +25,7 @@ func (r *run) send(ctx context.Context, i int) error {
 		return err
 	}
 	sent, err := r.write(ctx, i, args)
-	if sent.State == Failed && r.removedAnyway(ctx, i, &sent) {
+	if sent.State == Failed && (r.removedAnyway(ctx, i, &sent) || r.onlySoundedFailed(ctx, i, sent, err)) {
 		sent.State, sent.Error, sent.Denied, err = Made, "", false, nil
 		r.note(r.Calls[i].Tool + " answered with a failure, but a read shows that it worked")
 	}
@@ -86,6 +86,18 @@ func (r *run) note(text string) {
 	if !slices.Contains(r.notes, text) {
 		r.notes = append(r.notes, text)
 	}
+}
+
+// onlySoundedFailed reports whether a call is shown to have worked, when nothing but the words of its answer spoke against that.
+func (r *run) onlySoundedFailed(ctx context.Context, i int, sent Sent, err error) bool {
+	refused, ok := errors.AsType[*connector.ToolError](err)
+	effects := r.Calls[i].Effects
+	if !ok || !refused.Hidden || value.Kind(refused.Answer.Value) != "string" || len(effects) != 1 || effects[0].Kind != plan.Set {
+		return false
+	}
+	r.answered(i, sent)
+	v := r.look(ctx, []int{effects[0].Change}, claimEchoed)[0]
+	return v.err == nil && v.object != nil && len(v.all.Findings) == 0 && plan.Differ(v.c, v.accepted.Made, v.all.Made)
 }
 
 // removedAnyway reports whether a delete that answered with a failure is shown to

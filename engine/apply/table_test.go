@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
@@ -131,4 +132,44 @@ func TestWhatTookAnObjectsNameGoesBeforeItComesBack(t *testing.T) {
 	}
 	db.undo(t, db.apply(t, in))
 	db.wantWrites(t, `delete_task { id: 3 }`, `create_task { name: "a", project_id: 7 }`)
+}
+
+func TestUndoDoesNotFollowTheFormerOwnerOfAReusedKey(t *testing.T) {
+	db := newTables(t, `[]`, `[{"id":1,"name":"a"},{"id":2,"name":"b"},{"id":3,"name":"c"}]`)
+	first := db.apply(t, db.intent(db.change(t, "task", value.Of("id", 1), setting("name", "A"))))
+	second := db.apply(t, db.intent(db.deleting(t, "task", 3)))
+	third := db.apply(t, db.intent(db.deleting(t, "task", 1)))
+	aIsThree := db.undo(t, third)
+	cIsFour := db.undo(t, second, Later{Records: third.Records}, Later{Records: aIsThree.Records})
+	db.undo(t, first, Later{Records: second.Records}, Later{Records: third.Records}, Later{Records: aIsThree.Records}, Later{Records: cIsFour.Records})
+	db.want(t, "task", `[{"id":2,"name":"b"} {"id":3,"name":"a"} {"id":4,"name":"c"}]`)
+}
+
+func TestAnObjectGetsItsNameBackAfterItsSuccessorIsGone(t *testing.T) {
+	db := newTables(t, `[{"id":1,"name":"a"}]`, `[]`)
+	db.undo(t, db.apply(t, db.intent(db.change(t, "project", value.Of("id", 1), setting("name", "old")), creating("project", "name", "a"))))
+	db.wantWrites(t, `delete_project { id: 2 }`, `update_project { id: 1, name: "a" }`)
+}
+
+func TestAFieldIsPutBackWhenSettingItAgainFails(t *testing.T) {
+	db := newTables(t, `[{"id":1,"name":"a"}]`, `[]`)
+	db.mute, db.around = true, failing(2, false, errRefused)
+	in := db.intent()
+	for _, name := range []string{"b", "c"} {
+		in.Steps = append(in.Steps, plan.Step{Direct: &plan.Direct{Connector: "c", Tool: "update_project", Args: value.Of("id", 1, "name", name), Slot: in.NewSlot()}})
+	}
+	db.apply(t, in)
+	db.want(t, "project", `[{"id":1,"name":"a"}]`)
+}
+
+func TestWordsThatSoundLikeAFailureYieldToARead(t *testing.T) {
+	for made, want := range map[bool]string{true: `[{"id":1,"name":"b"}]`, false: `[{"id":1,"name":"a"}]`} {
+		db := newTables(t, `[{"id":1,"name":"a"}]`, `[]`)
+		const said = "Could not notify the watchers"
+		db.around = failing(1, made, &connector.ToolError{Message: said, Hidden: true, Answer: &connector.Answer{Value: said}})
+		out := db.apply(t, db.intent(db.change(t, "project", value.Of("id", 1), setting("name", "b"))))
+		if db.want(t, "project", want); (out.Stopped == nil) != made {
+			t.Errorf("made: %t; stopped: %v", made, out.Stopped)
+		}
+	}
 }

@@ -35,6 +35,7 @@ func PrepareUndo(ctx context.Context, sources Sources, records []Record, later [
 	if err := s.read(ctx, needs); err != nil {
 		return nil, err
 	}
+	s.originals = map[string]*value.Object{}
 	var past []plan.Past
 	var changed []value.Problem
 	for _, t := range trails {
@@ -48,6 +49,9 @@ func PrepareUndo(ctx context.Context, sources Sources, records []Record, later [
 		}
 		if what != "" {
 			changed = append(changed, value.Problem{Where: t.String(), What: what})
+		}
+		if c != nil && t.Made != nil {
+			s.originals[t.Of(c, t.Made).Key()] = t.Before
 		}
 		if t.Before != nil || t.Made != nil {
 			past = append(past, plan.Past{Ref: t.Ref, Before: t.Before, Made: t.Made, Replaced: t.Replaced})

@@ -76,8 +76,9 @@ type Call struct {
 	Tool      string        `json:"tool"`
 	Args      *value.Object `json:"args,omitempty"`
 	Outcome   string        `json:"outcome,omitempty"`
-	Stays     string        `json:"stays,omitempty"` // why nothing takes it back, or ""
-	AsIs      bool          `json:"asIs,omitempty"`  // the program called the tool itself
+	Stays     string        `json:"stays,omitempty"`  // why nothing takes it back, or ""
+	Partly    bool          `json:"partly,omitempty"` // an undo takes back all but what Stays names
+	AsIs      bool          `json:"asIs,omitempty"`   // the program called the tool itself
 	Error     string        `json:"error,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -33,6 +34,8 @@ func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answe
 	name, key := plan.Ref{ID: id}.Name(), value.Text(id.Get(c.Key[len(c.Key)-1].Name))
 	o, envelope := &Object{ID: id, Value: id.Copy()}, envelopeOf(c, key, answer)
 	switch {
+	case envelope != nil && envelope != answer.Structured && strings.HasSuffix(strings.ToLower(key), ".json") && !holdsJSON(c, envelope):
+		return nil, fmt.Errorf("the answer for %s may be its text or an envelope, so it can't be written back; call the tools as they are", name)
 	case envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Has(c.Body) && envelope.Get(c.Body) == nil:
 		return nil, nil
 	case envelope.Has(c.Body):
@@ -62,9 +65,9 @@ func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *va
 		return typed
 	}
 	o := value.AsObject(answer.Value)
-	body, isText := o.Get(c.Body).(string)
-	if strings.HasSuffix(strings.ToLower(key), ".json") && o.Str("encoding") == "" && body != "" && !strings.ContainsAny(body, "{[") {
-		return nil // a JSON file's own member, and not its text
+	_, isText := o.Get(c.Body).(string)
+	if !o.Has(c.Body) && !o.Has("found") && !o.Has("exists") {
+		return nil
 	}
 	if slices.ContainsFunc(c.Key, func(part *catalog.Field) bool { return o.Has(part.Name) && value.Text(o.Get(part.Name)) == key }) {
 		return o
@@ -78,13 +81,24 @@ func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *va
 	return o
 }
 
+// holdsJSON reports whether what seems to be the envelope of a JSON file has JSON for its body.
+func holdsJSON(c *catalog.Collection, envelope *value.Object) bool {
+	return envelope.Has("encoding") || json.Valid([]byte(envelope.Str(c.Body)))
+}
+
 // meansNone reports whether a text is a store's way to say that nothing is under a key.
 func meansNone(c *catalog.Collection, key, text string) bool {
 	if value.Fold(c.Body) == "value" && slices.Contains([]string{"null", "nil", "(nil)", "None", "undefined"}, text) {
 		return true
 	}
-	rest := strings.Replace(text, key, "", 1)
-	return rest != text && len(strings.Fields(rest)) <= 7 && !strings.Contains(text, "\n") && saysMissing(rest)
+	if !isShort(text) || len(strings.Fields(strings.Replace(text, key, "", 1))) > 7 || !saysMissing(text) {
+		return false
+	}
+	// A page may say such words too, but does not name its own key as a message does.
+	named := []string{"'" + key + "'", `"` + key + `"`, "key " + key + " ", c.Name + " " + key + " "}
+	return strings.HasSuffix(text, ": "+key) || slices.ContainsFunc(named, func(form string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(form))
+	})
 }
 
 var (

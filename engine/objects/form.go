@@ -138,7 +138,7 @@ func flagFirstPage(o *value.Object, field string, read any) {
 
 var (
 	saysIDs   = regexp.MustCompile(`\b(IDs?|ids)\b`)
-	saysNames = regexp.MustCompile(`(?i)name|login|email|slug`)
+	saysNames = regexp.MustCompile(`(?i)name|title|login|email|slug|\bnot?\b|instead|rather`)
 )
 
 // asTaken returns a field's name, as that of an id if its description asks for one.
@@ -155,13 +155,19 @@ func holdsColumns(c *catalog.Collection, f *catalog.Field) bool {
 		!slices.ContainsFunc(c.Fields, func(other *catalog.Field) bool { return other != f && c.PartNamed(other.Name) == nil })
 }
 
-// columnsOf returns a row that is read flat, without what addresses it.
+var givenByService = regexp.MustCompile(`^(id|(created|updated|modified|inserted)(at|on|time|by)?)$`)
+
+// columnsOf returns a row that is read flat, without what addresses it or the service sets.
 func columnsOf(c *catalog.Collection, raw *value.Object) *value.Object {
 	columns := raw.Copy()
 	for _, part := range c.Parts() {
 		columns.Delete(part.Name)
 	}
-	columns.Delete("id")
+	for _, name := range raw.Keys() {
+		if givenByService.MatchString(value.Fold(name)) {
+			columns.Delete(name)
+		}
+	}
 	return columns
 }
 

@@ -93,6 +93,9 @@ func nested(o *value.Object, name string) (any, bool) {
 	if text, isText := holder.(string); ok && sameWord(name[at:], "date") && (holder == nil || isText && isDate(text)) {
 		return holder, true
 	}
+	if value.AsObject(holder).Has("id") {
+		return nil, false // it is another object, with fields of its own
+	}
 	return member(value.AsObject(holder), name[at:])
 }
 

@@ -239,7 +239,7 @@ func TestFindByName(t *testing.T) {
 }
 
 func TestAFileIsItsExactTextOrUnreadable(t *testing.T) {
-	for text, readable := range map[string]bool{`{ "a": 1 }` + "\r\n": true, "": true, "not found": true, "caf\uFFFD": false, "ab\n[truncated, 33 more characters]": false, "Showing lines 1-9 of 80\nab": false} {
+	for text, readable := range map[string]bool{`{ "a": 1 }` + "\r\n": true, "": true, "not found": true, "[UI] Long names are truncated here": true, "caf\uFFFD": false, "ab\n[truncated, 33 more characters]": false, "Showing lines 1-9 of 80\nab": false} {
 		r, c, _ := serve(t, always(text), "read_file(path)", "write_file(path, content)")
 		o, err := r.Get(t.Context(), c, value.Of("path", "a"))
 		if (err == nil) != readable || readable && o.Value.Get("content") != text {
@@ -268,7 +268,12 @@ func TestTheBodyIsTakenOutOfAnEnvelopeAndNothingElse(t *testing.T) {
 		{file, "a.txt", `null`, ""},
 		{file, "a.txt", `{"content":"one\n","size":4}`, "one\n"},
 		{file, "a.txt", `{"path":"a.txt","content":"on","truncated":true}`, unreadable},
-		{file, "a.json", `{"path":"a.json","content":"x"}`, ""},
+		{store, "user", `No such user`, ""},
+		{file, "404.html", `<h1>404.html not found</h1>`, ""},
+		{file, "a.txt", `File not found: a.txt`, none},
+		{file, "a.json", `{"name":"a.json","version":"1"}`, ""},
+		{file, "a.json", `{"name":"pkg","content":null}`, unreadable},
+		{file, "a.json", `{"path":"a.json","content":"see [x]"}`, unreadable},
 		{file, "a.json", `{"path":"a.json","content":"{}"}`, "{}"},
 		{file, "a.txt", "Contents of a.txt:\none", unreadable},
 		{file, "a.txt", "File: a.txt\none", unreadable},
@@ -305,7 +310,9 @@ func TestFieldsThatAreReadUnderOtherNames(t *testing.T) {
 		{"dueDate?", "dueDate", `"due":"soon"`, "null"},
 		{"due_string?", "due_string", `"due":{"date":"2026-01-05","string":"mondays"}`, `"mondays"`},
 		{labels, "labels", `"labels":[{"id":"5f","name":"Urgent"}]`, `["5f"]`},
-		{"data: object", "data", `"qty":2`, `{"qty":2}`},
+		{strings.Replace(labels, "IDs", "titles (not IDs)", 1), "labels", `"labels":[{"id":"5f","name":"Urgent"}]`, `["Urgent"]`},
+		{"owner_email?", "owner_email", `"owner":{"id":"u","email":"a@b"}`, "null"},
+		{"data: object", "data", `"qty":2,"created_at":"now"`, `{"qty":2}`},
 	} {
 		r, card, _ := serve(t, always(`{"id":"c",`+c.read+`}`), "get_card(id)", "update_card(id, "+c.param+")", "create_card("+c.param+")", "delete_card(id)")
 		if o, err := r.Get(t.Context(), card, value.Of("id", "c")); err != nil || string(value.Marshal(o.Value.Get(c.name))) != c.want {

@@ -149,7 +149,7 @@ func (p *planner) setFields(s site, current, target *value.Object, changed []str
 			continue
 		}
 		if !b.whole {
-			b.fields = patched(op, fields, current)
+			b.fields = patched(p.tool(s.change, op), op, fields, current)
 		}
 		n := p.call(s, op, b, Effect{Kind: Set, Path: s.path, Value: value.Box{V: send}})
 		if n == nil {
@@ -180,7 +180,7 @@ func (p *planner) chosen(s site, op *catalog.Op, fields *value.Object) (*value.O
 			return nil, false
 		}
 		fields = fields.Copy()
-		fields.Set(arg.Name, Coerce(p.world.Catalogs[p.Changes[s.change].Connector].Tool(op.Tool).Input.Prop(arg.Path[0]), choices.Get(choices.Keys()[i])))
+		fields.Set(arg.Name, Coerce(p.tool(s.change, op).Input.Prop(arg.Path[0]), choices.Get(choices.Keys()[i])))
 	}
 	return fields, true
 }

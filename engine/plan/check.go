@@ -52,8 +52,8 @@ func (k *checker) edited(where string, c *catalog.Collection, base, edited *valu
 	known := changeable(c)
 	for name, v := range edited.All() {
 		switch text, _ := v.(string); {
-		case slices.Contains(known, name) && !base.Has(name) && (strings.HasPrefix(text, "undefined") || strings.HasSuffix(text, "undefined")):
-			k.report(where, quoted(name)+" was not in what was read, so it would be set to "+short(v), "give it its whole value")
+		case slices.Contains(known, name) && !base.Has(name) && strings.HasPrefix(text, "undefined"):
+			k.report(where, quoted(name)+" was not in what was read, so it would be set to "+short(v), "assign it, with no +=; if that text is meant, call the tool as it is")
 		case slices.Contains(known, name) || untouched(base, edited, name):
 		case c.PartNamed(name) != nil:
 			k.report(where, quoted(name)+" identifies the "+c.Name+", and can't be changed to "+short(v), "")

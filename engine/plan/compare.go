@@ -144,7 +144,7 @@ func Resembles(c *catalog.Collection, sent, got *value.Object) bool {
 // could be the service's defaults. Anything more is a sign of someone else's hand.
 func Bare(c *catalog.Collection, sent, got *value.Object) bool {
 	return !slices.ContainsFunc(changeable(c), func(name string) bool {
-		if sent.Has(name) || value.Empty(got.Get(name)) {
+		if sent.Has(name) || value.Empty(got.Get(name)) || got.Get(name) == value.Int(0) {
 			return false
 		}
 		f := c.FieldNamed(name)

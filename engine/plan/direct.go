@@ -183,7 +183,9 @@ func (p *planner) snapshot(call *Call, u use) string {
 	i := p.change(u.ref, p.world.Current[u.ref.Key()])
 	change := p.Changes[i]
 	p.reading(change.Before)
-	switch {
+	switch now := u.ref.Of(root, change.After).Key(); {
+	case change.After != nil && now != u.ref.Key() && now != change.Of(root, change.Before).Key():
+		return "an earlier call renamed what had its key, so it could not be followed"
 	case change.After == nil && u.kind == Create:
 		return p.snapshotCreate(call, u)
 	case change.After == nil && u.kind == Delete:
@@ -273,7 +275,7 @@ func (p *planner) snapshotInside(call *Call, u use, change int) string {
 		if current == nil {
 			return "what it changes was not found beforehand"
 		}
-		u.fields = overlaid(u.op, u.fields, current)
+		u.fields = overlaid(p.tool(change, u.op), u.op, u.fields, current)
 		lost := p.unrestorable(c, current, slices.DeleteFunc(u.fields.Keys(), func(name string) bool { return same(current, u.fields, name) }))
 		p.record(call, Effect{Change: change, Kind: Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.fields)}})
 		if len(lost) > 0 {

@@ -20,6 +20,8 @@ func lostWith(c *catalog.Collection, o *value.Object) []string {
 		list, _ := v.([]any)
 		lines := c.LinesIn(name)
 		switch {
+		case Cut(o.Str(name)) && slices.Contains(known, name):
+			names = append(names, name+", which is read cut short")
 		case o.Get(CutFlag(name)) == true:
 			names = append(names, name+" past the first page")
 		case value.AsObject(v).Len() > 0 && !slices.Contains(known, name) && shownAs(known, name) && !shownAs(slices.DeleteFunc(slices.Clone(known), func(f string) bool { return !o.Has(f) }), name):

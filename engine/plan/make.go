@@ -84,6 +84,10 @@ func (p *planner) change(ref Ref, current *value.Object) int {
 	return i
 }
 
+func (p *planner) tool(change int, op *catalog.Op) *catalog.Tool {
+	return p.world.Catalogs[p.Changes[change].Connector].Tool(op.Tool)
+}
+
 // known reports whether the plan can tell what ref holds, or that it does not exist.
 func (p *planner) known(ref Ref) bool {
 	_, read := p.world.Current[ref.Key()]
@@ -152,8 +156,11 @@ func (p *planner) taken(change int, fields *value.Object) (Ref, bool) {
 	c := p.world.Catalogs.Of(own)
 	ref := own.Of(c, fields)
 	holder := p.world.Current[ref.Key()]
-	if i, planned := p.index[ref.Key()]; planned && p.Changes[i].After != nil {
-		holder = p.Changes[i].After
+	switch i, planned := p.index[ref.Key()]; {
+	case planned && i == change:
+		holder = nil
+	case planned && (p.Changes[i].After != nil || p.revert || p.written[i]):
+		holder = p.Changes[i].After // a delete that is placed, or that linkByValue puts first, frees the key
 	}
 	// The holder may have been renamed itself, or be the same object in another spelling.
 	return ref, holder != nil && ref.Key() != own.Key() && ref.Of(c, holder).Key() == ref.Key()
@@ -247,6 +254,9 @@ func (p *planner) record(call *Call, e Effect) {
 	}
 	change.After = replay(p.world.Catalogs.Of(change.Ref), change.After, e, change.After)
 	call.Effects = append(call.Effects, e)
+	if e.Kind == Set && e.Path == nil {
+		p.index[change.Of(p.world.Catalogs.Of(change.Ref), change.After).Key()] = e.Change // it may have a new key
+	}
 }
 
 // MaskProblem is the problem with a call whose arguments hold the mask of a secret.

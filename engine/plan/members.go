@@ -13,18 +13,22 @@ import (
 // is right under both, but cannot remove a member from the second kind, which may
 // also refuse a member that it computes. Without a sign of merging, it is sent whole.
 
-var saysMerges = regexp.MustCompile(`(?i)\bmerg|\bunset\b|\bpartial|\bonly\b.{0,40}\b(changed|provided|specified|given|included)\b`)
+var (
+	saysMerges   = regexp.MustCompile(`(?i)\bmerg|\bunset\b|\bpartial|\bonly\b.{0,40}\b(changed|provided|specified|given|included)\b`)
+	saysReplaces = regexp.MustCompile(`(?i)replac|overwrit|\b(whole|entire|complete|full|all)\b|(\bnot?|n't)\b.{0,20}\b(merg|partial|support)|\bPUT\b`)
+)
 
-func merges(arg catalog.Arg) bool {
+func merges(tool *catalog.Tool, arg catalog.Arg) bool {
+	about := arg.Schema.Description()
 	columns := slices.Contains([]string{"fields", "properties"}, arg.Name) && len(arg.Schema.Props()) == 0
-	return arg.From == catalog.FromField && (columns || saysMerges.MatchString(arg.Schema.Description()))
+	return arg.From == catalog.FromField && (columns || saysMerges.MatchString(about)) && !saysReplaces.MatchString(about+" "+tool.Description)
 }
 
 // patched returns fields with only the changes from current in each map that op merges.
-func patched(op *catalog.Op, fields, current *value.Object) *value.Object {
+func patched(tool *catalog.Tool, op *catalog.Op, fields, current *value.Object) *value.Object {
 	for _, arg := range op.Args {
 		was, now := current.Obj(arg.Name), fields.Obj(arg.Name)
-		if was == nil || now == nil || !merges(arg) {
+		if was == nil || now == nil || !merges(tool, arg) {
 			continue
 		}
 		patch := &value.Object{}
@@ -44,9 +48,9 @@ func patched(op *catalog.Op, fields, current *value.Object) *value.Object {
 }
 
 // overlaid is the way back from patched: what current's maps hold once op is given fields.
-func overlaid(op *catalog.Op, fields, current *value.Object) *value.Object {
+func overlaid(tool *catalog.Tool, op *catalog.Op, fields, current *value.Object) *value.Object {
 	for _, arg := range op.Args {
-		if patch := fields.Obj(arg.Name); patch != nil && merges(arg) {
+		if patch := fields.Obj(arg.Name); patch != nil && merges(tool, arg) {
 			whole := current.Obj(arg.Name).Copy()
 			for name, v := range patch.All() {
 				whole.Set(name, v)

@@ -122,7 +122,8 @@ func mergeMembers(base, edited, current *value.Object) (any, bool) {
 // mergeList merges by place where that can be done, as a row's cells need, and else as a set.
 func mergeList(base, edited, current []any) (any, bool) {
 	if merged, ok := mergeInPlace(base, edited, current); ok {
-		return merged, true
+		// A value that both have put in makes two equal cells, or one member of a set. Nothing tells which.
+		return merged, !repeats(merged) || repeats(base) || repeats(edited) || repeats(current)
 	}
 	removed, added := Without(base, edited), Without(edited, base)
 	theirsRemoved, theirsAdded := Without(base, current), Without(current, base)
@@ -137,6 +138,14 @@ func mergeList(base, edited, current []any) (any, bool) {
 		return nil, false
 	}
 	return append(append([]any{}, Without(current, ours)...), added...), true
+}
+
+func repeats(list []any) bool {
+	seen := map[string]bool{}
+	for _, item := range list {
+		seen[value.Fingerprint(item)] = true
+	}
+	return len(seen) < len(list)
 }
 
 // mergeInPlace makes edited's replacements in current, if those places still hold what they did.

@@ -13,6 +13,7 @@ func TestTwoChangesToOneList(t *testing.T) {
 		{`["Ann","no"]`, `["Bo","no"]`, `["Ann","no",3]`, `["Bo","no",3]`},
 		{`["a"]`, `["b"]`, `["a","b"]`, `["b"]`},
 		{`["a","b"]`, `["a"]`, `["a","c"]`, `["a","c"]`},
+		{`["a","b"]`, `["a","c"]`, `["c","b"]`, "a conflict"},
 		{`["a"]`, `["b"]`, `["c"]`, "a conflict"},
 		{`[{"who":"b"}]`, `[]`, `[{"who":"b","comes":true}]`, "a conflict"},
 		{`[{"who":"b"}]`, `[{"who":"b","optional":true}]`, `[]`, "a conflict"},

@@ -240,8 +240,8 @@ func linkByName(nodes []*node) {
 	}
 }
 
-// linkByValue makes an object that comes back wait for the delete of one that took its
-// place: one of its kind with the same name or address, which a service may refuse twice.
+// linkByValue makes an object that comes back, or gets its name back, wait for the delete of one
+// that took its place: one of its kind with the same name or address, which a service may refuse twice.
 func (p *planner) linkByValue(nodes []*node) {
 	holders := map[string]*node{}
 	for _, n := range nodes {
@@ -252,7 +252,7 @@ func (p *planner) linkByValue(nodes []*node) {
 		}
 	}
 	for _, n := range nodes {
-		if e := n.Effects[0]; e.Kind == Create && len(holders) > 0 {
+		if e := n.Effects[0]; (e.Kind == Create || e.Kind == Set && e.Path == nil) && len(holders) > 0 {
 			for _, mark := range p.marks(p.Changes[e.Change].Ref, e.Object()) {
 				if holders[mark] != nil {
 					n.follows = append(n.follows, holders[mark])

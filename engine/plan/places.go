@@ -12,12 +12,13 @@ import (
 // This file is about objects that go by their place, such as a sheet's rows. A
 // delete moves up those after it, so their keys no longer lead to them.
 
-var placeName = regexp.MustCompile(`^(row|line)(number|num|no|index)?$|^(index|idx|position)$`)
+// placeName matches, folded, a collection's name and its key. An index alone may be a lasting number, as an issue's is.
+var placeName = regexp.MustCompile(` ((row|line)(number|num|no|index)?|position)$|(row|line|item|entry|slide|paragraph|step|todo) (index|idx)$`)
 
 // placeOf returns an object's place, and the same Key for all of one list. A new object comes last.
 func placeOf(c *catalog.Collection, ref Ref) (list string, place float64, ok bool) {
 	part := c.Key[len(c.Key)-1]
-	if !placeName.MatchString(value.Fold(part.Name)) || !part.Schema.Allows("number") {
+	if !placeName.MatchString(value.Fold(c.Name)+" "+value.Fold(part.Name)) || !part.Schema.Allows("number") {
 		return "", 0, false
 	}
 	place = math.Inf(1)

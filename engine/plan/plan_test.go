@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -335,4 +336,29 @@ func TestSettle(t *testing.T) {
 			t.Errorf("%s: %v, made %s", result, settled.Findings, settled.Made)
 		}
 	}
+}
+
+func TestAMapIsSentWholeUnlessItsUpdateMerges(t *testing.T) {
+	for about, want := range map[string]string{
+		"":                                  `{ a: 1, b: 3 }`,
+		"Merged into the settings":          `{ b: 3 }`,
+		"Replaces them; it is not merged":   `{ a: 1, b: 3 }`,
+		"Partial updates are not supported": `{ a: 1, b: 3 }`,
+	} {
+		arg := catalog.Arg{From: catalog.FromField, Name: "settings"}
+		tool := testkit.Catalog(t, `update_flag(id, settings: {"type":"object";"description":"`+about+`"})`).Tools[0]
+		arg.Schema = tool.Input.Prop("settings")
+		got := patched(tool, &catalog.Op{Args: []catalog.Arg{arg}}, value.Of("settings", value.Of("a", 1, "b", 3)), value.Of("settings", value.Of("a", 1, "b", 2)))
+		if text := value.Literal(got.Get("settings")); text != want {
+			t.Errorf("%q: sends %s, want %s", about, text, want)
+		}
+	}
+}
+
+func TestAnIssuesIndexIsNotAPlace(t *testing.T) {
+	b := newBench(t, "get_issue(index: number)", "create_issue(title)", "update_issue(index: number, title?)", "delete_issue(index: number)")
+	first, second := value.Of("index", 1, "title", "a"), value.Of("index", 2, "title", "b")
+	b.edit(first, nil, first)
+	b.edit(second, value.Of("index", 2, "title", "c"), second)
+	b.want(t, `update_issue { index: 2, title: "c" }`, "delete_issue { index: 1 } !")
 }

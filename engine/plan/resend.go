@@ -61,7 +61,7 @@ func hasMember(v any, name string) bool {
 // These match the words by which a server says that it gave only part of a text, or hid it.
 var (
 	cutAtStart = regexp.MustCompile(`(?i)^\W*(showing|reading) (\d+ lines from|lines \d+ ?(-|–|to) ?\d+ of)`)
-	cutAtEnd   = regexp.MustCompile(`(?i)(\[|<|\n\(|\.\.\.|…)[^\n]{0,40}(\btruncated\b|\d+ more (lines|char\w*|bytes)|showing lines \d+)[^\n]{0,120}\s*$`)
+	cutAtEnd   = regexp.MustCompile(`(?i)(\[[^\]\n]{0,40}|<[^>\n]{0,40}|\n\([^)\n]{0,40}|(\.\.\.|…)\W{0,4}(\w+ ){0,2})(\btruncated\b|\d+ more (lines|char\w*|bytes)|showing lines \d+)[^\n]{0,120}\s*$`)
 	hidden     = regexp.MustCompile(`(?i)\*{3}|•{3}|^x{6,}$|redacted|^\W*(hidden|masked)\W*$|^\S{2,8}(\.\.\.|…)\S{2,6}$`)
 )
 

@@ -63,9 +63,16 @@ func (w Writer) Caveats(out *apply.Outcome) []string {
 			partly[call.Partly] = append(partly[call.Partly], call.Tool+": "+sent.Stays)
 		}
 	}
-	t.list("! Nothing takes back ", counted(partly[false]), 5)
-	t.list("! An undo takes back only part of ", counted(partly[true]), 5)
+	t.stays(partly)
 	return t.lines
+}
+
+const onlyInPart = "! An undo takes back only part of "
+
+// stays lists why calls stay, by whether that is so only in part.
+func (t *text) stays(partly map[bool][]string) {
+	t.list("! Nothing takes back ", counted(partly[false]), 5)
+	t.list(onlyInPart, counted(partly[true]), 5)
 }
 
 // findings lists each way in which a read departs from what was written.

@@ -13,12 +13,13 @@ import (
 // changed. If it did not work, the calls are listed, so that nobody repeats them.
 func (w Writer) Live(id string, calls []journal.Call, records []apply.Record, worked bool) string {
 	t := w.text()
-	var made, unknown, stay []string
+	var made, unknown []string
+	partly := map[bool][]string{}
 	for _, call := range calls {
 		switch line := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200); call.Outcome {
 		case journal.CallMade:
 			if made = append(made, line); call.Stays != "" {
-				stay = append(stay, call.Tool+": "+call.Stays)
+				partly[call.Partly] = append(partly[call.Partly], call.Tool+": "+call.Stays)
 			}
 		case journal.CallUnknown:
 			unknown = append(unknown, line)
@@ -30,7 +31,7 @@ func (w Writer) Live(id string, calls []journal.Call, records []apply.Record, wo
 	case worked:
 		t.add("Live %s · %d call(s) made · %d object(s) · %s", id, len(made), len(records), ReadBack(out))
 		t.list("! ", w.findings(out), 10)
-		t.list("! Nothing takes back ", counted(stay), 5)
+		t.stays(partly)
 	case len(made) > 0:
 		t.add("! %d call(s) were made live and stay made (%s), so don't repeat them:", len(made), id)
 		t.list("  ", made, len(made))
@@ -38,7 +39,7 @@ func (w Writer) Live(id string, calls []journal.Call, records []apply.Record, wo
 	for _, line := range unknown {
 		t.add("? %s may have been made: no answer came, and it was not retried. Check before repeating it.", line)
 	}
-	if len(records) > 0 && slices.ContainsFunc(calls, func(call journal.Call) bool { return call.Stays == "" }) {
+	if len(records) > 0 && slices.ContainsFunc(calls, func(call journal.Call) bool { return call.Stays == "" || call.Partly }) {
 		t.add("Undo the live calls: %s", w.UndoStep(id))
 	}
 	return t.String()

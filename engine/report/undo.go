@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/apply"
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
@@ -68,7 +69,7 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 			restored[record.Connector] = append(restored[record.Connector], record)
 		}
 	}
-	apart, others := "", w.stillDifferent(task, out)
+	apart, others := "", w.stillDifferent(out)
 	if len(out.Plan.Left)+len(others) > 0 {
 		apart = ", apart from what is listed below"
 	}
@@ -97,29 +98,29 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 
 // stillDifferent names what an undo read back otherwise than the task had found it,
 // although the task's own changes are gone: the service, or someone else, changed that.
-func (w Writer) stillDifferent(task *journal.Entry, out *apply.Outcome) (problems []value.Problem) {
-	found := map[string]*value.Object{}
-	for _, o := range task.Objects {
-		found[plan.Ref{Connector: o.Connector, Collection: o.Collection, ID: o.ID}.Key()] = o.Before
-	}
-	copies := slices.DeleteFunc(slices.Clone(out.Records), func(r apply.Record) bool { return r.Was == nil })
+func (w Writer) stillDifferent(out *apply.Outcome) (problems []value.Problem) {
 	for _, record := range out.Records {
-		c, before := w.Catalogs.Of(record.Ref), found[record.Key()]
+		c, before := w.Catalogs.Of(record.Ref), out.Originals[record.Key()]
 		listed := slices.ContainsFunc(out.Plan.Left, func(p value.Problem) bool { return strings.HasPrefix(p.Where, record.String()) })
 		if before == nil || record.Before == nil || record.After == nil || listed || !record.Confirmed() {
 			continue
 		}
-		for _, copied := range copies {
-			if copied.Connector == record.Connector {
-				before = plan.Repoint(w.Catalogs.Of(copied.Ref), copied.Was, copied.ID, record.Collection, before)
-			}
-		}
-		if names := plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After); len(names) > 0 {
+		names := slices.DeleteFunc(plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After), func(name string) bool {
+			return !value.Empty(before.Get(name)) && !value.Empty(record.After.Get(name)) && w.refers(record.Ref, name) // to a copy, by its new key
+		})
+		if len(names) > 0 {
 			what := "still not as before the task, in what no call sent: " + strings.Join(names, ", ")
 			problems = append(problems, value.Problem{Where: record.Name(), What: what})
 		}
 	}
 	return problems
+}
+
+// refers reports whether a field of an object holds the key of another.
+func (w Writer) refers(ref plan.Ref, field string) bool {
+	return slices.ContainsFunc(w.Catalogs[ref.Connector].Collections, func(c *catalog.Collection) bool {
+		return slices.Contains(c.Referrers, catalog.Reference{Collection: ref.Collection, Field: field})
+	})
 }
 
 func checked(records []apply.Record) (mark, words string) {
@@ -141,9 +142,11 @@ func Staying(task *journal.Entry) []journal.Call {
 
 // notUndone lists what an undo leaves.
 func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
-	var asIs, reasons []string
+	var asIs, reasons, partly []string
 	for _, call := range Staying(task) {
-		if call.AsIs {
+		if call.Partly {
+			partly = append(partly, call.Tool+": "+call.Stays)
+		} else if call.AsIs {
 			line := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200)
 			if call.Stays != plan.NoInverse {
 				line += " (" + call.Stays + ")"
@@ -160,6 +163,7 @@ func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
 	if len(reasons) > 0 {
 		t.add("! %d call(s) can't be undone: %s.", len(reasons), few(counted(reasons)))
 	}
+	t.list(onlyInPart, counted(partly), 5)
 	t.list("! ", problemLines(p.Left), 5)
 	for _, call := range task.Calls {
 		if call.Outcome == journal.CallUnknown && len(p.Calls) == 0 {
