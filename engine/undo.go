@@ -129,7 +129,7 @@ func (s *session) laterTasks(task *journal.Entry, records []apply.Record) ([]app
 		if err != nil {
 			return nil, err
 		}
-		one := apply.Later{Holds: holds}
+		one := apply.Later{Holds: holds, Stopped: entry.Status == journal.Failed}
 		for _, snapshot := range whole.Objects {
 			record := recordOf(snapshot)
 			if ours[record.Former().Key()] {

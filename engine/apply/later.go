@@ -15,6 +15,8 @@ type Later struct {
 	// Holds says that its work is in place. If not, it was taken back or it takes work
 	// back, and may have left a line behind or re-created an object under a new key.
 	Holds bool
+	// Stopped says that it failed half way, so what it deleted may have come back within it.
+	Stopped bool
 }
 
 // A trail is a record, carried over the later tasks.
@@ -50,11 +52,12 @@ func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
 			}
 			key := t.Of(c, t.Made).Key()
 			step, touched := steps[key]
+			awaited := t.deleted
 			crossed := touched && t.meets(c, step, task.Holds)
 			if t.repoint(catalogs, moved); crossed {
 				t.accepted = step.After
 			}
-			if back, ok := copies[key]; ok && t.deleted && !task.Holds {
+			if back, ok := copies[key]; ok && !task.Holds && (awaited || t.deleted && task.Stopped) {
 				t.ID, t.accepted, t.deleted = back.ID, back.After, false
 			}
 		}

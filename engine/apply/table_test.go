@@ -117,7 +117,7 @@ func TestUndoLeavesALaterTasksObjectUnderAReusedKey(t *testing.T) {
 	first := db.apply(t, db.intent(creating("task", "name", "x")))
 	second := db.apply(t, db.intent(db.deleting(t, "task", 1)))
 	third := db.apply(t, db.intent(creating("task", "name", "x")))
-	p := must(PrepareUndo(t.Context(), db.sources, first.Records, []Later{{second.Records, true}, {third.Records, true}}, true))
+	p := must(PrepareUndo(t.Context(), db.sources, first.Records, []Later{{Records: second.Records, Holds: true}, {Records: third.Records, Holds: true}}, true))
 	if len(p.Calls) > 0 || !strings.Contains(fmt.Sprint(p.Problems), "created another") {
 		t.Errorf("calls: %d; problems: %v", len(p.Calls), p.Problems)
 	}
@@ -172,4 +172,15 @@ func TestWordsThatSoundLikeAFailureYieldToARead(t *testing.T) {
 			t.Errorf("made: %t; stopped: %v", made, out.Stopped)
 		}
 	}
+}
+
+func TestRedoDoesNotTakeAnothersCopyForItsOwn(t *testing.T) {
+	db := newTables(t, `[]`, `[{"id":1,"name":"old"}]`)
+	first := db.apply(t, db.intent(db.deleting(t, "task", 1), creating("task", "name", "new")))
+	second := db.apply(t, db.intent(db.deleting(t, "task", 2)))
+	newIsOne := db.undo(t, second)
+	oldIsTwo := db.undo(t, first, Later{Records: second.Records}, Later{Records: newIsOne.Records})
+	newIsThree := db.undo(t, oldIsTwo)
+	db.undo(t, newIsOne, Later{Records: oldIsTwo.Records}, Later{Records: newIsThree.Records})
+	db.wantWrites(t, `delete_task { id: 3 }`)
 }
