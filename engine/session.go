@@ -72,10 +72,11 @@ func (s *session) run(ctx context.Context, work func(context.Context, *session) 
 // failed answers an error that stopped the task outside its writes.
 func (s *session) failed(err error) *Answer {
 	cause := "✗ " + s.secrets.MaskText(err.Error())
-	if errors.Is(err, context.Canceled) {
+	cancelled := errors.Is(err, context.Canceled)
+	if cancelled {
 		cause = "✗ Cancelled."
 	}
-	return &Answer{Outcome: Failed, Report: cause + "\n" + report.Unchanged(s.changedAlready()) + "."}
+	return &Answer{Outcome: Failed, Cancelled: cancelled, Report: cause + "\n" + report.Unchanged(s.changedAlready()) + "."}
 }
 
 // changedAlready reports whether an earlier commit or a live call has changed something.

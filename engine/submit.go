@@ -243,6 +243,7 @@ func (s *session) answerApplied(p *proposal, out *apply.Outcome, earlier bool) *
 	switch {
 	case out.Stopped != nil:
 		answer.Outcome, answer.Report = Failed, w.Stopped(p.id, out, earlier)
+		answer.Cancelled = errors.Is(out.Stopped, context.Canceled) && !report.Undoable(out)
 	case p.undo == nil:
 		answer.Report = w.Applied(p.id, out)
 	default:

@@ -58,6 +58,8 @@ type Answer struct {
 	Outcome Outcome `json:"outcome"`
 	// Confirmed is true when a read showed every changed object as it was written.
 	Confirmed bool `json:"confirmed,omitempty"`
+	// Cancelled is true when it was cancelled, and all that can be put back is.
+	Cancelled bool `json:"-"`
 	// Text is Output, then Report. Only Output can be of any size.
 	Text   string `json:"text"`
 	Output string `json:"-"` // what the program logged and returned

@@ -54,6 +54,15 @@ func TestAnAppThatGivesUpSilentlyAndTriesAgainRunsItOnce(t *testing.T) {
 	tickets.WantWrites(`create_ticket { title: "Once" }`)
 }
 
+func TestACancelThatWorksIsNoError(t *testing.T) {
+	h, _ := ticketsHome(t)
+	app := connect(t, h, guest{Options: Options{waits: hasty}})
+	id := testkit.TaskID(t, app.call("delta", "code", "await new Promise((wake) => setTimeout(wake, 600000))"))
+	if text := app.until("Cancelled", "delta_apply", "cancel", id); strings.Contains(text, "ERROR") {
+		t.Error(text)
+	}
+}
+
 func TestCancelPutsBack(t *testing.T) {
 	h, tickets := ticketsHome(t)
 	app := connect(t, h, guest{Options: Options{waits: hasty}})

@@ -201,5 +201,9 @@ func (c *call) cancel(id string) *mcp.CallToolResult {
 	default:
 		errand.task.Cancel()
 	}
-	return c.await(errand, false)
+	result := c.await(errand, false)
+	if errand.task.Status().Cancelled {
+		result.IsError = false // this call did what it was asked
+	}
+	return result
 }

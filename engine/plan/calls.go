@@ -260,7 +260,7 @@ func (p *planner) unsettable(s site, name string, target *value.Object) {
 		case v == nil && arg.Schema.Allows("string") && !p.revert:
 			p.problem(s.where, quoted(name)+" can't be cleared", `set it to a value, or to ""`)
 		case v == nil:
-			p.problem(s.where, quoted(name)+" can't be cleared", "")
+			p.problem(s.where, quoted(name)+" can't be cleared", op.Tool+" takes no empty value for it")
 		default:
 			p.problem(s.where, quoted(name)+" can't be "+short(v), strings.Join(p.faults(arg.Schema, v), "; "))
 		}
