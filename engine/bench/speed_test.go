@@ -114,7 +114,7 @@ func BenchmarkScale(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(times[1], "large-ms")
 	b.ReportMetric(times[1]/times[0], "×small")
-	b.ReportMetric(megabytes(b, large.Cmd.Process.Pid, 2, "status", "VmHWM"), "peak-MB")
+	b.ReportMetric(megabytes(b, large.Cmd.Process.Pid, 3, "status", "VmHWM"), "peak-MB") // with the connector's guard
 }
 
 // The child that ran a program waits a minute for the next one.
