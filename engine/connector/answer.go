@@ -59,6 +59,9 @@ func decode(result *value.Object, size int, args *value.Object, write bool) (*An
 		a.Value = withLinks(text, a.Media)
 	}
 
+	if write { // a read's coloured text is likelier a log
+		lead = uncoloured(lead)
+	}
 	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write) || write && refuses(a.Value, args)
 	if declared := result.Get("isError") == true; declared || hidden {
 		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a}
@@ -174,7 +177,7 @@ func decodeBlocks(blocks []string) (v any, lead string) {
 // failureMessage returns the connector's own words, bounded.
 func failureMessage(a *Answer) string {
 	const most = 2000
-	message := strings.TrimSpace(a.Text)
+	message := strings.TrimSpace(uncoloured(a.Text))
 	if o, ok := a.Value.(*value.Object); ok && message == "" {
 		message = o.String()
 	}

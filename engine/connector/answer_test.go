@@ -129,6 +129,25 @@ func TestAWriteThatIsRefusedInPlainWords(t *testing.T) {
 	}
 }
 
+func TestColoursLeaveAFailureAndStayInData(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x1b[31mError:\x1b[39m locked":        "Error: locked",
+		"\x1b[1;31mPermission denied\x1b[0m\n": "Permission denied",
+	} {
+		_, err := decode(resultOf(text), 0, nil, true)
+		if e, ok := errors.AsType[*ToolError](err); !ok || e.Message != want {
+			t.Errorf("a write that answers %q gives %v", text, err)
+		}
+		if a, err := decode(resultOf(text), 0, nil, false); err != nil || a.Value != text {
+			t.Errorf("a read that answers %q gives %+v, %v", text, a, err)
+		}
+	}
+	const title = "\x1b[31mCannot log in\x1b[0m"
+	if _, err := decode(resultOf(title), 0, value.Of("title", title), true); err != nil {
+		t.Errorf("a write that echoes its own title gives %v", err)
+	}
+}
+
 func TestDecodeResults(t *testing.T) {
 	for result, want := range map[string]string{
 		`{"content":[{"type":"text","text":"[1]"}],"structuredContent":{"entities":[1]}}`:                        `{"entities":[1]}`,

@@ -13,6 +13,11 @@ import (
 var failureText = regexp.MustCompile(`^(?:[❌✗✘⛔]\s*)?(?:(?:MCP |API |Tool )?(?i:error)(?: -?\d+| (?:\w+ing |in |while |from |during |occurred)[^\n:]{0,100})?:` +
 	`|Failed(?::| to \w)|An error occurred\b)`)
 
+var colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+
+// uncoloured drops the codes of a text that was written for a terminal. It is for reports: data stays exact.
+func uncoloured(text string) string { return colour.ReplaceAllString(text, "") }
+
 // envelopeKeys are what a report of a failure is made of, folded.
 var envelopeKeys = []string{
 	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
@@ -95,11 +100,12 @@ func refuses(v any, args *value.Object) bool {
 			return false
 		}
 	}
-	if text = strings.TrimSpace(text); len(text) > 2*sentenceLength {
+	if text = strings.TrimSpace(uncoloured(text)); len(text) > 2*sentenceLength {
 		return false
 	}
 	value.Walk(args, func(leaf any) {
-		if given, ok := leaf.(string); ok && (strings.Contains(strings.TrimSpace(given), " ") || given == text) {
+		given, _ := leaf.(string)
+		if given = uncoloured(given); given != "" && (strings.Contains(strings.TrimSpace(given), " ") || given == text) {
 			text = strings.ReplaceAll(text, strings.TrimSpace(given), "x")
 		}
 	})

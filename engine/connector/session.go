@@ -267,7 +267,7 @@ func replyOf(m *value.Object, size int) reply {
 		return reply{result: m.Obj("result"), size: size}
 	}
 	details, _ := failure.(*value.Object)
-	e := &ToolError{Message: cmp.Or(details.Str("message"), value.Text(failure))}
+	e := &ToolError{Message: cmp.Or(uncoloured(details.Str("message")), value.Text(failure))}
 	e.Code, _ = strconv.Atoi(value.Text(details.Get("code")))
 	if data := value.Text(details.Get("data")); details.Get("data") != nil && len(data) < 500 {
 		e.Message += " (" + data + ")"

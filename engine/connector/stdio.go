@@ -204,16 +204,13 @@ func (t *tail) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-var (
-	colour     = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-	stackFrame = regexp.MustCompile(`^(at .*[):\d{]|File ".*|\^+|[{}\[\]],?)$`)
-)
+var stackFrame = regexp.MustCompile(`^(at .*[):\d{]|File ".*|\^+|[{}\[\]],?)$`)
 
 // String returns the last few lines as one, without stack frames or control
 // characters. It keeps lines whole, so that a secret in one can be masked.
 func (t *tail) String() string {
 	t.mu.Lock()
-	lines := strings.Split(colour.ReplaceAllString(strings.ToValidUTF8(string(t.text), ""), ""), "\n")
+	lines := strings.Split(uncoloured(strings.ToValidUTF8(string(t.text), "")), "\n")
 	if t.cut {
 		lines = lines[1:]
 	}
