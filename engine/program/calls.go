@@ -149,9 +149,16 @@ func (r *run) commit(goja.FunctionCall) goja.Value {
 
 // newRecipes returns the recipes object of a program that depth recipes have called.
 func (r *run) newRecipes(depth int) *goja.Object {
-	return r.rt.NewDynamicObject(&namespace{r: r, path: "recipes", missing: func(name string) goja.Value {
-		return r.native(func(in goja.FunctionCall) goja.Value { return r.callRecipe(name, in.Arguments, depth+1) })
-	}})
+	return r.rt.NewDynamicObject(&namespace{
+		r: r, path: "recipes",
+		names: func() []string { // only the parent knows them, and an empty list would mislead
+			r.throw("recipes is for calling, and has no list of names", "list them with mcpdelta.shortcut.all()")
+			return nil
+		},
+		missing: func(name string) goja.Value {
+			return r.native(func(in goja.FunctionCall) goja.Value { return r.callRecipe(name, in.Arguments, depth+1) })
+		},
+	})
 }
 
 // callRecipe starts the recipe before it returns, as an async function would,

@@ -123,6 +123,8 @@ func TestNames(t *testing.T) {
 		{`tickets.ticket.list()`, `! tickets.ticket has no method « list » → did you mean all? (line 1)`},
 		{`tickets.ticket.update({})`, `! …get the object with tickets.ticket.get(key), and assign its fields (line 1)`},
 		{`(await tickets.ticket.get("T-1")).save()`, `! TypeError: save is not a function → an object changes like a value…`},
+		{`return Object.keys(recipes)`, `! recipes is for calling, and has no list of names → list them with mcpdelta.shortcut.all() (line 1)`},
+		{`return recipes`, `! recipes is for calling…`},
 		{`tickets.ticket = 1`, `! tickets.ticket cannot be changed…`},
 		{`crypto_prices.get()`, `! crypto-prices did not start (line 1)`},
 	})
