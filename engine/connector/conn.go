@@ -31,9 +31,9 @@ type Conn struct {
 	launch        config.Launch
 	fault         error // why it cannot be started
 	identity      func() identity
-	door, room    string    // the lock's files
-	passes        sync.Pool // of those files, open
-	reads         chan struct{}
+	door, room    string        // the lock's files
+	passes        sync.Pool     // of those files, open
+	reads         chan struct{} // bounds the reads in flight without the lock
 	witness       bool
 	builtin       func() *mcp.Server // nil for a connector of the config
 	settings      atomic.Pointer[config.Server]
@@ -77,10 +77,14 @@ func (c *Conn) Settings() config.Server { return *c.settings.Load() }
 // Read calls a tool that changes nothing. At most 16 run at once, and none
 // during the connector's writes by any process, unless ctx comes from Lock.
 func (c *Conn) Read(ctx context.Context, tool string, args *value.Object) (*Answer, error) {
-	if err := enter(ctx, c.reads); err != nil {
+	slots := c.reads
+	if h := holdOf(ctx, c.name); h != nil {
+		slots = h.reads
+	}
+	if err := enter(ctx, slots); err != nil {
 		return nil, err
 	}
-	defer func() { <-c.reads }()
+	defer func() { <-slots }()
 	return c.callTool(ctx, tool, args)
 }
 
@@ -116,15 +120,18 @@ func (c *Conn) callTool(ctx context.Context, tool string, args *value.Object) (*
 	if !c.settings.Load().Offers(tool) {
 		return nil, notSent(fmt.Errorf("the tool %s of %s is turned off in config.json", tool, c.name))
 	}
+	if holdOf(ctx, c.name) == nil {
+		if err := c.ready(ctx); err != nil { // first, so that a slow start keeps no writer waiting
+			return nil, notSent(err)
+		}
+		unlock, err := c.share(ctx)
+		if err != nil {
+			return nil, notSent(fmt.Errorf("cannot lock %s: %w", c.name, err))
+		}
+		defer unlock()
+	}
 	params := value.Of("name", tool, "arguments", cmp.Or(args, &value.Object{}))
 	r := c.use(ctx, func(s *session) reply {
-		if holdOf(ctx, c.name) == nil {
-			unlock, err := c.share(ctx)
-			if err != nil {
-				return reply{err: notSent(fmt.Errorf("cannot lock %s: %w", c.name, err))}
-			}
-			defer unlock()
-		}
 		s.count.Add(1)
 		return s.timed(ctx, "tools/call", params, c.paramHeaders(s, tool, args))
 	})
@@ -343,6 +350,11 @@ func (c *Conn) retire(ctx context.Context) {
 // Restart swaps the process or session for a fresh one, once calls in flight have ended.
 func (c *Conn) Restart(ctx context.Context) error {
 	c.retire(ctx)
+	return c.ready(ctx)
+}
+
+// ready starts a session if none is running, without becoming one of its users.
+func (c *Conn) ready(ctx context.Context) error {
 	s, err := c.session(ctx)
 	if err == nil {
 		s.users.Done()

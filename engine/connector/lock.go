@@ -19,11 +19,16 @@ import (
 // alone. A writer first shuts the door, which readers only pass through, so
 // that a steady stream of reads cannot keep it waiting. The system lets go of
 // both when a process dies.
+//
+// A read that waits for the lock must hold nothing that the writer needs. So a
+// writer has slots of its own for reading, and a read becomes a user of the
+// session, which a restart waits for, only once it has its share.
 
 // A hold is one connector's lock, as a context carries it.
 type hold struct {
 	released atomic.Bool
-	writes   chan struct{} // bounds the writes in flight
+	reads    chan struct{} // bounds the reads in flight
+	writes   chan struct{} // and the writes
 }
 
 type holdsKey struct{}
@@ -62,7 +67,7 @@ func (p *Pool) Lock(ctx context.Context, names ...string) (locked context.Contex
 			}
 			undo = append(undo, unlock)
 		}
-		h := &hold{writes: make(chan struct{}, p.parallel(name))}
+		h := &hold{reads: make(chan struct{}, maxReads), writes: make(chan struct{}, p.parallel(name))}
 		holds[name], undo = h, append(undo, func() { h.released.Store(true) })
 	}
 	return context.WithValue(ctx, holdsKey{}, holds), release, nil

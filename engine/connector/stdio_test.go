@@ -244,6 +244,36 @@ func TestReadsAndWritesKeepApartAcrossPools(t *testing.T) {
 	r.wantLog("start pid start pid pid")
 }
 
+func TestReadsThatWaitForAWriterDoNotHoldItUp(t *testing.T) {
+	for name, step := range map[string]func(context.Context, *Conn) error{
+		"read":    func(ctx context.Context, c *Conn) error { _, err := c.Read(ctx, "pid", nil); return err },
+		"restart": func(ctx context.Context, c *Conn) error { return c.Restart(ctx) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.fake("a", "raw")
+			c := r.conn("a")
+			r.read(c, "pid")
+			patience, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			defer cancel()
+			locked, release, err := c.pool.Lock(patience, "a")
+			r.must(err)
+			var readers sync.WaitGroup
+			defer readers.Wait()
+			defer release()
+			for range 2 * maxReads {
+				readers.Go(func() {
+					if _, err := c.Read(t.Context(), "echo", nil); err != nil {
+						t.Error(err)
+					}
+				})
+			}
+			r.eventually("the reads wait", func() bool { return len(c.reads) == maxReads })
+			r.must(step(locked, c))
+		})
+	}
+}
+
 func TestOverlappingReadsDoNotStarveAWriter(t *testing.T) {
 	r := newRig(t)
 	r.add("a", "command", "x")
