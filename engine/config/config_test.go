@@ -218,6 +218,14 @@ func TestTimeouts(t *testing.T) {
 	}
 }
 
+func TestLocalFilesAreOnUnlessTurnedOff(t *testing.T) {
+	for keys, want := range map[string]bool{``: false, `,"localFiles":true`: false, `,"localFiles":false`: true} {
+		if s := entry(`{"command":"x"` + keys + `}`); s.Problem != nil || s.NoLocalFiles != want {
+			t.Errorf("%s: NoLocalFiles is %v, %v", keys, s.NoLocalFiles, s.Problem)
+		}
+	}
+}
+
 func TestWhatEachAppSees(t *testing.T) {
 	shop, blog := t.TempDir(), t.TempDir()
 	s := ParseServer("x", value.Of("command", "x", "disabledTools", []string{"drop_*"}, "apps", value.Of(

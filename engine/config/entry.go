@@ -58,6 +58,7 @@ var settings = []setting{
 	{names: []string{"startTimeout", "startup_timeout_sec"}, read: func(s *Server, v any) error { return readDuration(&s.StartTimeout, v) }},
 	{names: []string{"parallel"}, read: func(s *Server, v any) error { return readCount(&s.Parallel, v, 64) }},
 	{names: []string{"documents"}, read: func(s *Server, v any) error { return readList(&s.Documents, v) }},
+	{guard: true, names: []string{"localFiles"}, read: readLocalFiles},
 	{names: []string{"reads"}, read: func(s *Server, v any) error { s.Reads = value.Marshal(v); return nil }},
 	{names: []string{"collections"}, read: func(s *Server, v any) error { s.Collections = value.Marshal(v); return nil }},
 	{guard: true, names: []string{"writes"}, read: func(s *Server, v any) error { s.Writes = value.Marshal(v); return nil }},
@@ -362,11 +363,25 @@ func readMode(s *Server, v any) (err error) {
 	return err
 }
 
-// readOff disables the connector if v is the boolean off.
-func readOff(s *Server, v any, off bool) error {
+func readBool(v any) (bool, error) {
 	b, err := strconv.ParseBool(value.Text(v))
 	if err != nil {
-		return mustBe("true or false")
+		return false, mustBe("true or false")
+	}
+	return b, nil
+}
+
+func readLocalFiles(s *Server, v any) error {
+	local, err := readBool(v)
+	s.NoLocalFiles = !local
+	return err
+}
+
+// readOff disables the connector if v is the boolean off.
+func readOff(s *Server, v any, off bool) error {
+	b, err := readBool(v)
+	if err != nil {
+		return err
 	}
 	s.Disabled = s.Disabled || b == off
 	return nil

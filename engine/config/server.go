@@ -86,6 +86,8 @@ type Server struct {
 	forApp   bool
 
 	Documents []string // kinds served as documents
+	// NoLocalFiles says that the connector's paths are not to be read on this machine's disk.
+	NoLocalFiles bool
 	// Corrections to inference, as written; nil when absent.
 	Reads, Writes, Collections json.RawMessage
 }
