@@ -9,7 +9,7 @@ import (
 type span struct{ start, end int }
 
 // declared appends the places where text says by itself that it holds a secret.
-// It runs on every stored string, so it looks closely only at ':' and '='.
+// It runs on every stored string, so it looks closely only at ':', '=' and long words.
 func (s *Secrets) declared(text string, found []span) []span {
 	for i := range len(text) {
 		if text[i] != ':' && text[i] != '=' {
@@ -25,7 +25,7 @@ func (s *Secrets) declared(text string, found []span) []span {
 			found = append(found, at)
 		}
 	}
-	return privateKeys(text, found)
+	return tokens(text, privateKeys(text, found))
 }
 
 // nameBefore finds the name that the sign at text[sign] gives a value to, in
@@ -109,7 +109,7 @@ func bareWord(text string, start int) span {
 // authScheme returns the length of a leading "Bearer ", or its like, or 0.
 func authScheme(text string) int {
 	for _, scheme := range []string{"bearer ", "basic ", "token "} {
-		if len(text) >= len(scheme) && strings.EqualFold(text[:len(scheme)], scheme) {
+		if hasPrefixFold(text, scheme) {
 			return len(scheme)
 		}
 	}
