@@ -46,20 +46,35 @@ func (p *pack) object(h Hash) ([]byte, error) {
 	if offset == 0 || err != nil {
 		return nil, err
 	}
+	return p.at(offset, 0)
+}
+
+func (p *pack) headerAt(offset int64) (header *packfile.ObjectHeader, err error) {
 	if p.data == nil {
 		if p.data, err = os.Open(p.base + ".pack"); err != nil {
 			return nil, err
 		}
 		p.scanner = packfile.NewScanner(p.data)
 	}
-	return p.at(offset, 0)
+	if offset <= 0 {
+		return nil, ErrDamaged
+	}
+	return p.scanner.SeekObjectHeader(offset)
+}
+
+// baseOf returns where the object starts that a delta changes.
+func (p *pack) baseOf(delta *packfile.ObjectHeader) (int64, error) {
+	if delta.Type == plumbing.REFDeltaObject {
+		return p.offset(delta.Reference)
+	}
+	return delta.OffsetReference, nil
 }
 
 func (p *pack) at(offset int64, deltas int) ([]byte, error) {
-	if offset <= 0 || deltas > maxDeltas {
+	if deltas > maxDeltas {
 		return nil, ErrDamaged
 	}
-	header, err := p.scanner.SeekObjectHeader(offset)
+	header, err := p.headerAt(offset)
 	if err != nil {
 		return nil, err
 	}
@@ -67,17 +82,31 @@ func (p *pack) at(offset int64, deltas int) ([]byte, error) {
 	if _, _, err := p.scanner.NextObject(content); err != nil || !header.Type.IsDelta() {
 		return content.Bytes(), err
 	}
-	baseOffset := header.OffsetReference
-	if header.Type == plumbing.REFDeltaObject {
-		if baseOffset, err = p.offset(header.Reference); err != nil {
-			return nil, err
-		}
+	baseOffset, err := p.baseOf(header)
+	if err != nil {
+		return nil, err
 	}
 	base, err := p.at(baseOffset, deltas+1)
 	if err != nil {
 		return nil, err
 	}
 	return packfile.PatchDelta(base, content.Bytes())
+}
+
+func (p *pack) kindAt(offset int64) (plumbing.ObjectType, error) {
+	for range maxDeltas {
+		header, err := p.headerAt(offset)
+		if err != nil {
+			break
+		}
+		if !header.Type.IsDelta() {
+			return header.Type, nil
+		}
+		if offset, err = p.baseOf(header); err != nil {
+			break
+		}
+	}
+	return 0, damaged(p.base + ".pack")
 }
 
 // offset returns where an object starts in the pack, or 0.

@@ -39,6 +39,9 @@ func (r *Reader) close() {
 	}
 }
 
+// Dir returns the folder that holds HEAD.
+func (r *Reader) Dir() string { return string(r.dir) }
+
 // Commit reads a commit.
 func (r *Reader) Commit(h Hash) (*Commit, error) {
 	var c object.Commit
@@ -139,7 +142,7 @@ func (r *Reader) search(h Hash, kind plumbing.ObjectType) ([]byte, error) {
 		}
 		faults = append(faults, err)
 	}
-	data, err := r.loose(h)
+	_, data, err := r.loose(h)
 	if err == nil && hashOf(kind, data) == h {
 		return data, nil
 	}
@@ -147,21 +150,23 @@ func (r *Reader) search(h Hash, kind plumbing.ObjectType) ([]byte, error) {
 }
 
 // loose reads an object that git left in a file of its own.
-func (r *Reader) loose(h Hash) ([]byte, error) {
+func (r *Reader) loose(h Hash) (plumbing.ObjectType, []byte, error) {
 	name := h.String()
 	f, err := os.Open(r.dir.path("objects", name[:2], name[2:]))
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	defer func() { _ = f.Close() }() // only read
 	content, err := objfile.NewReader(f)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	if _, _, err := content.Header(); err != nil {
-		return nil, err
+	kind, _, err := content.Header()
+	if err != nil {
+		return 0, nil, err
 	}
-	return io.ReadAll(content)
+	data, err := io.ReadAll(content)
+	return kind, data, err
 }
 
 // rescan makes r.packs match the folder, and reports whether that changed it.

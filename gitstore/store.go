@@ -42,6 +42,8 @@ type Hash = plumbing.Hash
 // ErrDamaged is wrapped by the error for an object or a ref that is missing or not what it should be.
 var ErrDamaged = errors.New("missing or damaged")
 
+func damaged(what string) error { return fmt.Errorf("%s is %w", what, ErrDamaged) }
+
 // Branch is the one branch.
 const Branch = "refs/heads/main"
 

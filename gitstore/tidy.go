@@ -209,24 +209,12 @@ func varintEnd(raw []byte, at int) int {
 // loadPack returns a pack and its entries in order, if both files match their checksums.
 func loadPack(base string) ([]byte, []*idxfile.Entry, error) {
 	data, packErr := os.ReadFile(base + ".pack")
-	indexData, indexErr := os.ReadFile(base + ".idx")
-	if err := errors.Join(packErr, indexErr, checkSum(bytes.NewReader(data)), checkSum(bytes.NewReader(indexData))); err != nil {
+	entries, sum, indexErr := readIndex(base)
+	if err := errors.Join(packErr, indexErr, checkSum(bytes.NewReader(data))); err != nil {
 		return nil, nil, err
 	}
-	index := idxfile.NewMemoryIndex()
-	if err := idxfile.NewDecoder(bytes.NewReader(indexData)).Decode(index); err != nil {
-		return nil, nil, err
-	}
-	if !bytes.HasSuffix(data, index.PackfileChecksum[:]) {
+	if !bytes.HasSuffix(data, sum[:]) {
 		return nil, nil, ErrDamaged
-	}
-	iter, err := index.EntriesByOffset()
-	if err != nil {
-		return nil, nil, err
-	}
-	var entries []*idxfile.Entry
-	for entry, end := iter.Next(); end == nil; entry, end = iter.Next() {
-		entries = append(entries, entry)
 	}
 	return data, entries, nil
 }

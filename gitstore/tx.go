@@ -84,6 +84,13 @@ func (tx *Tx) AddCommit(c Commit) Hash {
 // pruning until the branch names it: the branch's old and new commits.
 const keepForm = "mcpdelta %s %s\n"
 
+func readKeep(path string) (from, to Hash, ours bool) {
+	content, _ := os.ReadFile(path) // one that is gone was not ours
+	var old, next string
+	_, err := fmt.Sscanf(string(content), keepForm, &old, &next)
+	return plumbing.NewHash(old), plumbing.NewHash(next), err == nil
+}
+
 // Advance writes the added objects, then moves Branch to one of them. It fails
 // if the branch is no longer at from.
 func (tx *Tx) Advance(from, to Hash) error {
@@ -119,16 +126,15 @@ func (tx *Tx) resume() error {
 			continue
 		}
 		keep := tx.dir.path(packDir, entry.Name())
-		content, _ := os.ReadFile(keep) // one that is gone was not ours
-		var from, to string
-		if _, err := fmt.Sscanf(string(content), keepForm, &from, &to); err != nil {
+		from, to, ours := readKeep(keep)
+		if !ours {
 			continue
 		}
-		if _, err := tx.Commit(plumbing.NewHash(to)); err == nil {
+		if _, err := tx.Commit(to); err == nil {
 			if err := disk.SyncDir(tx.dir.path(packDir)); err != nil {
 				return err
 			}
-			if err := tx.moveBranch(plumbing.NewHash(from), plumbing.NewHash(to)); err != nil && !errors.Is(err, errMoved) {
+			if err := tx.moveBranch(from, to); err != nil && !errors.Is(err, errMoved) {
 				return err
 			}
 		}

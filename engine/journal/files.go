@@ -8,9 +8,9 @@ import (
 // Files returns the files on the main branch by path, with their secrets restored.
 func (j *Journal) Files() (files map[string][]byte, err error) {
 	err = j.explain("read", j.store.View(func(r *gitstore.Reader) error {
-		head, err := r.Head()
+		newest, err := head(r)
 		if err == nil {
-			files, _, err = j.vault.readFiles(r, head)
+			files, _, err = j.vault.readFiles(r, newest)
 		}
 		return err
 	}))

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -15,7 +14,7 @@ import (
 	"mcpdelta/gitstore/disk"
 )
 
-// An intent is a file of JSON lines: an intentHead, then the records. Its
+// An intent is an intentLog: an intentHead, then the records. Its
 // process holds a lock on a second file, which the system drops when it dies.
 const (
 	intentExt = ".jsonl"
@@ -40,17 +39,14 @@ type Intent struct {
 	Records    [][]byte       // for an orphan: what was logged, secrets restored
 	LastActive time.Time      // for an orphan: when it last logged
 	Secrets    *value.Secrets // masks what is logged and finished
+	// Completed is set on an orphan whose process saw every call made, and said so,
+	// but could not write the entry. It must not be put back, whatever Records lacks.
+	Completed bool
 
 	journal *Journal
 	name    string // the task's id and a random part, so that no name is used twice
 	lock    *flock.Flock
-	file    *os.File
-
-	appending sync.Mutex
-	appended  int
-	syncing   sync.Mutex
-	synced    int   // how many of the appended records are durable
-	syncErr   error // a failed sync may have dropped data, so no later one can be trusted
+	log     intentLog
 }
 
 func (in *Intent) path(ext string) string { return filepath.Join(in.journal.intents, in.name+ext) }
@@ -137,47 +133,23 @@ func (in *Intent) create(head []byte) error {
 	if err := disk.SyncDir(in.journal.intents); err != nil {
 		return err
 	}
-	return in.openForLog()
-}
-
-func (in *Intent) openForLog() (err error) {
-	in.file, err = os.OpenFile(in.path(intentExt), os.O_WRONLY|os.O_APPEND, 0)
-	return err
+	return in.log.open(in.path(intentExt), len(head))
 }
 
 // Log appends one record, a JSON object. Every record survives the death of the
 // process; a durable one, and all before it, also survive a power cut.
-// Concurrent callers share a sync.
+// Concurrent callers share a sync. A durable record fails unless the disk also
+// has room for those that answer it.
 func (in *Intent) Log(record []byte, durable bool) error {
 	var sealed []byte
 	err := in.journal.vault.seal(in.Secrets, func(sealer *value.Sealer) (err error) {
 		sealed, err = sealer.SealJSON(record)
 		return err
 	})
-	if err != nil {
-		return in.journal.explain("written", err)
-	}
-	in.appending.Lock()
-	_, err = in.file.Write(append([]byte("\n"), sealed...)) // the record before may be cut
-	in.appended++
-	mine := in.appended
-	in.appending.Unlock()
-	if err == nil && durable {
-		err = in.syncThrough(mine)
+	if err == nil {
+		err = in.log.append(sealed, durable)
 	}
 	return in.journal.explain("written", err)
-}
-
-func (in *Intent) syncThrough(record int) error {
-	in.syncing.Lock()
-	defer in.syncing.Unlock()
-	if in.synced < record && in.syncErr == nil {
-		in.appending.Lock()
-		in.synced = in.appended
-		in.appending.Unlock()
-		in.syncErr = in.file.Sync()
-	}
-	return in.syncErr
 }
 
 // Finish commits the entry, with any that follow it, all or none, and drops the
@@ -191,21 +163,23 @@ func (in *Intent) Finish(e *Entry, following ...*Entry) error {
 	for _, next := range following {
 		drafts = append(drafts, draft{entry: next, secrets: in.Secrets})
 	}
-	if err := in.journal.write(drafts...); err != nil {
-		return err
+	err := in.journal.write(drafts...)
+	if err == nil {
+		in.drop()
+	} else if e.Status != Failed && in.log.markCompleted() != nil {
+		err = fmt.Errorf("%w; nor could its end be logged, so a recovery may put it back", err)
 	}
-	in.drop()
-	return nil
+	return err
 }
 
 // Release leaves the intent for a later recovery. After Finish it does nothing.
 func (in *Intent) Release() {
-	_, _ = in.file.Close(), in.lock.Unlock() // what had to be durable was synced
+	_, _ = in.log.file.Close(), in.lock.Unlock() // what had to be durable was synced
 }
 
 // drop removes the intent. If it stays, Orphans sees its entry and removes it then.
 func (in *Intent) drop() {
-	_ = in.file.Close()
+	_ = in.log.file.Close()
 	err := os.Remove(in.path(intentExt))
 	in.Release()
 	if err == nil || errors.Is(err, os.ErrNotExist) {

@@ -88,9 +88,14 @@ func Open(home string) (*Journal, error) {
 // Dir returns the folder of the git repository.
 func (j *Journal) Dir() string { return j.dir }
 
-// CheckWritable returns the error that Begin would give for the state of the disk and the repository.
+// CheckWritable returns the error that Begin would give for the state of the disk
+// and the repository, but for a lost branch, which Verify reports.
 func (j *Journal) CheckWritable() error {
-	return j.update(func(w *writer) error { return w.Probe(roomToSpare) })
+	err := j.update(func(w *writer) error { return w.Probe(roomToSpare) })
+	if _, lost := errors.AsType[*lostBranch](err); lost {
+		return nil
+	}
+	return err
 }
 
 // Append commits an entry that had no intent. secrets may be nil, here and elsewhere.
@@ -197,8 +202,11 @@ func (j *Journal) explain(verb string, err error) error {
 	var (
 		fix     string
 		pathErr *fs.PathError
+		lost    *lostBranch
 	)
 	switch {
+	case errors.As(err, &lost):
+		return fmt.Errorf("the history cannot be %s: %w", verb, err)
 	case errors.Is(err, gitstore.ErrDamaged):
 		fix = "run mcpdelta journal --verify; restore that folder from a backup, or move it away to start a new one"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):

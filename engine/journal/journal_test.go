@@ -436,8 +436,7 @@ func TestAnOrphanHasAllThatWasLogged(t *testing.T) {
 	must(t, errors.Join(in.Log([]byte(records[0]), true), in.Log([]byte(records[1]), false)))
 	wantOrphans(t, j, 0)
 	wantOrphans(t, other, 0)
-	_, err = in.file.WriteString("\n{\"send\":2,\"cut")
-	must(t, err)
+	must(t, in.log.put([]byte("\n{\"send\":2,\"cut")))
 	in.Release()
 
 	orphan := wantOrphans(t, other, 1)[0]

@@ -130,11 +130,11 @@ func chain(r *gitstore.Reader, from gitstore.Hash) iter.Seq2[*link, error] {
 
 // branch is chain from the newest link.
 func branch(r *gitstore.Reader) iter.Seq2[*link, error] {
-	head, err := r.Head()
+	newest, err := head(r)
 	if err != nil {
 		return func(yield func(*link, error) bool) { yield(nil, err) }
 	}
-	return chain(r, head)
+	return chain(r, newest)
 }
 
 // marshal is json.Marshal without the escapes for HTML, which only make git's output harder to read.

@@ -54,7 +54,7 @@ func (in *Intent) adopt() (bool, error) {
 		in.drop()
 		return false, nil
 	}
-	after, err := in.load()
+	after, length, err := in.load()
 	if err != nil {
 		return false, err
 	}
@@ -75,26 +75,27 @@ func (in *Intent) adopt() (bool, error) {
 		if err := w.Probe(roomToSpare); err != nil {
 			return err
 		}
-		return in.openForLog()
+		return in.log.open(in.path(intentExt), length)
 	})
 	return err == nil && !finished, err
 }
 
-// load fills in an orphan from its file, and returns the commit that it began after.
-func (in *Intent) load() (after string, err error) {
+// load fills in an orphan from its file, and returns the commit that it began after and the length of its log.
+func (in *Intent) load() (after string, length int, err error) {
 	path := in.path(intentExt)
 	info, statErr := os.Stat(path)
 	content, err := os.ReadFile(path)
 	if err := errors.Join(statErr, err); err != nil {
-		return "", in.journal.explain("read", err)
+		return "", 0, in.journal.explain("read", err)
 	}
+	content = written(content)
 	lines := bytes.Split(content, []byte("\n"))
 	var head intentHead
 	err = json.Unmarshal(lines[0], &head)
 	if head.Format > format {
-		return "", ErrNewer
+		return "", 0, ErrNewer
 	} else if err != nil || head.Entry == nil {
-		return "", fmt.Errorf("%s is damaged, so the interrupted task in it cannot be recovered → check its connectors by hand, then delete that file", path)
+		return "", 0, fmt.Errorf("%s is damaged, so the interrupted task in it cannot be recovered → check its connectors by hand, then delete that file", path)
 	}
 	in.LastActive = info.ModTime()
 	in.Secrets.Mark(head.Marked...)
@@ -105,6 +106,7 @@ func (in *Intent) load() (after string, err error) {
 			return secret
 		})
 		for _, line := range lines[1:] {
+			in.Completed = in.Completed || string(line) == completedMark
 			// A record that the crash cut short never returned from Log, so nothing followed from it.
 			if record, err := learning.UnsealJSON(line); err == nil {
 				in.Records = append(in.Records, record)
@@ -114,8 +116,8 @@ func (in *Intent) load() (after string, err error) {
 		return err
 	})
 	if err != nil {
-		return "", in.journal.explain("read", err)
+		return "", 0, in.journal.explain("read", err)
 	}
 	in.Entry.Unrestored = missing
-	return head.After, nil
+	return head.After, len(content), nil
 }

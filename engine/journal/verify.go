@@ -93,7 +93,11 @@ func (v *verifier) run() (err error) {
 	var newer *link
 	settled, next := false, v.newest
 	for l, err := range branch(v.r) {
-		if errors.Is(err, gitstore.ErrDamaged) {
+		if lost, ok := errors.AsType[*lostBranch](err); ok {
+			v.fault(0, nil, Damaged, "its branch %s", lost.what)
+			v.repair("update-ref", gitstore.Branch, lost.newest.Commit)
+			return nil
+		} else if errors.Is(err, gitstore.ErrDamaged) {
 			v.fault(next, nil, Damaged, "%v, and the entries before it are out of reach", err)
 			return nil
 		} else if err != nil {

@@ -82,7 +82,7 @@ func TestVerifyNamesTheFirstFault(t *testing.T) {
 	}
 	beyondRepair := []string{
 		"a removed entry, in a clone", "cut short, in a clone", "cut short, pruned and written to",
-		"a flipped bit", "a flipped bit outside any object", "an emptied branch",
+		"a flipped bit", "a flipped bit outside any object",
 	}
 	for name, c := range map[string]struct {
 		tamper func(*testing.T, history)
@@ -112,14 +112,11 @@ func TestVerifyNamesTheFirstFault(t *testing.T) {
 			recorded(t, h.Journal, closing("T-8"))
 			wantBack(t, h.Journal, recorded(t, h.Journal, closing("T-9")))
 		}, "5 rewritten"},
-		"the branch deleted":               {func(t *testing.T, h history) { git(t, h.dir, "update-ref", "-d", "refs/heads/main") }, "1 rewritten"},
+		"the branch deleted":               {func(t *testing.T, h history) { git(t, h.dir, "update-ref", "-d", "refs/heads/main") }, "0 damaged"},
 		"a deleted tag":                    {func(t *testing.T, h history) { git(t, h.dir, "tag", "-d", h.tasks[1].ID) }, "3 damaged"},
 		"a moved tag":                      {func(t *testing.T, h history) { git(t, h.dir, "tag", "-f", h.tasks[0].ID, h.tasks[1].ID) }, "1 edited"},
 		"a flipped bit":                    {func(t *testing.T, h history) { flip(t, h.dir, "T-1.json") }, "3 damaged"},
 		"a flipped bit outside any object": {func(t *testing.T, h history) { flip(t, h.dir, "PACK") }, "0 damaged"},
-		"an emptied branch": {func(t *testing.T, h history) {
-			must(t, os.WriteFile(filepath.Join(h.dir, "refs/heads/main"), nil, 0o600))
-		}, "5 damaged"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			j, tasks := five(t)

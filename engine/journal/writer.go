@@ -51,8 +51,14 @@ func (w *writer) open() error {
 		}
 	}
 	var err error
-	if w.refs, w.lost, err = unsettled(w.Reader); err != nil || w.lost != nil || w.last == nil {
+	if w.refs, w.lost, err = unsettled(w.Reader); err != nil {
 		return err
+	}
+	if w.lost != nil {
+		return w.checkNotCut()
+	}
+	if w.last == nil {
+		return nil
 	}
 	if a := readAnchor(w.Reader); a != nil && a.Commit == w.last.Commit {
 		return nil
