@@ -64,7 +64,7 @@ func decode(result *value.Object, size int, args *value.Object, write bool) (*An
 	}
 	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write) || write && refuses(a.Value, args)
 	if declared := result.Get("isError") == true; declared || hidden {
-		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a}
+		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a, args: args}
 	}
 	return a, nil
 }

@@ -135,6 +135,9 @@ func (c *Conn) callTool(ctx context.Context, tool string, args *value.Object) (*
 		s.count.Add(1)
 		return s.timed(ctx, "tools/call", params, c.paramHeaders(s, tool, args))
 	})
+	if failure, ok := errors.AsType[*ToolError](r.err); ok && failure.Code != 0 {
+		failure.args = args
+	}
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -5,11 +5,7 @@
 // first call, and again on the next call after it dies. A session sends JSON-RPC
 // over a transport: stdio, streamable HTTP or legacy SSE.
 //
-// A write is sent at most once, and its error says what is known:
-//
-//	errors.Is(err, ErrNotSent)   it provably never left
-//	a *ToolError                 the connector answered with a failure
-//	anything else                it may have been made
+// A write is made at most once, and the Class of its error says what is known of it.
 //
 // The SDK's client cannot make that promise, rounds large integers, reorders
 // keys and dies on a stray line of output, so the client side of the protocol is
@@ -19,6 +15,7 @@ package connector
 import (
 	"context"
 	"errors"
+	"time"
 
 	"mcpdelta/engine/value"
 )
@@ -56,8 +53,10 @@ type ToolError struct {
 	Answer *Answer // nil for a failure of the protocol or of HTTP
 	Code   int     // the JSON-RPC error code, or 0
 
-	status int   // the HTTP status, or 0
-	cause  error // a sentinel, or nil
+	status int           // the HTTP status, or 0
+	wait   time.Duration // what the HTTP headers asked for, or 0
+	args   *value.Object // of the call, which the message may quote
+	cause  error         // a sentinel, or nil
 }
 
 // Error returns the connector's message.

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"mcpdelta/engine/value"
 )
@@ -150,7 +151,7 @@ func (r remote) attempt(ctx context.Context, method, address string, header http
 func (r remote) statusError(resp *http.Response) error {
 	defer func() { _ = resp.Body.Close() }()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // the status says enough
-	e := &ToolError{Message: "HTTP " + resp.Status, status: resp.StatusCode}
+	e := &ToolError{Message: "HTTP " + resp.Status, status: resp.StatusCode, wait: waitAsked(resp.Header, time.Now())}
 	said := &tail{text: body}
 	if answer, err := value.ParseObject(body); err == nil && answer.Obj("error") != nil {
 		said.text = []byte(replyOf(answer, 0).err.Error())

@@ -1,0 +1,121 @@
+package connector
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"mcpdelta/engine/value"
+)
+
+// A Class is what a failed call's error shows about the call. Only NotSent is
+// proof: the others rest on the connector's word, so after a write a read decides.
+type Class int
+
+const (
+	// Unknown is a call that may have been made: a 5xx, a timeout, a lost connection.
+	Unknown Class = iota
+	// NotSent is a call that never left.
+	NotSent
+	// Refused is a call that the connector turned down.
+	Refused
+	// NotFound is a refusal because what the call names does not exist.
+	NotFound
+	// RateLimited is a refusal of too many calls, with no sign that a part was made.
+	RateLimited
+)
+
+func (c Class) String() string {
+	return [...]string{"unknown", "not sent", "refused", "not found", "rate limited"}[c]
+}
+
+// ClassOf returns the class of an error from a Conn. That of nil is Unknown.
+func ClassOf(err error) Class {
+	if errors.Is(err, ErrNotSent) {
+		return NotSent
+	}
+	if failure, ok := errors.AsType[*ToolError](err); ok {
+		return failure.class()
+	}
+	return Unknown
+}
+
+// RetryAfter returns how long the connector asked to be left alone, or 0 if it did not say.
+func RetryAfter(err error) time.Duration {
+	failure, ok := errors.AsType[*ToolError](err)
+	if !ok {
+		return 0
+	}
+	if failure.wait > 0 {
+		return failure.wait
+	}
+	return waitIn(failure.Message, time.Now())
+}
+
+// status matches the words that bring in an HTTP status, so that ticket 503 is not taken for one.
+const status = `(?:^\W*|\b(?:status|status_?code|code|HTTP(?:/[\d.]+)?|err|error|failed|returned|responded)(?: with)?\W{1,4})`
+
+var (
+	outageText = regexp.MustCompile(`(?i)` + status + `(?:5\d\d|408)\b|\(5\d\d\)|internal (?:server )?error|bad gateway|service (?:is )?(?:temporarily )?unavailable` +
+		`|timed? ?out\b|timeout(?:error|exception)|deadline exceeded|socket hang ?up|broken pipe|network ?error|fetch failed|unexpected EOF|\bEOF$` +
+		`|connection (?:was )?(?:reset|closed|lost|aborted|error|terminated)|disconnected|\bE(?:CONNRESET|CONNABORTED|TIMEDOUT|PIPE)\b`)
+	limitText = regexp.MustCompile(`(?i)too[ _]?many[ _]?(?:requests|calls)|rate[ _-]?limit(?:ed|[ _]?(?:error|exce))|\bthrottl(?:ed|ing)|\bslow[ _]?down\b` +
+		`|(?:rate|request)[ _-]?limits? (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached|hit) (?:\w+ ){0,3}rate[ _-]?limit|RESOURCE_EXHAUSTED`)
+	limitStatus = regexp.MustCompile(`(?i)` + status + `429\b|\(429\)`)
+	// partText matches a failure that came after some of the work.
+	partText = regexp.MustCompile(`(?i)\bpartial|\bpartly\b|\bsucce(?:eded|ssfully)\b|\b\d+ of \d+ (?:\w+ )?(?:were )?(?:done|made|sent|written|\w+[^s]ed)\b|\bafter (?:\d+ (?:items|rows|records)|(?:creat|updat|delet|writ|send|add|sav)ing)\b` +
+		`|\b(?:created|updated|deleted|added|saved|sent|written|posted|moved)\b[^.]*\b(?:but|then|before|however)\b|\b(?:created|updated|deleted|added|saved|sent|wrote) \d+`)
+	missingText = regexp.MustCompile(`(?i)not[ _]?found|no such |does ?n[o'’]t exist|\b404\b|\bENOENT\b|could ?n[o'’]t (be )?f(i|ou)nd|cannot find|\bno \w+( \w+)? (found|with|named|exists)\b`)
+	// routeText matches a failure on the way to an object, which says nothing of the object.
+	routeText = regexp.MustCompile(`(?i)\bENOTFOUND\b|(host|tool|method|command|module|token|credentials?|session) ?\S* (was |is )?not found|no such host|access denied|permission denied|unauthori[sz]ed`)
+	// deniedText matches the refusals that frameworks pass on as an internal error.
+	deniedText = regexp.MustCompile(`(?i)` + status + `4\d\d\b|\b(?:invalid|already|duplicate|conflict|forbidden|required|denied|must)\b|unauthori[sz]ed`)
+)
+
+func (e *ToolError) class() Class {
+	own := e.ownWords()
+	limited := limitText.MatchString(own)
+	switch {
+	case e.status == http.StatusTooManyRequests, e.status == http.StatusForbidden && (limited || e.wait > 0):
+		return RateLimited
+	case e.status != 0: // about the connector's address, not about an object
+		return Refused
+	case outageText.MatchString(own):
+		return Unknown
+	case !limited && e.saysMissing(own):
+		return NotFound
+	case outageText.MatchString(e.Message) && !limited:
+		return Unknown
+	case limited || limitStatus.MatchString(own):
+		if partText.MatchString(own) {
+			return Unknown
+		}
+		return RateLimited
+	case e.Code == jsonrpc.CodeInternalError && !deniedText.MatchString(own):
+		return Unknown
+	}
+	return Refused
+}
+
+func (e *ToolError) saysMissing(own string) bool {
+	return e.Code != jsonrpc.CodeMethodNotFound && missingText.MatchString(own) && !routeText.MatchString(own)
+}
+
+// ownWords returns the message without what it quotes from the call, such as
+// the title "Rate limit exceeded" or the key "timeout".
+func (e *ToolError) ownWords() string {
+	text := e.Message
+	value.Walk(e.args, func(leaf any) {
+		given, _ := leaf.(string)
+		hasLetters := strings.ToLower(given) != strings.ToUpper(given)
+		if hasLetters && given != text && strings.Contains(text, given) {
+			quoted := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(strings.ToValidUTF8(given, "")) + `($|\W)`)
+			text = quoted.ReplaceAllString(text, "${1}x${2}")
+		}
+	})
+	return text
+}
