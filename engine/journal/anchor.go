@@ -39,8 +39,13 @@ func (l *link) refs() map[string]gitstore.Hash {
 	if l.Changes != "" && !l.Untagged && IsID(l.ID) && len(l.commit.Parents) == 2 {
 		refs[tagRefs+"/"+l.ID] = l.commit.Parents[1]
 	}
-	if l.Type == Apply && l.Status != Failed && IsID(l.UndoOf) {
-		refs[undoneRefs+"/"+l.UndoOf] = l.hash
+	if l.Type != Apply || l.Status == Failed {
+		return refs
+	}
+	for _, id := range append([]string{l.UndoOf}, l.Rewound...) {
+		if IsID(id) {
+			refs[undoneRefs+"/"+id] = l.hash
+		}
 	}
 	return refs
 }

@@ -19,6 +19,7 @@ const (
 	Keep    = "keep"    // a shortcut kept, renamed or removed
 	Update  = "update"  // a connector's tools changed
 	Recover = "recover" // the end of a task whose process died
+	Prune   = "prune"   // tasks were forgotten
 )
 
 // The statuses of an apply entry.
@@ -50,6 +51,12 @@ type Entry struct {
 	Status   string `json:"status,omitempty"`
 	UndoOf   string `json:"undoOf,omitempty"`
 	Shortcut string `json:"shortcut,omitempty"`
+	// Automation names the automation that this is a run of.
+	Automation string `json:"automation,omitempty"`
+	// Rewound holds the tasks that a rewind took back, newest first.
+	Rewound []string `json:"rewound,omitempty"`
+	// Pruned is when the task was forgotten. Nothing but its Line is left then.
+	Pruned time.Time `json:"pruned,omitzero"`
 	// Connectors names those that the entry concerns. The journal adds the
 	// ones in Calls, Objects and Services.
 	Connectors []string `json:"connectors,omitempty"`

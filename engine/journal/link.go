@@ -40,6 +40,9 @@ type Line struct {
 	Status     string    `json:"status,omitempty"`
 	UndoOf     string    `json:"undoOf,omitempty"`
 	Shortcut   string    `json:"shortcut,omitempty"`
+	Automation string    `json:"automation,omitempty"`
+	Rewound    []string  `json:"rewound,omitempty"`
+	Pruned     time.Time `json:"pruned,omitzero"`
 	Connectors []string  `json:"connectors,omitempty"`
 	Objects    int       `json:"objects,omitempty"` // how many it holds
 	Calls      int       `json:"calls,omitempty"`
@@ -53,6 +56,12 @@ func (l *Line) subject() string {
 	subject := fmt.Sprintf("%-7s %s", l.Type, strings.TrimSpace(l.ID+" "+l.Summary))
 	if l.App != "" {
 		subject += " · " + l.App
+	}
+	if l.Automation != "" {
+		subject += " · automation " + l.Automation
+	}
+	if !l.Pruned.IsZero() {
+		subject += " · pruned"
 	}
 	return value.OneLine(subject)
 }

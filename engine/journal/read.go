@@ -118,10 +118,16 @@ func (l *link) entry(r *gitstore.Reader) (*Entry, error) {
 	case l.Body != nil:
 		return l.Body, nil
 	}
+	return l.bare(), nil
+}
+
+// bare returns the entry that holds no more than its line.
+func (l *Line) bare() *Entry {
 	return &Entry{
 		Time: l.Time, Type: l.Type, ID: l.ID, Summary: l.Summary, App: l.App, Status: l.Status, UndoOf: l.UndoOf,
 		Shortcut: l.Shortcut, Connectors: l.Connectors, Stats: l.Stats,
-	}, nil
+		Automation: l.Automation, Rewound: l.Rewound, Pruned: l.Pruned,
+	}
 }
 
 // wholeEntry is entry with the objects' states.

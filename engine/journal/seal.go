@@ -138,5 +138,6 @@ func (e *Entry) Line() Line {
 	return Line{
 		Time: e.Time, Type: e.Type, ID: e.ID, Summary: e.Summary, App: e.App, Status: e.Status, UndoOf: e.UndoOf,
 		Shortcut: e.Shortcut, Connectors: e.Connectors, Objects: len(e.Objects), Calls: len(e.Calls), Stats: e.Stats,
+		Automation: e.Automation, Rewound: e.Rewound, Pruned: e.Pruned,
 	}
 }
