@@ -44,6 +44,7 @@ func (c *Catalog) correctEffects(fix Corrections) error {
 			if !ok {
 				read, ok = said[u.tool.Name]
 			}
+			u.corrected, u.vouched = ok && read != u.read, read
 			if ok && (read != u.read || read && u.writesWith != nil) {
 				u.read, u.writesWith, u.why = read, nil, "the config says so"
 			}

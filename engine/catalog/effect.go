@@ -277,7 +277,7 @@ func (c *Catalog) useFor(tool string, args *value.Object) *use {
 func (c *Catalog) IsRead(tool string, args *value.Object) bool {
 	u := c.useFor(tool, args)
 	given := func(name string) bool { return args.Get(name) != nil && args.Get(name) != false }
-	return u != nil && u.read && !slices.ContainsFunc(u.writesWith, given)
+	return u != nil && u.reads(args) && !slices.ContainsFunc(u.writesWith, given)
 }
 
 func (c *Catalog) alwaysReads(tool string) bool {

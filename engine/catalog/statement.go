@@ -1,0 +1,157 @@
+package catalog
+
+import (
+	"regexp"
+	"slices"
+
+	"mcpdelta/engine/sqltext"
+	"mcpdelta/engine/value"
+)
+
+// A Statement is the argument in which a tool takes SQL.
+type Statement struct {
+	Tool *Tool
+	Path []string
+	List bool // it takes several, each a text or an object that holds one
+	// Sure says that it is SQL. A bare "query" may be in another language.
+	Sure bool
+	// Runs says that the tool does nothing but run it, where another may save, export or explain it.
+	Runs bool
+	// ForReading says that the tool offers itself for reads alone, and ForWriting for writes alone.
+	ForReading, ForWriting bool
+}
+
+var (
+	statementArgs = setOf("sql sqlquery sqlstatement sqlstatements sqltext sqlscript rawsql")
+	queryArgs     = setOf("query queries q statement statements stmt command querytext querystring")
+	sqlWords      = regexp.MustCompile(`(?i)\b(?:(?:my|ms|t-?|pg|lib)?sql\b|sqlite|postgres|mariadb|duckdb)`)
+	sqlVerbs      = regexp.MustCompile(`\b(?:SELECT|INSERT|UPDATE|DELETE)\b`)
+	// looksLikeSQL tells a statement from a search that has one of its words.
+	looksLikeSQL = regexp.MustCompile(`(?is)\b(?:(?:insert|replace|merge)\b.*\binto|update\b.*\bset|delete\b.*\bfrom|select\b.*(?:\bfrom|\binto|\(\w*)` +
+		`|(?:create|alter|drop|truncate)\b.*\b(?:table|view|index|schema|database|trigger|function))\b|^\s*(?:(?:select|call|pragma)\b.*[(=]|truncate\b)`)
+
+	runnerWords = setOf("query queries sql execute exec run select statement statements transaction batch")
+	// dmlWords name a tool that runs what writes: write_query.
+	dmlWords = setOf("write insert update delete modify mutate mutation dml")
+	// keptWords show that a statement is kept, or its result.
+	keptWords = setOf("migration job saved view file export csv card question report notebook dashboard alert explain plan analyze validate format")
+	keptArgs  = setOf("name title id queryid destination destinationtable")
+)
+
+// Statement returns the argument in which a tool takes SQL, or nil.
+func (c *Catalog) Statement(tool string) *Statement {
+	for _, u := range c.uses[tool] {
+		if s := u.statement(); s != nil {
+			return s
+		}
+	}
+	return nil
+}
+
+func (u *use) statement() *Statement {
+	for _, p := range u.params {
+		if !statementArgs[p.fold] && !queryArgs[p.fold] || p.schema.Enum() != nil {
+			continue
+		}
+		s := &Statement{Tool: u.tool, Path: p.path, List: p.schema.Is("array"), Runs: u.onlyRuns()}
+		if p.inItem {
+			s.Path, s.List = u.batch.path, true
+		}
+		s.Sure = statementArgs[p.fold] || u.speaksOfSQL(p, s.Runs)
+		if !s.Sure && !s.Runs {
+			continue
+		}
+		words := split(u.tool.Name)
+		s.ForWriting = dmlWords.hasAny(words)
+		s.ForReading = u.read || !s.ForWriting && slices.ContainsFunc(words, setOf("read readonly select").has)
+		return s
+	}
+	return nil
+}
+
+// speaksOfSQL reports whether the tool's texts say that an argument is SQL. A search of a manual about SQL takes none.
+func (u *use) speaksOfSQL(p *param, runs bool) bool {
+	says := func(text string) bool { return sqlWords.MatchString(text) || sqlVerbs.MatchString(text) }
+	if runs {
+		return says(p.schema.Description()) || says(u.tool.Description) || slices.ContainsFunc(split(u.tool.Name), says)
+	}
+	return !searchVerbs[u.verb] && says(firstSentence(p.schema.Description())) && !mentions(p.schema.Description(), "-like", "filter", "clause")
+}
+
+func (u *use) onlyRuns() bool {
+	words := split(u.tool.Name)
+	otherVerb := func(word string) bool {
+		return isWriteVerb(word) && !runVerbs[word] && !runnerWords[word] && !dmlWords[word]
+	}
+	keeps := func(p *param) bool { return keptArgs[p.fold] || p.saves() }
+	switch {
+	case keptWords.hasAny(words), slices.ContainsFunc(words, otherVerb), slices.ContainsFunc(u.params, keeps):
+		return false
+	case u.verb == "search" || u.verb == "query" && slices.ContainsFunc(words, setOf("doc docs documentation knowledge").has):
+		return false
+	}
+	return runnerWords.hasAny(words) || dmlWords.hasAny(words) && len(u.required()) == 1
+}
+
+// A Text is one text of SQL in a call, and the object that holds it and its parameters.
+type Text struct {
+	SQL    string
+	Holder *value.Object
+}
+
+// Texts returns the SQL of a call. ok is false if it is not all text.
+func (s *Statement) Texts(args *value.Object) (texts []Text, ok bool) {
+	given, _ := value.At(args, s.Path...)
+	holder, _ := value.At(args, s.Path[:len(s.Path)-1]...)
+	items, several := given.([]any)
+	if !several {
+		items = []any{given}
+	}
+	for _, item := range items {
+		text := Text{Holder: value.AsObject(holder)}
+		if o, holds := item.(*value.Object); holds {
+			text.Holder, item = o, o.Get(StatementMember(o.Keys()))
+		}
+		if text.SQL, ok = item.(string); !ok {
+			return nil, false
+		}
+		texts = append(texts, text)
+	}
+	return texts, ok
+}
+
+// StatementMember returns the one of an object's members that holds SQL, or "".
+func StatementMember(names []string) string {
+	for _, name := range names {
+		if fold := value.Fold(name); statementArgs[fold] || queryArgs[fold] {
+			return name
+		}
+	}
+	return ""
+}
+
+// reads reports whether a call of the use only reads. Where it holds SQL, that decides, whatever the tool says of itself.
+func (u *use) reads(args *value.Object) bool {
+	s := u.statement()
+	if s == nil || u.corrected && !u.read {
+		return u.read
+	}
+	if given, _ := value.At(args, s.Path...); given == nil {
+		return u.read
+	}
+	texts, ok := s.Texts(args)
+	verdict := sqltext.Reads
+	if !ok {
+		verdict = sqltext.Unknown
+	}
+	for _, text := range texts {
+		verdict = max(verdict, sqltext.Judge(text.SQL))
+	}
+	switch {
+	case verdict == sqltext.Reads:
+		return u.read || s.Runs && !s.ForWriting && !isWriteVerb(u.action)
+	case !s.Sure && !slices.ContainsFunc(texts, func(text Text) bool { return looksLikeSQL.MatchString(text.SQL) }):
+		return u.read
+	}
+	return u.vouched && verdict != sqltext.Writes
+}

@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"encoding/json"
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+func TestSQLIsJudgedByItsStatement(t *testing.T) {
+	const query, doubtful, deletes = "select 1", "select purge()", "with a as (select 1) delete from t"
+	for _, c := range []struct {
+		tool, arg string
+		text      any
+		fix       Corrections
+		read      bool
+	}{
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: query, read: true},
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: deletes},
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: doubtful},
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: "frobnicate t"},
+		{tool: `read_query(query!) @read: Execute a SELECT on the database`, arg: "query", text: deletes},
+		{tool: `get_rows(query!"The SQL to run") @read`, arg: "query", text: deletes},
+		{tool: `explain_query(sql!) @read`, arg: "sql", text: deletes},
+		{tool: `execute_sql(project_id! query!) @write`, arg: "query", text: query, read: true},
+		{tool: `execute_sql_prod(sql!)`, arg: "sql", text: query, read: true},
+		{tool: `run_transaction(statements:[string]!"SQL statements")`, arg: "statements", text: []string{query, query}, read: true},
+		{tool: `run_transaction(statements:[string]!"SQL statements")`, arg: "statements", text: []string{query, deletes}},
+		{tool: `execute_batch(queries:[{sql! params:[string]}]!)`, arg: "queries", text: []any{value.Of("sql", query)}, read: true},
+
+		// A query of an unknown language is what its tool is, unless it is plainly SQL.
+		{tool: `query(query!) @read`, arg: "query", text: "{ user { id } }", read: true},
+		{tool: `query(query!) @read`, arg: "query", text: deletes},
+		{tool: `query(query!)`, arg: "query", text: "{ user { id } }"},
+		{tool: `search_docs(query!"What to look for in the SQL manual")`, arg: "query", text: "delete from", read: true},
+		{tool: `query_notes(query!) @read: Find notes`, arg: "query", text: "update on the launch", read: true},
+
+		// These keep the statement, or its result.
+		{tool: `apply_migration(name! query!"The SQL query to apply")`, arg: "query", text: query},
+		{tool: `create_query(sql!)`, arg: "sql", text: query},
+		{tool: `update_query(id! sql!)`, arg: "sql", text: query},
+		{tool: `run_query(sql! output_file"Where to save the rows")`, arg: "sql", text: query},
+
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: doubtful, fix: Corrections{Reads: json.RawMessage(`["query"]`)}, read: true},
+		{tool: `execute_sql(sql!)`, arg: "sql", text: deletes, fix: Corrections{Reads: json.RawMessage(`["execute_sql"]`)}},
+		{tool: `query(sql!) @read: Run a read-only SQL query`, arg: "sql", text: query, fix: Corrections{Writes: json.RawMessage(`["query"]`)}},
+	} {
+		tools := toolsOf(t, c.tool)
+		catalog, err := Infer(tools, c.fix)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := catalog.IsRead(tools[0].Name, value.Of(c.arg, c.text)); got != c.read {
+			t.Errorf("%s with %v: a read is %v, want %v", c.tool, c.text, got, c.read)
+		}
+	}
+}
