@@ -28,6 +28,8 @@ type Need struct {
 	// Final marks a change that deletes, sends, pays or runs something, or a
 	// write that no collection explains.
 	Final bool
+	// Asked names the tool if each use of it needs an approval, in any mode that allows the change.
+	Asked string
 	// Why says what makes it final, as words that follow "it": deletes ticket T-1.
 	Why string
 }
@@ -86,20 +88,35 @@ func Decide(needs []Need, who Actor) Verdict {
 // decideOne weighs the needs that share a connector and a mode.
 func decideOne(needs []Need, person bool) Verdict {
 	name, mode := needs[0].Connector, needs[0].Mode
-	final := finalChanges(needs)
+	final, asked := finalChanges(needs), askedTools(needs)
 	switch {
 	case needs[0].NoMode != nil:
 		return Verdict{Refuse, fmt.Sprintf("the mode of %s cannot be read: %v", name, needs[0].NoMode)}
-	case mode == config.Auto:
-	case mode != config.Ask && mode != config.AskFinal:
+	case !slices.Contains([]config.Mode{config.Ask, config.AskFinal, config.Auto}, mode):
 		return Verdict{Refuse, fmt.Sprintf("%s is read only (mode %s); its user can change that with: mcpdelta mode %s %s",
 			name, mode, name, config.AskFinal)}
-	case final != "":
+	case final != "" && mode != config.Auto:
 		return Verdict{Ask, fmt.Sprintf("it %s on %s (mode %s)", final, name, mode)}
+	case asked != nil:
+		return Verdict{Ask, AskedReason(name, asked...)}
 	case mode == config.Ask && !person:
 		return Verdict{Ask, fmt.Sprintf("%s asks before every change (mode %s)", name, mode)}
 	}
 	return Verdict{Kind: Allow}
+}
+
+// AskedReason words why the use of tools that always ask is asked about.
+func AskedReason(connector string, tools ...string) string {
+	return connector + " asks before each use of " + strings.Join(tools, ", ")
+}
+
+func askedTools(needs []Need) (tools []string) {
+	for _, need := range needs {
+		if need.Asked != "" && !slices.Contains(tools, need.Asked) {
+			tools = append(tools, need.Asked)
+		}
+	}
+	return tools
 }
 
 // finalChanges names the first few final needs, or gives "" if there is none.

@@ -51,6 +51,7 @@ func TestVerdictCoversTheWholeTask(t *testing.T) {
 		{[]Need{auto, asks, asks}, Actor{}, Verdict{Ask, "mail asks before every change (mode ask)"}},
 		{[]Need{auto, asks, locked}, Actor{}, Verdict{Refuse, "bank is read only (mode readonly); its user can change that with: mcpdelta mode bank ask-final"}},
 		{deletes, Actor{}, Verdict{Ask, "it deletes T-0, deletes T-1, deletes T-2 and makes 2 more such change(s) on tickets (mode ask-final)"}},
+		{[]Need{auto, {Connector: "wiki", Mode: config.Auto, Asked: "save"}}, Actor{Person: true}, Verdict{Ask, "wiki asks before each use of save"}},
 		{[]Need{auto}, Actor{Untrusted: []string{"a", "b", "a"}}, Verdict{Ask, "it runs a shortcut that is not trusted yet: a, b"}},
 	} {
 		if got := Decide(tt.needs, tt.who); got != tt.want {
