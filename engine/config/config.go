@@ -179,6 +179,7 @@ func (d document) config() *Config {
 	for _, m := range d.entries().items {
 		c.Servers = append(c.Servers, d.server(m))
 	}
+	KeepApart(c.Servers)
 	return c
 }
 

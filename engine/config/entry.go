@@ -2,11 +2,8 @@ package config
 
 import (
 	"errors"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"mcpdelta/engine/value"
@@ -22,11 +19,14 @@ type field struct {
 // ParseServer reads an entry that is in no file yet, in any AI app's notation.
 // The result's Problem says whether it can be used.
 func ParseServer(name string, entry *value.Object) Server {
-	var fields []field
+	return readServer(name, fieldsOf(entry), "", 0)
+}
+
+func fieldsOf(entry *value.Object) (fields []field) {
 	for key, v := range entry.All() {
 		fields = append(fields, field{key: key, value: v})
 	}
-	return readServer(name, fields, "", 0)
+	return fields
 }
 
 // A setting is a key that an entry may have, under all the names that AI apps
@@ -56,6 +56,11 @@ var settings = []setting{
 	{names: []string{"scopes"}, read: func(s *Server, v any) error { return readList(&s.OAuth.Scopes, v) }},
 	{names: []string{"timeout", "tool_timeout_sec"}, read: func(s *Server, v any) error { return readDuration(&s.Timeout, v) }},
 	{names: []string{"startTimeout", "startup_timeout_sec"}, read: func(s *Server, v any) error { return readDuration(&s.StartTimeout, v) }},
+	{names: []string{"startup_timeout_ms"}, read: func(s *Server, v any) error { return readMilliseconds(&s.StartTimeout, v) }},
+	{names: []string{"env_vars"}, read: readInherits},
+	{names: []string{"directTools"}, read: func(s *Server, v any) error { return readList(&s.DirectTools, v) }},
+	{names: []string{"tools"}, read: readTools},
+	{names: []string{"default_tools_approval_mode"}, read: readDefaultApproval},
 	{names: []string{"parallel"}, read: func(s *Server, v any) error { return readCount(&s.Parallel, v, 64) }},
 	{names: []string{"documents"}, read: func(s *Server, v any) error { return readList(&s.Documents, v) }},
 	{guard: true, names: []string{"localFiles"}, read: readLocalFiles},
@@ -67,15 +72,10 @@ var settings = []setting{
 	{guard: true, names: []string{"enabled"}, read: func(s *Server, v any) error { return readOff(s, v, false) }},
 	{guard: true, names: []string{"disabledTools", "excludeTools"}, read: func(s *Server, v any) error { return readList(&s.DisabledTools, v) }},
 	{guard: true, names: []string{"enabledTools", "includeTools"}, read: func(s *Server, v any) error { return readList(&s.EnabledTools, v) }},
+	{guard: true, names: []string{"askTools"}, read: func(s *Server, v any) error { return readList(&s.AskTools, v) }},
 	{guard: true, names: []string{"apps"}, read: readApps},
 	{guard: true, names: []string{"exceptProjects"}, read: func(s *Server, v any) error { return readList(&s.ExceptProjects, v) }},
 	{guard: true, names: []string{"projects"}, read: func(s *Server, v any) error { return readList(&s.Projects, v) }},
-}
-
-// foreignKeys mean something to an AI app, and nothing here.
-var foreignKeys = []string{
-	"alwaysAllow", "alwaysLoad", "autoApprove", "default_tools_approval_mode", "description", "dev", "env_vars",
-	"gallery", "name", "note", "required", "source", "tools", "trust", "version", "watchPaths",
 }
 
 func findSetting(key string) int {
@@ -83,6 +83,30 @@ func findSetting(key string) int {
 	return slices.IndexFunc(settings, func(s setting) bool {
 		return slices.ContainsFunc(s.names, func(name string) bool { return value.Fold(name) == folded })
 	})
+}
+
+// flatten lifts the keys that Cline nests in a transport object.
+func flatten(fields []field) (flat []field) {
+	for _, f := range fields {
+		nested, ok := f.value.(*value.Object)
+		if !ok || value.Fold(f.key) != "transport" {
+			flat = append(flat, f)
+			continue
+		}
+		for key, v := range nested.All() {
+			flat = append(flat, field{key, v, f.line})
+		}
+	}
+	return flat
+}
+
+// Flatten returns an entry with the keys of a nested transport object among its own.
+func Flatten(entry *value.Object) *value.Object {
+	flat := &value.Object{}
+	for _, f := range flatten(fieldsOf(entry)) {
+		flat.Set(f.key, f.value)
+	}
+	return flat
 }
 
 func readServer(name string, fields []field, path string, line int) Server {
@@ -97,7 +121,7 @@ func readServer(name string, fields []field, path string, line int) Server {
 		first = &Error{Path: path, Line: line, What: name + ": " + problem.What, Fix: problem.Fix}
 	}
 	seen := map[string]bool{}
-	for _, f := range fields {
+	for _, f := range flatten(fields) {
 		i := findSetting(f.key)
 		switch {
 		case i < 0:
@@ -129,32 +153,6 @@ func named(key string, err error) error {
 	return err
 }
 
-// checkUnknown lets an AI app's own keys through, but not one that was meant to restrict.
-func checkUnknown(f field) error {
-	if slices.Contains(foreignKeys, f.key) {
-		return nil
-	}
-	unknown := value.Problem{What: "unknown key « " + f.key + " »"}
-	var guards []string
-	for _, s := range settings {
-		if s.guard {
-			guards = append(guards, s.names...)
-		}
-	}
-	text, _ := f.value.(string)
-	mode, err := ParseMode(text)
-	if near, ok := value.Nearest(f.key, guards); ok {
-		unknown.Fix = "did you mean " + near + "?"
-	} else if err == nil && mode != Auto {
-		unknown.Fix = `write "mode": "` + string(mode) + `"`
-	} else if mode, err := ParseMode(f.key); err == nil && f.value != false {
-		unknown.Fix = `write "mode": "` + string(mode) + `"`
-	} else {
-		return nil
-	}
-	return unknown
-}
-
 // finish settles the transport, and checks that the entry says what to reach.
 func (s *Server) finish() error {
 	switch {
@@ -175,214 +173,8 @@ func (s *Server) finish() error {
 	case s.Transport == "", s.Transport == Stdio && s.Command == "":
 		s.Transport = HTTP
 	}
-	return nil
-}
-
-func readText(to *string, v any) error {
-	text, ok := v.(string)
-	if !ok {
-		return mustBe("a string")
+	if s.AsksOnWrites && s.Mode == AskFinal {
+		s.Mode = Ask
 	}
-	*to = text
-	return nil
-}
-
-func scalar(v any) bool { return v != nil && value.Kind(v) != "array" && value.Kind(v) != "object" }
-
-// readList appends a list of strings, or a lone one. An empty list is not nil.
-func readList(to *[]string, v any) error {
-	items, ok := v.([]any)
-	if !ok {
-		items = []any{v}
-	}
-	if *to == nil {
-		*to = []string{}
-	}
-	for _, item := range items {
-		text, ok := item.(string)
-		if !ok {
-			return mustBe("a list of strings")
-		}
-		*to = append(*to, text)
-	}
-	return nil
-}
-
-func readArgs(s *Server, v any) error {
-	items, ok := v.([]any)
-	if !ok || slices.ContainsFunc(items, func(item any) bool { return !scalar(item) }) {
-		return mustBe(`a list of strings, such as ["-y", "some-server"]`)
-	}
-	for _, item := range items {
-		s.Args = append(s.Args, value.Text(item))
-	}
-	return nil
-}
-
-// readCommand takes a string, a whole command line as a list, or { path, args, env }.
-func readCommand(s *Server, v any) error {
-	switch v := v.(type) {
-	case []any:
-		var words []string
-		if err := readList(&words, v); err != nil || len(words) == 0 {
-			return mustBe("a string")
-		}
-		s.Command, s.Args = words[0], append(words[1:], s.Args...)
-		return nil
-	case *value.Object:
-		if err := readArgs(s, v.List("args")); err != nil {
-			return err
-		}
-		if env := v.Obj("env"); env != nil {
-			if err := readPairs(&s.Env, env, "", ""); err != nil {
-				return err
-			}
-		}
-		return readText(&s.Command, v.Get("path"))
-	}
-	return readText(&s.Command, v)
-}
-
-// readPairs adds an object's members to a map, each value between prefix and suffix.
-func readPairs(to *map[string]string, v any, prefix, suffix string) error {
-	object, ok := v.(*value.Object)
-	if !ok {
-		return mustBe(`an object, such as { "NAME": "value" }`)
-	}
-	for key, item := range object.All() {
-		if item == nil {
-			continue
-		}
-		if !scalar(item) {
-			return mustBe("an object of strings, and « " + key + " » is not one")
-		}
-		if *to == nil {
-			*to = map[string]string{}
-		}
-		(*to)[key] = prefix + value.Text(item) + suffix
-	}
-	return nil
-}
-
-// readApps takes a list of names, or an object that gives each app its limits.
-func readApps(s *Server, v any) error {
-	s.Apps = map[string]Limits{}
-	apps, ok := v.(*value.Object)
-	if !ok {
-		var names []string
-		err := readList(&names, v)
-		for _, name := range names {
-			s.Apps[name] = Limits{}
-		}
-		return err
-	}
-	for app, item := range apps.All() {
-		entry, ok := item.(*value.Object)
-		if !ok {
-			return mustBe(`a list of names, or an object such as { "cursor": {} }`)
-		}
-		var l Limits
-		lists := map[string]*[]string{
-			"disabledtools": &l.DisabledTools, "enabledtools": &l.EnabledTools,
-			"projects": &l.Projects, "exceptprojects": &l.ExceptProjects,
-		}
-		for key, list := range entry.All() {
-			to := lists[value.Fold(key)]
-			if to == nil {
-				return value.Problem{What: "unknown key « " + key + " » for the app " + app, Fix: "an app takes projects, exceptProjects, enabledTools and disabledTools"}
-			}
-			if err := readList(to, list); err != nil {
-				return named(key, err)
-			}
-		}
-		s.Apps[app] = l
-	}
-	return nil
-}
-
-func readTransport(s *Server, v any) error {
-	switch value.Fold(value.Text(v)) {
-	case "stdio", "local":
-		s.Transport = Stdio
-	case "http", "streamablehttp", "remote":
-		s.Transport = HTTP
-	case "sse":
-		s.Transport = SSE
-	default:
-		return mustBe("stdio, http or sse, not " + value.Literal(v))
-	}
-	return nil
-}
-
-func readOAuth(s *Server, v any) error {
-	object, _ := v.(*value.Object) // true and false say nothing that the server does not
-	for key, item := range object.All() {
-		var err error
-		switch value.Fold(key) {
-		case "clientid":
-			err = readText(&s.OAuth.ClientID, item)
-		case "clientsecret":
-			err = readText(&s.OAuth.ClientSecret, item)
-		case "scope", "scopes":
-			err = readList(&s.OAuth.Scopes, item)
-		case "callbackport":
-			err = readCount(&s.OAuth.CallbackPort, item, math.MaxUint16)
-		}
-		if err != nil {
-			return named("oauth."+key, err)
-		}
-	}
-	return nil
-}
-
-// readDuration reads seconds. Several AI apps count in milliseconds under the
-// same key; no call may last an hour, so a larger number is taken for those.
-func readDuration(to *time.Duration, v any) error {
-	n, err := strconv.ParseFloat(value.Text(v), 64)
-	if err != nil || !(n > 0) {
-		return mustBe("a number of seconds above 0, not " + value.Literal(v))
-	}
-	if n > time.Hour.Seconds() {
-		n = min(n/1000, time.Hour.Seconds())
-	}
-	*to = time.Duration(n * float64(time.Second))
-	return nil
-}
-
-func readCount(to *int, v any, most int) error {
-	n, err := strconv.ParseFloat(value.Text(v), 64)
-	if err != nil || n != math.Trunc(n) || n < 1 || n > float64(most) {
-		return mustBe("a whole number from 1 to " + strconv.Itoa(most) + ", not " + value.Literal(v))
-	}
-	*to = int(n)
-	return nil
-}
-
-func readMode(s *Server, v any) (err error) {
-	s.Mode, err = ParseMode(value.Text(v))
-	return err
-}
-
-func readBool(v any) (bool, error) {
-	b, err := strconv.ParseBool(value.Text(v))
-	if err != nil {
-		return false, mustBe("true or false")
-	}
-	return b, nil
-}
-
-func readLocalFiles(s *Server, v any) error {
-	local, err := readBool(v)
-	s.NoLocalFiles = !local
-	return err
-}
-
-// readOff disables the connector if v is the boolean off.
-func readOff(s *Server, v any, off bool) error {
-	b, err := readBool(v)
-	if err != nil {
-		return err
-	}
-	s.Disabled = s.Disabled || b == off
 	return nil
 }

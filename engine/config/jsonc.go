@@ -16,7 +16,8 @@ import (
 // in place: an edit changes no byte outside the member that it concerns, and
 // never turns strict JSON into anything else.
 //
-// A path is a list of keys. In a list, a string item's key is its own text.
+// A path is a list of keys. In a list, a string item's key is its own text,
+// and an object's is its compact JSON.
 // Of two members with one key, the last counts, as it does in JavaScript.
 type JSONC struct {
 	path string
@@ -195,6 +196,9 @@ func containerOf(v hujson.Value) container {
 		in.list = true
 		for _, element := range v.Elements {
 			add(element, element)
+			if isObject(element) {
+				in.items[len(in.items)-1].key = string(value.Marshal(plain(element)))
+			}
 		}
 	default:
 		return container{}

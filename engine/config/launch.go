@@ -21,6 +21,7 @@ type Launch struct {
 	Command   string
 	Args      []string
 	Env       map[string]string // on top of this process's environment
+	Withheld  []string          // what it must not get of this process's environment
 	Dir       string            // "" for this process's working folder
 	URL       string
 	Headers   map[string]string
@@ -71,6 +72,7 @@ func (s Server) launch(x *expander, folders []string) Launch {
 		x.lenient = i > 0 && shellFlag.MatchString(s.Args[i-1])
 		l.Args = append(l.Args, x.text(arg))
 	}
+	l.Withheld = s.withheld(l)
 	return l
 }
 
@@ -94,6 +96,7 @@ type expander struct {
 	filled    map[string]string
 	asked     map[string]bool // the names looked for in the environment
 	lenient   bool
+	skipFiles bool // only the variables' names are wanted
 	err       error
 }
 
@@ -143,8 +146,13 @@ func Quote(text string) string {
 }
 
 // Variables returns the names of the environment variables that the entry reads.
-func (s Server) Variables() []string {
-	x := &expander{asked: map[string]bool{}}
+func (s Server) Variables() []string { return s.variables(&expander{}) }
+
+func (s Server) variables(x *expander) []string {
+	x.asked = map[string]bool{}
+	for _, name := range s.Inherits {
+		x.asked[name] = true
+	}
 	s.launch(x, nil)
 	return slices.Sorted(maps.Keys(x.asked))
 }
@@ -202,6 +210,9 @@ func (x *expander) path(s string) string {
 }
 
 func (x *expander) readFile(path string) string {
+	if x.skipFiles {
+		return ""
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		x.fail(fmt.Sprintf("cannot read %s: %v", path, errors.Unwrap(err)), "correct the path in config.json")
@@ -214,8 +225,10 @@ func (x *expander) readFile(path string) string {
 var envLine = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*` +
 	`(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?))[ \t]*(?:[ \t]#.*)?$`)
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (x *expander) readEnvFile(path string) {
-	for _, m := range envLine.FindAllStringSubmatch(strings.ReplaceAll(x.readFile(path), "\r\n", "\n"), -1) {
+	for _, m := range envLine.FindAllStringSubmatch(lineEnds.Replace(x.readFile(path)), -1) {
 		if unquoted, err := strconv.Unquote(`"` + m[2] + `"`); err == nil {
 			m[2] = unquoted
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
@@ -69,23 +68,27 @@ type Server struct {
 	Args      []string
 	Env       map[string]string
 	EnvFile   string
+	Inherits  []string // variables that it gets as they are, even if another connector declares them
+	declared  []string // by all the connectors of its config; see KeepApart
 	Dir       string
 	URL       string
 	Headers   map[string]string
 	OAuth     OAuth
 
 	Mode         Mode
+	AsksOnWrites bool          // Codex's way to say mode ask
 	Timeout      time.Duration // for one call
 	StartTimeout time.Duration // to start and greet; 0 leaves it to the connector package
 	Parallel     int           // writes at a time, at least 1
 
-	Disabled bool
-	Limits                     // for everyone
-	Apps     map[string]Limits // when not nil, only these values of serve --app see it, each within its own limits too
-	app      Limits            // those of the app given to ForApp
-	forApp   bool
+	Limits                   // for everyone
+	Apps   map[string]Limits // when not nil, only these values of serve --app see it, each within its own limits too
+	app    Limits            // those of the app given to ForApp
+	forApp bool
 
 	Documents []string // kinds served as documents
+	// DirectTools are listed to an AI app as themselves. Nil stands for those with an interface of their own.
+	DirectTools []string
 	// NoLocalFiles says that the connector's paths are not to be read on this machine's disk.
 	NoLocalFiles bool
 	// Corrections to inference, as written; nil when absent.
@@ -94,8 +97,10 @@ type Server struct {
 
 // Limits narrow where a connector is seen, and which of its tools.
 type Limits struct {
+	Disabled       bool
 	DisabledTools  []string // names, or patterns with *
 	EnabledTools   []string // when not nil, only these
+	AskTools       []string // each use of these needs a person's approval, in any mode
 	Projects       []string // when not nil, an AI app sees it only from inside these folders
 	ExceptProjects []string // and never from inside these
 }
@@ -124,23 +129,8 @@ func (s Server) ForApp(app string, folders ...string) (Server, bool) {
 		}
 	}
 	s.forApp = true
+	listed = listed && !s.app.Disabled
 	return s, listed && s.serves(folders) && s.app.serves(folders)
-}
-
-// Offers reports whether the tool is left visible by enabledTools and disabledTools.
-func (s Server) Offers(tool string) bool { return s.offers(tool) && s.app.offers(tool) }
-
-func (l Limits) offers(tool string) bool {
-	// In a path, * stops at a slash. In a tool's name it must not.
-	flat := func(name string) string { return strings.ReplaceAll(name, "/", "\x00") }
-	matches := func(pattern string) bool {
-		ok, _ := path.Match(flat(pattern), flat(tool)) // a malformed pattern is a plain name
-		return ok || pattern == tool
-	}
-	if slices.ContainsFunc(l.DisabledTools, matches) {
-		return false
-	}
-	return l.EnabledTools == nil || slices.ContainsFunc(l.EnabledTools, matches)
 }
 
 func (l Limits) serves(folders []string) bool {

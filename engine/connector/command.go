@@ -24,8 +24,9 @@ func Nested(home string) bool {
 	return slices.Contains(filepath.SplitList(os.Getenv(parentsVariable)), home)
 }
 
-// command builds a connector's command. It gets this process's environment
-// under its own, and a PATH that makes up for a desktop app's short one.
+// command builds a connector's command. It gets this process's environment,
+// less what other connectors declare, under its own, and a PATH that makes up
+// for a desktop app's short one.
 func command(l config.Launch, home string) (*exec.Cmd, error) {
 	if info, err := os.Stat(l.Dir); l.Dir != "" && (err != nil || !info.IsDir()) {
 		return nil, value.Problem{What: "its folder " + l.Dir + " does not exist", Fix: `correct "cwd" in config.json`}
@@ -57,7 +58,10 @@ func command(l config.Launch, home string) (*exec.Cmd, error) {
 
 	cmd := exec.Command(path, args...)
 	cmd.Dir = l.Dir
-	cmd.Env = cmd.Environ()
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(l.Withheld, func(withheld string) bool { return sameVariable(name, withheld) })
+	})
 	for key, text := range l.Env {
 		cmd.Env = append(cmd.Env, key+"="+text)
 	}
@@ -65,6 +69,10 @@ func command(l config.Launch, home string) (*exec.Cmd, error) {
 	separator := string(filepath.ListSeparator)
 	cmd.Env = append(cmd.Env, "PATH="+strings.Join(dirs, separator), parentsVariable+"="+strings.Join(parents, separator))
 	return cmd, nil
+}
+
+func sameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
 }
 
 func findCommand(name, workDir string, dirs []string) (string, bool) {

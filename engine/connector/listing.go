@@ -21,8 +21,9 @@ import (
 
 // A Listing is what a connector offers. It is never changed once returned.
 type Listing struct {
-	Tools        json.RawMessage // the tools/list array, exactly, without the tools that the config hides
+	Tools        json.RawMessage // the tools/list array, exactly, without the tools that are hidden from a model
 	Count        int             // of Tools
+	Names        []string        // of all its tools, the hidden ones too
 	Instructions string
 	Hash         string // changes when Tools or Instructions do
 	// The other lists, as the connector gave them. Resources holds the first maxResources.
@@ -31,7 +32,7 @@ type Listing struct {
 }
 
 const (
-	cacheVersion = 1
+	cacheVersion = 2
 	maxPages     = 1000
 	maxResources = 500
 )
@@ -44,6 +45,7 @@ type record struct {
 	Hash         string          `json:"hash"`
 	Checksum     uint32          `json:"checksum"`
 	Names        []string        `json:"names"`
+	Marks        marks           `json:"marks,omitzero"`
 	Instructions string          `json:"instructions,omitempty"`
 	Prompts      []*value.Object `json:"prompts,omitempty"`
 	Resources    []*value.Object `json:"resources,omitempty"`
@@ -63,6 +65,7 @@ type lists struct {
 	queued   bool  // a fetch will begin
 	shown    *Listing
 	shownFor *config.Server
+	misfit   error // of shownFor's restrictions to the tools; shown is then nil
 	headers  map[string][]headerParam
 }
 
@@ -78,16 +81,26 @@ func (c *Conn) Tools(ctx context.Context) (*Listing, error) {
 
 // Cached returns the lists if they are known without starting the connector, else nil.
 func (c *Conn) Cached() *Listing {
+	l, _ := c.known() // Tools and Check give the error
+	return l
+}
+
+// known offers no tool at all while a restriction in the config misses the tool that it was meant for.
+func (c *Conn) known() (*Listing, error) {
 	if c.fault != nil {
-		return nil
+		return nil, c.fault
 	}
 	c.lists.mu.Lock()
 	defer c.lists.mu.Unlock()
 	r, settings := c.record(), c.settings.Load()
-	if r != nil && (c.lists.shown == nil || c.lists.shownFor != settings) {
-		c.lists.shown, c.lists.shownFor = r.listing(settings), settings
+	if r != nil && c.lists.shownFor != settings {
+		c.lists.shown, c.lists.shownFor = nil, settings
+		c.lists.misfit = settings.CheckTools(r.Names)
+		if c.lists.misfit == nil {
+			c.lists.shown = r.listing(settings)
+		}
 	}
-	return c.lists.shown
+	return c.lists.shown, c.lists.misfit
 }
 
 // Check returns the lists as the connector gives them now, starting it if need be.
@@ -107,17 +120,21 @@ func (c *Conn) Check(ctx context.Context) (*Listing, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s did not list its tools: %w", c.name, err)
 	}
-	return c.Cached(), nil
+	return c.known()
 }
 
 func (r *record) listing(settings *config.Server) *Listing {
-	l := &Listing{r.tools, len(r.Names), r.Instructions, r.Hash, r.Prompts, r.Resources, r.Templates, r.Subscribable}
-	if !slices.ContainsFunc(r.Names, func(name string) bool { return !settings.Offers(name) }) {
+	l := &Listing{
+		Tools: r.tools, Count: len(r.Names), Names: r.Names, Instructions: r.Instructions, Hash: r.Hash,
+		Prompts: r.Prompts, Resources: r.Resources, Templates: r.Templates, Subscribable: r.Subscribable,
+	}
+	hidden := func(name string) bool { return !settings.Offers(name) || slices.Contains(r.Marks.AppOnly, name) }
+	if !slices.ContainsFunc(r.Names, hidden) {
 		return l
 	}
 	tools := []any{}
 	for _, tool := range r.parsed() {
-		if settings.Offers(tool.Str("name")) {
+		if !hidden(tool.Str("name")) {
 			tools = append(tools, tool)
 		}
 	}
@@ -231,7 +248,7 @@ func (c *Conn) relist(ctx context.Context, s *session, d dialect) {
 	known := c.record()
 	changed := err == nil && (known == nil || !bytes.Equal(known.encode(), fresh.encode()))
 	if c.lists.err = err; changed {
-		c.lists.record, c.lists.shown, c.lists.headers = fresh, nil, nil
+		c.lists.record, c.lists.shownFor, c.lists.headers = fresh, nil, nil
 	}
 	c.lists.mu.Unlock()
 	if err != nil {
@@ -296,6 +313,7 @@ func (s *session) fetch(ctx context.Context, d dialect) (*record, error) {
 	for _, tool := range listed {
 		if name := tool.Str("name"); name != "" && !slices.Contains(r.Names, name) {
 			r.Names, tools = append(r.Names, name), append(tools, tool)
+			r.Marks.add(tool)
 		}
 	}
 	r.tools = value.Marshal(tools)
