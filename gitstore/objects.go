@@ -40,7 +40,7 @@ func (r *Reader) Objects() ([]Object, error) {
 		}
 	}
 	for _, path := range r.dir.looseFiles() {
-		h := plumbing.NewHash(filepath.Base(filepath.Dir(path)) + filepath.Base(path))
+		h := looseHash(path)
 		if kind, _, err := r.loose(h); err == nil { // any other file is one of git's temporary ones
 			objects = append(objects, Object{h, kind})
 		}
@@ -61,6 +61,12 @@ func (d gitDir) looseFiles() []string {
 		}
 	}
 	return paths
+}
+
+// looseHash returns the object in a loose file, or zero for one of git's temporary files.
+func looseHash(path string) Hash {
+	h, _ := parseRef("", filepath.Base(filepath.Dir(path))+filepath.Base(path))
+	return h
 }
 
 // readIndex returns a pack's entries in order, and the checksum that the pack should have.

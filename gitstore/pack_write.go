@@ -19,6 +19,9 @@ const (
 	packMagic  = "PACK\x00\x00\x00\x02"
 	packHeader = len(packMagic) + 4
 
+	// deltaKind names a base by its hash, so that a merge can copy a delta as it is.
+	deltaKind = plumbing.REFDeltaObject
+
 	// deflateFrom is the size below which deflating saves few bytes, and costs
 	// more time than all the rest of writing an object.
 	deflateFrom = 512
@@ -33,36 +36,48 @@ var deflaters = sync.Pool{New: func() any {
 type packBuilder struct {
 	data  bytes.Buffer
 	index idxfile.Writer
-	has   map[Hash]bool
+	has   map[Hash]lineage
+	bases baseFinder
 }
 
-func newPackBuilder() *packBuilder {
-	b := &packBuilder{has: map[Hash]bool{}}
+// newPackBuilder is given a source if it copies objects that the repository has already.
+func newPackBuilder(source *Reader) *packBuilder {
+	b := &packBuilder{has: map[Hash]lineage{}, bases: baseFinder{source: source}}
 	b.data.WriteString(packMagic + "\x00\x00\x00\x00")
 	return b
 }
 
-// add compresses an object into the pack.
+// add compresses an object into the pack. The caller must not change its content afterwards.
 func (b *packBuilder) add(kind plumbing.ObjectType, content []byte) Hash {
 	h := hashOf(kind, content)
-	b.addEntry(h, func() {
-		size := uint64(len(content))
-		if first := byte(kind)<<4 | byte(size&0x0F); size < 0x10 {
-			b.data.WriteByte(first)
-		} else {
-			b.data.Write(binary.AppendUvarint([]byte{first | 0x80}, size>>4))
-		}
+	if _, has := b.has[h]; has {
+		return h
+	}
+	if kind == plumbing.BlobObject && b.addAsDelta(h, content) {
+		return h
+	}
+	b.addEntry(h, Hash{}, func() {
+		b.writeHeader(kind, len(content))
 		deflate(&b.data, content)
 	})
 	return h
 }
 
-// addEntry indexes what write appends to b.data, unless the pack holds that object already.
-func (b *packBuilder) addEntry(h Hash, write func()) {
-	if b.has[h] {
+func (b *packBuilder) writeHeader(kind plumbing.ObjectType, size int) {
+	first := byte(kind)<<4 | byte(size&0x0F)
+	if size < 0x10 {
+		b.data.WriteByte(first)
 		return
 	}
-	b.has[h] = true
+	b.data.Write(binary.AppendUvarint([]byte{first | 0x80}, uint64(size>>4)))
+}
+
+// addEntry indexes what write appends to b.data: a whole object, or a delta if base is not zero.
+func (b *packBuilder) addEntry(h, base Hash, write func()) {
+	b.has[h] = lineage{root: h}
+	if !base.IsZero() {
+		b.has[h] = lineage{b.has[base].root, b.has[base].depth + 1}
+	}
 	start := b.data.Len()
 	write()
 	b.index.Add(h, uint64(start), crc32.ChecksumIEEE(b.data.Bytes()[start:]))

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,6 +77,33 @@ func (r *Reader) Refs(folder string) (map[string]Hash, error) {
 		}
 	}
 	return refs, err
+}
+
+// AllRefs returns every ref that names an object itself, HEAD too if it does.
+func (r *Reader) AllRefs() (map[string]Hash, error) {
+	refs := map[string]Hash{}
+	if h, err := r.looseRef("HEAD"); err == nil {
+		refs["HEAD"] = h
+	}
+	err := fs.WalkDir(os.DirFS(r.dir.path()), "refs", func(folder string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			var loose map[string]Hash
+			loose, err = r.looseRefs(folder)
+			maps.Copy(refs, loose)
+		}
+		if errors.Is(err, fs.ErrNotExist) { // git gc removes a folder of refs once it is empty
+			return nil
+		}
+		return err
+	})
+	packed, packedErr := r.packedRefs()
+	for _, ref := range packed {
+		if _, loose := refs[ref.name]; !loose {
+			refs[ref.name] = ref.hash
+		}
+	}
+	maps.DeleteFunc(refs, func(_ string, h Hash) bool { return h.IsZero() })
+	return refs, errors.Join(err, packedErr)
 }
 
 func (r *Reader) looseRefs(folder string) (map[string]Hash, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -105,7 +106,7 @@ func (r *Reader) packedRefs() ([]packedRef, error) {
 	return refs, nil
 }
 
-// packRefs sets refs in packed-refs, then removes their own files.
+// packRefs sets refs in packed-refs, then removes their own files. A zero Hash deletes a ref.
 func (tx *Tx) packRefs(refs map[string]Hash) error {
 	unlock, err := tx.lockFromGit(packedFile, gitPackedHold)
 	if err != nil {
@@ -118,7 +119,9 @@ func (tx *Tx) packRefs(refs map[string]Hash) error {
 	}
 	all = slices.DeleteFunc(all, func(ref packedRef) bool { _, replaced := refs[ref.name]; return replaced })
 	for name, h := range refs {
-		all = append(all, packedRef{name, h})
+		if !h.IsZero() {
+			all = append(all, packedRef{name, h})
+		}
 	}
 	slices.SortFunc(all, func(a, b packedRef) int { return cmp.Compare(a.name, b.name) })
 	content := []byte(packedHeader)
@@ -131,8 +134,16 @@ func (tx *Tx) packRefs(refs map[string]Hash) error {
 	if err := disk.SyncDir(tx.dir.path()); err != nil {
 		return err
 	}
+	folders := map[string]bool{}
 	for name := range refs {
-		if err := os.Remove(tx.dir.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(tx.dir.path(name)); err == nil {
+			folders[filepath.Dir(tx.dir.path(name))] = true
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	for folder := range folders { // or a power cut could bring an older value back
+		if err := disk.SyncDir(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -13,7 +13,9 @@
 //   - A ref is replaced by a rename, under the lock file that git itself takes.
 //   - A Reader searches indexes and packed refs where they lie, and keeps no
 //     file open once its View has ended.
-//   - Tidy merges small packs and packs loose refs.
+//   - A large blob is stored as a delta from the one most like it in its pack.
+//   - Tidy merges small packs and packs loose refs. A Compactor merges them all,
+//     and can leave out what no ref leads to.
 //
 // The package's own files are in the repository's mcpdelta folder, which git
 // ignores and does not clone.
@@ -52,7 +54,15 @@ const (
 	tempDir = "mcpdelta/tmp"
 	packDir = "objects/pack"
 
+	// unindexedDir holds packs that were found without an index.
+	unindexedDir = "mcpdelta/unindexed"
+
+	tidyLock = "tidy.lock"
+	viewLock = "view.lock" // shared by the Views, so that none spans a Rewrite
+
 	writerWait = time.Minute
+	// readerWait is short of writerWait, since the writers wait meanwhile.
+	readerWait = 20 * time.Second
 )
 
 const bareConfig = `[core]
@@ -94,6 +104,9 @@ func (s *Store) View(read func(*Reader) error) error {
 	if err := r.dir.checkRefFormat(); err != nil {
 		return err
 	}
+	lock := flock.New(r.dir.path(ownDir, viewLock), flock.SetFlag(os.O_RDONLY))
+	_ = lock.RLock() // a repository without that file has had no Update, so no Rewrite is near
+	defer func() { _ = lock.Unlock() }()
 	return read(r)
 }
 
@@ -146,6 +159,11 @@ func (s *Store) Update(write func(*Tx) error) error {
 func (d gitDir) create() error {
 	for _, folder := range []string{packDir, "refs/heads", "refs/tags"} {
 		if err := disk.MakeDir(d.path(folder)); err != nil {
+			return err
+		}
+	}
+	if lock := d.path(ownDir, viewLock); !exists(lock) {
+		if err := os.WriteFile(lock, nil, 0o600); err != nil {
 			return err
 		}
 	}

@@ -1,20 +1,13 @@
 package gitstore
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
-	"github.com/gofrs/flock"
 
 	"mcpdelta/gitstore/disk"
 )
@@ -32,16 +25,9 @@ const (
 // there are enough of them; otherwise it is cheap. Writers wait only for the
 // refs. It gives way to another Tidy and to git gc, and may be killed at any point.
 func (s *Store) Tidy(refFolders ...string) error {
-	dir := s.gitDir()
-	lock := flock.New(dir.path(ownDir, "tidy.lock"))
-	if held, err := lock.TryLock(); !held {
-		return err
-	}
-	defer func() { _ = lock.Unlock() }() // closing the file releases it in any case
-	if dir.gitIsCollecting() {
-		return nil
-	}
-	return errors.Join(s.tidyRefs(dir, refFolders), dir.tidyPacks())
+	return s.CompactingIfFree(func(c *Compactor) error {
+		return errors.Join(s.tidyRefs(c.dir, refFolders), c.dir.tidyPacks())
+	})
 }
 
 func (d gitDir) gitIsCollecting() bool {
@@ -86,31 +72,60 @@ func (d gitDir) tidyPacks() error {
 		return err
 	}
 	d.sweep()
-	builder := newPackBuilder()
+	oldestFirst(small)
+	source := &Reader{dir: d}
+	merged := newMerger(source, everything)
 	// One that is damaged stays as it is, for whoever repairs it.
-	small = slices.DeleteFunc(small, func(base string) bool { return builder.addPack(base) != nil })
+	small = slices.DeleteFunc(small, func(base string) bool { return merged.addPack(base) != nil })
+	source.close()
 	if len(small) < 2 {
-		return nil
+		return merged.failed
 	}
-	merged, err := builder.finish()
-	if err != nil {
+	if err := merged.flush(); err != nil || d.gitIsCollecting() {
 		return err
 	}
-	if err := d.installPack(merged); err != nil || d.gitIsCollecting() {
-		return err
-	}
-	// Git's index of several packs would name the ones that go. It works without it.
-	stale, _ := filepath.Glob(d.path(packDir, "multi-pack-index*")) // no match is no fault
-	for _, index := range stale {
-		discard(index)
-	}
+	d.dropGitsIndexes()
 	for _, base := range small {
-		if base != d.path(merged.base) && os.Remove(base+".idx") == nil {
-			discard(base + ".pack")
-			discard(base + ".rev")
+		if !slices.Contains(merged.written, base) {
+			_ = removePack(base) // the next merge takes one that stays
 		}
 	}
 	return nil
+}
+
+// oldestFirst puts packs in the order in which one's blobs best serve the next as bases.
+func oldestFirst(bases []string) {
+	written := map[string]time.Time{}
+	for _, base := range bases {
+		if info, err := os.Stat(base + ".pack"); err == nil {
+			written[base] = info.ModTime()
+		}
+	}
+	slices.SortStableFunc(bases, func(a, b string) int { return written[a].Compare(written[b]) })
+}
+
+// dropGitsIndexes removes the files that would name packs and commits that go. Git works without them.
+func (d gitDir) dropGitsIndexes() {
+	for _, folder := range []string{packDir, "objects/info"} {
+		entries, _ := list(d.path(folder)) // what cannot be listed cannot be removed either
+		for _, entry := range entries {
+			name := entry.Name()
+			if name == "packs" || strings.HasPrefix(name, "multi-pack-index") || strings.HasPrefix(name, "commit-graph") {
+				_ = os.RemoveAll(d.path(folder, name)) // git only warns of one that stays
+			}
+		}
+	}
+}
+
+// removePack removes the index first, since a pack without one is not looked at.
+func removePack(base string) error {
+	if err := disk.Remove(base + ".idx"); err != nil {
+		return err
+	}
+	for _, ext := range []string{".rev", ".bitmap", ".mtimes", ".keep"} {
+		discard(base + ext)
+	}
+	return disk.Remove(base + ".pack")
 }
 
 // packsToMerge returns the smallest packs, so many that each of the others is
@@ -161,60 +176,8 @@ func (d gitDir) sweep() {
 			continue
 		}
 		// It may as well be a pack whose index was lost, and which git can index again.
-		if err := disk.MakeDir(d.path(ownDir, "unindexed")); err == nil {
-			_ = os.Rename(base+".pack", d.path(ownDir, "unindexed", entry.Name())) // tried again next time
+		if err := disk.MakeDir(d.path(unindexedDir)); err == nil {
+			_ = os.Rename(base+".pack", d.path(unindexedDir, entry.Name())) // tried again next time
 		}
 	}
-}
-
-// addPack copies a sound pack's objects as they are compressed. A delta that
-// finds its base by distance is rewritten to find it by hash.
-func (b *packBuilder) addPack(base string) error {
-	data, entries, err := loadPack(base)
-	if err != nil {
-		return err
-	}
-	hashAt := make(map[int64]Hash, len(entries))
-	end := int64(len(data)) - hashSize
-	scanner := packfile.NewScanner(bytes.NewReader(data))
-	for i, entry := range entries {
-		start, next := int64(entry.Offset), end
-		if i+1 < len(entries) {
-			next = int64(entries[i+1].Offset)
-		}
-		hashAt[start] = entry.Hash
-		raw := data[start:next]
-		if plumbing.ObjectType(raw[0]>>4&7) == plumbing.OFSDeltaObject {
-			header, err := scanner.SeekObjectHeader(start)
-			if err != nil {
-				return err
-			}
-			baseHash, sizeEnd := hashAt[header.OffsetReference], varintEnd(raw, 0)
-			raw = slices.Concat(raw[:sizeEnd], baseHash[:], raw[varintEnd(raw, sizeEnd):])
-			raw[0] = raw[0]&0x8F | byte(plumbing.REFDeltaObject)<<4
-		}
-		b.addEntry(entry.Hash, func() { b.data.Write(raw) })
-	}
-	return nil
-}
-
-// varintEnd returns where the number that starts at raw[at] ends.
-func varintEnd(raw []byte, at int) int {
-	for raw[at]&0x80 != 0 {
-		at++
-	}
-	return at + 1
-}
-
-// loadPack returns a pack and its entries in order, if both files match their checksums.
-func loadPack(base string) ([]byte, []*idxfile.Entry, error) {
-	data, packErr := os.ReadFile(base + ".pack")
-	entries, sum, indexErr := readIndex(base)
-	if err := errors.Join(packErr, indexErr, checkSum(bytes.NewReader(data))); err != nil {
-		return nil, nil, err
-	}
-	if !bytes.HasSuffix(data, sum[:]) {
-		return nil, nil, ErrDamaged
-	}
-	return data, entries, nil
 }

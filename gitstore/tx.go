@@ -1,15 +1,18 @@
 package gitstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/gofrs/flock"
 
 	"mcpdelta/gitstore/disk"
 )
@@ -25,13 +28,13 @@ type Tx struct {
 
 func (tx *Tx) add(kind plumbing.ObjectType, content []byte, err error) Hash {
 	if tx.added == nil {
-		tx.added = newPackBuilder()
+		tx.added = newPackBuilder(nil)
 	}
 	tx.err = errors.Join(tx.err, err)
 	return tx.added.add(kind, content)
 }
 
-// AddBlob adds a file's content.
+// AddBlob adds a file's content, which the caller must not change afterwards.
 func (tx *Tx) AddBlob(content []byte) Hash { return tx.add(plumbing.BlobObject, content, nil) }
 
 // AddTree adds the tree that holds these blobs, by their slash-separated paths.
@@ -114,6 +117,27 @@ func (tx *Tx) Advance(from, to Hash) error {
 	return tx.moveBranch(from, to)
 }
 
+// Rewrite is Advance to a commit that does not follow from, with the Views that are
+// under way waited out and new ones held back, until after has returned too.
+func (tx *Tx) Rewrite(from, to Hash, before, after func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), readerWait)
+	defer cancel()
+	lock := flock.New(tx.dir.path(ownDir, viewLock))
+	if _, err := lock.TryLockContext(ctx, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return errors.New("another process is reading the whole history: try again once it has ended")
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }() // closing the file releases it in any case
+	if err := before(); err != nil {
+		return err
+	}
+	if err := tx.Advance(from, to); err != nil {
+		return err
+	}
+	return after()
+}
+
 // resume ends what a dead writer left. Its pack cannot be removed, since git
 // may have dropped other copies of the same objects, so its commit is taken.
 func (tx *Tx) resume() error {
@@ -151,6 +175,14 @@ func (tx *Tx) SetNote(name, text string) error {
 		return err
 	}
 	return disk.Rename(temp, tx.dir.path(ownDir, name))
+}
+
+// SyncNote is SetNote for a text that must survive a power cut.
+func (tx *Tx) SyncNote(name, text string) error {
+	if err := tx.dir.install(ownDir+"/"+name, []byte(text)); err != nil {
+		return err
+	}
+	return disk.SyncDir(tx.dir.path(ownDir))
 }
 
 // Probe returns an error unless an Advance of that many bytes could be written now.

@@ -141,6 +141,11 @@ func (in *Intent) create(head []byte) error {
 // Concurrent callers share a sync. A durable record fails unless the disk also
 // has room for those that answer it.
 func (in *Intent) Log(record []byte, durable bool) error {
+	sweeps := in.journal.vault.logLock()
+	if err := sweeps.RLock(); err != nil {
+		return in.journal.explain("written", err)
+	}
+	defer func() { _ = sweeps.Unlock() }() // closing the file releases it in any case
 	var sealed []byte
 	err := in.journal.vault.seal(in.Secrets, func(sealer *value.Sealer) (err error) {
 		sealed, err = sealer.SealJSON(record)

@@ -81,7 +81,7 @@ func Open(home string) (*Journal, error) {
 		dir:     dir,
 		intents: filepath.Join(home, "intents"),
 		store:   gitstore.Open(dir),
-		vault:   &vault{path: filepath.Join(home, "history-secrets.jsonl")},
+		vault:   &vault{path: filepath.Join(home, "history-secrets.jsonl"), lockPath: filepath.Join(home, "history-secrets.lock")},
 	}, nil
 }
 
@@ -184,6 +184,7 @@ func (j *Journal) tidy() {
 	for j.untidy {
 		j.untidy = false
 		j.mu.Unlock()
+		_ = j.finishPrune()                   // it is tried after every write
 		_ = j.store.Tidy(tagRefs, undoneRefs) // it only saves room and time, and is tried after every write
 		j.mu.Lock()
 	}
@@ -205,8 +206,10 @@ func (j *Journal) explain(verb string, err error) error {
 		lost    *lostBranch
 	)
 	switch {
+	case errors.As(err, new(explained)):
+		return err
 	case errors.As(err, &lost):
-		return fmt.Errorf("the history cannot be %s: %w", verb, err)
+		return explained{fmt.Errorf("the history cannot be %s: %w", verb, err)}
 	case errors.Is(err, gitstore.ErrDamaged):
 		fix = "run mcpdelta journal --verify; restore that folder from a backup, or move it away to start a new one"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
@@ -218,5 +221,10 @@ func (j *Journal) explain(verb string, err error) error {
 	default:
 		return err
 	}
-	return fmt.Errorf("the history in %s cannot be %s: %w → %s", j.dir, verb, err, fix)
+	return explained{fmt.Errorf("the history in %s cannot be %s: %w → %s", j.dir, verb, err, fix)}
 }
+
+// An explained error has its place and its next step already.
+type explained struct{ error }
+
+func (e explained) Unwrap() error { return e.error }

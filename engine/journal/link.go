@@ -100,8 +100,13 @@ func digestOf(tree gitstore.Hash, text string) string {
 
 // intact reports whether the commit still matches the digest that it states.
 func (l *link) intact() bool {
+	return l.commit.Message == l.text()+digestTrailer+digestOf(l.commit.Tree, l.text())+"\n"
+}
+
+// text returns the part of the commit's message that the digest covers.
+func (l *link) text() string {
 	text, _, _ := strings.Cut(l.commit.Message, digestTrailer)
-	return l.commit.Message == text+digestTrailer+digestOf(l.commit.Tree, text)+"\n"
+	return text
 }
 
 func readLink(r *gitstore.Reader, h gitstore.Hash) (*link, error) {

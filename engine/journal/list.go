@@ -38,7 +38,7 @@ func (j *Journal) List(q Query) (Page, error) {
 			page.Next = l.Commit
 			return false, nil
 		}
-		if q.Connector != "" && !slices.ContainsFunc(l.Connectors, func(name string) bool { return sameName(name, q.Connector) }) {
+		if q.Connector != "" && !l.concerns(q.Connector) {
 			return true, nil
 		}
 		matches, err := l.touches(r, q)
@@ -51,6 +51,10 @@ func (j *Journal) List(q Query) (Page, error) {
 		return true, err
 	})
 	return page, err
+}
+
+func (l *Line) concerns(connector string) bool {
+	return slices.ContainsFunc(l.Connectors, func(name string) bool { return sameName(name, connector) })
 }
 
 // sameName also takes a name as programs spell it: my_tickets for my-tickets.

@@ -19,18 +19,19 @@ import (
 const recentSecrets = 256 << 10
 
 // A vault holds the secrets that the history refers to, one JSON line each, in
-// a file that only grows. A reference is random, so the repository alone
+// a file that grows until a prune writes it anew. A reference is random, so the repository alone
 // shows no more than which of its secrets are equal.
 type vault struct {
-	path string
+	path, lockPath string
 
-	mu     sync.Mutex
-	read   int64          // where the loaded part of the file ends
-	values map[string]any // by reference
-	refs   map[any]string // by value
-	known  *value.Secrets // those worth hiding in later entries too
-	unsent []byte         // lines that are not yet in the file
-	synced bool           // every loaded line is durable
+	mu         sync.Mutex
+	generation string         // of the file that was loaded
+	read       int64          // where the loaded part of the file ends
+	values     map[string]any // by reference
+	refs       map[any]string // by value
+	known      *value.Secrets // those worth hiding in later entries too
+	unsent     []byte         // lines that are not yet in the file
+	synced     bool           // every loaded line is durable
 }
 
 type vaultLine struct {
@@ -38,33 +39,48 @@ type vaultLine struct {
 	Value value.Box `json:"value"`
 }
 
+// A file that a prune wrote starts with a line of its own, which tells the
+// processes that are running to forget the references that they know.
+const (
+	generationStart = `{"generation":"`
+	generationSize  = len(generationStart) + 16
+)
+
 // load reads what other processes have added.
 func (v *vault) load() error {
-	info, err := os.Stat(v.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	f, err := os.Open(v.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		v.follow("", 0)
+		return nil
+	} else if err != nil {
 		return err
 	}
-	var size int64
-	if err == nil {
-		size = info.Size()
-	}
-	if v.values == nil || size < v.read {
-		v.read, v.values, v.refs, v.known = max(0, size-recentSecrets), map[string]any{}, map[any]string{}, value.NewSecrets()
-	}
-	if size == v.read {
-		return nil
-	}
-	f, err := os.Open(v.path)
+	defer func() { _ = f.Close() }() // only read
+	size, err := f.Seek(0, io.SeekEnd)
 	if err != nil {
 		return err
 	}
+	generation := make([]byte, generationSize)
+	if _, err := f.ReadAt(generation, 0); err != nil || !bytes.HasPrefix(generation, []byte(generationStart)) {
+		generation = nil
+	}
+	v.follow(string(generation), size)
 	added, err := io.ReadAll(io.NewSectionReader(f, v.read, size-v.read))
 	added = added[:bytes.LastIndexByte(added, '\n')+1] // the rest may still be on its way
 	for text := range bytes.Lines(added) {
 		v.take(text)
 	}
 	v.read += int64(len(added))
-	return errors.Join(err, f.Close())
+	return err
+}
+
+// follow starts afresh unless the file is the one that was loaded, or has grown from it.
+func (v *vault) follow(generation string, size int64) {
+	if v.values != nil && generation == v.generation && size >= v.read {
+		return
+	}
+	v.generation, v.read = generation, max(0, size-recentSecrets)
+	v.values, v.refs, v.known = map[string]any{}, map[any]string{}, value.NewSecrets()
 }
 
 // take remembers a line of the file. One that a crash cut short was never referred to.

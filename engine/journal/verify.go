@@ -206,7 +206,9 @@ func (v *verifier) checkContent(l *link) error {
 		return nil
 	}
 	v.Tasks++
-	v.Objects += l.Objects
+	if l.Pruned.IsZero() {
+		v.Objects += l.Objects
+	}
 	_, err := l.wholeEntry(v.r)
 	return err
 }

@@ -23,7 +23,8 @@ type writer struct {
 	lost *anchor                  // for the next link to record
 	refs map[string]gitstore.Hash // to write once the branch has moved
 
-	applies []string // the ids of the apply entries added so far
+	applies   []string  // the ids of the apply entries added so far
+	backdated time.Time // the commit time of the link that a prune writes anew
 }
 
 // update runs write with the branch to itself, and its refs repaired.
@@ -164,6 +165,9 @@ func (w *writer) applied(id string) (bool, error) {
 // committed returns the next link's commit time. Git orders its log by it, so
 // each is later than the one before, even within a second.
 func (w *writer) committed(authored time.Time) time.Time {
+	if !w.backdated.IsZero() {
+		return w.backdated
+	}
 	next := max(time.Now().Unix(), authored.Unix())
 	if w.top != nil {
 		next = max(next, w.top.Committed.Unix()+1)
@@ -187,11 +191,16 @@ func (w *writer) link(l *link, tree gitstore.Hash, changes ...gitstore.Hash) err
 	if w.top != nil {
 		l.commit.Parents = append([]gitstore.Hash{w.head}, changes...)
 	}
-	l.hash = w.AddCommit(*l.commit)
-	w.head, w.top, w.last = l.hash, l.commit, l
+	w.push(l)
 	if l.Lost != nil {
 		w.lost = nil
 	}
-	maps.Copy(w.refs, l.refs())
 	return nil
+}
+
+// push adds a link's commit, and makes it the last.
+func (w *writer) push(l *link) {
+	l.hash = w.AddCommit(*l.commit)
+	w.head, w.top, w.last = l.hash, l.commit, l
+	maps.Copy(w.refs, l.refs())
 }

@@ -22,6 +22,7 @@ const (
 
 var (
 	anyMask    = regexp.MustCompile(maskOpen + `(:[0-9a-f]+)?` + maskClose)
+	sealedRef  = regexp.MustCompile(`hidden:([0-9a-f]+)`)
 	sealedPart = regexp.MustCompile(maskOpen + `(!|:[0-9a-f]+` + maskClose + `)`)
 )
 
@@ -34,6 +35,14 @@ func (s *Secrets) Mask(v any) any {
 
 // MaskText returns text with every secret replaced by Hidden.
 func (s *Secrets) MaskText(text string) string { return (&Sealer{Secrets: s}).SealText(text) }
+
+// SealedRefs returns the references in a stored text, however its masks are escaped.
+func SealedRefs(stored []byte) (refs []string) {
+	for _, match := range sealedRef.FindAllSubmatch(stored, -1) {
+		refs = append(refs, string(match[1]))
+	}
+	return refs
+}
 
 // HoldsMask reports whether a mask stands anywhere in v. A service's own data
 // can look like one, so refuse only a mask that the object did not already hold.

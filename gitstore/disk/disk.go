@@ -26,12 +26,25 @@ func Replace(path string, temp *os.File, data []byte) error {
 	return err
 }
 
-// Rename waits out a reader on Windows, where an open file cannot be replaced.
+// Rename is os.Rename, but waits out a reader on Windows.
 func Rename(from, to string) error {
-	err := os.Rename(from, to)
-	for try := 0; err != nil && runtime.GOOS == "windows" && try < 200; try++ {
+	return pastReaders(func() error { return os.Rename(from, to) })
+}
+
+// Remove is os.Remove, but waits out a reader on Windows.
+func Remove(path string) error {
+	return pastReaders(func() error { return os.Remove(path) })
+}
+
+// pastReaders tries again on Windows, where an open file cannot be replaced or removed.
+func pastReaders(change func() error) error {
+	err := change()
+	if runtime.GOOS != "windows" {
+		return err
+	}
+	for try := 0; err != nil && !errors.Is(err, fs.ErrNotExist) && try < 200; try++ {
 		time.Sleep(10 * time.Millisecond)
-		err = os.Rename(from, to)
+		err = change()
 	}
 	return err
 }
