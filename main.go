@@ -25,6 +25,7 @@ import (
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/mcpserver"
 	"mcpdelta/engine/program"
+	"mcpdelta/engine/prune"
 	"mcpdelta/engine/terminal"
 	"mcpdelta/engine/web"
 	"mcpdelta/shortcuts"
@@ -50,6 +51,7 @@ type commands struct {
 	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
 	Show    showCmd    `cmd:"" group:"History:" help:"Show a task: its program, its calls and what it changed."`
 	Gain    gainCmd    `cmd:"" group:"History:" help:"Add up what was done in place of your AI."`
+	Prune   pruneCmd   `cmd:"" group:"History:" help:"Compact the history, or forget tasks for good."`
 
 	Connectors connectorsCmd `cmd:"" group:"Connectors:" help:"List the connectors."`
 	Add        addCmd        `cmd:"" group:"Connectors:" help:"Add an MCP server as a connector."`
@@ -489,6 +491,19 @@ type gainCmd struct {
 
 func (c *gainCmd) Run(s *session, history *engine.History) error {
 	return s.show(history.Gain(c.Days, apps.Title))
+}
+
+type pruneCmd struct {
+	OlderThan *string  `placeholder:"AGE" help:"Forget the tasks older than this: 12h, 90d, 52w."`
+	Connector *string  `placeholder:"NAME" complete:"connector" help:"Forget the tasks that concern this connector."`
+	Task      []string `placeholder:"ID" sep:"none" complete:"task" help:"Forget this task. Repeat it for more."`
+	Yes       bool     `short:"y" help:"Do not ask."`
+	planning
+	output
+}
+
+func (c *pruneCmd) Run(s *session, r *terminal.Runner) error {
+	return r.Prune(s.ctx(), prune.Options{OlderThan: c.OlderThan, Connector: c.Connector, Tasks: c.Task}, c.DryRun, c.Yes)
 }
 
 type connectorsCmd struct {

@@ -184,7 +184,7 @@ func (j *Journal) tidy() {
 	for j.untidy {
 		j.untidy = false
 		j.mu.Unlock()
-		_ = j.finishPrune()                   // it is tried after every write
+		_ = j.sweepIfOwed()                   // it is tried after every write
 		_ = j.store.Tidy(tagRefs, undoneRefs) // it only saves room and time, and is tried after every write
 		j.mu.Lock()
 	}

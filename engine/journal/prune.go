@@ -171,8 +171,10 @@ func (j *Journal) Prune(ctx context.Context, p *Pruning, why string) (secrets in
 		if err := j.update(func(w *writer) error { return w.prune(p.Tasks, why) }); err != nil {
 			return err
 		}
-		secrets, err = j.sweep(ctx, c)
-		return err
+		if secrets, err = j.sweep(ctx, c); err != nil {
+			return fmt.Errorf("the tasks can no longer be read, but their data is on the disk until mcpdelta prune is run again: %w", err)
+		}
+		return nil
 	})
 	return secrets, j.explain("pruned", err)
 }
@@ -189,6 +191,14 @@ func (j *Journal) Compact(ctx context.Context) error {
 		_, err := j.sweep(ctx, c)
 		return err
 	}))
+}
+
+// FinishPrune ends a prune that was cut short, if there is one.
+func (j *Journal) FinishPrune(ctx context.Context) error {
+	if !j.owesSweep() {
+		return nil
+	}
+	return j.Compact(ctx)
 }
 
 // Size returns the bytes that the history's files hold.

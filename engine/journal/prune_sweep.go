@@ -35,8 +35,8 @@ func (j *Journal) owesSweep() (owed bool) {
 	return owed
 }
 
-// finishPrune ends a prune whose process died, unless another process is at it.
-func (j *Journal) finishPrune() error {
+// sweepIfOwed ends a prune whose process died, unless another process is at it.
+func (j *Journal) sweepIfOwed() error {
 	if !j.owesSweep() {
 		return nil
 	}
