@@ -11,13 +11,14 @@
 //
 //   - no byte changes outside the entries concerned, and every edit is parsed
 //     again and compared before it is written;
-//   - an app sees no server and no tool that its files hid from it;
+//   - an app sees no server and no tool that its files hid from it, and is asked
+//     about every call that they had it ask about;
 //   - an entry that might not work as a connector stays, with the reason;
 //   - a crash loses nothing. Switching writes the backups and the record, then
 //     the connectors, then the apps' files, and going back does the reverse, so
 //     every server is always in one place at least. Either can be run again.
 //
-// What differs between apps is data, in facts.go.
+// What differs between apps is data, in facts.go and restrictions.go.
 package apps
 
 import (
@@ -36,11 +37,17 @@ type app struct {
 	// places are in rising order: of two entries with one name, the later counts.
 	places    []place
 	rules     []rule
+	lists     []allowList
+	prefix    string // goes before a tool's name in its rules; %s stands for the server's
 	variables notation
 	timeout   time.Duration    // the unit of an entry's timeout; 0 if the app has no such key
 	untyped   config.Transport // how a url with no type is reached, if not by trying both ways
 	ignores   []string         // keys that have no effect in the app, and would have one here
 	caveat    string           // what the user should know before switching
+
+	merges      bool // two entries with one name are merged key by key
+	allowMayWin bool // an allow rule can make an exception to a denial
+	oneLine     bool // command is a list, with the arguments in it
 }
 
 // A place is where an app may keep a section.
@@ -60,37 +67,9 @@ type place struct {
 	variables *notation         // if not the app's
 	renames   map[string]string // keys of an entry, and their names in config.json
 	admits    *admission
+	// trusts, if not nil, reports whether the app has been told to start an entry.
+	trusts func(*scanner, *entry) bool
 }
-
-// An admission is a list, beside a section, of the only servers that the app uses.
-// An item is the prefix and a server's name, then perhaps a slash and one tool.
-type admission struct {
-	key    []string
-	prefix string
-}
-
-// A rule is a setting outside an entry that concerns its server by name.
-type rule struct {
-	path string
-	// key leads to a list of texts, or to an object whose keys are the texts. A *
-	// stands for each project's folder.
-	key []string
-	// text finds the server and the tool in a text. With no server it means
-	// every one, and with no tool the whole server.
-	text *regexp.Regexp
-	// when, for an object, is the key and value that make a member count.
-	when *value.Object
-	does effect
-}
-
-// An effect is what a rule does to the servers that it names.
-type effect int
-
-const (
-	denies  effect = iota // turns the server or the tool off
-	rejects               // keeps the entry in a project's file from being read at all
-	picks                 // lets the app use it, and would not if a server of another file moved
-)
 
 // Names returns the apps' names.
 func Names() []string {

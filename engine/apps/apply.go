@@ -17,6 +17,7 @@ type switching struct {
 	targets targets
 	granted map[*section][]grant
 	changes []*change
+	carried []string // restrictions that are added to connectors which have moved before
 	notes   []string
 }
 
@@ -25,6 +26,7 @@ type change struct {
 	edit
 	section *section
 	own     *value.Object // the entry to write under Added
+	item    any           // what to write under Admitted
 	report  *Section
 }
 
@@ -107,7 +109,11 @@ func (w *switching) prepare() (rewrites []*rewrite, steps []*step, err error) {
 func (c *change) make(f *file) error {
 	before, want := f.Text(), f.Value().(*value.Object).Clone()
 	servers := objectAt(want, c.Key)
-	for _, name := range union(c.Removed, []string{c.Added}) {
+	touched := c.Removed
+	if c.Added != "" {
+		touched = union(touched, []string{c.Added})
+	}
+	for _, name := range touched {
 		if !value.Equal(servers.Get(name), c.section.servers().Get(name)) {
 			return errChanged
 		}
@@ -125,8 +131,8 @@ func (c *change) make(f *file) error {
 		err = errors.Join(err, f.Remove(member(c.Key, name)))
 	}
 	if last := len(c.Admitted) - 1; last > 0 {
-		err = errors.Join(err, f.Add(c.Admitted, c.Admitted[last]))
-		want.SetAt(c.Admitted[:last], append(objectAt(want, c.Admitted[:last-1]).List(c.Admitted[last-1]), c.Admitted[last]))
+		err = errors.Join(err, f.Add(c.Admitted, c.item))
+		want.SetAt(c.Admitted[:last], append(objectAt(want, c.Admitted[:last-1]).List(c.Admitted[last-1]), c.item))
 	}
 	if err == nil && !value.Equal(f.Value(), want) {
 		err = errors.New("the edit would change more than its entries")

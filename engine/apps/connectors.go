@@ -18,7 +18,7 @@ type target struct {
 	config.Server // its Apps grow as entries move
 	identity      string
 	launch        *value.Object // of a new one; nil for one of config.json
-	widened       bool
+	changed       bool          // its Apps are
 }
 
 // targets is the list of connectors as it will be.
@@ -37,7 +37,8 @@ func (ts targets) same(e *entry) *target {
 	id := identity(e.launch)
 	for _, t := range ts {
 		fits := t.Problem == nil && (!t.Disabled || e.Disabled) && (t.Projects == nil || slices.Equal(t.Projects, e.limits.Projects))
-		if t.identity == id && fits {
+		asksEnough := !e.asksOnWrites || t.Mode == config.Ask || t.Mode == config.ReadOnly
+		if t.identity == id && fits && asksEnough {
 			return t
 		}
 	}
@@ -50,6 +51,9 @@ func (ts *targets) take(e *entry) (added []string) {
 	if t == nil {
 		t = &target{Server: config.ParseServer(ts.nameFor(e), e.launch), identity: identity(e.launch), launch: e.launch}
 		t.Disabled, t.Timeout, t.Apps = e.Disabled, e.timeout, map[string]config.Limits{}
+		if e.asksOnWrites {
+			t.Mode = config.Ask
+		}
 		*ts = append(*ts, t)
 	}
 	e.Connector = t.Name
@@ -57,6 +61,11 @@ func (ts *targets) take(e *entry) (added []string) {
 	for _, tool := range t.DisabledTools {
 		if !slices.Contains(e.limits.DisabledTools, tool) {
 			e.note("the connector " + t.Name + " hides " + tool + " from every app")
+		}
+	}
+	for _, tool := range t.AskTools {
+		if !slices.Contains(e.limits.AskTools, tool) {
+			e.note("the connector " + t.Name + " asks before " + tool + " in every app")
 		}
 	}
 	if t.EnabledTools != nil && !slices.Equal(t.EnabledTools, e.limits.EnabledTools) {
@@ -72,27 +81,25 @@ func (ts *targets) take(e *entry) (added []string) {
 		} else {
 			added = append(added, viewer)
 		}
-		t.Apps[viewer], t.widened = limits, true
+		t.Apps[viewer], t.changed = limits, true
 	}
 	return added
 }
 
 // openToAll reports whether the entry's server is already a connector that
 // would show the app something that the entry hides.
-func (ts targets) openToAll(e *entry) (name string, open bool) {
+func (m *Machine) openToAll(ts targets, e *entry) (name string, open bool) {
 	t := ts.same(e)
 	if t == nil || t.Apps != nil || t.Disabled {
 		return "", false
 	}
-	hidden := e.Disabled || slices.ContainsFunc(e.limits.DisabledTools, t.Offers) ||
-		slices.ContainsFunc(e.limits.ExceptProjects, func(project string) bool { return !slices.Contains(t.ExceptProjects, project) })
-	return t.Name, hidden || e.limits.EnabledTools != nil && t.EnabledTools == nil
+	return t.Name, m.unenforced(e, t.Server, e.tools) != ""
 }
 
 // merge joins two entries of one server in one app. The server is seen wherever
 // either showed it, and a tool only if both did.
 func merge(a, b config.Limits) config.Limits {
-	out := config.Limits{DisabledTools: union(a.DisabledTools, b.DisabledTools)}
+	out := config.Limits{DisabledTools: union(a.DisabledTools, b.DisabledTools), AskTools: union(a.AskTools, b.AskTools)}
 	if a.Projects != nil && b.Projects != nil {
 		out.Projects = union(a.Projects, b.Projects)
 	}
@@ -154,7 +161,7 @@ func (ts targets) save(editor *config.Editor) error {
 		var err error
 		if t.launch != nil {
 			err = editor.Add(t.Name, t.newEntry())
-		} else if t.widened {
+		} else if t.changed {
 			err = editor.Set(t.Name, "apps", appsValue(appsOf(t.Apps)))
 		}
 		if err != nil {
@@ -177,9 +184,12 @@ func (t *target) newEntry() *value.Object {
 	if t.Disabled {
 		out.Set("disabled", true)
 	}
+	if t.Mode != config.AskFinal {
+		out.Set("mode", string(t.Mode))
+	}
 	apps := appsOf(t.Apps)
 	viewers := apps.Keys()
-	for _, key := range []string{"projects", "enabledTools", "disabledTools"} {
+	for _, key := range []string{"projects", "enabledTools", "disabledTools", "askTools"} {
 		limit := apps.Obj(viewers[0]).Get(key)
 		if limit == nil || slices.ContainsFunc(viewers, func(v string) bool { return !value.Equal(apps.Obj(v).Get(key), limit) }) {
 			continue
@@ -198,7 +208,10 @@ func appsOf(apps map[string]config.Limits) *value.Object {
 	out := &value.Object{}
 	for _, viewer := range sortedKeys(apps) {
 		l := apps[viewer]
-		limits := present("projects", l.Projects, "exceptProjects", l.ExceptProjects, "disabledTools", l.DisabledTools)
+		limits := present("projects", l.Projects, "exceptProjects", l.ExceptProjects, "disabledTools", l.DisabledTools, "askTools", l.AskTools)
+		if l.Disabled {
+			limits.Set("disabled", true)
+		}
 		if l.EnabledTools != nil { // an empty list allows no tool
 			limits.Set("enabledTools", listOf(l.EnabledTools))
 		}

@@ -73,7 +73,7 @@ func (m *Machine) Doctor(ctx context.Context) (*Checkup, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return &Checkup{slices.Concat(findings, slices.Concat(results...), m.checkApps(cfg))}, nil
+	return &Checkup{slices.Concat(findings, slices.Concat(results...), m.checkApps(ctx, cfg))}, nil
 }
 
 func (m *Machine) checkHome() []Finding {
@@ -163,11 +163,19 @@ func (m *Machine) checkConnector(ctx context.Context, c config.Server) (findings
 		return append(findings, Finding{Warning, subject, "not started, since this shell does not set " + strings.Join(unset, ", "), "set it, and run mcpdelta doctor again"})
 	}
 	listing, err := connector.Probe(ctx, m.Home, c)
+	for _, viewer := range sortedKeys(c.Apps) {
+		if forApp, _ := c.ForApp(viewer); err == nil {
+			err = forApp.CheckTools(listing.Names)
+		}
+	}
 	switch {
 	case errors.Is(err, connector.ErrSignIn):
 		return append(findings, Finding{Problem, subject, "it needs a sign-in", "mcpdelta login " + c.Name})
 	case err != nil:
 		return append(findings, problem(subject, errors.New(aboutIt(c.Name, err)), "correct its entry in config.json, or mcpdelta remove "+c.Name))
+	}
+	if strays := c.StrayTools(listing.Names); strays != nil {
+		findings = append(findings, Finding{Warning, subject, "it has no tool " + strings.Join(strays, ", "), "correct the name in config.json, or take it out"})
 	}
 	return append(findings, Finding{OK, subject, fmt.Sprintf("answers with %d tool(s) · mode %s", listing.Count, c.Mode), ""})
 }

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 	"mcpdelta/engine/value"
 )
 
-func (m *Machine) checkApps(cfg *config.Config) (findings []Finding) {
+func (m *Machine) checkApps(ctx context.Context, cfg *config.Config) (findings []Finding) {
 	rec, err := loadRecord(m.Home)
 	if err != nil {
 		findings, rec = append(findings, problem("home", err, "make the file readable")), &record{}
@@ -32,6 +33,11 @@ func (m *Machine) checkApps(cfg *config.Config) (findings []Finding) {
 				f.What += " (" + where + ")"
 			}
 			findings = append(findings, f)
+		}
+		for _, l := range m.lapses(ctx, s, ts, rec) {
+			if f := (Finding{Problem, "app " + s.app.name, l.problem(), l.fix()}); !slices.Contains(findings, f) {
+				findings = append(findings, f)
+			}
 		}
 	}
 	return findings
@@ -83,12 +89,24 @@ func (m *Machine) checkOwnEntry(s *section, ts targets, again string) []Finding 
 	own := s.ownServer()
 	_, missing := exec.LookPath(own.Command)
 	wanted, lacking := m.newOwnEntry(s, ts.servers())
-	handsOn := func(entry *value.Object) any { return []any{entry.Get("env"), entry.Get(s.variables().list)} }
+	handsOn := func(entry *value.Object) any {
+		entry = config.Flatten(entry)
+		return []any{entry.Get(s.variables().envKey()), entry.Get(s.variables().list)}
+	}
+	shutOut := slices.IndexFunc(s.lists, func(l *allowed) bool {
+		return l.governs(s) && !l.lets(candidate{name: s.own, server: own}, s.lists)
+	})
 	switch {
 	case missing != nil:
 		return one(Problem, "its "+s.own+" entry starts "+own.Command+", which cannot be run", again)
 	case own.Disabled:
 		return one(Warning, "its "+s.own+" entry is turned off", "turn it on in the app")
+	case m.blocksOwn(s) != "":
+		return one(Problem, m.blocksOwn(s), "remove the rule, or "+again+" --back")
+	case shutOut >= 0 && !s.lists[shutOut].admin:
+		return one(Problem, "the allow list in "+m.short(s.lists[shutOut].file)+" lacks "+s.own, again)
+	case shutOut >= 0:
+		return one(Problem, m.whose(s.lists[shutOut].source)+" does not allow "+s.own, again+" --back")
 	case m.otherHome(s) != "":
 		return one(Warning, "it uses the home "+m.otherHome(s)+", not this one", "to check that one, set "+homeVariable+" to it")
 	case !filepath.IsAbs(own.Command):

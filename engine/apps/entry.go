@@ -23,6 +23,12 @@ type entry struct {
 	unset    []string // the variables it uses that have no value here
 	rejected bool     // the app does not even read it, so it overrides nothing
 
+	verdicts     []verdict // on its tools, until those are known
+	tools        []string  // all that it listed; nil if it was not started
+	allowedBy    []string  // the settings that spare a person the app's question
+	limitedBy    []string  // the files of the rules that are among its limits
+	asksOnWrites bool
+
 	timeout, startTimeout time.Duration
 }
 
@@ -35,12 +41,17 @@ func (e *entry) stay(reason string) {
 
 func (e *entry) note(text string) { e.Notes = union(e.Notes, []string{text}) }
 
+func (e *entry) candidate() candidate {
+	return candidate{e.Name, config.ParseServer(e.Name, e.launch), e.section.app.prefix}
+}
+
 func (m *Machine) translate(s *section, name string, raw *value.Object) *entry {
 	e := &entry{Outcome: Outcome{Name: name, Action: Moves}, section: s}
 	if raw == nil {
 		e.stay("the entry is not an object")
 		return e
 	}
+	raw = config.Flatten(raw)
 	server := config.ParseServer(name, m.rewrite(e, raw))
 	if server.Command == "" && server.URL == "" {
 		e.stay("it has no command and no url of its own")
@@ -57,7 +68,8 @@ func (m *Machine) translate(s *section, name string, raw *value.Object) *entry {
 	e.unset = slices.DeleteFunc(server.Variables(), func(name string) bool {
 		return m.Getenv(name) != "" || slices.Contains(given, name) || !strings.Contains(e.launch.String(), "${"+name+"}")
 	})
-	e.limits = config.Limits{DisabledTools: server.DisabledTools, EnabledTools: server.EnabledTools}
+	e.limits = config.Limits{DisabledTools: server.DisabledTools, EnabledTools: server.EnabledTools, AskTools: server.AskTools}
+	e.asksOnWrites = server.AsksOnWrites
 	if slices.Contains(e.limits.EnabledTools, "*") {
 		e.limits.EnabledTools = nil
 	}
@@ -74,6 +86,9 @@ func (m *Machine) rewrite(e *entry, raw *value.Object) *value.Object {
 		if why, blocks := blockers[key]; blocks && v != false && !value.Empty(v) {
 			e.stay(why)
 		}
+		if sparesQuestions(key, v) {
+			e.allowedBy = append(e.allowedBy, key)
+		}
 		switch {
 		case slices.Contains(s.app.ignores, key), key == s.variables().list:
 		case key == "timeout":
@@ -84,12 +99,27 @@ func (m *Machine) rewrite(e *entry, raw *value.Object) *value.Object {
 			out.Set(cmp.Or(s.place.renames[key], key), m.respell(e, key, v))
 		}
 	}
-	for _, name := range stringsOf(raw.Get(s.variables().list)) {
-		if !out.Obj("env").Has(name) {
+	for _, item := range raw.List(s.variables().list) {
+		name := listedName(item)
+		if from := objectAt(item, nil).Str("source"); from != "" && from != "local" {
+			e.stay("the app takes " + name + " from another machine")
+		}
+		if name != "" && !out.Obj("env").Has(name) {
 			out.SetAt([]string{"env", name}, "${"+name+":-}")
 		}
 	}
 	return out
+}
+
+// sparesQuestions reports whether one key of an entry is an allow rule.
+func sparesQuestions(key string, v any) bool {
+	switch key {
+	case "default_tools_approval_mode":
+		return v == "approve"
+	case "tools":
+		return strings.Contains(value.Text(v), `"approval_mode":"approve"`)
+	}
+	return slices.Contains(allowKeys, key) && v != false && !value.Empty(v)
 }
 
 // inProject ties a project's server to that project's folder, where its app starts it.

@@ -2,6 +2,7 @@ package apps
 
 import (
 	"regexp"
+	"strings"
 	"time"
 
 	"mcpdelta/engine/config"
@@ -25,11 +26,7 @@ var known = []*app{
 			{paths: []string{"{project}/.mcp.json"}, key: mcpServers, ownKeys: typeStdio},
 			{paths: []string{claudeState}, key: []string{"projects", "*", "mcpServers"}, ownKeys: typeStdio},
 		},
-		rules: append(
-			claudeSettings("{CLAUDE_CONFIG_DIR:.claude}/settings.json", "{project}/.claude/settings.json", "{project}/.claude/settings.local.json"),
-			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpServers"}, text: serverName},
-			rule{path: claudeState, key: []string{"projects", "*", "disabledMcpjsonServers"}, text: serverName, does: rejects},
-		),
+		rules: claudeRules, lists: claudeLists, prefix: "mcp__%s__",
 		variables: notation{
 			pattern: shellStyle, forward: "${%s:-}",
 			withheld: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "NPM_TOKEN"},
@@ -42,6 +39,7 @@ var known = []*app{
 			{main: true, paths: []string{"{home}/.cursor/mcp.json"}, key: mcpServers},
 			{paths: []string{"{project}/.cursor/mcp.json"}, key: mcpServers},
 		},
+		rules:     cursorRules,
 		variables: notation{pattern: anyOf(envStyle, editorStyle), forward: "${env:%s}", workspace: "${workspaceFolder}"},
 		caveat:    "Cursor keeps the on/off switches of its settings page elsewhere: set disabled or disabledTools in config.json for what you turned off there.",
 	},
@@ -79,21 +77,12 @@ var known = []*app{
 	{
 		name: "gemini", title: "Gemini CLI",
 		places: []place{
-			{main: true, paths: []string{geminiSettings}, key: mcpServers, admits: geminiAllowed},
-			{paths: []string{"{project}/.gemini/settings.json"}, key: mcpServers, admits: geminiAllowed},
+			{main: true, paths: []string{geminiSettings}, key: mcpServers},
+			{paths: []string{"{project}/.gemini/settings.json"}, key: mcpServers},
 		},
-		rules: []rule{
-			{path: geminiSettings, key: []string{"mcp", "excluded"}, text: serverName},
-			{path: "{project}/.gemini/settings.json", key: []string{"mcp", "excluded"}, text: serverName},
-			{path: "{home}/.gemini/mcp-server-enablement.json", text: serverName, when: value.Of("enabled", false)},
-			{path: geminiSettings, key: geminiAllowed.key, text: regexp.MustCompile(`.`), does: picks},
-			{path: "{project}/.gemini/settings.json", key: geminiAllowed.key, text: regexp.MustCompile(`.`), does: picks},
-		},
-		variables: notation{
-			pattern: anyOf(shellStyle.String(), `\$(?P<name>[A-Za-z_]\w*)`), forward: "${%s}",
-			windows: `%(?P<name>[A-Za-z_]\w*)%`,
-		},
-		timeout: time.Millisecond,
+		rules: geminiRules, lists: geminiLists, prefix: "mcp_%s_", allowMayWin: true,
+		variables: geminiVariables,
+		timeout:   time.Millisecond,
 	},
 	{
 		name: "cline", title: "Cline",
@@ -131,19 +120,17 @@ var known = []*app{
 			{paths: []string{"{project}/.amazonq/agents/default.json"}, key: mcpServers, admits: agentTools},
 			agentsIn("{project}/.amazonq/cli-agents/*.json"),
 		},
-		rules: agentPicks(
-			"{home}/.aws/amazonq/default.json", "{home}/.aws/amazonq/agents/default.json", "{home}/.aws/amazonq/cli-agents/*.json",
-			"{project}/.amazonq/agents/default.json", "{project}/.amazonq/cli-agents/*.json",
-		),
+		rules:     amazonRules,
 		variables: notation{pattern: anyOf(envStyle), forward: "${env:%s}", in: []string{"env", "headers"}},
 		timeout:   time.Millisecond,
 	},
 	{
 		name: "codex", title: "Codex",
 		places: []place{
-			{main: true, paths: []string{"{CODEX_HOME:.codex}/config.toml"}, key: []string{"mcp_servers"}},
-			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}},
+			{main: true, paths: []string{codexConfig}, key: []string{"mcp_servers"}},
+			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}, trusts: codexTrusts},
 		},
+		rules: codexRules, lists: codexLists, prefix: "mcp__%s__", merges: true,
 		variables: notation{list: "env_vars"},
 	},
 	{
@@ -153,8 +140,28 @@ var known = []*app{
 			{main: true, paths: []string{"{config}/Zed/settings.json"}, key: contextServers, on: []string{"windows"}},
 			{paths: []string{"{project}/.zed/settings.json"}, key: contextServers},
 		},
-		rules:   zedPermissions("{xdg}/zed/settings.json", "{config}/Zed/settings.json"),
+		rules:   zedRules,
 		timeout: time.Second,
+	},
+	{
+		name: "opencode", title: "opencode",
+		places: opencodePlaces(),
+		rules:  opencodeSettings, prefix: "%s_", merges: true, allowMayWin: true, oneLine: true,
+		variables: notation{
+			pattern: anyOf(`\{env:(?P<name>[A-Za-z_]\w*)\}`, `\{(?P<editor>file:[~/][^}]*)\}`, `\{file:[^}]+\}`),
+			forward: "{env:%s}", env: "environment",
+		},
+		timeout: time.Millisecond,
+	},
+	{
+		name: "qwen", title: "Qwen Code",
+		places: []place{
+			{main: true, paths: []string{qwenHome + "/settings.json"}, key: mcpServers},
+			{paths: []string{"{project}/.qwen/settings.json"}, key: mcpServers, trusts: qwenTrusts},
+		},
+		rules: qwenRules, lists: qwenLists, prefix: "mcp__%s__",
+		variables: geminiVariables,
+		timeout:   time.Millisecond,
 	},
 }
 
@@ -169,7 +176,13 @@ var blockers = map[string]string{
 
 const (
 	claudeState    = "{CLAUDE_CONFIG_DIR:.}/.claude.json"
-	geminiSettings = "{home}/.gemini/settings.json"
+	claudeHome     = "{CLAUDE_CONFIG_DIR:.claude}"
+	codexHome      = "{CODEX_HOME:.codex}"
+	codexConfig    = codexHome + "/config.toml"
+	geminiHome     = "{GEMINI_CLI_HOME:.}/.gemini"
+	geminiSettings = geminiHome + "/settings.json"
+	opencodeHome   = "{XDG_CONFIG_HOME:.config}/opencode"
+	qwenHome       = "{QWEN_HOME:.qwen}"
 
 	envStyle    = `\$\{env:(?P<name>[A-Za-z_]\w*)\}`
 	editorStyle = `\$\{(?P<editor>userHome|workspaceFolder|workspaceRoot|workspaceFolderBasename|pathSeparator|/)\}`
@@ -180,21 +193,31 @@ var (
 	servers        = []string{"servers"}
 	contextServers = []string{"context_servers"}
 	typeStdio      = value.Of("type", "stdio")
-	geminiAllowed  = &admission{key: []string{"mcp", "allowed"}}
 	agentTools     = &admission{key: []string{"tools"}, prefix: "@"}
 
-	serverName = regexp.MustCompile(`(?P<server>.+)`)
 	shellStyle = anyOf(`\$\{(?P<name>[A-Za-z_]\w*)(?P<fallback>:-[^}]*)?\}`)
+
+	geminiVariables = notation{
+		pattern: anyOf(shellStyle.String(), `\$(?P<name>[A-Za-z_]\w*)`), forward: "${%s}",
+		windows: `%(?P<name>[A-Za-z_]\w*)%`,
+	}
 )
 
-func claudeSettings(paths ...string) (rules []rule) {
-	permission := regexp.MustCompile(`^mcp__(?P<server>.+?)(?:__(?P<tool>[^(]+).*)?$`)
-	for _, path := range paths {
-		rules = append(rules,
-			rule{path: path, key: []string{"permissions", "deny"}, text: permission},
-			rule{path: path, key: []string{"disabledMcpjsonServers"}, text: serverName, does: rejects})
+// allowKeys are the keys of an entry that spare a person the app's question.
+var allowKeys = []string{"autoApprove", "alwaysAllow", "trust"}
+
+var opencodeFiles = []string{
+	opencodeHome + "/config.json", opencodeHome + "/opencode.json", opencodeHome + "/opencode.jsonc", "{$OPENCODE_CONFIG}",
+	"{project}/opencode.json", "{project}/opencode.jsonc", "{project}/.opencode/opencode.json", "{project}/.opencode/opencode.jsonc",
+	"{$OPENCODE_CONFIG_DIR}/opencode.json", "{$OPENCODE_CONFIG_DIR}/opencode.jsonc",
+}
+
+func opencodePlaces() (places []place) {
+	for _, path := range opencodeFiles {
+		main := strings.HasPrefix(path, opencodeHome+"/opencode.")
+		places = append(places, place{main: main, paths: []string{path}, key: []string{"mcp"}, ownKeys: value.Of("type", "local")})
 	}
-	return rules
+	return places
 }
 
 // agentsIn gives each agent a viewer and an own entry apart, since an agent
@@ -204,21 +227,4 @@ func agentsIn(path string) place {
 		paths: []string{path}, key: mcpServers, admits: agentTools,
 		profile: regexp.MustCompile(`([^/]+)\.json$`), ownName: "mcpdelta_agent",
 	}
-}
-
-func agentPicks(paths ...string) (rules []rule) {
-	for _, path := range paths {
-		rules = append(rules, rule{path: path, key: agentTools.key, text: regexp.MustCompile(`^@(?P<server>[^/]+)`), does: picks})
-	}
-	return rules
-}
-
-func zedPermissions(paths ...string) (rules []rule) {
-	tool := regexp.MustCompile(`^mcp:(?P<server>.+?):(?P<tool>.+)$`)
-	for _, path := range paths {
-		for _, key := range [][]string{{"agent", "tool_permissions"}, {"agent", "tool_permissions", "tools"}} {
-			rules = append(rules, rule{path: path, key: key, text: tool, when: value.Of("default", "deny")})
-		}
-	}
-	return rules
 }

@@ -27,7 +27,7 @@ func newDesk(t *testing.T) *desk {
 	t.Parallel()
 	h := testkit.NewHome(t)
 	d := &desk{t: t, env: map[string]string{}}
-	d.Machine = &Machine{OS: "linux", User: h.User, Dir: h.Work, Home: h.Dir, Getenv: func(name string) string { return d.env[name] }}
+	d.Machine = &Machine{OS: "linux", User: h.User, Dir: h.Work, Home: h.Dir, Root: filepath.Join(h.User, "root"), Getenv: func(name string) string { return d.env[name] }}
 	d.Binary = d.write("bin/mcpdelta", "#!/bin/sh\n")
 	testkit.Must(t, os.Chmod(d.Binary, 0o755))
 	pairs := []string{"WORK", strings.Trim(string(value.Marshal(h.Work)), `"`)}

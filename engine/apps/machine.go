@@ -19,7 +19,10 @@ type Machine struct {
 	Dir    string // the working folder, which picks the project
 	Home   string // the product's folder
 	Binary string // the absolute path that apps should start
+	Root   string // goes before the paths of an administrator's files; "" but in tests
 	Getenv func(string) string
+
+	shared bool // project files that git tracks may be changed
 }
 
 // ThisMachine describes the running process, for the product's folder home.
@@ -54,18 +57,41 @@ func (m *Machine) find(path, project string) []string {
 	if root == "" || project != "" && name != "project" {
 		return nil
 	}
-	matches, _ := fs.Glob(os.DirFS(root), cmp.Or(strings.TrimPrefix(pattern, "/"), ".")) // only a malformed pattern fails
+	return glob(root, strings.TrimPrefix(pattern, "/"))
+}
+
+// glob returns the paths under root that match pattern, or root itself for no pattern.
+func glob(root, pattern string) []string {
+	if _, err := os.Stat(root); pattern == "" && err == nil {
+		return []string{root}
+	}
+	matches, _ := fs.Glob(os.DirFS(root), pattern) // only a malformed pattern fails
 	for i, match := range matches {
 		matches[i] = filepath.Join(root, filepath.FromSlash(match))
 	}
 	return matches
 }
 
+const adminMark = "admin "
+
+// isAdmins reports whether a path of restrictions.go is an administrator's.
+func isAdmins(path string) bool { return strings.HasPrefix(path, "{"+adminMark) }
+
 // folder returns the folder of that name, or "" if the system has none. Beside
 // the fixed names, VARIABLE:FALLBACK is a variable's value or else a folder in
-// the user's home, and @FILE is the path written in a file there.
+// the user's home, $VARIABLE is its value alone, and @FILE is the path written in a file there.
 func (m *Machine) folder(name string) string {
 	variable := func(name, fallback string) string { return cmp.Or(m.Getenv(name), filepath.Join(m.User, fallback)) }
+	name = strings.TrimPrefix(name, adminMark)
+	if bySystem, ok := adminFolders[name]; ok {
+		if bySystem[m.OS] == "" {
+			return ""
+		}
+		return filepath.Join(m.Root, filepath.FromSlash(bySystem[m.OS]))
+	}
+	if name, ok := strings.CutPrefix(name, "$"); ok {
+		return m.Getenv(name)
+	}
 	if pointer, ok := strings.CutPrefix(name, "@"); ok {
 		data, _ := os.ReadFile(filepath.Join(m.User, pointer)) // no pointer, no folder
 		text, _ := config.DecodeText(data)

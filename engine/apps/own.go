@@ -16,6 +16,9 @@ const (
 	homeVariable = "MCPDELTA_HOME"
 )
 
+// ownTools are what the own entry lists to an app, at the least.
+var ownTools = []string{"delta", "delta_read", "delta_apply"}
+
 // isOwn reports whether an entry starts mcpdelta serve, whoever wrote it.
 func (m *Machine) isOwn(name string, raw *value.Object) bool {
 	s := config.ParseServer(name, raw)
@@ -34,6 +37,24 @@ func (s *section) ownName() string {
 	return cmp.Or(s.own, freeName(cmp.Or(s.place.ownName, product), func(name string) bool {
 		return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.Name == name && e.Action == Stays })
 	}))
+}
+
+// ownCandidate returns the own entry as the app's rules will see it.
+func (m *Machine) ownCandidate(s *section) candidate {
+	own, _ := m.newOwnEntry(s, nil)
+	return candidate{s.ownName(), config.ParseServer(s.ownName(), own), s.app.prefix}
+}
+
+// blocksOwn says which rule keeps the app from using the section's own entry, or returns "".
+func (m *Machine) blocksOwn(s *section) string {
+	c := m.ownCandidate(s)
+	for _, v := range s.verdicts {
+		shuts := v.does == denies && v.within == "" && v.governs(s) || v.does == rejects && s.inProjectFile()
+		if shuts && len(v.hits(c, ownTools[:1])) > 0 {
+			return m.whose(v.source) + " keeps the app from using " + c.name
+		}
+	}
+	return ""
 }
 
 func (m *Machine) defaultHome() string { return filepath.Join(m.User, ".mcpdelta") }
@@ -64,10 +85,11 @@ func (s *section) needsRepair() bool {
 // lists the variables that the app has no way to hand on.
 func (m *Machine) newOwnEntry(s *section, connectors []config.Server) (own *value.Object, lacking []string) {
 	own = cmp.Or(s.ownEntry(), s.place.ownKeys).Copy().Clone()
-	own.Set("command", m.Binary)
-	own.Set("args", nil) // keeps its place, before env
+	launch := cmp.Or(own.Obj("transport"), own)
+	launch.Set("command", m.Binary)
+	launch.Set("args", nil) // keeps its place, before env
 	if config.RealPath(m.Home) != config.RealPath(m.defaultHome()) {
-		own.SetAt([]string{"env", homeVariable}, m.Home)
+		launch.SetAt([]string{s.variables().envKey(), homeVariable}, m.Home)
 	}
 	project := s.project
 	for _, c := range connectors {
@@ -75,7 +97,7 @@ func (m *Machine) newOwnEntry(s *section, connectors []config.Server) (own *valu
 			continue
 		}
 		for _, name := range c.Variables() {
-			if !s.variables().handOn(own, name) {
+			if !s.variables().handOn(launch, name) {
 				lacking = union(lacking, []string{name})
 			}
 		}
@@ -90,7 +112,11 @@ func (m *Machine) newOwnEntry(s *section, connectors []config.Server) (own *valu
 	if project != "" {
 		args = append(args, "--project", project)
 	}
-	own.Set("args", args)
+	launch.Set("args", args)
+	if s.app.oneLine {
+		launch.Set("command", append([]any{m.Binary}, args...))
+		launch.Delete("args")
+	}
 	return own, lacking
 }
 

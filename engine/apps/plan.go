@@ -14,6 +14,7 @@ type Plan struct {
 	Back     bool       `json:"back"`
 	Applied  bool       `json:"applied"`
 	Sections []*Section `json:"files"`
+	Carried  []string   `json:"carried,omitempty"` // restrictions that apps have added since their servers moved
 	Notes    []string   `json:"notes,omitempty"`
 
 	machine       *Machine
@@ -73,7 +74,7 @@ func (p *Plan) changed() []*Section {
 }
 
 // Changes reports whether there is anything to apply.
-func (p *Plan) Changes() bool { return len(p.changed()) > 0 }
+func (p *Plan) Changes() bool { return len(p.changed())+len(p.Carried) > 0 }
 
 // Err names the files that had to be left alone, and is nil if there are none.
 func (p *Plan) Err() error {
@@ -113,7 +114,7 @@ func (p *Plan) Apply() error {
 }
 
 func (p *Plan) journalEntry() *journal.Entry {
-	e := &journal.Entry{Type: journal.Switch, Summary: p.summary(func(name string) string { return name })}
+	e := &journal.Entry{Type: journal.Switch, Summary: p.summary(func(name string) string { return name }), Notes: slices.Clone(p.Carried)}
 	for _, s := range p.changed() {
 		for _, o := range s.travelling() {
 			e.Notes = append(e.Notes, fmt.Sprintf("%s: %s %s", s.App, o.Name, o.Action))
@@ -135,6 +136,8 @@ func (p *Plan) summary(spell func(app string) string) string {
 		}
 	}
 	switch list := strings.Join(apps, ", "); {
+	case apps == nil && p.Carried != nil:
+		return fmt.Sprintf("%d restriction(s) carried over", len(p.Carried))
 	case apps == nil:
 		return "no file put back, as its folder is missing"
 	case p.Back && count == 0:
@@ -154,6 +157,9 @@ func (p *Plan) String() string {
 	var paragraphs []string
 	for _, s := range p.Sections {
 		paragraphs = append(paragraphs, p.describe(s))
+	}
+	if p.Carried != nil {
+		paragraphs = append(paragraphs, strings.Join(p.Carried, "\n"))
 	}
 	if p.Notes != nil {
 		paragraphs = append(paragraphs, "! "+strings.Join(p.Notes, "\n! "))

@@ -42,10 +42,12 @@ type step struct {
 
 // An edit is what changed in one section.
 type edit struct {
-	Key      []string `json:"key"`
-	Removed  []string `json:"removed,omitempty"`
-	Added    string   `json:"added,omitempty"`    // the own entry's name
-	Admitted []string `json:"admitted,omitempty"` // the path of the item added to an admission list
+	Key     []string `json:"key"`
+	Removed []string `json:"removed,omitempty"`
+	// Moved gives the connector of each entry that was turned on.
+	Moved    map[string]string `json:"moved,omitempty"`
+	Added    string            `json:"added,omitempty"`    // the own entry's name
+	Admitted []string          `json:"admitted,omitempty"` // the path of the item added to an allow list
 	// Was and Became are the stretch of text that changed.
 	Was    []byte `json:"was"`
 	Became []byte `json:"became"`

@@ -2,7 +2,7 @@ package apps
 
 import (
 	"cmp"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,85 +10,262 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// A verdict is what one text under a rule says of a server.
-type verdict struct {
-	file, project string // where it was found
-	server, tool  string // "*" for all
-	does          effect
+// An app's rules name servers and tools. Once a server has moved, the app sees
+// only the own entry, and those rules no longer reach it. So each is either
+// carried into the connector's limits, or keeps its server in the app.
+//
+// That takes two steps. judge settles what concerns a whole server, before it is
+// started. fit settles the rest, once its tools are known.
+
+// A rule is a setting outside an entry that concerns servers.
+type rule struct {
+	path string
+	key  []string // a * stands for each project's folder
+	read reader
+	// follows marks a setting that lists TOML files, or folders of them, which read is given in its place.
+	follows bool
 }
 
-// applyRules carries over what the app's settings say about servers by name.
-func (sc *scanner) applyRules(a *app, projects []string, sections []*section) {
-	var entries []*entry
-	for _, s := range sections {
-		s.admit()
-		entries = append(entries, s.entries...)
-	}
+// A reader returns what a setting says. See readers.go.
+type reader func(setting any) []verdict
+
+// A verdict is one thing that a rule says.
+type verdict struct {
+	selector
+	does   effect
+	within string // the profile or agent that it is confined to, or ""
+	source
+}
+
+// A source is where a setting was found.
+type source struct {
+	file, project string
+	admin         bool // only an administrator may change it
+}
+
+// An effect is what a verdict does to the tools that it selects.
+type effect int
+
+const (
+	denies     effect = iota // turns the server or the tool off
+	asks                     // has a person confirm each call
+	allows                   // spares a person the app's question
+	rejects                  // keeps the entry in a project's file from being read at all
+	picks                    // lets an agent use it, and would not if a server of another file moved
+	needs                    // relies on the server's name in some other way
+	weighs                   // decides call by call, as a hook does
+	watches                  // sees each call, and can go on doing so if it sees the own entry's
+	unreadable               // the file of rules cannot be read; within says why
+)
+
+// readRules gives each section the app's rules that may concern its entries, and applies them.
+func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
+	var verdicts []verdict
 	for _, r := range a.rules {
 		for _, project := range projects {
 			for _, file := range sc.find(r.path, project) {
-				c := sc.read(file)
-				verdicts := r.verdicts(c.root, file, project)
-				for _, e := range entries {
-					if c.err != nil && (project == "" || e.section.project == project) {
-						e.stay("what the app denies it cannot be read: " + c.err.Error())
-					}
-					for _, v := range verdicts {
-						sc.obey(e, v)
-					}
-				}
+				verdicts = append(verdicts, sc.verdicts(r, source{file, project, isAdmins(r.path)})...)
 			}
+		}
+	}
+	lists := sc.readAllowLists(a, projects)
+	for _, s := range sections {
+		s.verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return !v.reaches(s) })
+		s.lists = slices.DeleteFunc(slices.Clone(lists), func(l *allowed) bool { return !l.reaches(s) || l.projectFiles && !s.inProjectFile() })
+		s.admit()
+		for _, e := range s.entries {
+			sc.checkTrust(e)
+			sc.judge(e)
+			sc.judgeByLists(e)
 		}
 	}
 }
 
-func (r rule) verdicts(root any, file, project string) (verdicts []verdict) {
-	for _, at := range expand(root, r.key, project) {
-		v, _ := value.At(root, at.key...)
-		texts := stringsOf(v)
-		for key, setting := range r.when.All() {
-			for text, item := range objectAt(root, at.key).All() {
-				if found, _ := value.At(item, key); value.Equal(found, setting) {
-					texts = append(texts, text)
-				}
+func (from source) reaches(s *section) bool {
+	return from.project == "" || s.project == "" || config.RealPath(from.project) == config.RealPath(s.project)
+}
+
+// governs reports whether the setting holds wherever the section's servers are seen.
+func (from source) governs(s *section) bool { return from.project == "" || s.project != "" }
+
+func (sc *scanner) verdicts(r rule, from source) (verdicts []verdict) {
+	c := sc.read(from.file)
+	if c.err != nil {
+		return []verdict{{does: unreadable, within: c.err.Error(), source: from}}
+	}
+	for _, at := range expand(c.root, r.key, from.project) {
+		setting, _ := value.At(c.root, at.key...)
+		if r.follows {
+			for _, file := range sc.policyFiles(stringsOf(setting)) {
+				verdicts = append(verdicts, sc.verdicts(rule{read: r.read}, source{file, at.project, from.admin})...)
 			}
+			continue
 		}
-		for _, text := range texts {
-			if found := groups(r.text, text); found != nil {
-				verdicts = append(verdicts, verdict{file, at.project, cmp.Or(found["server"], "*"), cmp.Or(found["tool"], "*"), r.does})
-			}
+		for _, v := range r.read(setting) {
+			v.source = source{from.file, at.project, from.admin}
+			verdicts = append(verdicts, v)
 		}
 	}
 	return verdicts
 }
 
-func (m *Machine) obey(e *entry, v verdict) {
-	s := e.section
-	// Apps respell a server's name in a permission, so punctuation is left out of the comparison.
-	named, _ := path.Match(v.server, e.Name) // a malformed pattern is a plain name
-	named = named || v.server == "*" || value.Fold(v.server) == value.Fold(e.Name)
-	if !named || v.project != "" && s.project != "" && config.RealPath(v.project) != config.RealPath(s.project) {
-		return
+func (m *Machine) policyFiles(paths []string) (files []string) {
+	for _, path := range paths {
+		if rest, ok := strings.CutPrefix(path, "~"); ok {
+			path = filepath.Join(m.User, rest)
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(m.Dir, path)
+		}
+		if filepath.Ext(path) == ".toml" {
+			files = append(files, glob(path, "")...)
+		} else {
+			files = append(files, glob(path, "*.toml")...)
+		}
 	}
-	wholly := v.project == "" || s.project != ""
+	return files
+}
+
+// whose names a rule by its place.
+func (m *Machine) whose(from source) string {
+	if from.admin {
+		return "an administrator's rule in " + from.file
+	}
+	return "a rule in " + m.short(from.file)
+}
+
+// judge applies the verdicts on an entry's whole server, and keeps those on its tools for fit.
+func (m *Machine) judge(e *entry) {
+	s, c := e.section, e.candidate()
+	for _, v := range s.verdicts {
+		patterns := v.patterns(c)
+		if patterns == nil || m.outlasts(v, e) {
+			continue
+		}
+		switch v.does {
+		case unreadable:
+			if v.governs(s) || slices.Contains(m.projects(), v.project) {
+				e.stay("what the app denies it cannot be read: " + v.within)
+			}
+		case rejects:
+			if s.inProjectFile() {
+				e.Disabled = true
+				e.rejected = true
+			}
+		case picks:
+			if v.file != s.path && s.place.profile == nil {
+				e.stay("a list in " + m.short(v.file) + " picks servers by name, and would lose this one")
+			}
+		case needs:
+			if v.names(c) {
+				e.stay(m.whose(v.source) + " relies on its name")
+			}
+		case denies:
+			if slices.Contains(patterns, "*") {
+				m.deny(e, v)
+				break
+			}
+			fallthrough
+		default:
+			e.verdicts = append(e.verdicts, v)
+		}
+	}
+}
+
+// outlasts reports whether a verdict goes on doing its work after the switch,
+// because it covers the own entry just as it did this one.
+func (m *Machine) outlasts(v verdict, e *entry) bool {
+	if len(v.hits(m.ownCandidate(e.section), ownTools)) < len(ownTools) {
+		return false
+	}
+	switch v.does {
+	case asks, watches, allows:
+		return true
+	case denies:
+		return v.within != "" && !e.excepted(v)
+	case weighs:
+		return strings.Contains(v.matcher, product) // whoever wrote it knows what those calls are
+	}
+	return false
+}
+
+// deny applies a denial of a whole server.
+func (m *Machine) deny(e *entry, v verdict) {
 	switch {
-	case v.does == rejects:
-		if s.inProjectFile() {
-			e.Disabled, e.rejected = true, true
-		}
-	case v.does == picks:
-		if v.file != s.path && s.place.profile == nil {
-			e.stay("a list in " + m.short(v.file) + " picks servers by name, and would lose this one")
-		}
-	case v.tool != "*":
-		e.limits.DisabledTools = union(e.limits.DisabledTools, []string{v.tool})
-		if !wholly {
-			e.note(v.tool + " is denied in " + m.short(v.project) + ", and will be in every project")
-		}
-	case wholly:
+	case !m.accept(e, v):
+	case v.within != "":
+		e.stay(m.whose(v.source) + " denies it in " + v.within + " alone, which mcpdelta cannot tell from the others")
+	case v.governs(e.section):
 		e.Disabled = true
 	default:
 		m.except(e, v.project)
+	}
+}
+
+// accept reports whether config.json can stand in for a verdict on an entry. If not, the entry stays.
+func (m *Machine) accept(e *entry, v verdict) bool {
+	switch {
+	case v.admin:
+		e.stay(m.whose(v.source) + " restricts it, and would no longer apply")
+	case v.does == denies && e.excepted(v):
+		e.stay(m.whose(v.source) + " denies what another allows, and only the app knows which of them counts when")
+	default:
+		e.limitedBy = union(e.limitedBy, []string{m.short(v.file)})
+		return true
+	}
+	return false
+}
+
+// excepted reports whether the app may let an allow rule make an exception to a denial.
+func (e *entry) excepted(denial verdict) bool {
+	c := e.candidate()
+	denied := denial.patterns(c)
+	return e.section.app.allowMayWin && slices.ContainsFunc(e.section.verdicts, func(v verdict) bool {
+		narrower := func(pattern string) bool { return config.Matches(denied, pattern) }
+		singlesOut := v.names(c) || v.tool != ""
+		return v.does == allows && singlesOut && slices.ContainsFunc(v.patterns(c), narrower)
+	})
+}
+
+// fit applies the verdicts on single tools, given all the tools that the server has.
+func (m *Machine) fit(e *entry, tools []string) {
+	c := e.candidate()
+	for _, v := range e.verdicts {
+		hits := v.hits(c, tools)
+		if len(hits) == 0 && !v.names(c) {
+			continue
+		}
+		switch v.does {
+		case allows:
+			e.allowedBy = union(e.allowedBy, []string{m.short(v.file)})
+		case weighs, watches:
+			e.stay(m.whose(v.source) + " looks at its calls one by one, and would see only mcpdelta's")
+		case denies:
+			m.carry(e, v, &e.limits.DisabledTools, hits, "is denied")
+		case asks:
+			m.carry(e, v, &e.limits.AskTools, hits, "asks")
+		}
+	}
+	if err := (config.Server{Name: e.Name, Limits: e.limits}).CheckTools(tools); err != nil {
+		e.stay("what the app says of it cannot be applied as written: " + aboutIt(e.Name, err))
+	}
+}
+
+// carry adds a verdict's tools to one of the entry's lists. A pattern is kept, for the tools still to come.
+func (m *Machine) carry(e *entry, v verdict, list *[]string, hits []string, words string) {
+	if !m.accept(e, v) {
+		return
+	}
+	patterns := v.patterns(e.candidate())
+	if len(hits) > 0 {
+		patterns = slices.DeleteFunc(patterns, func(pattern string) bool {
+			return !slices.ContainsFunc(hits, func(tool string) bool { return config.Matches([]string{pattern}, tool) })
+		})
+	}
+	respelt := slices.DeleteFunc(hits, func(tool string) bool { return config.Matches(patterns, tool) })
+	patterns = union(patterns, respelt)
+	*list = union(*list, patterns)
+	if v.within != "" || !v.governs(e.section) {
+		e.note(strings.Join(patterns, ", ") + " " + words + " in " + cmp.Or(v.within, m.short(v.project)) + ", and that will hold everywhere in the app")
 	}
 }
 
@@ -100,71 +277,9 @@ func (m *Machine) except(e *entry, project string) {
 	e.limits.ExceptProjects = union(e.limits.ExceptProjects, []string{project})
 }
 
-// admitted returns the items of the section's admission list, or nil if the app uses every server.
-func (s *section) admitted() []string {
-	if s.place.admits == nil {
-		return nil
-	}
-	list, _ := value.At(s.root, s.place.admits.key...)
-	if items := stringsOf(list); !slices.Contains(items, "*") {
-		return items
-	}
-	return nil
-}
-
-// admit switches off the servers and tools that the section's admission list leaves out.
-func (s *section) admit() {
-	items := s.admitted()
-	if items == nil {
-		return
-	}
-	for _, e := range s.entries {
-		var tools []string
-		for _, item := range items {
-			if server, tool, _ := strings.Cut(item, "/"); server == s.place.admits.prefix+e.Name {
-				tools = append(tools, cmp.Or(tool, "*"))
-			}
-		}
-		switch {
-		case tools == nil:
-			e.Disabled = true
-		case !slices.Contains(tools, "*"):
-			e.limits.EnabledTools = tools
-		}
-	}
-}
-
-// overrides lists the pairs of entries with one name of which an app uses only the upper.
-func overrides(sections []*section) (pairs []override) {
-	for i, s := range sections {
-		for _, above := range sections[i+1:] {
-			if above.project == "" || above.viewers[0] != s.viewers[0] || s.project != "" && !config.Within(s.project, above.project) {
-				continue
-			}
-			for _, lower := range s.entries {
-				if j := slices.IndexFunc(above.entries, func(e *entry) bool { return e.Name == lower.Name && !e.rejected }); j >= 0 {
-					pairs = append(pairs, override{upper: above.entries[j], lower: lower})
-				}
-			}
-		}
-	}
-	return pairs
-}
-
-type override struct{ upper, lower *entry }
-
-// keepOverrides makes sure that no overridden entry comes to light once entries have moved.
-func (m *Machine) keepOverrides(sections []*section) {
-	pairs := overrides(sections)
-	for _, p := range pairs {
-		if p.upper.launch == nil {
-			p.lower.stay("an entry in " + m.short(p.upper.section.path) + " builds on it")
-		}
-		m.except(p.lower, p.upper.section.project)
-	}
-	for _, p := range pairs {
-		if p.lower.Action == Stays {
-			p.upper.stay("it overrides the entry of that name in " + m.short(p.lower.section.path) + ", which stays")
-		}
+// checkTrust leaves alone a project's entry that its app has not been told to trust.
+func (sc *scanner) checkTrust(e *entry) {
+	if trusts := e.section.place.trusts; trusts != nil && !trusts(sc, e) {
+		e.stay(e.section.app.title + " has not been told to trust it in this project, and so does not start it")
 	}
 }

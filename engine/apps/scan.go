@@ -2,7 +2,9 @@ package apps
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"mcpdelta/engine/config"
@@ -29,6 +31,8 @@ type section struct {
 	entrance bool
 	own      string // the name of its own entry, if it has one
 	entries  []*entry
+	verdicts []verdict  // of the app's rules that may concern its entries
+	lists    []*allowed // the allow lists that do
 }
 
 func (s *section) servers() *value.Object { return objectAt(s.root, s.key) }
@@ -68,7 +72,7 @@ func (m *Machine) scan(apps []*app) []*section {
 				sections = append(sections, s)
 			}
 		}
-		sc.applyRules(a, projects, sections)
+		sc.readRules(a, projects, sections)
 		all = append(all, sections...)
 	}
 	return all
@@ -87,13 +91,28 @@ func findTwin(sections []*section, s *section) *section {
 func (sc *scanner) read(path string) content {
 	c, ok := sc.files[path]
 	if !ok {
-		var f *file
-		if f, _, c.err = readFile(path); c.err == nil {
-			c.root = f.Value()
-		}
+		c.root, c.err = readContent(path)
 		sc.files[path] = c
 	}
 	return c
+}
+
+// headKey holds the front matter of a Markdown file, as text.
+const headKey = "head"
+
+var markdownHead = regexp.MustCompile(`(?s)^\s*---(.*?)[\r\n]---`)
+
+func readContent(path string) (any, error) {
+	if filepath.Ext(path) == ".md" {
+		data, err := os.ReadFile(path)
+		text, _ := config.DecodeText(data)
+		return value.Of(headKey, string(markdownHead.Find(text))), err
+	}
+	f, _, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return f.Value(), nil
 }
 
 // projectsOf returns "" for the user's own files, then the working folder's

@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -42,17 +43,26 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	rec, err := loadRecord(m.Home)
+	if err != nil {
+		return nil, err
+	}
+	m.shared = opts.Shared
 	sections, ts := m.scan(apps), targetsOf(cfg)
 	var entries []*entry
 	for _, s := range sections {
-		m.screen(s, ts, opts.Shared)
+		m.screen(s)
 		entries = append(entries, s.entries...)
 	}
 	if err := m.check(ctx, entries, ts, opts.Progress); err != nil {
 		return nil, err
 	}
+	for _, e := range entries {
+		m.settle(e, ts)
+	}
 	m.keepOverrides(sections)
 	w := &switching{Machine: m, was: cfg, targets: ts, granted: map[*section][]grant{}}
+	w.carryLapses(ctx, sections, rec)
 	w.assign(entries)
 	if len(opts.Apps) > 0 {
 		for _, a := range apps {
@@ -66,11 +76,11 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 var builtByGoRun = regexp.MustCompile(`[/\\](go-build\d*|[0-9a-f]{64}-d)[/\\]`).MatchString
 
 // screen leaves where they are the entries that must not even be started.
-func (m *Machine) screen(s *section, ts targets, shared bool) {
+func (m *Machine) screen(s *section) {
 	if s.problem == nil && len(s.entries) > 0 {
 		s.problem = m.checkEditable(s)
 	}
-	s.held = !shared && s.shared()
+	s.held = !m.shared && s.shared()
 	why := ""
 	switch {
 	case len(s.entries) == 0:
@@ -82,15 +92,38 @@ func (m *Machine) screen(s *section, ts targets, shared bool) {
 		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
 	case s.own != "" && s.ownServer().Disabled:
 		why = "the app's " + s.own + " entry is turned off"
+	default:
+		why = m.blocksOwn(s)
 	}
-	for _, e := range s.entries {
-		if why != "" {
+	if why != "" {
+		for _, e := range s.entries {
 			e.stay(why)
-		} else if e.Action == Moves {
-			if name, open := ts.openToAll(e); open {
-				e.stay("it is already the connector " + name + ", which gives every app what this entry turns off → limit it in config.json too")
-			}
 		}
+	}
+}
+
+// settle applies what could not be known before the entry's server had listed its tools.
+func (m *Machine) settle(e *entry, ts targets) {
+	if e.Action != Moves {
+		return
+	}
+	m.fit(e, e.tools)
+	if name, open := m.openToAll(ts, e); open {
+		e.stay("it is already the connector " + name + ", which gives every app what this entry restricts → limit it in config.json too")
+	}
+}
+
+// noteRules tells what becomes of the rules on an entry that moves.
+func (e *entry) noteRules() {
+	if e.Disabled {
+		return
+	}
+	if e.limits.AskTools != nil {
+		e.note("still asks before " + strings.Join(e.limits.AskTools, ", "))
+	}
+	if e.allowedBy != nil {
+		e.note("its allow rules (" + strings.Join(e.allowedBy, ", ") + ") stop applying: the app asks about " +
+			e.section.ownName() + "'s tools until you allow those, and the connector's mode asks what is final")
 	}
 }
 
@@ -172,6 +205,7 @@ func (e *entry) checked(triedAs string, listing *connector.Listing, err error) {
 		e.stay(strings.ReplaceAll(aboutIt(triedAs, err), " in config.json", "")) // the entry is not there yet
 	default:
 		e.Tools = &listing.Count
+		e.tools = listing.Names
 	}
 }
 
@@ -191,6 +225,7 @@ func (w *switching) assign(entries []*entry) {
 			if e.Action != Moves || e.Disabled != disabled {
 				continue
 			}
+			e.noteRules()
 			for _, viewer := range w.targets.take(e) {
 				w.granted[e.section] = append(w.granted[e.section], grant{e.Connector, viewer})
 			}
@@ -199,13 +234,19 @@ func (w *switching) assign(entries []*entry) {
 }
 
 func (w *switching) plan(sections []*section) *Plan {
-	p := &Plan{Sections: []*Section{}, Notes: w.notes, machine: w.Machine, hasConnectors: len(w.targets) > 0, apply: w.apply}
+	p := &Plan{Sections: []*Section{}, Carried: w.carried, Notes: w.notes, machine: w.Machine, hasConnectors: len(w.targets) > 0, apply: w.apply}
 	for _, s := range sections {
 		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 && !s.entrance {
 			continue
 		}
 		c := w.changeOf(s)
 		p.Sections = append(p.Sections, c.report)
+		if own := cmp.Or(c.own, s.ownEntry()); own != nil && c.report.Problem == "" && !s.held {
+			for _, gain := range w.gains(s, own) {
+				p.Sections = append(p.Sections, gain.report)
+				w.changes = append(w.changes, gain)
+			}
+		}
 		if !c.report.changes() {
 			continue
 		}
@@ -222,7 +263,7 @@ func (w *switching) plan(sections []*section) *Plan {
 
 // changeOf works out the edit of one section.
 func (w *switching) changeOf(s *section) *change {
-	c := &change{section: s, report: &Section{App: s.app.name, File: s.path, Project: s.project, Servers: []*Outcome{}, inProjectFile: s.inProjectFile()}}
+	c := &change{edit: edit{Moved: map[string]string{}}, section: s, report: &Section{App: s.app.name, File: s.path, Project: s.project, Servers: []*Outcome{}, inProjectFile: s.inProjectFile()}}
 	if s.problem != nil {
 		c.report.Problem = s.problem.Error()
 		return c
@@ -231,6 +272,9 @@ func (w *switching) changeOf(s *section) *change {
 		c.report.Servers = append(c.report.Servers, &e.Outcome)
 		if e.Action == Moves {
 			c.Removed = append(c.Removed, e.Name)
+		}
+		if e.Action == Moves && !e.Disabled {
+			c.Moved[e.Name] = e.Connector
 		}
 	}
 	if c.Removed == nil && !s.entrance && (s.held || !s.needsRepair() || w.otherHome(s) != "") {
@@ -249,6 +293,7 @@ func (w *switching) changeOf(s *section) *change {
 		}
 	}
 	if items := s.admitted(); items != nil && !slices.Contains(items, s.place.admits.prefix+s.ownName()) && c.report.changes() {
+		c.item = s.place.admits.prefix + s.ownName()
 		c.Admitted = member(s.place.admits.key, s.place.admits.prefix+s.ownName())
 	}
 	c.Key = s.key

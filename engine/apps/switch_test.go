@@ -23,6 +23,7 @@ func TestFilesAreFoundOnEachSystem(t *testing.T) {
 		".codeium/windsurf/mcp_config.json": "windsurf", ".gemini/settings.json": "gemini",
 		".cline/data/settings/cline_mcp_settings.json": "cline", ".lmstudio/mcp.json": "lmstudio",
 		".aws/amazonq/mcp.json": "amazonq", ".codex/config.toml": "codex",
+		".config/opencode/opencode.jsonc": "opencode", ".qwen/settings.json": "qwen",
 	}
 	for system, folders := range map[string]struct{ config, devin, zed string }{
 		"linux":   {".config", ".config/devin", ".config/zed"},
@@ -46,12 +47,18 @@ func TestFilesAreFoundOnEachSystem(t *testing.T) {
 	}
 	t.Run("moved by variables and pointers", func(t *testing.T) {
 		d := newDesk(t)
-		d.env = map[string]string{"CODEX_HOME": d.path("cx"), "CLAUDE_CONFIG_DIR": d.path("cc [old]"), "XDG_CONFIG_HOME": d.path("xdg")}
+		d.env = map[string]string{
+			"CODEX_HOME": d.path("cx"), "CLAUDE_CONFIG_DIR": d.path("cc [old]"), "XDG_CONFIG_HOME": d.path("xdg"),
+			"GEMINI_CLI_HOME": d.path("gm"), "QWEN_HOME": d.path("qw"), "OPENCODE_CONFIG": d.path("oc.json"),
+		}
 		d.write(".lmstudio-home-pointer", d.path("models")+"\r\n")
 		for _, unused := range []string{".claude.json", ".lmstudio/mcp.json"} {
 			d.write(unused, `{"mcpServers": {"a": {RED}}}`)
 		}
-		d.wantFound(map[string]string{"cx/config.toml": "codex", "cc [old]/.claude.json": "claude-code", "xdg/zed/settings.json": "zed", "models/mcp.json": "lmstudio"})
+		d.wantFound(map[string]string{
+			"cx/config.toml": "codex", "cc [old]/.claude.json": "claude-code", "xdg/zed/settings.json": "zed", "models/mcp.json": "lmstudio",
+			"gm/.gemini/settings.json": "gemini", "qw/settings.json": "qwen", "oc.json": "opencode",
+		})
 	})
 	t.Run("the Windows Store's Claude", func(t *testing.T) {
 		d := newDesk(t)
@@ -66,6 +73,9 @@ func (d *desk) wantFound(files map[string]string) {
 	var want, got []string
 	for name, app := range files {
 		text := `{"mcpServers": {"a": {RED}}, "servers": {"a": {RED}}, "context_servers": {"a": {RED}}}`
+		if app == "opencode" {
+			text = `{"mcp": {"a": {RED}}}`
+		}
 		if app == "codex" {
 			text = "[mcp_servers.a]\nTOML_RED"
 		}

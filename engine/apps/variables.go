@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -24,6 +25,7 @@ type notation struct {
 	windows string   // one more pattern, on that system
 	in      []string // the keys in which variables count; nil for all
 
+	env       string   // the key of an entry's variables, if not env
 	forward   string   // the value that hands the variable %s on in env
 	list      string   // or else the key that lists the names to hand on
 	workspace string   // the value that gives the open folder, if the app starts servers elsewhere
@@ -36,7 +38,7 @@ func anyOf(patterns ...string) *regexp.Regexp { return regexp.MustCompile(string
 var given = []string{"HOME", "PATH", "CLAUDE_PROJECT_DIR"}
 
 // expanded are the keys of an entry in which config.json fills variables in.
-var expanded = []string{"command", "args", "env", "envFile", "cwd", "url", "serverUrl", "httpUrl", "headers", "http_headers", "oauth", "auth"}
+var expanded = []string{"command", "args", "env", "environment", "envFile", "cwd", "url", "serverUrl", "httpUrl", "headers", "http_headers", "oauth", "auth"}
 
 // respell rewrites the variables under one key of an entry, and protects what the app took literally.
 func (m *Machine) respell(e *entry, key string, v any) any {
@@ -104,17 +106,25 @@ func groups(pattern *regexp.Regexp, text string) map[string]string {
 	return found
 }
 
+func (n *notation) envKey() string { return cmp.Or(n.env, "env") }
+
+// listedName returns the variable in an item of a notation's list: a name, or { name }.
+func listedName(item any) string {
+	name, _ := item.(string)
+	return cmp.Or(name, objectAt(item, nil).Str("name"))
+}
+
 // handOn makes an own entry pass a variable to mcpdelta, unless it does
 // already. It reports false if the app has no way to.
 func (n *notation) handOn(own *value.Object, name string) bool {
 	switch {
-	case slices.Contains(given, name), own.Obj("env").Has(name):
+	case slices.Contains(given, name), own.Obj(n.envKey()).Has(name):
 	case n.list != "":
-		if !slices.Contains(stringsOf(own.Get(n.list)), name) {
+		if !slices.ContainsFunc(own.List(n.list), func(item any) bool { return listedName(item) == name }) {
 			own.Set(n.list, append(own.List(n.list), name))
 		}
 	case n.forward != "":
-		own.SetAt([]string{"env", name}, fmt.Sprintf(n.forward, name))
+		own.SetAt([]string{n.envKey(), name}, fmt.Sprintf(n.forward, name))
 	default:
 		return false
 	}

@@ -51,6 +51,8 @@ var aiApps = []aiApp{
 	{name: "amazonq", file: ".aws/amazonq/cli-agents/support.json", section: "mcpServers", variable: envVariable, strict: true, denies: true},
 	{name: "codex", file: ".codex/config.toml", section: "mcp_servers", save: withCRLF, stays: []string{"vault"}, denies: true},
 	{name: "zed", file: ".config/zed/settings.json", section: "context_servers", save: bytes.TrimSpace, stays: []string{"mcp-server-context7"}, denies: true},
+	{name: "opencode", file: ".config/opencode/opencode.jsonc", section: "mcp", variable: `\{env:(\w+)()\}`, denies: true},
+	{name: "qwen", file: ".qwen/settings.json", section: "mcpServers", variable: `\$\{?(\w+)()\}?`, save: withBOM, denies: true},
 }
 
 // An appEntry is a server as an app reads it.
@@ -59,6 +61,8 @@ type appEntry struct {
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
 	EnvVars []string          `json:"env_vars"`
+	// Environment is opencode's Env. Its Command is the whole command line.
+	Environment map[string]string `json:"environment"`
 }
 
 func TestEveryAppSwitchesRunsATaskAndGoesBack(t *testing.T) {
@@ -148,6 +152,12 @@ func (a aiApp) ownEntry(t *testing.T, text []byte) (own appEntry) {
 			testkit.Must(t, json.Unmarshal(data, &own))
 		} else if !slices.Contains(a.stays, name) {
 			t.Errorf("%s is still in the file", name)
+		}
+	}
+	if line, ok := own.Command.([]any); ok {
+		own.Command, own.Env = line[0], own.Environment
+		for _, arg := range line[1:] {
+			own.Args = append(own.Args, arg.(string))
 		}
 	}
 	if len(servers) != len(a.stays)+1 || len(own.Args) < 3 || !slices.Equal(own.Args[:3], []string{"serve", "--app", a.name}) {

@@ -1,0 +1,152 @@
+package apps
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/connector"
+)
+
+// A lapse is a restriction in an app's settings on a server that the app now
+// reaches through mcpdelta, where nothing enforces it.
+type lapse struct {
+	*entry // as if it were still in the section, with the rules applied
+	target *target
+	what   string
+}
+
+// carriable reports whether switching can add the restriction to the connector, for this app alone.
+func (l lapse) carriable() bool {
+	_, listed := l.target.Apps[l.section.viewers[0]]
+	return listed && l.Action != Stays
+}
+
+// lapses holds the app's rules against the connectors that a switched section gives it.
+func (m *Machine) lapses(ctx context.Context, s *section, ts targets, rec *record) (found []lapse) {
+	if s.own == "" || s.elsewhere || len(s.verdicts) == 0 || m.otherHome(s) != "" || m.blocksOwn(s) != "" {
+		return nil
+	}
+	pool := connector.NewPool(m.Home, connector.Options{Dir: m.Dir})
+	defer pool.Close()
+	for _, t := range ts {
+		_, everywhere := t.ForApp(s.viewers[0])
+		if t.Disabled || t.Problem != nil || !s.sees(t.Server) || s.project != "" && everywhere {
+			continue
+		}
+		for _, name := range rec.namesOf(t.Name, s) {
+			e := &entry{Outcome: Outcome{Name: name, Action: Moves}, section: s, launch: launchOf(t.Server)}
+			m.judge(e)
+			var tools []string
+			if len(e.verdicts) > 0 {
+				tools = toolsOf(ctx, pool, t.Name)
+			}
+			m.fit(e, tools)
+			if what := m.unenforced(e, t.Server, tools); what != "" {
+				found = append(found, lapse{e, t, what})
+			}
+		}
+	}
+	return found
+}
+
+// toolsOf returns nil for a connector that does not answer, which is reported apart.
+func toolsOf(ctx context.Context, pool *connector.Pool, name string) []string {
+	c, err := pool.Get(name)
+	if err != nil {
+		return nil
+	}
+	listing, err := c.Tools(ctx)
+	if err != nil {
+		return nil
+	}
+	return listing.Names
+}
+
+// namesOf returns the names under which the section's app knew a connector.
+func (rec *record) namesOf(connector string, s *section) (names []string) {
+	for _, st := range rec.Steps {
+		for _, e := range st.Edits {
+			for _, name := range sortedKeys(e.Moved) {
+				if e.Moved[name] == connector && slices.Contains(st.Viewers, s.viewers[0]) {
+					names = union(names, []string{name})
+				}
+			}
+		}
+	}
+	if names == nil {
+		return []string{connector}
+	}
+	return names
+}
+
+// unenforced says what the app's rules forbid an entry that the connector lets the app do, or returns "".
+func (m *Machine) unenforced(e *entry, c config.Server, tools []string) string {
+	if e.Action == Stays {
+		return e.Reason
+	}
+	rules := "the rules in " + strings.Join(e.limitedBy, ", ")
+	if e.Disabled {
+		return rules + " turn it off"
+	}
+	viewer := e.section.viewers[0]
+	var lacks []string
+	for _, project := range e.limits.ExceptProjects {
+		if _, seen := c.ForApp(viewer, project); seen {
+			lacks = append(lacks, "turn it off in "+m.short(project))
+		}
+	}
+	c, _ = c.ForApp(viewer)
+	if tools == nil {
+		tools = slices.Concat(e.limits.DisabledTools, e.limits.AskTools)
+	}
+	for _, tool := range tools {
+		switch {
+		case !c.Offers(tool):
+		case config.Matches(e.limits.DisabledTools, tool), e.limits.EnabledTools != nil && !config.Matches(e.limits.EnabledTools, tool):
+			lacks = append(lacks, "deny "+tool)
+		case config.Matches(e.limits.AskTools, tool) && !c.Asks(tool):
+			lacks = append(lacks, "ask before "+tool)
+		}
+	}
+	if lacks == nil {
+		return ""
+	}
+	return rules + " " + strings.Join(lacks, ", ")
+}
+
+// carryLapses adds to the connectors what the apps have come to restrict since they were switched.
+func (w *switching) carryLapses(ctx context.Context, sections []*section, rec *record) {
+	for _, s := range sections {
+		for _, l := range w.lapses(ctx, s, w.targets, rec) {
+			if !l.carriable() {
+				w.notes = union(w.notes, []string{s.app.title + ": " + l.problem() + " → " + l.fix()})
+				continue
+			}
+			limits := l.target.Apps[s.viewers[0]]
+			limits.Disabled = limits.Disabled || l.Disabled
+			limits.DisabledTools = union(limits.DisabledTools, l.limits.DisabledTools)
+			limits.AskTools = union(limits.AskTools, l.limits.AskTools)
+			limits.ExceptProjects = union(limits.ExceptProjects, l.limits.ExceptProjects)
+			l.target.Apps[s.viewers[0]] = limits
+			l.target.changed = true
+			w.carried = append(w.carried, s.app.title+" · "+l.Name+": "+l.what+", and now so does the connector "+l.target.Name)
+		}
+	}
+}
+
+func (l lapse) problem() string {
+	return "a restriction on " + l.Name + " does not hold through mcpdelta: " + l.what
+}
+
+func (l lapse) fix() string {
+	app := l.section.app.name
+	switch {
+	case l.carriable():
+		return "mcpdelta switch " + app + " carries it over"
+	case l.target.Apps == nil:
+		return "restrict the connector " + l.target.Name + " in config.json, or give it apps without " + app
+	}
+	return "mcpdelta switch " + app + " --back, then switch again: the server then stays in the app"
+}

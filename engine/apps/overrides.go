@@ -1,0 +1,54 @@
+package apps
+
+import (
+	"slices"
+
+	"mcpdelta/engine/config"
+)
+
+// An override is two entries with one name, of which the app uses the upper, or the two merged.
+type override struct{ upper, lower *entry }
+
+func overrides(sections []*section) (pairs []override) {
+	for i, s := range sections {
+		for _, above := range sections[i+1:] {
+			if !above.covers(s) {
+				continue
+			}
+			for _, lower := range s.entries {
+				if j := slices.IndexFunc(above.entries, func(e *entry) bool { return e.Name == lower.Name && !e.rejected }); j >= 0 {
+					pairs = append(pairs, override{upper: above.entries[j], lower: lower})
+				}
+			}
+		}
+	}
+	return pairs
+}
+
+// covers reports whether the section's entries take the place of those below with the same names.
+func (s *section) covers(below *section) bool {
+	switch {
+	case s.viewers[0] != below.viewers[0]:
+		return false
+	case s.project == "":
+		return s.app.merges
+	}
+	return below.project == "" || config.Within(below.project, s.project)
+}
+
+// keepOverrides makes sure that no overridden entry comes to light once entries have moved.
+func (m *Machine) keepOverrides(sections []*section) {
+	pairs := overrides(sections)
+	for _, p := range pairs {
+		if p.upper.launch == nil || p.upper.section.app.merges {
+			p.lower.stay("an entry in " + m.short(p.upper.section.path) + " builds on it")
+		} else {
+			m.except(p.lower, p.upper.section.project)
+		}
+	}
+	for _, p := range pairs {
+		if p.lower.Action == Stays {
+			p.upper.stay("it overrides the entry of that name in " + m.short(p.lower.section.path) + ", which stays")
+		}
+	}
+}
