@@ -62,7 +62,7 @@ func decode(result *value.Object, size int, args *value.Object, write bool) (*An
 	if write { // a read's coloured text is likelier a log
 		lead = uncoloured(lead)
 	}
-	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write) || write && refuses(a.Value, args)
+	hidden := failureText.MatchString(lead) || reportsFailure(a.Value, args, write) || write && refuses(a.Value, args) || asksToWait(a.Value)
 	if declared := result.Get("isError") == true; declared || hidden {
 		return nil, &ToolError{Message: failureMessage(a), Hidden: !declared, Answer: a, args: args}
 	}

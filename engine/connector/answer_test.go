@@ -99,7 +99,7 @@ func TestAWriteThatIsRefusedInPlainWords(t *testing.T) {
 		"You don't have write access to this list": true,
 		"Forbidden":                                  true,
 		"Invalid due date":                           true,
-		"Rate limit exceeded. Retry in 3 s":          true,
+		"Rate limit exceeded":                        true,
 		"403 Forbidden":                              true,
 		"HTTP 503":                                   true,
 		"❌ The contact is locked":                    true,

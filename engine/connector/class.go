@@ -69,6 +69,7 @@ var (
 	// partText matches a failure that came after some of the work.
 	partText = regexp.MustCompile(`(?i)\bpartial|\bpartly\b|\bsucce(?:eded|ssfully)\b|\b\d+ of \d+ (?:\w+ )?(?:were )?(?:done|made|sent|written|\w+[^s]ed)\b|\bafter (?:\d+ (?:items|rows|records)|(?:creat|updat|delet|writ|send|add|sav)ing)\b` +
 		`|\b(?:created|updated|deleted|added|saved|sent|written|posted|moved)\b[^.]*\b(?:but|then|before|however)\b|\b(?:created|updated|deleted|added|saved|sent|wrote) \d+`)
+	nothingText = regexp.MustCompile(`(?i)\b(?:call|request) was not (?:made|sent|run|executed|processed|applied)|\bnothing (?:was|has been) \w+|\bno changes (?:were|have been) made`)
 	missingText = regexp.MustCompile(`(?i)not[ _]?found|no such |does ?n[o'’]t exist|\b404\b|\bENOENT\b|could ?n[o'’]t (be )?f(i|ou)nd|cannot find|\bno \w+( \w+)? (found|with|named|exists)\b`)
 	// routeText matches a failure on the way to an object, which says nothing of the object.
 	routeText = regexp.MustCompile(`(?i)\bENOTFOUND\b|(host|tool|method|command|module|token|credentials?|session) ?\S* (was |is )?not found|no such host|access denied|permission denied|unauthori[sz]ed`)
@@ -91,14 +92,43 @@ func (e *ToolError) class() Class {
 	case outageText.MatchString(e.Message) && !limited:
 		return Unknown
 	case limited || limitStatus.MatchString(own):
-		if partText.MatchString(own) {
-			return Unknown
-		}
-		return RateLimited
+		return e.limitClass(own)
 	case e.Code == jsonrpc.CodeInternalError && !deniedText.MatchString(own):
 		return Unknown
 	}
 	return Refused
+}
+
+// limitClass is the class of a failure that names a rate limit. The limit is
+// that of a service behind the connector, which may have taken some of the work.
+func (e *ToolError) limitClass(own string) Class {
+	switch {
+	case e.Hidden && len(own) > 4*sentenceLength: // likelier a log that opens with such a line
+		return Refused
+	case partText.MatchString(own), e.stepwise && !nothingText.MatchString(own):
+		return Unknown
+	}
+	return RateLimited
+}
+
+var (
+	stepwiseTool = regexp.MustCompile(`(?:^|[^a-z])(?:run|exec|execute|eval|evaluate|shell|bash|command|script|batch|bulk|import|sync|migrate|and)(?:$|[^a-z])`)
+	wordStart    = regexp.MustCompile(`([a-z])([A-Z])`)
+	batchName    = regexp.MustCompile(`^(?:items|inputs|records|objects|entries|rows|requests|operations|ops|updates|changes|edits|actions|to|recipients|ids|keys|paths|files)$`)
+)
+
+// worksInSteps reports whether a write runs something, or takes several things to write.
+func worksInSteps(tool string, args *value.Object) bool {
+	if stepwiseTool.MatchString(strings.ToLower(wordStart.ReplaceAllString(tool, "${1}_$2"))) {
+		return true
+	}
+	for name := range args.All() {
+		forEach := batchName.MatchString(value.Fold(name)) || strings.HasSuffix(tool, "s") || strings.Contains(value.Fold(tool), value.Fold(name))
+		if forEach && len(args.List(name)) > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *ToolError) saysMissing(own string) bool {

@@ -34,6 +34,8 @@ type Conn struct {
 	door, room    string        // the lock's files
 	passes        sync.Pool     // of those files, open
 	reads         chan struct{} // bounds the reads in flight without the lock
+	readPace      *pacer
+	writePace     *pacer
 	witness       bool
 	builtin       func() *mcp.Server // nil for a connector of the config
 	settings      atomic.Pointer[config.Server]
@@ -54,6 +56,7 @@ type start struct {
 
 func newConn(p *Pool, settings config.Server, folders []string) *Conn {
 	c := &Conn{pool: p, name: settings.Name, reads: make(chan struct{}, maxReads)}
+	c.readPace, c.writePace = &pacer{connector: c.name}, &pacer{connector: c.name}
 	c.door, c.room = lockPath(p.home, c.name, "door"), lockPath(p.home, c.name, "room")
 	c.launch, c.fault = settings.Launch(folders...)
 	c.identity = sync.OnceValue(func() identity { return identify(c.launch) })
@@ -85,11 +88,11 @@ func (c *Conn) Read(ctx context.Context, tool string, args *value.Object) (*Answ
 		return nil, err
 	}
 	defer func() { <-slots }()
-	return c.callTool(ctx, tool, args)
+	return c.readPace.do(ctx, func() (*Answer, error) { return c.callTool(ctx, tool, args) })
 }
 
-// Write calls a tool that may change something, once. It needs a context from
-// Lock, and at most the connector's parallel run at once.
+// Write calls a tool that may change something, and again only if it was
+// RateLimited. It needs a context from Lock, and at most the connector's parallel run at once.
 func (c *Conn) Write(ctx context.Context, tool string, args *value.Object) (*Answer, error) {
 	h := holdOf(ctx, c.name)
 	if h == nil {
@@ -99,7 +102,14 @@ func (c *Conn) Write(ctx context.Context, tool string, args *value.Object) (*Ans
 		return nil, err
 	}
 	defer func() { <-h.writes }()
-	return c.callTool(context.WithValue(ctx, writeKey{}, true), tool, args)
+	ctx = context.WithValue(ctx, writeKey{}, true)
+	return c.writePace.do(ctx, func() (*Answer, error) {
+		answer, err := c.callTool(ctx, tool, args)
+		if failure, ok := errors.AsType[*ToolError](err); ok && failure.status == 0 {
+			failure.stepwise = worksInSteps(tool, args)
+		}
+		return answer, err
+	})
 }
 
 type writeKey struct{}
@@ -371,6 +381,7 @@ func (c *Conn) Witness(ctx context.Context) (*Conn, error) {
 	w := &Conn{
 		pool: c.pool, name: c.name, launch: c.launch, fault: c.fault, identity: c.identity,
 		door: c.door, room: c.room, reads: make(chan struct{}, maxReads), witness: true, builtin: c.builtin,
+		readPace: c.readPace, writePace: c.writePace,
 	}
 	w.settings.Store(c.settings.Load())
 	if err := w.Restart(ctx); err != nil {

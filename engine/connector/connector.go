@@ -53,10 +53,11 @@ type ToolError struct {
 	Answer *Answer // nil for a failure of the protocol or of HTTP
 	Code   int     // the JSON-RPC error code, or 0
 
-	status int           // the HTTP status, or 0
-	wait   time.Duration // what the HTTP headers asked for, or 0
-	args   *value.Object // of the call, which the message may quote
-	cause  error         // a sentinel, or nil
+	status   int           // the HTTP status, or 0
+	wait     time.Duration // what the HTTP headers asked for, or 0
+	args     *value.Object // of the call, which the message may quote
+	stepwise bool          // the call is a write that may stop halfway
+	cause    error         // a sentinel, or nil
 }
 
 // Error returns the connector's message.
@@ -70,7 +71,7 @@ type Caller struct {
 	// Ask passes on a connector's own request, elicitation/create or
 	// sampling/createMessage, and returns the result. The call's timeout waits.
 	Ask func(ctx context.Context, connector, method string, params *value.Object) (*value.Object, error)
-	// Progress passes on a connector's progress. It must not block.
+	// Progress passes on a connector's progress, or that of a wait for its rate limit. It must not block.
 	Progress func(connector string, done, total float64, message string)
 }
 

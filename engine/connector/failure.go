@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"mcpdelta/engine/value"
 )
@@ -110,4 +111,13 @@ func refuses(v any, args *value.Object) bool {
 		}
 	})
 	return refusalText.MatchString(text) || doubtfulText.MatchString(text) && (!doneText.MatchString(text) || negation.MatchString(text))
+}
+
+// asksToWait reports whether an answer is nothing but a rate limit's refusal with its time to wait.
+func asksToWait(v any) bool {
+	text, _ := v.(string)
+	if len(text) > sentenceLength || !limitText.MatchString(text) {
+		return false
+	}
+	return refusalText.MatchString(text) && waitIn(text, time.Now()) > 0
 }

@@ -159,7 +159,10 @@ func TestAWriteIsPostedOnceWhateverComesOfIt(t *testing.T) {
 		"not JSON":       {func(w http.ResponseWriter) { fmt.Fprint(w, "<html>") }, false},
 		"gateway":        {status(http.StatusBadGateway), false},
 		"session lost":   {status(http.StatusNotFound), true},
-		"rate limit":     {status(http.StatusTooManyRequests), true},
+		"long rate limit": {func(w http.ResponseWriter) {
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
