@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mcpdelta/engine/value"
@@ -19,6 +20,60 @@ type Answer struct {
 	Structured any    // nil if there was none
 	Media      []Media
 	Size       int // bytes received
+
+	blocks []string // of text
+}
+
+// Whole returns all that the answer says: Value, and under "text" the blocks
+// that Value does not hold, such as a file's text beside its metadata.
+func (a *Answer) Whole() any {
+	_, prose := a.Value.(string)
+	if a.Structured == nil && (prose || len(a.blocks) == 1) {
+		return a.Value
+	}
+	aside := strings.Join(slices.DeleteFunc(slices.Clone(a.blocks), a.holds), "\n")
+	o, isObject := a.Value.(*value.Object)
+	switch {
+	case strings.TrimSpace(aside) == "":
+		return a.Value
+	case !isObject && len(aside) <= sentenceLength && strings.HasPrefix(a.Text, aside):
+		return a.Value // it only introduces a list
+	case !isObject:
+		o = value.Of("result", a.Value)
+	}
+	name := "text"
+	for o.Has(name) {
+		name = "_" + name
+	}
+	o = o.Copy()
+	o.Set(name, aside)
+	return o
+}
+
+// holds reports whether a text block only repeats a part of the answer's value.
+func (a *Answer) holds(block string) bool {
+	said, _ := decodeText(block)
+	if _, prose := said.(string); a.Structured == nil {
+		return !prose
+	}
+	if scalar, err := value.Parse([]byte(block)); err == nil {
+		said = scalar
+	}
+	return contains(a.Structured, block) || contains(a.Structured, said)
+}
+
+// contains reports whether part is v, or anything within it.
+func contains(v, part any) bool {
+	if value.Equal(v, part) {
+		return true
+	}
+	for _, member := range value.AsObject(v).All() {
+		if contains(member, part) {
+			return true
+		}
+	}
+	items, _ := v.([]any)
+	return slices.ContainsFunc(items, func(item any) bool { return contains(item, part) })
 }
 
 // Media is a part of an answer that is not text.
@@ -42,7 +97,7 @@ func decode(result *value.Object, size int, args *value.Object, write bool) (*An
 			a.Media = append(a.Media, mediaOf(block))
 		}
 	}
-	a.Text = strings.Join(blocks, "\n")
+	a.Text, a.blocks = strings.Join(blocks, "\n"), blocks
 
 	lead := "" // the words before the value
 	switch wrapped, isText := wrappedText(a.Structured); {

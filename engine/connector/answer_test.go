@@ -170,6 +170,42 @@ func TestDecodeResults(t *testing.T) {
 	}
 }
 
+func TestBothBlocksOfAnAnswerAreKept(t *testing.T) {
+	for _, c := range []struct {
+		structured string
+		blocks     []string
+		want       string
+	}{
+		{`{"name":"a.md"}`, []string{"# A\n"}, `{"name":"a.md","text":"# A\n"}`},
+		{`{"name":"a.md"}`, []string{"a"}, `{"name":"a.md","text":"a"}`},
+		{`{"type":"json"}`, []string{`{ "n": 1.0 }`}, `{"type":"json","text":"{ \"n\": 1.0 }"}`},
+		{`{"text":"short"}`, []string{"the long form"}, `{"text":"short","_text":"the long form"}`},
+		{`{"rows":[1]}`, []string{`{"rows": [1]}`, "9 more rows"}, `{"rows":[1],"text":"9 more rows"}`},
+		{``, []string{`{"name":"a.md"}`, "Opens at six"}, `{"name":"a.md","text":"Opens at six"}`},
+		{``, []string{`[1]`, "9 more rows"}, `{"result":[1],"text":"9 more rows"}`},
+
+		{`{"a":1,"b":2}`, []string{"Found:\n{\"b\": 2, \"a\": 1}"}, `{"a":1,"b":2}`},
+		{`{"result":[{"a":1},{"a":2}]}`, []string{`{"a":1}`, `{"a":2}`}, `{"result":[{"a":1},{"a":2}]}`},
+		{`{"content":"{ }"}`, []string{"{ }"}, `{"content":"{ }"}`},
+		{`{"result":7}`, []string{"7"}, `{"result":7}`},
+		{`{"result":"hi"}`, []string{"hi"}, `"hi"`},
+		{``, []string{"2 results", `[1,2]`}, `[1,2]`},
+		{``, []string{"one", "two"}, `"one\ntwo"`},
+	} {
+		result := resultOf(c.blocks...)
+		if c.structured != "" {
+			result.Set("structuredContent", value.MustParse(c.structured))
+		}
+		a, err := decode(result, 0, nil, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := string(value.Marshal(a.Whole())); got != c.want {
+			t.Errorf("%s beside %q gave %s", c.structured, c.blocks, got)
+		}
+	}
+}
+
 // FuzzDecode takes its input both as a tool's text and as a whole result.
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{`Done: {"a":[1]}`, "x\n```json\n[1]\n```", `{"success":false}`, "Error: x", `{"content":[{"type":"image","data":"a"}],"structuredContent":{"result":"["}}`} {
