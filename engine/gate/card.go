@@ -47,8 +47,12 @@ type Object struct {
 // character but the ends of its lines. A positive limit is the most lines that
 // each part may take; the text then says what it left out, and where to see it.
 func (c *Card) Text(limit int) string {
+	return fmt.Sprintf("%s\nAsked because %s.\n", c.Line(), value.OneLine(c.Reason)) + c.Body(limit)
+}
+
+// Body is the part of Text that says what would be done.
+func (c *Card) Body(limit int) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\nAsked because %s.\n", c.Line(), value.OneLine(c.Reason))
 	part := func(title string, lines []string) {
 		if len(lines) == 0 {
 			return

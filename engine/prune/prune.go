@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
@@ -170,5 +171,5 @@ func (p *Plan) clearLeftovers() error {
 			}
 		}
 	}
-	return nil
+	return (&automation.Store{Home: p.home}).Forget(pruned)
 }
