@@ -122,3 +122,23 @@ func BenchmarkManySecrets(b *testing.B) {
 		b.Logf("%.1f ms at 100 secrets, %.1f ms at 10,000, %.1f ms at 100,000", ms[0], ms[1], ms[2])
 	}
 }
+
+// BenchmarkPrune compares compacting 20,000 tasks, and pruning the oldest of them, with verifying them.
+func BenchmarkPrune(b *testing.B) {
+	home := b.TempDir()
+	fill(b, home, 20_000)
+	j := open(b, home)
+	lines := listed(b, j, Query{})
+	for b.Loop() {
+		oldest := lines[len(lines)-1].ID
+		lines = lines[:len(lines)-1]
+		ms := medians(1,
+			func() { _, err := j.Verify(); must(b, err) },
+			func() { must(b, j.Compact(b.Context())) },
+			func() { must(b, prune(b.Context(), j, Selection{IDs: []string{oldest}})) },
+		)
+		b.Logf("verify %.0f ms, compact %.0f ms, prune %.0f ms", ms[0], ms[1], ms[2])
+		b.ReportMetric(ms[1]/ms[0], "compact/verify")
+		b.ReportMetric(ms[2]/ms[0], "prune/verify")
+	}
+}

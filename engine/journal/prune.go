@@ -128,8 +128,15 @@ func (j *Journal) checkPrunable() error {
 	}
 	hidden := slices.ContainsFunc(verdict.Faults, func(f Fault) bool { return f.Kind != Rewritten })
 	if hidden || len(verdict.Repairs) > 0 {
-		return value.Problem{What: "the history has a fault, which a prune would hide", Fix: "see it with: mcpdelta journal --verify"}
+		return errFaulty
 	}
+	return j.checkRefs()
+}
+
+var errFaulty = value.Problem{What: "the history has a fault, which a prune would hide", Fix: "see it with: mcpdelta journal --verify"}
+
+// checkRefs refuses a ref that no link calls for.
+func (j *Journal) checkRefs() error {
 	return j.view(func(r *gitstore.Reader) error {
 		refs, err := r.AllRefs()
 		if err != nil {
@@ -165,7 +172,7 @@ func foreignRef(dir, name string) error {
 // that as an entry, whose summary ends in why. It returns how many secrets went.
 func (j *Journal) Prune(ctx context.Context, p *Pruning, why string) (secrets int, err error) {
 	err = j.store.Compacting(ctx, func(c *gitstore.Compactor) error {
-		if err := j.checkPrunable(); err != nil {
+		if err := j.checkRefs(); err != nil {
 			return err
 		}
 		if err := j.update(func(w *writer) error { return w.prune(p.Tasks, why) }); err != nil {
@@ -214,6 +221,9 @@ func (w *writer) prune(tasks []*Line, why string) error {
 	for l, err := range chain(w.Reader, w.from) {
 		if err != nil {
 			return err
+		}
+		if !l.intact() || len(links) > 0 && links[len(links)-1].Previous != l.digest {
+			return errFaulty // since the plan was made
 		}
 		if l.Number < oldest {
 			w.head, w.top, w.last = l.hash, l.commit, l
