@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -47,6 +48,32 @@ func BenchmarkInfer(b *testing.B) {
 	lists := realCatalogs(b)
 	for b.Loop() {
 		inferAll(b, lists)
+	}
+}
+
+// BenchmarkManyTools should take ten times as long for ten times the tools.
+func BenchmarkManyTools(b *testing.B) {
+	words := strings.Fields("acorn badge cabin daisy eagle fable gizmo hazel igloo jewel koala lemon maple nugget otter panda quilt robin salad tulip umbra viola wagon xenon yacht zebra anvil bison cedar delta ember flint")
+	shapes := map[string]string{
+		"flat": "list_Xs(): List.\nget_X(id!): Get.\ncreate_X(name!): Create.\nupdate_X(id! name): Update.\ndelete_X(id!): Delete.\n",
+		"nested": "list_Xs(project_id!): List the Xs of a project. Gives a page.\nget_X(project_id! X_id!): Get one.\nupdate_X(project_id! X_id! name): Update it.\n" +
+			"add_X_comment(project_id! X_id! body!): Add a comment.\nlist_X_comments(project_id! X_id!): List its comments.\n",
+	}
+	for shape, lines := range shapes {
+		for _, n := range []int{500, 5000} {
+			var text strings.Builder
+			for i := range n / 5 {
+				text.WriteString(strings.ReplaceAll(lines, "X", words[i/len(words)]+"_"+words[i%len(words)]))
+			}
+			tools := toolsOf(b, text.String())
+			b.Run(fmt.Sprint(shape, n), func(b *testing.B) {
+				for b.Loop() {
+					if c, err := Infer(tools, Corrections{}); err != nil || len(c.Collections) != n/5 {
+						b.Fatal(len(c.Collections), err)
+					}
+				}
+			})
+		}
 	}
 }
 

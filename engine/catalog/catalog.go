@@ -9,7 +9,7 @@
 // Inference is a pipeline:
 //
 //	use.go, phrase.go  each tool, or each action of one, is a use: a verb, a noun and params
-//	effect.go          a use is a read or a write
+//	effect.go, sign.go a use is a read or a write
 //	role.go            it is a list, a get, a create, an update or a delete
 //	group.go           uses with one noun make a draft, at the top or under its owner
 //	borrow.go          a draft that lacks a role takes it from a tool of another name

@@ -3,6 +3,7 @@ package catalog
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/value"
 )
@@ -13,6 +14,8 @@ type hints struct {
 	no  bool // it gives true to some tool, so false is not just its library's default
 	// It gives true to most of its gets and lists, so no hint says something too: some libraries leave out a false.
 	usual bool
+	// Its tools are named after HTTP methods, so its hints may only tell a GET from the rest.
+	byMethod bool
 }
 
 func weighHints(uses []*use) hints {
@@ -27,6 +30,10 @@ func weighHints(uses []*use) hints {
 		}
 	}
 	h.usual = lead > 0
+	named := func(method string) bool {
+		return slices.ContainsFunc(uses, func(u *use) bool { return u.verb == method })
+	}
+	h.byMethod = named("post") && (named("patch") || named("put"))
 	return h
 }
 
@@ -56,20 +63,8 @@ func judge(uses []*use) {
 
 func (u *use) hint() any { return u.tool.Annotations.Get("readOnlyHint") }
 
-// What descriptions say of effects that a name hides.
+// What descriptions say of files that a read leaves behind.
 var (
-	// "Get a message and mark it as read"
-	alsoWrites = regexp.MustCompile(`(?i)\b(?:and|or|then|also|will)(?: then| also| optionally| automatically)?,? ` +
-		`(?:create|update|delete|remove|mark|modif(?:y|ie)|send|save|write|clear|reset|consume|acknowledge|increment|archive|set)s? ` +
-		`(?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
-	// "It is created if it does not exist"
-	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)` +
-		`|\bmarks? (?:\w+ ){0,3}as (?:read|seen)|\b(?:is|are|be|gets?) (?:\w+ )?marked (?:as )?(?:read|seen)`)
-	// "Get a token. This revokes the old one.", "(increments the counter)"
-	sideEffect = regexp.MustCompile(`(?im)(?:[.;(:] ?|^)(?:(?:this|it|calling (?:this|it)|each call)(?: tool| call| action)? (?:also )?|also )?` +
-		`(?:deletes|removes|revokes|invalidates|rotates|increments|decrements|consumes|clears|resets|reserves|locks|charges|modifies|overwrites) ` +
-		`(?:the|an?|it|its|them|all|any|your)\b` +
-		`|\b(?:is|are|will be) (?:then )?(?:deleted|removed|consumed|cleared|revoked|invalidated) (?:after|once|when) (?:it is |they are |being )?(?:read|return|retriev|fetch)`)
 	// "Save the snapshot to this file", "Where it is written"
 	savesFile = regexp.MustCompile(`(?i)\b(?:save[sd]?|saving|written|write|store[sd]?|download(?:ed)?)\b[^.]*\b(?:to|in|as)\b` +
 		`|\b(?:to|where)\b[^.]*\b(?:save[sd]?|write|written|download(?:ed)?)\b`)
@@ -90,13 +85,14 @@ func (p *param) switchesToWriting() bool {
 	if methodArgs[p.fold] {
 		return p.schema.Enum() == nil || p.fold != "method" && holds(p.schema.Enum(), "POST")
 	}
-	return len(p.words) > 0 && writingSwitches[p.words[0]] && p.schema.Is("boolean")
+	return p.namesEffect() || p.describesEffect()
 }
 
 // signOfWriting returns a reason to take the use for a write, or "". One is enough.
 func (u *use) signOfWriting(h hints, all []*use) string {
 	whole := u.action == ""
 	vouched := h.yes && u.hint() == true
+	hinted := whole && !u.searchesByPost(h) // a hint against it counts
 	described := leadingVerb(u.tool.Description)
 	switch {
 	case isWriteVerb(u.verb) && (!whole || !u.verbIsNoun(vouched, described)):
@@ -105,11 +101,11 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "with no " + u.picker + " it may take one that writes"
 	case u.hidden:
 		return "its name has a second verb, which writes"
-	case whole && h.no && u.hint() == false:
+	case hinted && h.no && u.hint() == false:
 		return "the server marks it as not read-only"
-	case whole && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
+	case hinted && h.no && u.hint() == nil && u.tool.Annotations.Get("destructiveHint") == true:
 		return "the server marks it as destructive"
-	case whole && h.usual && u.hint() == nil && !u.givesObjects():
+	case hinted && h.usual && u.hint() == nil && !u.givesObjects():
 		return "the server marks its reads, and not this one"
 	case slices.ContainsFunc(all, u.isUndoneBy):
 		return "another tool does the opposite"
@@ -119,19 +115,35 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "it fetches from a remote into a local copy"
 	case whole && u.describedAsWrite(vouched, described):
 		return "its description starts with " + described
-	case whole && (opensWithWrite(u.tool.Description) || alsoWrites.MatchString(firstSentence(u.tool.Description)) ||
-		!vouched && (makesIfAbsent.MatchString(u.tool.Description) || sideEffect.MatchString(u.tool.Description))):
+	case whole && u.alsoChanges():
 		return "its description says that it also changes something"
 	case whole && !vouched && described == "generate" && u.givesNew():
 		return "its description says that it makes something new"
-	case slices.ContainsFunc(u.params, func(p *param) bool { return p.switchesToWriting() && p.schema.Default() == true }):
+	case slices.ContainsFunc(u.params, (*param).writesUnlessTold):
 		return "by default it also changes something"
+	case !vouched && slices.ContainsFunc(u.params, func(p *param) bool { return writeArgs[p.fold] && whole }):
+		return "it takes an argument that only a write needs"
 	case u.writesFile(vouched):
 		return "it saves a file"
 	case !vouched && u.takesCode():
 		return "it takes code or a command to run"
 	}
 	return ""
+}
+
+// alsoChanges reports whether the description tells of an effect beside the reading.
+func (u *use) alsoChanges() bool {
+	text := u.tool.Description
+	if opensWithWrite(text) || alsoWrites.MatchString(firstSentence(text)) {
+		return true
+	}
+	return makesIfAbsent.MatchString(text) || sideEffect.MatchString(text) || tellsOfEffect(text)
+}
+
+// searchesByPost reports whether the use is a search that is marked as a write for its HTTP method alone.
+func (u *use) searchesByPost(h hints) bool {
+	byMethod := h.byMethod || slices.Contains(split(u.tool.Name), "post") || strings.Contains(u.tool.Description, "POST /")
+	return byMethod && searchVerbs[u.verb] && isReadVerb(leadingVerb(u.tool.Description))
 }
 
 // alerts reports whether a show or a ping reaches someone: show_toast {text}, ping_webhook {hook_id}.
@@ -168,6 +180,9 @@ func (u *use) describedAsWrite(vouched bool, verb string) bool {
 func (u *use) verbIsNoun(vouched bool, described string) bool {
 	if !nounLike[u.verb] || u.leads && len(u.noun) > 0 {
 		return false
+	}
+	if u.verb == "return" && mentions(firstSentence(u.tool.Description), "return") {
+		return vouched && !u.leads // "Return an order" may mean either
 	}
 	return vouched && !u.leads || otherWriteVerbs[u.verb] && (getVerbs[described] || listVerbs[described])
 }
@@ -216,6 +231,7 @@ func (u *use) signOfReading(h hints, all []*use) string {
 		if isReadVerb(described) && !slices.ContainsFunc(u.others, func(other *use) bool { return isWriteVerb(other.verb) }) {
 			return "its description starts with " + described + ", and no action writes"
 		}
+	case u.mayHaveEffect():
 	case isReadVerb(described) && !checkVerbs[described] && !checkVerbs[u.verb] && !u.givesNew():
 		return "its description starts with " + described
 	case u.verb == "search" && mentions(firstSentence(u.tool.Description), "search"):

@@ -82,6 +82,9 @@ func mainVerb(words []string) int {
 // either the owner, and goes first, or a way of asking.
 func (p *phrase) readNoun(before, after []string) {
 	var owner []string
+	if at := slices.IndexFunc(after, means.has); at > 0 {
+		after, p.narrowed = after[:at], true
+	}
 	if at := slices.IndexFunc(after, prepositions.has); at >= 0 {
 		preposition, rest := after[at], fillers.without(after[at+1:])
 		after = after[:at]
@@ -92,9 +95,6 @@ func (p *phrase) readNoun(before, after []string) {
 		default:
 			owner, p.joins = rest, preposition == "to" || preposition == "from"
 		}
-	}
-	if at := slices.Index(after, "using"); at > 0 && !isReadVerb(p.verb) {
-		after, p.narrowed = after[:at], true
 	}
 	if len(after) == 0 && p.verb == "reply" {
 		after = []string{"reply"}
@@ -154,11 +154,20 @@ func withoutRoutes(names [][]string) {
 	}
 }
 
+// withoutPost takes the HTTP method from the name of a search: post_search, post_database_query.
+func withoutPost(words []string, description string) []string {
+	if len(words) > 1 && words[0] == "post" && searchVerbs.hasAny(words) && searchVerbs[leadingVerb(description)] {
+		return words[1:]
+	}
+	return words
+}
+
 func endsWithGet(words []string) bool { return words[len(words)-1] == "get" }
 
 // beforeRoute returns the words before the path, which starts where a word comes again.
 func beforeRoute(words []string, method string) []string {
-	if method != "get" && !isWriteVerb(words[0]) {
+	searches := method == "post" && words[0] == "search"
+	if method != "get" && !searches && !isWriteVerb(words[0]) {
 		return slices.Concat([]string{"apply"}, words) // whatever it is named, it may write
 	}
 	for i := 2; i < len(words); i++ {
@@ -201,8 +210,8 @@ func isTheNoun(prefix []string, names [][]string) bool {
 }
 
 var (
-	// "[Beta] Use this tool to", "**Purpose:**"
-	preamble = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|\*\*\w+(?::\*\*|\*\*:) *|<\w+> *|[^\pL[<*]+)*(?:(?:use |call )?(?:this|a) (?:tool|function|endpoint) (?:to |will |that )?|use this to |tool to )?`)
+	// "[Beta] Use this tool to", "**Purpose:**", "Acme | "
+	preamble = regexp.MustCompile(`(?i)^(?:\[[^\]]*\] *|\w+ \| |(?:GET|POST) /\S* *|\*\*\w+(?::\*\*|\*\*:) *|<\w+> *|[^\pL[<*]+)*(?:(?:use |call )?(?:this|a) (?:tool|function|endpoint) (?:to |will |that )?|use this to |tool to )?`)
 	// "Get or set", "List, archive and delete", "Show (unhide)"
 	series = regexp.MustCompile(`^\w+(?:(?: ?[,/&] ?(?:and |or )?| and | or )\w+| \(\w+\))+`)
 )

@@ -98,7 +98,7 @@ func turnTies(uses []*use) {
 }
 
 func usesOfTool(t *Tool, words []string, nouns wordSet) []*use {
-	whole := readPhrase(words, nouns)
+	whole := readPhrase(withoutPost(words, t.Description), nouns)
 	picker, actions := actionsOf(t, whole)
 	if picker == "" {
 		return []*use{{phrase: whole, tool: t}}

@@ -53,7 +53,7 @@ var otherWriteVerbs = setOf(`mark toggle close reopen complete uncomplete archiv
 	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release
 	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest forget
 	uncheck unhide untrash mute unmute snooze suspend unsuspend unblock unban deny configure compose revise resend replay
-	renew promote demote resize reboot shutdown abort finish react retweet ungroup`)
+	renew promote demote resize reboot shutdown abort finish react retweet ungroup return`)
 
 // softVerbs may or may not change something: only the server's own hint can show them to read.
 var softVerbs = setOf("generate resolve take export analyze render open load")
@@ -62,7 +62,7 @@ var softVerbs = setOf("generate resolve take export analyze render open load")
 var nounLike = setOf(`list view search query post link upload reply patch change set store trash sort transfer transition
 	count preview diff check run trigger call deploy dispatch charge refund purchase trade payout checkout capture
 	invite share broadcast tweet push merge fork copy duplicate import sync lock star pin watch grant claim book switch
-	commit schedule request comment tag label vote rank record log release export download new exchange leave flag`)
+	commit schedule request comment tag label vote rank record log release export download new exchange leave flag return`)
 
 // writingSwitches start the name of a flag that makes a read write: markAsRead, clear.
 var writingSwitches = setOf("mark clear delete remove create consume ack acknowledge reset fix apply save prune merge")
@@ -79,6 +79,7 @@ var (
 	fillers      = setOf("a an the all one single specific existing batch bulk many multiple new full partial tool mcp v1 v2 v3")
 	tailFillers  = setOf("detail details info metadata content contents")
 	prepositions = setOf("to from for on in of into by with")
+	means        = setOf("using via matching") // search_issues_using_jql
 	determiners  = setOf("a an the this that one all any some it your my new")
 	conjunctions = setOf("and or then")
 	// narrowing words make a list a part of the whole.
