@@ -12,11 +12,17 @@ import (
 // borrowReads finds reads for a draft that has none, among those whose output
 // schema holds a list of its noun: read_graph gives entities and relations.
 func (g *grouping) borrowReads(uses []*use) {
+	byOutput := indexOf(uses, func(u *use) (heads []string) {
+		for _, name := range u.tool.Output.Props() {
+			heads = append(heads, nounOf(split(name)).headID())
+		}
+		return heads
+	})
 	for _, d := range g.drafts {
 		if d.owner != nil || d.has(listRole, getRole) || !d.has(createRole, deleteRole) {
 			continue
 		}
-		for _, u := range uses {
+		for _, u := range under(uses, byOutput, d.noun.headID()) {
 			if !u.read || listNamed(u.tool.Output, d.noun) == nil {
 				continue
 			}

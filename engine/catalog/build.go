@@ -11,7 +11,7 @@ import (
 type builder struct {
 	*Collection
 	d   *draft
-	all []*use
+	all *useIndex
 
 	level      int
 	above      []*part // the parents' scope and keys
@@ -23,7 +23,7 @@ type builder struct {
 
 // build returns the draft as a collection, or nil where too little of it can be bound.
 // refused gains the reason for each use that was tried in vain.
-func build(d *draft, all []*use, parent *builder, refused map[*use]error) *Collection {
+func build(d *draft, all *useIndex, parent *builder, refused map[*use]error) *Collection {
 	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: refused}
 	if parent != nil {
 		b.level, b.above = parent.level+1, slices.Concat(parent.above, parent.scope, parent.key)

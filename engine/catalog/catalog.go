@@ -17,12 +17,15 @@
 //	bind.go            each argument of a use gets a source, which makes it an Op
 //	build.go           the Ops that could be bound make a Collection
 //
-// The words that these steps go by are in vocabulary.go.
+// The words that these steps go by are in vocabulary.go, and index.go keeps them linear.
 package catalog
 
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
 )
 
 // A Catalog is what was inferred from one server's tools. It does not change
@@ -45,35 +48,37 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 	for _, u := range uses {
 		c.uses[u.tool.Name] = append(c.uses[u.tool.Name], u)
 	}
-	judge(uses)
+	all := indexUses(uses)
+	judge(all)
 	if err := c.correctEffects(fix); err != nil {
 		return nil, err
 	}
 	drafts := group(uses)
 	name(drafts, tools)
-	c.Collections, _ = buildAll(drafts, uses)
+	c.Collections, _ = buildAll(drafts, all)
 	if len(fix.Collections) > 0 {
 		drafts, err := c.correctDrafts(drafts, fix.Collections)
 		if err != nil {
 			return nil, err
 		}
 		var refused map[*use]error
-		c.Collections, refused = buildAll(drafts, uses)
+		c.Collections, refused = buildAll(drafts, all)
 		if err := checkInsisted(drafts, c.Collections, refused); err != nil {
 			return nil, fmt.Errorf("collections: %w", err)
 		}
 	}
+	workflow := filter(tools, func(t *Tool) bool { return strings.Contains(value.Fold(t.Name), "transition") })
 	for _, collection := range c.Collections {
-		c.addTransition(collection)
+		c.addTransition(collection, workflow)
 		c.addOptionalScopes(collection)
 	}
 	relate(c.Collections)
-	c.Scopes = scopeKinds(drafts, uses, c.Collections)
+	c.Scopes = scopeKinds(drafts, all, c.Collections)
 	c.index(c.Collections)
 	return c, nil
 }
 
-func buildAll(drafts []*draft, uses []*use) (built []*Collection, refused map[*use]error) {
+func buildAll(drafts []*draft, uses *useIndex) (built []*Collection, refused map[*use]error) {
 	refused = map[*use]error{}
 	for _, d := range drafts {
 		if col := build(d, uses, nil, refused); col != nil {
@@ -116,7 +121,10 @@ func (c *Catalog) SafeProbes() []string {
 
 // Tool returns the tool with that name, or nil.
 func (c *Catalog) Tool(name string) *Tool {
-	return find(c.Tools, func(t *Tool) bool { return t.Name == name })
+	if uses := c.uses[name]; uses != nil {
+		return uses[0].tool
+	}
+	return nil
 }
 
 // Collection returns the collection with that name, or nil.

@@ -2,26 +2,33 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
 
 	"mcpdelta/engine/value"
 )
 
 // scopeKinds returns the kinds that can only be listed, and that are the scope of
 // some collection: folders, where no tool makes or changes one.
-func scopeKinds(drafts []*draft, all []*use, collections []*Collection) (kinds []*Collection) {
+func scopeKinds(drafts []*draft, all *useIndex, collections []*Collection) (kinds []*Collection) {
+	offered := indexOf(collections, func(c *Collection) []string { return []string{c.Name} })
+	byScope := indexOf(collections, func(c *Collection) (ids []string) {
+		for _, field := range c.Scope {
+			ids = append(ids, newParam(field.Name, nil, field.Schema, true).mayName()...)
+		}
+		return ids
+	})
 	for _, d := range drafts {
-		if !d.has(listRole) || slices.ContainsFunc(collections, func(c *Collection) bool { return c.Name == d.name }) {
+		if offered[d.name] != nil || !d.has(listRole) {
 			continue
 		}
-		if kind := scopeKind(d, all, collections); kind != nil {
+		held := under(collections, byScope, append(d.noun.ends(), d.noun.short().id())...)
+		if kind := scopeKind(d, all, held); kind != nil {
 			kinds = append(kinds, kind)
 		}
 	}
 	return kinds
 }
 
-func scopeKind(d *draft, all []*use, collections []*Collection) *Collection {
+func scopeKind(d *draft, all *useIndex, collections []*Collection) *Collection {
 	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: map[*use]error{}}
 	for _, c := range collections {
 		for _, field := range c.Scope {

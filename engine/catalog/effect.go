@@ -42,18 +42,22 @@ func (u *use) givesObjects() bool {
 }
 
 // judge decides for each use whether it is shown to be a read.
-func judge(uses []*use) {
-	h := weighHints(uses)
-	for _, u := range uses {
+func judge(all *useIndex) {
+	h := weighHints(all.all)
+	names := wordSet{}
+	for _, u := range all.all {
+		names[nounOf(split(u.ref())).id()] = true
+	}
+	for _, u := range all.all {
 		for _, p := range u.params {
 			if p.saves() || p.switchesToWriting() {
 				u.writesWith = append(u.writesWith, p.path[0])
 			}
 		}
-		if u.why = u.signOfWriting(h, uses); u.why != "" {
+		if u.why = u.signOfWriting(h, names); u.why != "" {
 			continue
 		}
-		if u.why = u.signOfReading(h, uses); u.why != "" {
+		if u.why = u.signOfReading(h, all); u.why != "" {
 			u.read = true
 		} else {
 			u.why = "nothing shows that it only reads"
@@ -89,7 +93,7 @@ func (p *param) switchesToWriting() bool {
 }
 
 // signOfWriting returns a reason to take the use for a write, or "". One is enough.
-func (u *use) signOfWriting(h hints, all []*use) string {
+func (u *use) signOfWriting(h hints, names wordSet) string {
 	whole := u.action == ""
 	vouched := h.yes && u.hint() == true
 	hinted := whole && !u.searchesByPost(h) // a hint against it counts
@@ -107,7 +111,7 @@ func (u *use) signOfWriting(h hints, all []*use) string {
 		return "the server marks it as destructive"
 	case hinted && h.usual && u.hint() == nil && !u.givesObjects():
 		return "the server marks its reads, and not this one"
-	case slices.ContainsFunc(all, u.isUndoneBy):
+	case u.hasOpposite(names):
 		return "another tool does the opposite"
 	case !vouched && u.alerts():
 		return "it sends or shows something to someone"
@@ -137,7 +141,7 @@ func (u *use) alsoChanges() bool {
 	if opensWithWrite(text) || alsoWrites.MatchString(firstSentence(text)) {
 		return true
 	}
-	return makesIfAbsent.MatchString(text) || sideEffect.MatchString(text) || tellsOfEffect(text)
+	return tellsOfEffect(text)
 }
 
 // searchesByPost reports whether the use is a search that is marked as a write for its HTTP method alone.
@@ -153,14 +157,14 @@ func (u *use) alerts() bool {
 	})
 }
 
-// isUndoneBy reports whether other has u's name with the opposite verb.
-func (u *use) isUndoneBy(other *use) bool {
+// hasOpposite reports whether the server's names hold u's with the opposite verb.
+func (u *use) hasOpposite(names wordSet) bool {
 	if opposites[u.verb] == "" {
 		return false
 	}
 	words := nounOf(split(u.ref()))
 	at := slices.Index(words, u.verb)
-	return at >= 0 && slices.Replace(words, at, at+1, opposites[u.verb]).is(nounOf(split(other.ref())))
+	return at >= 0 && names[slices.Replace(words, at, at+1, opposites[u.verb]).id()]
 }
 
 // describedAsWrite reports whether the verb that the description starts with shows a write.
@@ -218,7 +222,7 @@ func (u *use) takesCode() bool {
 }
 
 // signOfReading returns what shows a use with no sign of writing to be a read, or "".
-func (u *use) signOfReading(h hints, all []*use) string {
+func (u *use) signOfReading(h hints, all *useIndex) string {
 	described := leadingVerb(u.tool.Description)
 	switch {
 	case isReadVerb(u.verb) && u.plainVerb():
@@ -238,7 +242,7 @@ func (u *use) signOfReading(h hints, all []*use) string {
 		return "its name and its description say that it searches"
 	case (checkVerbs[u.verb] || u.verb == "" && statusWords[u.noun.head()]) && checkVerbs[described] && !u.ticks():
 		return "its name and its description say that it checks"
-	case coreVerbs[u.verb] && isReadVerb(u.verb) && slices.ContainsFunc(all, u.sibling):
+	case coreVerbs[u.verb] && isReadVerb(u.verb) && slices.ContainsFunc(all.about(u), u.sibling):
 		return "its verb is " + u.verb + ", where the server's other names have theirs"
 	}
 	return ""

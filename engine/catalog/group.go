@@ -4,15 +4,25 @@ import "slices"
 
 // A grouping sorts uses into drafts.
 type grouping struct {
-	things []*thing
-	drafts []*draft
+	things                            []*thing
+	thingByID, thingByEnd, thingByKey nounIndex
+	fetched                           int // things that have a get
+
+	drafts     []*draft
+	draftAt    map[draftKey]int
+	draftByUse nounIndex // by the nouns of their uses, once those have been shared out
+}
+
+type draftKey struct {
+	owner *thing
+	noun  string
 }
 
 // group returns the top-level drafts, each with its lines.
 func group(uses []*use) []*draft {
 	all := uses
 	uses = filter(uses, func(u *use) bool { return u.role() != noRole })
-	g := &grouping{}
+	g := &grouping{thingByID: nounIndex{}, draftAt: map[draftKey]int{}, draftByUse: nounIndex{}}
 	g.learn(uses)
 	for _, u := range uses {
 		g.place(u)
@@ -24,6 +34,7 @@ func group(uses []*use) []*draft {
 	g.shareByKind()
 	g.listThroughGets()
 	g.listThroughSearch(all)
+	g.draftByUse = indexOf(g.drafts, func(d *draft) []string { return nounIDs(d.uses) })
 	g.freeLines()
 	return g.nest()
 }
@@ -46,23 +57,31 @@ func (g *grouping) place(u *use) {
 }
 
 func (g *grouping) add(u *use, n noun, owner *thing) {
-	d := find(g.drafts, func(d *draft) bool { return d.owner == owner && d.noun.is(n) })
-	if d == nil {
-		d = &draft{noun: n, owner: owner}
-		g.drafts = append(g.drafts, d)
+	key := draftKey{owner, n.id()}
+	at, known := g.draftAt[key]
+	if !known {
+		at = len(g.drafts)
+		g.draftAt[key], g.drafts = at, append(g.drafts, &draft{noun: n, owner: owner})
 	}
-	d.uses = appendNew(d.uses, u)
+	g.drafts[at].uses = appendNew(g.drafts[at].uses, u)
+	g.draftByUse.file(at, u.noun.id())
 }
 
 // adoptStrays gives lines the uses that reach one by its key alone, such as delete_comment {id}.
 func (g *grouping) adoptStrays() {
+	lines := indexOf(g.drafts, func(d *draft) []string {
+		if d.owner == nil {
+			return nil
+		}
+		return []string{d.noun.id(), d.owner.noun.id() + d.noun.id()}
+	})
 	for _, stray := range g.drafts {
 		t := g.thing(stray.noun)
 		if stray.owner != nil || stray.has(listRole, createRole) && (t == nil || !t.alone) {
 			continue
 		}
-		for _, d := range g.drafts {
-			if d.owner != nil && d.goesBy(stray.noun) && d.ownsItsLines() && (t == nil || !t.alone || remarks[d.noun.head()]) {
+		for _, d := range under(g.drafts, lines, stray.noun.id()) {
+			if d.goesBy(stray.noun) && d.ownsItsLines() && (t == nil || !t.alone || remarks[d.noun.head()]) {
 				d.uses = appendNew(d.uses, stray.with(getRole, updateRole, deleteRole)...)
 			}
 		}
@@ -74,12 +93,14 @@ func (g *grouping) adoptStrays() {
 func (g *grouping) mergeSpellings() {
 	writes := []role{createRole, updateRole, upsertRole, deleteRole}
 	top := filter(g.drafts, func(d *draft) bool { return d.owner == nil })
+	byHead := indexOf(top, func(d *draft) []string { return []string{d.noun.headID()} })
+	byWord := indexOf(g.drafts, func(d *draft) []string { return d.noun })
 	for _, writer := range top {
 		if writer.has(listRole, getRole) || !writer.has(writes...) {
 			continue
 		}
-		readers := filter(top, func(d *draft) bool {
-			return (g.spellsOut(d.noun, writer.noun) || g.spellsOut(writer.noun, d.noun)) && d.has(listRole, getRole) && !d.has(writes...)
+		readers := filter(under(top, byHead, writer.noun.headID()), func(d *draft) bool {
+			return (spellsOut(d.noun, writer.noun, byWord) || spellsOut(writer.noun, d.noun, byWord)) && d.has(listRole, getRole) && !d.has(writes...)
 		})
 		if len(readers) == 1 && !slices.ContainsFunc(writer.uses, readers[0].isElsewhere) {
 			writer.uses, readers[0].uses = append(writer.uses, readers[0].uses...), nil
@@ -98,20 +119,26 @@ func (d *draft) isElsewhere(u *use) bool {
 
 // spellsOut reports whether long is short with words that say where it belongs.
 // A word of its own, as in list_deleted_labels, makes it another thing.
-func (g *grouping) spellsOut(long, short noun) bool {
+func spellsOut(long, short noun, draftByWord nounIndex) bool {
 	return short.within(long) && !slices.ContainsFunc(long, func(word string) bool {
-		return !slices.Contains(short, word) && len(filter(g.drafts, func(d *draft) bool { return slices.Contains(d.noun, word) })) < 2
+		return !slices.Contains(short, word) && len(draftByWord[word]) < 2
 	})
 }
 
 // claimFromContainers gives objects that have a key the list and the create
 // that are named after their container: add_item_to_folder, list_folder_items.
 func (g *grouping) claimFromContainers() {
+	byContent := indexOf(g.drafts, func(d *draft) (ids []string) {
+		for _, u := range d.uses {
+			ids = append(ids, u.noun.content().id())
+		}
+		return ids
+	})
 	for _, d := range g.drafts {
 		if d.owner != nil || !d.has(getRole, updateRole, deleteRole) || len(d.noun) == 0 {
 			continue
 		}
-		for _, other := range g.drafts {
+		for _, other := range under(g.drafts, byContent, d.noun.id()) {
 			other.uses = filter(other.uses, func(u *use) bool {
 				r := u.role()
 				if r != listRole && r != createRole || !u.noun.contained(d.noun) || d.has(r) {
@@ -146,7 +173,7 @@ func (g *grouping) freeLines() {
 }
 
 func (g *grouping) parentOf(d *draft) *draft {
-	return find(g.drafts, func(p *draft) bool {
+	return find(under(g.drafts, g.draftByUse, d.owner.noun.id()), func(p *draft) bool {
 		return !p.under(d) && slices.ContainsFunc(p.uses, func(u *use) bool { return u.noun.is(d.owner.noun) })
 	})
 }

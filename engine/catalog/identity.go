@@ -122,7 +122,7 @@ func isRequired(p *param) bool { return p.required }
 
 // belongsElsewhere reports whether p is the key of something that has tools of its own.
 func (b *builder) belongsElsewhere(p *param) bool {
-	return containers[stem(p.words).head()] || slices.ContainsFunc(b.all, func(u *use) bool {
+	return containers[stem(p.words).head()] || slices.ContainsFunc(b.all.namedBy(p), func(u *use) bool {
 		return !slices.Contains(b.d.uses, u) && u.role() == getRole && p.names(u.noun).words > 0
 	})
 }
@@ -150,7 +150,7 @@ func (b *builder) wholeKey(p *param, kind keyKind, n noun) []*part {
 // presumedKey finds a key for objects that can only be listed and created: the
 // one that other tools point at them by, the name of a kind whose names are unique, or id.
 func (b *builder) presumedKey() []*part {
-	for _, u := range b.all {
+	for _, u := range b.all.naming(b.d.noun) {
 		for _, p := range u.params {
 			if named := p.names(b.d.noun); named.words > 0 && named.kind != byAny && named.kind&(given|byCode) != 0 && p.scalar() {
 				return b.wholeKey(p, named.kind, b.d.noun)

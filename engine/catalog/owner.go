@@ -15,7 +15,10 @@ type thing struct {
 }
 
 func (g *grouping) thing(n noun) *thing {
-	return find(g.things, func(t *thing) bool { return t.noun.is(n) })
+	if at := g.thingByID[n.id()]; at != nil {
+		return g.things[at[0]]
+	}
+	return nil
 }
 
 // learn notes the things that the uses list, or reach by a key.
@@ -32,6 +35,7 @@ func (g *grouping) learn(uses []*use) {
 		t := g.thing(u.noun)
 		if t == nil {
 			t = &thing{noun: u.noun}
+			g.thingByID.file(len(g.things), t.noun.id())
 			g.things = append(g.things, t)
 		}
 		if keyed {
@@ -40,6 +44,14 @@ func (g *grouping) learn(uses []*use) {
 			t.depth = max(t.depth, len(filter(u.required(), (*param).points)))
 		}
 	}
+	g.thingByEnd = indexOf(g.things, func(t *thing) []string { return t.noun.ends() })
+	g.thingByKey = indexOf(g.things, func(t *thing) (folds []string) {
+		for _, key := range t.keys {
+			folds = append(folds, key.fold)
+		}
+		return folds
+	})
+	g.fetched = len(filter(g.things, func(t *thing) bool { return t.fetched }))
 	for _, u := range uses {
 		key, _ := u.key()
 		switch t := g.thing(u.noun); {
@@ -55,10 +67,29 @@ func (g *grouping) learn(uses []*use) {
 // owner returns the thing that u's object is a part of, or nil: the one that
 // its name starts with, or else the deepest that it names.
 func (g *grouping) owner(u *use, mustRequire bool) *thing {
+	if t := g.ownerAmong(under(g.things, g.thingByID, u.noun.starts()...), u, mustRequire); t != nil {
+		return t
+	}
+	var near []int
+	for _, p := range u.params {
+		for _, id := range p.mayName() {
+			near = append(near, g.thingByEnd[id]...)
+		}
+		if kindOfWords(p.words) == 0 || lineNouns[u.noun.head()] { // else a bare id is its own
+			near = append(near, g.thingByKey[p.fold]...)
+		}
+	}
+	return g.ownerAmong(itemsAt(g.things, near), u, mustRequire)
+}
+
+func (g *grouping) ownerAmong(things []*thing, u *use, mustRequire bool) *thing {
+	if len(things) == 0 {
+		return nil
+	}
 	var best *thing
 	var bestRank []int
 	own, _ := u.key()
-	for _, t := range g.things {
+	for _, t := range things {
 		rest, nested := u.noun.after(t.noun)
 		if nested && len(rest) == 0 || len(t.noun) == 0 {
 			continue
@@ -99,7 +130,7 @@ func (g *grouping) pointsAt(u *use, p *param, t *thing, own bool) bool {
 		return false
 	}
 	// A bare id could be anything's, so something else must say whose it is.
-	sole := t.fetched && len(filter(g.things, func(t *thing) bool { return t.fetched })) == 1
+	sole := t.fetched && g.fetched == 1
 	return nested || lineNouns[u.noun.head()] && (sole || mentions(u.tool.Description+p.schema.Description(), t.noun.head()))
 }
 

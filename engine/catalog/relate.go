@@ -87,12 +87,13 @@ func relate(collections []*Collection) {
 			}
 		}
 	}
+	byName := indexOf(holders, holder.mayHold)
 	for _, target := range collections {
 		if len(target.Key) != 1 {
 			continue
 		}
 		n := nounOf(split(target.Name))
-		for _, h := range holders {
+		for _, h := range under(holders, byName, append(n.ends(), n.short().id(), siblingOf+target.Name)...) {
 			// A test folder's key may be test, and the scope of what it holds is then test too.
 			inScope := h.in != target && n.shortFor(h.param) && h.name == target.Key[0].Name && fieldNamed(h.in.Scope, h.name) != nil
 			if inScope || h.holdsKey(n, h.in == target) {
@@ -107,6 +108,22 @@ type holder struct {
 	*param
 	in    *Collection
 	about noun
+}
+
+const siblingOf = "in "
+
+// mayHold returns the ids of what the field could hold the key of, for an index.
+func (h holder) mayHold() []string {
+	ids := append(h.mayName(), siblingOf+h.in.Name)
+	if own := stem(h.words); len(own) > 0 {
+		ids = append(ids, own.headID())
+	}
+	for i := 2; i < len(h.about); i++ {
+		if h.about[i-1] == "of" {
+			ids = append(ids, h.about[i:].starts()...)
+		}
+	}
+	return ids
 }
 
 // holdsKey reports whether the field's name or description says that it holds the key of an n.

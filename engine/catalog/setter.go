@@ -8,7 +8,7 @@ import (
 
 // bindSetters adds the tools that each set a field of their own, which the general update does not take.
 func (b *builder) bindSetters() {
-	for _, u := range b.all {
+	for _, u := range b.all.about(b.d.uses...) {
 		if u.read {
 			continue
 		}
@@ -147,7 +147,7 @@ func (b *builder) bindEvents() {
 }
 
 func (b *builder) useOf(op *Op) *use {
-	return find(b.all, func(u *use) bool { return u.ref() == refOf(op.Tool, op.Action) })
+	return under(b.all.all, b.all.byRef, refOf(op.Tool, op.Action))[0]
 }
 
 // bindToggle offers a pair such as archive and unarchive as one flag. One alone

@@ -41,6 +41,7 @@ var (
 	subjects = setOf("this it that the tool call calling action operation endpoint function each every doing so which note warning and but")
 	adverbs  = setOf("also then automatically immediately permanently optionally additionally silently atomically first will may always")
 	objects  = setOf("a an the it its them their all any each every your one this that these those")
+	alarms   = setOf("irreversible destructive idempotent not undone reversed side will")
 	// aboutAnswer make the verb one of how the answer is got or shaped: "Removes the markup from the result".
 	aboutAnswer = setOf(`result results output response responses answer filter filters query queries request requests search
 		limit page pages pagination cursor offset default parameter parameters argument header headers format token tokens context`)
@@ -71,8 +72,11 @@ var (
 
 // tellsOfEffect reports whether some clause of a description has the tool change something.
 func tellsOfEffect(description string) bool {
-	if !strings.Contains(description, " ") {
-		return false
+	if !slices.ContainsFunc(split(description), func(word string) bool { return verbForms[word] != "" || alarms[word] }) {
+		return false // most descriptions end here, before the slow patterns
+	}
+	if makesIfAbsent.MatchString(description) || sideEffect.MatchString(description) {
+		return true
 	}
 	for _, clause := range clauseEnd.Split(description, -1) {
 		if hasEffect(split(clause)) {

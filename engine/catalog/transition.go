@@ -2,20 +2,19 @@ package catalog
 
 import (
 	"slices"
-	"strings"
 
 	"mcpdelta/engine/value"
 )
 
 // addTransition makes status a field where a workflow sets it: one tool lists
 // the transitions that an object offers now, and another takes the id of one.
-func (c *Catalog) addTransition(of *Collection) {
+func (c *Catalog) addTransition(of *Collection, workflow []*Tool) {
 	if of.Get == nil || of.Get.Batch != nil || of.FieldNamed("status") != nil || of.FieldNamed("state") != nil {
 		return
 	}
 	var options, set *Op
-	for _, tool := range c.Tools {
-		if !strings.Contains(value.Fold(tool.Name), "transition") || !of.isSubjectOf(tool) {
+	for _, tool := range workflow {
+		if !of.isSubjectOf(tool) {
 			continue
 		}
 		op, rest := addressedLike(of.Get, tool)

@@ -86,9 +86,13 @@ func (u *use) settleNoun() {
 // turnTies puts a tie on the side that can list it. add_contact_to_segment makes
 // a segment's contact, or a contact's segment where only list_contact_segments exists.
 func turnTies(uses []*use) {
-	listed := func(n noun) bool {
-		return slices.ContainsFunc(uses, func(u *use) bool { return u.many && u.givesObjects() && u.noun.is(n) })
+	lists := wordSet{}
+	for _, u := range uses {
+		if u.many && u.givesObjects() {
+			lists[u.noun.id()] = true
+		}
 	}
+	listed := func(n noun) bool { return lists[n.id()] }
 	for _, u := range uses {
 		if u.joins && len(u.noun) == 2 && isWriteVerb(u.verb) && !lineNouns[u.noun[1]] && !containers[u.noun[1]] &&
 			!listed(u.noun) && listed(noun{u.noun[1], u.noun[0]}) {

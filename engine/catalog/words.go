@@ -171,9 +171,15 @@ func (n noun) within(other noun) bool {
 }
 
 // contained reports whether n is other with a container's name added: folder item, acme project issue.
-func (n noun) contained(other noun) bool {
+func (n noun) contained(other noun) bool { return n.content() != nil && n.content().is(other) }
+
+// content returns n without its container's name, or nil if it has none.
+func (n noun) content() noun {
 	at := slices.IndexFunc(n, containers.has)
-	return at >= 0 && at < len(n)-1 && slices.Concat(n[:at], n[at+1:]).is(other)
+	if at < 0 || at == len(n)-1 {
+		return nil
+	}
+	return slices.Concat(n[:at], n[at+1:])
 }
 
 // subordinate reports whether n is by its name a part of another of its kind: subtask, child page.
