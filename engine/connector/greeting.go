@@ -58,7 +58,7 @@ func (c *Conn) open(ctx context.Context, last dialect, started func(*session)) (
 		switch {
 		case err == nil:
 			return s, d, nil
-		case ctx.Err() != nil, errors.Is(err, ErrSignIn):
+		case ctx.Err() != nil, errors.Is(err, ErrSignIn), errors.Is(err, errScope):
 			return nil, "", err
 		case probe && errors.Is(err, ErrTimeout):
 			ways = append(ways, modern) // it may only be slow
@@ -143,9 +143,11 @@ func (s *session) greet(ctx context.Context, d dialect) error {
 func (s *session) modern() bool { return s.version >= ModernVersion }
 
 func (s *session) modernMeta() *value.Object {
+	capabilities := s.abilities.capabilities()
+	capabilities.SetAt([]string{"extensions", tasksExtension}, &value.Object{})
 	return value.Of(
 		mcp.MetaKeyProtocolVersion, ModernVersion,
-		mcp.MetaKeyClientCapabilities, s.abilities.capabilities(),
+		mcp.MetaKeyClientCapabilities, capabilities,
 		mcp.MetaKeyClientInfo, clientInfo())
 }
 

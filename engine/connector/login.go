@@ -43,7 +43,7 @@ func (c *Conn) Login(ctx context.Context, open func(address string)) error {
 	g := &grant{Version: grantVersion, URL: digest(c.launch.URL)}
 	client := newClient()
 	defer client.CloseIdleConnections()
-	handler, err := auth.NewAuthorizationCodeHandler(c.loginConfig(client, listener, g, open))
+	handler, err := auth.NewAuthorizationCodeHandler(c.loginConfig(*client, listener, g, open))
 	if err == nil {
 		err = c.authorize(ctx, client, handler)
 	}
@@ -54,6 +54,9 @@ func (c *Conn) Login(ctx context.Context, open func(address string)) error {
 		return fmt.Errorf("the sign-in to %s failed: %s", c.name, c.mask(err.Error()))
 	}
 	store := c.tokens()
+	if last, _ := store.load(); last != nil {
+		g.Wanted = last.Wanted
+	}
 	unlock, err := store.lock(ctx)
 	if err != nil {
 		return err
@@ -63,31 +66,37 @@ func (c *Conn) Login(ctx context.Context, open func(address string)) error {
 }
 
 // loginConfig sets up the SDK's flow to fill in g.
-func (c *Conn) loginConfig(client *http.Client, listener net.Listener, g *grant, open func(string)) *auth.AuthorizationCodeHandlerConfig {
+func (c *Conn) loginConfig(client http.Client, listener net.Listener, g *grant, open func(string)) *auth.AuthorizationCodeHandlerConfig {
 	settings := c.launch.OAuth
+	server, _ := url.Parse(c.launch.URL) // config has checked it
+	issuer := &rootIssuer{RoundTripper: client.Transport, server: server}
+	client.Transport = issuer
 	redirect := "http://" + listener.Addr().String() + "/callback"
 	if settings.CallbackPort != 0 {
 		// A fixed port was registered by hand, and AI apps have people register localhost.
 		redirect = fmt.Sprintf("http://localhost:%d/callback", settings.CallbackPort)
 	}
 	flow := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: client,
+		RedirectURL: redirect, RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: &client,
+		ScopeFilter: c.loginScopes,
 		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 			address, err := url.Parse(args.URL)
 			if err != nil || (address.Scheme != "https" && address.Scheme != "http") {
 				return nil, errors.New("its sign-in page is not a web address")
 			}
 			g.Resource = address.Query().Get("resource")
-			return awaitCode(ctx, listener, address.Query().Get("state"), func() { open(args.URL) })
+			g.Scopes = strings.Fields(address.Query().Get("scope"))
+			result, err := awaitCode(ctx, listener, address.Query().Get("state"), func() { open(args.URL) })
+			if err == nil {
+				result.Iss = issuer.shown(result.Iss)
+			}
+			return result, err
 		},
 		NewTokenSource: func(_ context.Context, app *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
 			g.ClientID, g.ClientSecret, g.TokenURL, g.AuthStyle = app.ClientID, app.ClientSecret, app.Endpoint.TokenURL, app.Endpoint.AuthStyle
 			g.take(token)
 			return oauth2.StaticTokenSource(token), nil
 		},
-	}
-	if settings.Scopes != nil {
-		flow.ScopeFilter = func([]string) []string { return strings.Fields(strings.Join(settings.Scopes, " ")) }
 	}
 	if settings.ClientID == "" {
 		flow.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{

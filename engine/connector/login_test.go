@@ -2,8 +2,10 @@ package connector
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -24,14 +26,17 @@ import (
 // An authority is an MCP server with its own authorization server. A refresh
 // token works once, and only the newest access token is taken.
 type authority struct {
-	url   string
-	calls tally
+	url    string
+	calls  tally
+	scoped bool // the tool grow needs the scope write
 
 	mu        sync.Mutex
 	serial    int
 	revoked   bool
 	deny      bool
 	challenge string
+	scope     string // of the last sign-in
+	withholds bool   // it grants no scope, whatever is asked for
 }
 
 func newAuthority(r rig) *authority {
@@ -45,12 +50,20 @@ func newAuthority(r rig) *authority {
 	mux.HandleFunc("/mcp", func(w http.ResponseWriter, req *http.Request) {
 		a.mu.Lock()
 		ok := !a.revoked && req.Header.Get("Authorization") == fmt.Sprint("Bearer access", a.serial)
+		mayGrow := strings.Contains(a.scope, "write") && !a.withholds
 		a.mu.Unlock()
+		body, _ := io.ReadAll(req.Body)
+		req.Body = io.NopCloser(bytes.NewReader(body))
+		if ok && a.scoped && !mayGrow && bytes.Contains(body, []byte(`"grow"`)) {
+			w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="write"`)
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
 		if ok {
 			server.ServeHTTP(w, req)
 			return
 		}
-		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+a.url+`/resource"`)
+		w.Header().Set("WWW-Authenticate", `Bearer resource_metadata="`+a.url+`/resource", scope="read"`)
 		http.Error(w, "cannot use "+strings.TrimPrefix(req.Header.Get("Authorization"), "Bearer "), http.StatusUnauthorized)
 	})
 	mux.HandleFunc("/resource", func(w http.ResponseWriter, _ *http.Request) {
@@ -67,7 +80,7 @@ func newAuthority(r rig) *authority {
 	mux.HandleFunc("/authorize", func(w http.ResponseWriter, req *http.Request) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		a.challenge = req.FormValue("code_challenge")
+		a.challenge, a.scope = req.FormValue("code_challenge"), req.FormValue("scope")
 		back := url.Values{"state": {req.FormValue("state")}, "iss": {a.url}, "code": {"code"}}
 		if a.deny {
 			back = url.Values{"state": back["state"], "error": {"access_denied"}}
@@ -157,6 +170,34 @@ func TestLoginThenOneRefreshForEveryone(t *testing.T) {
 	}
 }
 
+func TestARefusalForScopeWidensTheNextSignInOnce(t *testing.T) {
+	r := newRig(t)
+	a := newAuthority(r)
+	a.scoped = true
+	r.add("wiki", "url", a.url+"/mcp")
+	running := r.conn("wiki")
+	r.must(r.conn("wiki").Login(t.Context(), browse))
+	_, err := r.write(running, "grow")
+	r.wantError(err, "it needs the permission write → run mcpdelta login wiki")
+	if ClassOf(err) != NotSent || a.calls.of("refresh_token") > 0 {
+		t.Errorf("it is %v, after %v", ClassOf(err), a.calls.counts)
+	}
+
+	a.change(func() { a.withholds = true })
+	r.must(r.conn("wiki").Login(t.Context(), browse))
+	_, err = r.write(running, "grow")
+	if r.wantError(err, "still refused"); errors.Is(err, ErrSignIn) || !containsAll(strings.Fields(a.scope), []string{"read", "write"}) {
+		t.Errorf("after a sign-in for %q: %v", a.scope, err)
+	}
+
+	a.change(func() { a.withholds = false })
+	r.must(r.conn("wiki").Login(t.Context(), browse))
+	_, err = r.write(running, "grow")
+	if r.must(err); a.calls.of("grow") != 1 {
+		t.Errorf("%v", a.calls.counts)
+	}
+}
+
 func TestTheManualsSignIn(t *testing.T) {
 	r := newRig(t)
 	a, h := newAuthority(r), testkit.NewHome(t)
@@ -214,7 +255,7 @@ func TestTheTokensOfASignInAreSecrets(t *testing.T) {
 	a.change(func() { a.revoked = true })
 	resp, err := newRemote(newSession(c)).attempt(t.Context(), http.MethodGet, a.url+"/mcp", nil, nil, "access1") //nolint:bodyclose // statusError does
 	r.must(err)
-	r.wantError(newRemote(newSession(c)).statusError(resp), "cannot use "+value.Hidden)
+	r.wantError(newRemote(newSession(c)).statusError(t.Context(), resp), "cannot use "+value.Hidden)
 }
 
 func TestALoginThatCannotBe(t *testing.T) {

@@ -44,24 +44,33 @@ func (a Abilities) capabilities() *value.Object {
 // maxRounds bounds how often a connector may answer a request with more questions.
 const maxRounds = 20
 
-// request is roundTrip, and also answers the questions of a modern connector.
+// request makes a request, and follows it to its result.
+func (s *session) request(ctx context.Context, method string, params *value.Object, headers map[string]string) reply {
+	if method != "tools/call" {
+		return s.converse(ctx, method, params, headers)
+	}
+	params = s.asTask(params)
+	r := s.converse(ctx, method, params, headers)
+	if task := handleIn(r.result, params); task != nil {
+		r = s.awaitTask(ctx, task)
+	}
+	return r
+}
+
+// converse is roundTrip, and also answers the questions of a modern connector.
 // Such a connector has not finished the call, and asks for it again with the
 // answers: that continues the call, and does not repeat it.
-func (s *session) request(ctx context.Context, method string, params *value.Object, headers map[string]string) reply {
+func (s *session) converse(ctx context.Context, method string, params *value.Object, headers map[string]string) reply {
 	r := s.roundTrip(ctx, &message{method: method, params: params, headers: headers})
 	for round := 0; r.err == nil && r.result.Str("resultType") == "input_required"; round++ {
 		if round == maxRounds {
 			return reply{err: fmt.Errorf("it asked %d rounds of questions without finishing", maxRounds)}
 		}
-		again, answers := params.Copy(), &value.Object{}
-		for key, item := range r.result.Obj("inputRequests").All() {
-			question, _ := item.(*value.Object)
-			answer, err := s.answer(ctx, question.Str("method"), question.Obj("params"))
-			if err != nil {
-				return reply{err: fmt.Errorf("its question got no answer: %w", err)}
-			}
-			answers.Set(key, answer)
+		answers, err := s.answerAll(ctx, r.result.Obj("inputRequests"))
+		if err != nil {
+			return reply{err: err}
 		}
+		again := params.Copy()
 		if answers.Len() > 0 {
 			again.Set("inputResponses", answers)
 		} else {
@@ -75,6 +84,31 @@ func (s *session) request(ctx context.Context, method string, params *value.Obje
 		}
 	}
 	return r
+}
+
+func (s *session) answerAll(ctx context.Context, questions *value.Object) (*value.Object, error) {
+	answers := &value.Object{}
+	for key, item := range questions.All() {
+		question, _ := item.(*value.Object)
+		answer, err := s.answer(ctx, question.Str("method"), question.Obj("params"))
+		if err != nil {
+			return nil, fmt.Errorf("its question got no answer: %w", err)
+		}
+		answers.Set(key, answer)
+	}
+	return answers, nil
+}
+
+// fillDefaults gives the fields that an accepted form left out the values that it showed for them.
+func fillDefaults(answer, form *value.Object) {
+	if answer.Str("action") != "accept" {
+		return
+	}
+	for name, field := range form.Obj("requestedSchema").Obj("properties").All() {
+		if preset, has := value.At(field, "default"); has && !answer.Obj("content").Has(name) {
+			answer.SetAt([]string{"content", name}, preset)
+		}
+	}
 }
 
 // respond answers a request that a legacy connector sent.
@@ -135,7 +169,9 @@ func (s *session) answer(ctx context.Context, method string, params *value.Objec
 		if t, ok := ctx.Value(timeoutKey{}).(*timeout); ok {
 			defer t.hold()()
 		}
-		return ask(ctx, s.conn.name, method, params)
+		answer, err := ask(ctx, s.conn.name, method, params)
+		fillDefaults(answer, params)
+		return answer, err
 	case method == "elicitation/create":
 		return value.Of("action", "cancel"), nil // nobody is there to ask
 	}

@@ -11,7 +11,9 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcpdelta/engine/value"
@@ -19,6 +21,7 @@ import (
 
 var (
 	errNotMCP      = errors.New("the address does not answer as an MCP server → check its url")
+	errScope       = errors.New("the sign-in does not cover the call")
 	errSessionLost = errors.New("its session has ended")
 )
 
@@ -28,10 +31,11 @@ type remote struct {
 	session *session
 	client  *http.Client
 	tokens  *tokens
+	retry   *atomic.Int64 // how long the server last asked to be left before a stream is opened again; 0 if never
 }
 
 func newRemote(s *session) remote {
-	return remote{session: s, client: newClient(), tokens: s.conn.tokens()}
+	return remote{session: s, client: newClient(), tokens: s.conn.tokens(), retry: new(atomic.Int64)}
 }
 
 // newClient follows a redirect only where the headers may go too.
@@ -96,8 +100,11 @@ func (r remote) do(ctx context.Context, method, address string, header http.Head
 		if err != nil || resp.StatusCode/100 == 2 {
 			return resp, err
 		}
-		err = r.statusError(resp)
-		if resp.StatusCode != http.StatusUnauthorized || token == "" || refused != "" {
+		err = r.statusError(ctx, resp)
+		if resp.StatusCode != http.StatusUnauthorized || errors.Is(err, errScope) {
+			return nil, err
+		}
+		if token == "" || refused != "" {
 			return nil, err
 		}
 		refused = token
@@ -148,7 +155,7 @@ func (r remote) attempt(ctx context.Context, method, address string, header http
 
 // statusError closes a failed response and words it. A 4xx is the server's own
 // refusal; after a 5xx, a gateway may have passed the call on.
-func (r remote) statusError(resp *http.Response) error {
+func (r remote) statusError(ctx context.Context, resp *http.Response) error {
 	defer func() { _ = resp.Body.Close() }()
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 4<<10)) // the status says enough
 	e := &ToolError{Message: "HTTP " + resp.Status, status: resp.StatusCode, wait: waitAsked(resp.Header, time.Now())}
@@ -160,8 +167,16 @@ func (r remote) statusError(resp *http.Response) error {
 		e.Message += ": " + r.session.conn.mask(text)
 	}
 	conn := r.session.conn
+	scopes, tooNarrow := scopesWanted(resp.Header)
 	switch status := resp.StatusCode; {
-	case status == http.StatusUnauthorized, strings.Contains(resp.Header.Get("WWW-Authenticate"), "insufficient_scope"):
+	case tooNarrow && status/100 == 4:
+		advice, helps := r.askWider(ctx, scopes)
+		e.Message = "HTTP " + resp.Status + ": " + conn.mask(advice)
+		e.cause = notSent(errScope) // the scope is checked before any tool gets the call
+		if helps {
+			e.cause = marked{e.cause, ErrSignIn}
+		}
+	case status == http.StatusUnauthorized:
 		e.cause = ErrSignIn
 		e.Message += " → run mcpdelta login " + conn.name
 		if len(conn.launch.Headers) > 0 {
@@ -207,6 +222,10 @@ func (r remote) readEvents(body io.Reader, handle func(event)) error {
 			e.name = string(text)
 		case string(field) == "id":
 			e.id = string(text)
+		case string(field) == "retry":
+			if ms, err := strconv.ParseUint(string(text), 10, 32); err == nil {
+				r.retry.Store(int64(max(time.Duration(ms)*time.Millisecond, leastPoll)))
+			}
 		}
 		// Some servers close the stream without the blank line that ends an event.
 		if blank := len(bytes.TrimRight(line, "\r\n")) == 0; blank || errors.Is(err, io.EOF) {
@@ -222,5 +241,7 @@ func (r remote) readEvents(body io.Reader, handle func(event)) error {
 		}
 	}
 }
+
+func (r remote) retryAfter() time.Duration { return time.Duration(r.retry.Load()) }
 
 func (r remote) note() string { return "" }

@@ -106,11 +106,12 @@ func (t *streamable) agreed() bool {
 func (t *streamable) follow(ctx context.Context, body io.Reader, c *call) error {
 	last, err := t.deliver(body, c)
 	for fruitless := 0; !c.answered.Load() && last != "" && fruitless < 5 && !errors.Is(err, errTooLarge); fruitless++ {
-		if !pause(ctx, 100*time.Millisecond<<fruitless) {
+		if !pause(ctx, cmp.Or(t.retryAfter(), 100*time.Millisecond<<fruitless)) {
 			break
 		}
 		var next string
-		if next, err = t.listen(ctx, last, c); next != last {
+		next, err = t.listen(ctx, last, c)
+		if polled := err == nil && t.retryAfter() > 0; polled || next != last {
 			last, fruitless = next, 0
 		}
 	}
@@ -158,9 +159,13 @@ func (t *streamable) greeted(version string) {
 	}
 	last := ""
 	go keepOpen(t.session.ctx, func() bool {
-		var err error
-		last, err = t.listen(t.session.ctx, last, nil)
-		return !refused(err) && !errors.Is(err, ErrSignIn)
+		for {
+			var err error
+			last, err = t.listen(t.session.ctx, last, nil)
+			if !pause(t.session.ctx, t.retryAfter()) || err != nil || t.retryAfter() == 0 {
+				return !refused(err) && !errors.Is(err, ErrSignIn)
+			}
+		}
 	})
 }
 
@@ -184,7 +189,7 @@ func describe(header http.Header, m *message) {
 	if m.method != "" {
 		header.Set("Mcp-Method", m.method)
 	}
-	if name := cmp.Or(m.params.Str("name"), m.params.Str("uri")); name != "" {
+	if name := cmp.Or(m.params.Str("name"), m.params.Str("uri"), m.params.Str("taskId")); name != "" {
 		header.Set("Mcp-Name", headerText(name))
 	}
 	for name, text := range m.headers {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
@@ -32,6 +33,8 @@ type grant struct {
 	AccessToken  string           `json:"accessToken"`
 	RefreshToken string           `json:"refreshToken,omitempty"`
 	RenewAt      time.Time        `json:"renewAt,omitzero"` // a little before it expires
+	Scopes       []string         `json:"scopes,omitempty"` // what the sign-in asked for
+	Wanted       []string         `json:"wanted,omitempty"` // what calls have been refused for
 }
 
 func (g *grant) take(token *oauth2.Token) {
@@ -55,6 +58,7 @@ type tokens struct {
 
 	mu    sync.Mutex
 	grant *grant
+	stamp fs.FileInfo // of the file as grant was read from it
 }
 
 func (c *Conn) tokens() *tokens { return &tokens{home: c.pool.home, name: c.name, url: c.launch.URL} }
@@ -68,9 +72,11 @@ func tokenPath(home, name string) string {
 func (t *tokens) bearer(ctx context.Context, refused string) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.grant != nil && t.grant.usable(refused) {
+	stamp, _ := os.Stat(tokenPath(t.home, t.name)) // no file, no sign-in
+	if t.grant != nil && t.grant.usable(refused) && sameStamp(stamp, t.stamp) {
 		return t.grant.AccessToken, nil
 	}
+	t.stamp = stamp
 	g, err := t.load()
 	if g != nil && !g.usable(refused) {
 		g, err = t.renew(ctx, refused)

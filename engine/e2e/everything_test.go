@@ -109,6 +109,7 @@ func everythingsTools(t *testing.T, s *testkit.Session) {
 		`return all.get_roots_list()`:                           "file:///work/shop",
 		`return all.trigger_elicitation_request()`:              "Ana",
 		`return all.trigger_sampling_request({ prompt: "Hi" })`: "sampled words",
+		`return all.simulate_research_query({ topic: "owls" })`: "Research Report: owls", // it can only be called as a task
 	} {
 		testkit.Contains(t, s.OK("delta", "code", code), want)
 	}
