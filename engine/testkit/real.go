@@ -91,13 +91,30 @@ func NodeScript(t testing.TB, file string) string {
 // installedMark is the file that says that a cache folder has all its packages.
 const installedMark = "installed"
 
-var installOnce = sync.OnceValues(func() (string, error) {
-	from := Path("testdata", "node")
+var installOnce = sync.OnceValues(func() (string, error) { return install("node") })
+
+// AppsDir is NodeDir for the real AI apps and the conformance suite of
+// testdata/realapps. They are large, so it skips the test unless MCPDELTA_TEST_APPS=1.
+func AppsDir(t testing.TB) string {
+	t.Helper()
+	if os.Getenv("MCPDELTA_TEST_APPS") != "1" {
+		t.Skip("it installs real AI apps; run .ci/run apps")
+	}
+	dir, err := installAppsOnce()
+	Must(t, err)
+	return dir
+}
+
+var installAppsOnce = sync.OnceValues(func() (string, error) { return install("realapps") })
+
+// install returns a cache folder with the npm packages that a folder of testdata lists.
+func install(kind string) (string, error) {
+	from := Path("testdata", kind)
 	lock, err := os.ReadFile(filepath.Join(from, "package-lock.json"))
 	if err != nil {
 		return "", err
 	}
-	return prepare("node", lock, func(dir string) error {
+	return prepare(kind, lock, func(dir string) error {
 		done := filepath.Join(dir, installedMark)
 		if _, err := os.Stat(done); err == nil {
 			return nil
@@ -116,4 +133,4 @@ var installOnce = sync.OnceValues(func() (string, error) {
 		}
 		return os.WriteFile(done, nil, 0o600)
 	})
-})
+}
