@@ -43,6 +43,7 @@ type app struct {
 	timeout   time.Duration    // the unit of an entry's timeout; 0 if the app has no such key
 	untyped   config.Transport // how a url with no type is reached, if not by trying both ways
 	ignores   []string         // keys that have no effect in the app, and would have one here
+	inherits  []string         // switches that the own entry gets from any entry that moves
 	caveat    string           // what the user should know before switching
 
 	merges      bool // two entries with one name are merged key by key

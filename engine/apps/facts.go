@@ -130,7 +130,7 @@ var known = []*app{
 			{main: true, paths: []string{codexConfig}, key: []string{"mcp_servers"}},
 			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}, trusts: codexTrusts},
 		},
-		rules: codexRules, lists: codexLists, prefix: "mcp__%s__", merges: true,
+		rules: codexRules, lists: codexLists, prefix: "mcp__%s__", merges: true, inherits: []string{"required"},
 		variables: notation{list: "env_vars"},
 	},
 	{

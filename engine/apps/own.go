@@ -91,6 +91,13 @@ func (m *Machine) newOwnEntry(s *section, connectors []config.Server) (own *valu
 	if config.RealPath(m.Home) != config.RealPath(m.defaultHome()) {
 		launch.SetAt([]string{s.variables().envKey(), homeVariable}, m.Home)
 	}
+	for _, e := range s.entries {
+		for _, key := range s.app.inherits {
+			if e.Action == Moves && !e.Disabled && s.servers().Obj(e.Name).Get(key) == true {
+				own.Set(key, true)
+			}
+		}
+	}
 	project := s.project
 	for _, c := range connectors {
 		if !s.sees(c) {

@@ -284,14 +284,14 @@ func TestAProjectsServerMovesOnlyIfItsAppTrustsIt(t *testing.T) {
 
 func TestCodexSettingsCarryOver(t *testing.T) {
 	d := newDesk(t)
-	d.write(codexFile, "[mcp_servers.a]\nTOML_RED\nstartup_timeout_ms = 40000\ndefault_tools_approval_mode = 'writes'\n"+
+	d.write(codexFile, "[mcp_servers.a]\nTOML_RED\nrequired = true\nstartup_timeout_ms = 40000\ndefault_tools_approval_mode = 'writes'\n"+
 		`env_vars = ["ONE", { name = "TWO", source = "local" }]`)
 	d.forth()
 	s := d.config().Servers[0]
 	if s.StartTimeout != 40*time.Second || s.Mode != "ask" || !slices.Equal(s.Variables(), []string{"ONE", "TWO"}) {
 		t.Errorf("%+v", s)
 	}
-	if got := value.Text(d.at(codexFile, "mcp_servers", product, "env_vars")); got != `["ONE","TWO"]` {
+	if got := value.Text(d.at(codexFile, "mcp_servers", product, "env_vars")); got != `["ONE","TWO"]` || d.at(codexFile, "mcp_servers", product, "required") != true {
 		t.Errorf("the own entry hands on %s", got)
 	}
 }
