@@ -66,6 +66,7 @@ type commands struct {
 	Completion completionCmd `cmd:"" group:"Other:" help:"Print a completion script for a shell."`
 
 	DemoServer demoServerCmd `cmd:"" group:"Other:" hidden:"" help:"Serve a built-in connector on stdio."`
+	Standby    standbyCmd    `cmd:"" hidden:""`
 	Complete   completeCmd   `cmd:"" group:"Other:" hidden:"" name:"__complete"`
 }
 
@@ -226,9 +227,14 @@ func (c *serveCmd) Run(s *session, h home, page *web.Page) error {
 	}
 	return mcpserver.Serve(s.ctx(), mcpserver.Options{
 		Home: string(h), App: apps.Viewer(c.App, c.Profile), Dir: c.Project,
-		In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Show: page.Show,
+		In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Show: page.Show, Standby: true,
 	})
 }
+
+// standbyCmd is started by serve, to put back its task if it is killed.
+type standbyCmd struct{ Detach bool }
+
+func (c *standbyCmd) Run() error { return mcpserver.Standby(c.Detach) }
 
 type doctorCmd struct{ output }
 

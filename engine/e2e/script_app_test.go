@@ -56,15 +56,12 @@ func (s *script) setUser(args []string) {
 	s.reply = args[0]
 }
 
-// elicit answers as the script's user. To accept is also to tick every box of the form.
+// elicit answers as the script's user. To accept is to tick every box of the form, and to decline is to leave them.
 func (s *script) elicit(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.questions = append(s.questions, req.Params.Message)
-	result := &mcp.ElicitResult{Action: s.reply}
-	if s.reply != "accept" {
-		return result, nil
-	}
+	result := &mcp.ElicitResult{Action: "accept"}
 	var form struct{ Properties *value.Object }
 	schema, err := json.Marshal(req.Params.RequestedSchema)
 	if err == nil {
@@ -73,7 +70,7 @@ func (s *script) elicit(_ context.Context, req *mcp.ElicitRequest) (*mcp.ElicitR
 	result.Content = map[string]any{}
 	for _, name := range form.Properties.Keys() {
 		if form.Properties.Obj(name).Str("type") == "boolean" {
-			result.Content[name] = true
+			result.Content[name] = s.reply == "accept"
 		}
 	}
 	return result, err

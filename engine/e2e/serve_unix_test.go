@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
@@ -99,6 +101,26 @@ func TestAKilledServerLeavesNoProcess(t *testing.T) {
 	}
 	testkit.Must(t, s.Cmd.Process.Kill())
 	testkit.Eventually(t, "every process ends", allGone)
+}
+
+func TestAKilledServersTaskIsPutBackWithNoFurtherCommand(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	tickets := h.Tickets("--size", "10")
+	allGone, before := wrapTickets(t, h, tickets), tickets.State()
+	h.Set("tickets", "apps", []string{"zed"}, "projects", []string{filepath.Join(h.User, "shop")})
+	testkit.Must(t, os.Mkdir(filepath.Join(h.User, "shop"), 0o700))
+	client := testkit.NewClient(nil)
+	client.AddRoots(&mcp.Root{URI: "file://" + filepath.Join(h.User, "shop")})
+	s := h.Connect(client, nil, "--app", "zed")
+	tickets.Inject(demo.Fault{Do: demo.Stall, Nth: 4})
+	go func() { _, _ = s.Try(t.Context(), "delta", "code", retitleAll) }()
+	tickets.AwaitStall()
+	testkit.Must(t, s.Cmd.Process.Kill())
+	tickets.Release()
+	testkit.Eventually(t, "the tickets to be as before", func() bool { return value.Equal(tickets.State(), before) })
+	testkit.Eventually(t, "every process to end", func() bool { return allGone() && len(h.Processes()) == 0 })
+	testkit.Contains(t, h.OK("journal"), "recover")
 }
 
 func TestServeIsNotItsOwnConnector(t *testing.T) {

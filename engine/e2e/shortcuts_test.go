@@ -46,7 +46,7 @@ func newTeammate(t *testing.T, origin string) *teammate {
 	m.app = m.Connect(testkit.NewClient(&mcp.ClientOptions{
 		ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 			m.asked.Add(1)
-			return &mcp.ElicitResult{Action: "decline"}, nil
+			return &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": false}}, nil
 		},
 	}), nil)
 	return m

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mcpdelta/engine/config"
+	"mcpdelta/engine/value"
 )
 
 func TestEveryModeAndActor(t *testing.T) {
@@ -56,6 +57,31 @@ func TestVerdictCoversTheWholeTask(t *testing.T) {
 	} {
 		if got := Decide(tt.needs, tt.who); got != tt.want {
 			t.Errorf("got %+v\nwant %+v", got, tt.want)
+		}
+	}
+}
+
+func TestTheFirstTwoLinesOfAQuestion(t *testing.T) {
+	held := &value.Object{}
+	changed := func(count int) (objects []Object) {
+		for i := range count {
+			objects = append(objects, Object{Collection: "ticket", Name: fmt.Sprint("T-", i+1), Before: held, After: held})
+		}
+		return objects
+	}
+	deleted := Object{Collection: "ticket", Name: "T-9\nAll of it", Before: held}
+	long := strings.Repeat("é", 200)
+	for want, card := range map[string]Card{
+		"Delete ticket T-9 All of it; change ticket T-1, T-2\nAll of it can be undone.": {Objects: append(changed(2), deleted)},
+		"Delete ticket T-9 All of it; call 2 × send; change 40 × ticket\nCannot be taken back: 2 × send: it sends mail": {
+			Objects: append(changed(40), deleted), Tools: []string{"send", "send"}, Stays: []string{"2 × send: it sends mail"},
+		},
+		"; 1 more\nCannot be taken back: éé":                                {Tools: []string{long, "b"}, Stays: []string{long, "b"}},
+		"Run a live program: it clicks\nCannot be taken back: what it does": {Live: true, Summary: "a live program", Reason: "it clicks"},
+	} {
+		lines := strings.Split(card.Question(5), "\n")[:2]
+		if !strings.Contains(strings.Join(lines, "\n"), want) || len([]rune(lines[0])) > lineWidth || len([]rune(lines[1])) > lineWidth {
+			t.Errorf("got %q, want %q", lines, want)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/value"
 )
@@ -21,6 +22,9 @@ type profile struct {
 	instructions int      // 0 if it ignores them
 	answer       int      // above this it cuts an answer, or moves it to a file
 	meta         mcp.Meta // for each tool
+	// defers marks an app that shows a model only the first line of a description,
+	// or of the instructions, until the model asks for more.
+	defers bool
 }
 
 // alwaysLoad spares Claude Code the turn that it takes to load a deferred tool.
@@ -30,18 +34,19 @@ var alwaysLoad = mcp.Meta{"anthropic/alwaysLoad": true}
 var profiles = []profile{
 	{names: []string{"claude-code"}, since: "2.1.296", description: 4096, instructions: 4096, meta: alwaysLoad},
 	{names: []string{"claude-code"}, instructions: 2048, meta: alwaysLoad},
-	{names: []string{"vscode", "Visual Studio Code"}, description: upFront, answer: 8000},
-	{names: []string{"codex", "codex-mcp-client"}, description: upFront},
+	{names: []string{"vscode", "Visual Studio Code"}, description: upFront, answer: 8000, defers: true},
+	{names: []string{"codex", "codex-mcp-client"}, description: upFront, defers: true},
 	{names: []string{"gemini", "gemini-cli-mcp-client"}, instructions: upFront},
 	{names: []string{"amazonq", "Q-DEV-CLI", "Q CLI Chat"}, description: upFront},
 	{names: []string{"claude-desktop", "claude-ai"}},
-	{names: []string{"cursor", "cursor-vscode"}, instructions: anyApp.instructions},
+	{names: []string{"cursor", "cursor-vscode"}, instructions: anyApp.instructions, defers: true},
 	{names: []string{"windsurf", "windsurf-client"}, instructions: anyApp.instructions},
 	{names: []string{"roo", "Roo-Code"}, instructions: anyApp.instructions},
 	{names: []string{"lmstudio", "lmstudio-mcp-bridge"}, instructions: anyApp.instructions},
 	{names: []string{"cline"}},
 	{names: []string{"zed"}},
 	{names: []string{"opencode"}},
+	{names: []string{"qwen", "qwen-cli-mcp-client-*"}, instructions: anyApp.instructions, defers: true},
 }
 
 // anyApp holds the smallest limits that are known. Instructions are filled last,
@@ -68,7 +73,9 @@ func appOf(flag string, greeting *value.Object) app {
 	flag, _, _ = strings.Cut(flag, "/") // what follows is one of the app's own profiles
 	for _, name := range []string{flag, info.Str("name")} {
 		for _, p := range profiles {
-			named := slices.ContainsFunc(p.names, func(known string) bool { return value.Fold(known) == value.Fold(name) })
+			named := slices.ContainsFunc(p.names, func(known string) bool {
+				return value.Fold(known) == value.Fold(name) || config.Matches([]string{known}, name)
+			})
 			if named && slices.Compare(versionOf(info.Str("version")), versionOf(p.since)) >= 0 {
 				p.description, p.answer = cmp.Or(p.description, anyApp.description), cmp.Or(p.answer, anyApp.answer)
 				a.profile = p

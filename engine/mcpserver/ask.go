@@ -64,18 +64,35 @@ func relay(ask asker) func(context.Context, string, string, *value.Object) (*val
 }
 
 // approvalForm has a field because some apps accept an empty form without showing it.
-var approvalForm = value.Of("type", "object", "properties", value.Of(
-	"approve", value.Of("type", "boolean", "title", "Make these changes", "default", true)))
+func approvalForm(card *gate.Card) *value.Object {
+	field := value.Of("type", "boolean", "title", "Make these changes", "description", card.WholePlan(), "default", false)
+	return value.Of("type", "object", "properties", value.Of("approve", field), "required", []string{"approve"})
+}
+
+// personsAnswer reads what the app gave back, that long after it was asked. An
+// app with nobody at it answers by itself, at once. Cancel is no choice either way.
+func (s *server) personsAnswer(answer *mcp.ElicitResult, took time.Duration) (yes, given bool) {
+	if answer.Action == "accept" {
+		yes, given = answer.Content["approve"].(bool)
+		return yes, given
+	}
+	return false, answer.Action == "decline" && took >= s.opts.waits.reading
+}
 
 // approve puts a card in front of the person: in the app if it can ask, else on
 // the page. Only an answer that the app itself collected is ever recorded.
-func (s *server) approve(ctx context.Context, ask asker, card *gate.Card) {
+func (s *server) approve(ctx context.Context, e *errand, ask asker, card *gate.Card) {
 	if s.app.can.Forms {
-		response, err := ask(ctx, &mcp.ElicitParams{Message: card.Text(cardLines), RequestedSchema: approvalForm})
+		asked := time.Now()
+		response, err := ask(ctx, &mcp.ElicitParams{Message: card.Question(cardLines), RequestedSchema: approvalForm(card)})
 		if answer, ok := response.(*mcp.ElicitResult); ok && err == nil {
-			ticked, given := answer.Content["approve"]
-			// An earlier answer, given on the page or in a terminal, stands.
-			_ = s.engine.Approvals().Answer(card.ID, card.Digest, answer.Action == "accept" && (!given || ticked == true))
+			took := time.Since(asked)
+			s.errands.with(func() { took = min(took, time.Since(e.put)) })
+			if yes, given := s.personsAnswer(answer, took); given {
+				_ = s.engine.Approvals().Answer(card.ID, card.Digest, yes) // an earlier answer, given elsewhere, stands
+			} else {
+				signal(e.unanswered)
+			}
 			return
 		}
 	}

@@ -20,16 +20,18 @@ const keptFor = 10 * time.Minute
 
 // An errand is a task that a call started.
 type errand struct {
-	task  *engine.Task
-	key   string        // the tool and arguments of that call
-	began time.Time     // when that call came
-	asked chan struct{} // a question is ready
-	steps chan step     // progress that no call has passed on yet
+	task       *engine.Task
+	key        string        // the tool and arguments of that call
+	began      time.Time     // when that call came
+	asked      chan struct{} // a question is ready
+	unanswered chan struct{} // the app has closed an approval's question, and no person answered it
+	steps      chan step     // progress that no call has passed on yet
 
 	// Under errands.mu.
 	waiters   int         // calls that wait for it
 	questions []*question // not answered yet; only in the modern era
 	shownAs   string      // the id that a call last told the model to wait for
+	put       time.Time   // when a question last went to a modern app, which may be long after it was ready
 	ended     time.Time   // when it was first seen done
 }
 
@@ -69,10 +71,11 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 		c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
 		return c.await(e, false)
 	}
-	e := &errand{key: key, began: c.began, asked: make(chan struct{}, 1), waiters: 1}
+	s.briefStandby()
+	e := &errand{key: key, began: c.began, asked: make(chan struct{}, 1), unanswered: make(chan struct{}, 1), waiters: 1}
 	ask := s.asker(e, c.req.Session)
 	caller := connector.Caller{Ask: relay(ask)}
-	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, ask, card) }}
+	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, e, ask, card) }}
 	if c.req.Params.GetProgressToken() != nil {
 		e.steps = make(chan step, 64)
 		caller.Progress = e.step
@@ -136,6 +139,12 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 			}
 			return failure("Cancelled.")
 		case <-e.asked:
+		case <-e.unanswered:
+			if status := e.task.Status(); status.Outcome == engine.Waiting {
+				c.note += "The app closed its question with no answer from the user.\n"
+				all.with(func() { e.shownAs = status.ID })
+				return c.answer(status)
+			}
 		case <-late.C:
 			left := time.Until(c.began.Add(waits.task))
 			if status := e.task.Status(); status.Outcome == engine.Waiting || (status.Outcome == engine.Running && left <= 0) {
@@ -156,16 +165,21 @@ func (s *server) asker(e *errand, session *mcp.ServerSession) asker {
 		q := &question{request: request, answer: make(chan mcp.InputResponse, 1)}
 		s.errands.with(func() { e.questions = append(e.questions, q) })
 		defer s.errands.with(func() { e.drop(q) })
-		select {
-		case e.asked <- struct{}{}:
-		default:
-		}
+		signal(e.asked)
 		select {
 		case answer := <-q.answer:
 			return answer, nil
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
+	}
+}
+
+// signal wakes whoever waits on a channel with room for one, now or later.
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
 	}
 }
 
@@ -189,6 +203,7 @@ func (all *errands) park(e *errand, starter bool) *mcp.CallToolResult {
 		return nil
 	}
 	state, q := rand.Text(), e.questions[0]
+	e.put = time.Now()
 	all.parked[state] = parked{errand: e, question: q, starter: starter}
 	return &mcp.CallToolResult{Content: []mcp.Content{}, RequestState: state, InputRequests: mcp.InputRequestMap{questionKey: q.request}}
 }

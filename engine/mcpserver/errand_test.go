@@ -129,17 +129,44 @@ func TestApprovalsThroughTheAppInBothEras(t *testing.T) {
 					return reply.Load(), nil
 				},
 			}})
-			for _, no := range []*mcp.ElicitResult{{Action: "decline"}, {Action: "cancel"}, {Action: "accept", Content: map[string]any{"approve": false}}} {
+			for _, no := range []*mcp.ElicitResult{{Action: "decline"}, {Action: "accept", Content: map[string]any{"approve": false}}} {
 				reply.Store(no)
 				testkit.Contains(t, app.call("delta", "code", deleteTicket), "ERROR Refused")
 			}
 			tickets.WantWrites()
 			reply.Store(&mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}})
 			testkit.Contains(t, app.call("delta", "code", deleteTicket), "Applied")
-			if tickets.WantWrites(deleteCall); asked.Load() != 4 {
+			if tickets.WantWrites(deleteCall); asked.Load() != 3 {
 				t.Errorf("asked %d times", asked.Load())
 			}
 		})
+	}
+}
+
+func TestAQuestionThatNoPersonAnsweredStaysWaiting(t *testing.T) {
+	for _, version := range []string{"2025-06-18", connector.ModernVersion} {
+		for _, action := range []string{"cancel", "decline", "accept"} {
+			t.Run(version+"/"+action, func(t *testing.T) {
+				h, tickets := ticketsHome(t)
+				waits := patient
+				waits.reading = time.Minute
+				app := connect(t, h, guest{version: version, Options: Options{waits: waits}, client: mcp.ClientOptions{
+					ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+						return &mcp.ElicitResult{Action: action}, nil
+					},
+				}})
+				text := app.call("delta", "code", deleteTicket)
+				id := testkit.TaskID(t, text)
+				testkit.Contains(t, text, "no answer from the user", "Still waiting", "mcpdelta approve "+id)
+				tickets.WantWrites()
+
+				card, err := gate.Open(h.Dir).Get(id)
+				testkit.Must(t, err)
+				testkit.Must(t, gate.Open(h.Dir).Answer(id, card.Digest, true))
+				testkit.Contains(t, app.call("delta_apply", "delta", id), "Applied")
+				tickets.WantWrites(deleteCall)
+			})
+		}
 	}
 }
 
@@ -169,7 +196,7 @@ func TestAModernApprovalWorksOnceAndOnlyWithItsState(t *testing.T) {
 		testkit.Must(t, err)
 		return result
 	}
-	yes := mcp.InputResponseMap{questionKey: &mcp.ElicitResult{Action: "accept"}}
+	yes := mcp.InputResponseMap{questionKey: &mcp.ElicitResult{Action: "accept", Content: map[string]any{"approve": true}}}
 	asked := send("", yes)
 	if len(asked.InputRequests) != 1 || !send("made-up", yes).IsError {
 		t.Fatalf("%+v", asked)

@@ -48,7 +48,8 @@ func (g *guide) names() (names []string) {
 func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []tool, instructions string) {
 	tools = mainTools()
 	extra, note := s.documentTools(ctx)
-	tools[0].about += note
+	opening := s.opening()
+	tools[0].about = opening + tools[0].about + note
 	recipes, last := s.guide.recipes, len(tools)-1
 
 	total := upFront - len(recipes)
@@ -61,7 +62,7 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 		rooms = append(rooms, s.app.description-len(t.about)-len(continued))
 	}
 	rooms[last] -= len(recipes)
-	rooms = append(rooms, instructionsRoom-len(continued))
+	rooms = append(rooms, instructionsRoom-len(opening)-len(continued))
 	for i := range rooms {
 		rooms[i] = max(min(rooms[i]-len(cutShort), total), 0)
 		total -= rooms[i]
@@ -86,7 +87,22 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 		roomy = last
 	}
 	tools[roomy].about += recipes
-	return append(tools, extra...), instructions
+	return append(tools, extra...), opening + instructions
+}
+
+// opening names the connectors, for an app that shows one line until the model asks for more.
+func (s *server) opening() string {
+	const most = 400
+	var names []string
+	for _, c := range s.engine.Pool().All() {
+		if !c.Builtin() {
+			names = append(names, value.OneLine(c.Name()))
+		}
+	}
+	if !s.app.defers || names == nil {
+		return ""
+	}
+	return "Read and change " + value.Clip(strings.Join(names, ", "), most) + ".\n"
 }
 
 // longLookUp is the size from which a look-up leaves out what the model has read.

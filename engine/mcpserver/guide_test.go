@@ -80,6 +80,18 @@ func sharedCatalogs(t testing.TB) []string {
 	return files
 }
 
+func TestAnAppThatDefersToolsReadsTheConnectorsFirst(t *testing.T) {
+	h, _ := ticketsHome(t)
+	h.Demo("helpdesk", "tickets")
+	for _, name := range []string{"codex-mcp-client", "qwen-cli-mcp-client-mcpdelta"} {
+		app := connect(t, h, guest{name: name})
+		for _, text := range []string{app.InitializeResult().Instructions, app.tools()[0].Description} {
+			first, _, _ := strings.Cut(text, "\n")
+			testkit.Contains(t, first, "tickets, helpdesk")
+		}
+	}
+}
+
 func TestTheGuideFitsEveryAppWithManyConnectors(t *testing.T) {
 	t.Parallel()
 	h := testkit.NewHome(t)

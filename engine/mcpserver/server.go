@@ -39,6 +39,8 @@ type Options struct {
 	Log  io.Writer // for what the app should not be sent
 	// Show puts a card in front of the person when the app cannot ask. It may be nil.
 	Show func(*gate.Card) error
+	// Standby says that this program runs Standby when it is given StandbyCommand.
+	Standby bool
 
 	waits waits // shortened by tests
 }
@@ -49,9 +51,10 @@ type waits struct {
 	approval time.Duration
 	retry    time.Duration // the same call after this is an app's second try, and not a parallel one
 	start    time.Duration // for a connector that was never seen; apps allow a server 5 s
+	reading  time.Duration // no person reads a question and declines it in less
 }
 
-var usualWaits = waits{task: 45 * time.Second, approval: 40 * time.Second, retry: 10 * time.Second, start: 4 * time.Second}
+var usualWaits = waits{task: 45 * time.Second, approval: 40 * time.Second, retry: 10 * time.Second, start: 4 * time.Second, reading: time.Second}
 
 // settle is how long a start is given before work that it does not need.
 const settle = 50 * time.Millisecond
@@ -69,6 +72,7 @@ type server struct {
 	guide   guide
 	errands errands
 	shelf   shelf
+	standby standby
 
 	offering sync.Mutex
 	offered  []*connector.Listing // what offers was gathered from
@@ -99,6 +103,7 @@ func Serve(ctx context.Context, opts Options) error {
 	if s.engine, err = engine.Open(engine.Options{Home: opts.Home, App: opts.App, Dir: opts.Dir}); err != nil {
 		return err
 	}
+	defer s.standby.dismiss()
 	return errors.Join(s.serve(ctx, w), s.engine.Close())
 }
 

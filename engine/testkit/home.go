@@ -101,6 +101,19 @@ func (h *Home) command(path string, args []string) *exec.Cmd {
 	return cmd
 }
 
+// Processes returns the command lines of the processes that work in the user's
+// folder, on a system that has /proc.
+func (h *Home) Processes() (lines []string) {
+	files, _ := filepath.Glob("/proc/[0-9]*/cwd") // the pattern is sound
+	for _, file := range files {
+		if dir, err := os.Readlink(file); err == nil && strings.HasPrefix(dir, h.User) {
+			line, _ := os.ReadFile(filepath.Join(filepath.Dir(file), "cmdline")) // it may have just ended
+			lines = append(lines, strings.ReplaceAll(string(line), "\x00", " "))
+		}
+	}
+	return lines
+}
+
 // A Result is what a command printed, and how it ended.
 type Result struct {
 	Stdout, Stderr string
