@@ -1,7 +1,9 @@
 package sqltext
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,4 +65,50 @@ func (p Parameters) named(written, bare string) (string, bool) {
 	}
 	literal, ok := p.Named[bare]
 	return literal, ok
+}
+
+// A Blank is a place in a statement for a value that was not known when it was written.
+type Blank struct {
+	Mark    string // the word that stands for it
+	Text    string
+	Literal string
+}
+
+var plainText = regexp.MustCompile(`^[\w.]*$`)
+
+// Fill puts each value in its place: escaped between quotes, and as a literal where it stands alone.
+func (d Dialect) Fill(sql string, blanks []Blank) (string, error) {
+	all := spellings[d].tokens(sql)
+	for i, t := range all {
+		var pairs []string
+		for _, blank := range blanks {
+			if !strings.Contains(t.text, blank.Mark) {
+				continue
+			}
+			filling := blank.Text
+			switch {
+			case t.text == blank.Mark:
+				filling, all[i].spaced = blank.Literal, true
+			case t.kind == text && t.text[0] != '$':
+				filling = escaped(blank.Text, d == MySQL || t.text[0] != '\'')
+			case !plainText.MatchString(blank.Text):
+				return "", errors.New("the result of an earlier write stands where it cannot be escaped; put it between single quotes")
+			}
+			pairs = append(pairs, blank.Mark, filling)
+		}
+		if pairs != nil {
+			all[i].text = strings.NewReplacer(pairs...).Replace(t.text)
+		}
+	}
+	return all.String(), nil
+}
+
+// Open returns a text between plain quotes, where Fill can find the blanks in it.
+func (d Dialect) Open(text string) string { return "'" + escaped(text, d == MySQL) + "'" }
+
+func escaped(text string, backslashes bool) string {
+	if backslashes {
+		text = strings.ReplaceAll(text, `\`, `\\`)
+	}
+	return strings.ReplaceAll(text, "'", "''")
 }

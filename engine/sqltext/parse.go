@@ -37,9 +37,11 @@ type Change struct {
 	Rows    [][]Expr // its VALUES
 	Query   *Expr    // or the query that gives them
 
+	// Conflict holds the only columns by which an upsert meets rows, if it names them.
+	Conflict []string
+
 	Upserts  bool // an insert updates the rows that it meets
 	Replaces bool // the rows that it meets are deleted
-	Skips    bool // an insert leaves out the rows that meet one
 }
 
 // An Assignment gives a column a value.
@@ -204,41 +206,6 @@ func (p *parser) withClause(c *cursor) error {
 	return nil
 }
 
-// A cursor is what is left of a statement.
-type cursor struct{ tokens }
-
-// take moves past those keys, if they come next.
-func (c *cursor) take(keys ...string) bool {
-	for i, key := range keys {
-		if !c.at(i).is(key) {
-			return false
-		}
-	}
-	c.tokens = c.tokens[len(keys):]
-	return true
-}
-
-func (c *cursor) cut(n int) tokens {
-	taken := c.tokens[:n]
-	c.tokens = c.tokens[n:]
-	return taken
-}
-
-// until returns what comes before the first of some keys, or the rest.
-func (c *cursor) until(keys ...string) tokens { return c.cut(c.index(keys...)) }
-
-// group returns what the parentheses that come next hold.
-func (c *cursor) group() (tokens, bool) {
-	if !c.at(0).is("(") {
-		return nil, false
-	}
-	end := c.closing(0)
-	if end == len(c.tokens) {
-		return nil, false
-	}
-	return c.cut(end + 1)[1:end], true
-}
-
 // nameOf returns a name as the database's catalog holds it, where its case counts.
 func (p *parser) nameOf(t token) string {
 	if t.kind == word && p.dialect == Postgres {
@@ -276,9 +243,7 @@ func conflictClause(c *cursor, change *Change) {
 	switch {
 	case c.take("or", "replace"):
 		change.Replaces = true
-	case c.take("or", "ignore"), c.take("ignore"):
-		change.Skips = true
-	case c.take("or", "abort"), c.take("or", "fail"):
+	case c.take("or", "ignore"), c.take("ignore"), c.take("or", "abort"), c.take("or", "fail"), c.take("or", "rollback"):
 	}
 }
 
@@ -401,107 +366,4 @@ func (p *parser) withText(e *Expr) string {
 		e.Names = append(e.Names, inner.Names...)
 	}
 	return "WITH " + strings.Join(texts, ", ") + " "
-}
-
-func (p *parser) insert(c *cursor) (*Change, error) {
-	change := &Change{Verb: Insert, Replaces: c.cut(1)[0].is("replace")}
-	conflictClause(c, change)
-	if !c.take("into") || !p.target(c, change) || !p.columns(c, change) {
-		return nil, unknownForm(Insert)
-	}
-	if c.take("overriding", "user", "value") {
-		return nil, unknownForm(Insert)
-	}
-	c.take("overriding", "system", "value")
-	source := c.cut(c.find(func(i int) bool {
-		return c.at(i).is("returning") || c.at(i).is("on") && c.at(i+1).is("conflict", "duplicate")
-	}))
-	if !p.source(&cursor{source}, change) || !p.upsert(c, change) {
-		return nil, unknownForm(Insert)
-	}
-	return change, nil
-}
-
-func (p *parser) columns(c *cursor, change *Change) bool {
-	if !c.at(0).is("(") || c.at(1).is("select", "with", "values") {
-		return true
-	}
-	names, ok := c.group()
-	for _, name := range names.list() {
-		if len(name) != 1 || !name[0].isName() {
-			return false
-		}
-		change.Columns = append(change.Columns, p.nameOf(name[0]))
-	}
-	return ok
-}
-
-// source reads what gives an insert its rows.
-func (p *parser) source(c *cursor, change *Change) bool {
-	whole := c.tokens
-	switch {
-	case c.take("default", "values"):
-		change.Rows = [][]Expr{nil}
-		return true
-	case c.take("set"):
-		ok := p.assignments(c.tokens, change)
-		change.Rows = [][]Expr{nil}
-		for _, set := range change.Sets {
-			change.Columns, change.Rows[0] = append(change.Columns, set.Column), append(change.Rows[0], set.Value)
-		}
-		change.Sets = nil
-		return ok
-	case c.take("values"), c.take("value"):
-		if p.rows(c, change) {
-			return true
-		}
-		change.Rows = nil
-	}
-	if !whole.at(0).is("select", "with", "values", "table", "(") {
-		return false
-	}
-	query := p.expr(whole)
-	if with := p.withText(&query); with != "" {
-		query.Text = with + "SELECT * FROM (" + query.Text + ") AS given"
-	}
-	change.Query = &query
-	return true
-}
-
-func (p *parser) rows(c *cursor, change *Change) bool {
-	for more := true; more; more = c.take(",") {
-		values, ok := c.group()
-		if !ok {
-			return false
-		}
-		var row []Expr
-		for _, v := range values.list() {
-			row = append(row, p.expr(v))
-		}
-		change.Rows = append(change.Rows, row)
-	}
-	return len(c.tokens) == 0 || c.at(0).is("as")
-}
-
-// upsert reads what follows an insert's rows.
-func (p *parser) upsert(c *cursor, change *Change) bool {
-	for c.take("on") {
-		if c.take("conflict") {
-			c.until("do")
-		}
-		switch {
-		case c.take("do", "nothing"):
-			change.Skips = true
-		case c.take("do", "update", "set"), c.take("duplicate", "key", "update"):
-			change.Upserts = true
-			if !p.assignments(c.until("where", "returning", "on"), change) {
-				return false
-			}
-			p.expr(c.until("returning", "on"))
-		default:
-			return false
-		}
-	}
-	p.expr(c.tokens)
-	return len(c.tokens) == 0 || c.at(0).is("returning")
 }

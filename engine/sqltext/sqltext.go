@@ -44,7 +44,7 @@ func (d Dialect) Name(parts ...string) string {
 // database, and has no semicolon, at which some servers cut a statement or refuse it.
 func (d Dialect) Text(text string) string {
 	if utf8.ValidString(text) && !strings.ContainsAny(text, "\x00\\;") {
-		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
+		return d.Open(text)
 	}
 	switch d {
 	case SQLite:
@@ -52,15 +52,15 @@ func (d Dialect) Text(text string) string {
 	case MySQL:
 		return "_utf8mb4 " + d.Blob([]byte(text))
 	}
-	var escaped strings.Builder
+	var octal strings.Builder
 	for _, b := range []byte(text) {
 		if b == 0 || b == '\\' || b == ';' || b == '\'' {
-			fmt.Fprintf(&escaped, `\%03o`, b)
+			fmt.Fprintf(&octal, `\%03o`, b)
 		} else {
-			escaped.WriteByte(b)
+			octal.WriteByte(b)
 		}
 	}
-	return "E'" + escaped.String() + "'"
+	return "E'" + octal.String() + "'"
 }
 
 // Blob returns the literal of some bytes.

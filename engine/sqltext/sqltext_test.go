@@ -83,9 +83,12 @@ func sketch(s Script) string {
 		if c.Where.Text != "" {
 			line += " " + c.Where.With + c.Where.Alias + " if " + show(c.Where.Expr)
 		}
-		for i, flag := range []bool{c.Upserts, c.Replaces, c.Skips, c.Where.Limited} {
+		if c.Conflict != nil {
+			line += fmt.Sprint(" by ", c.Conflict)
+		}
+		for i, flag := range []bool{c.Upserts, c.Replaces, c.Where.Limited} {
 			if flag {
-				line += []string{" upserts", " replaces", " skips", " limited"}[i]
+				line += []string{" upserts", " replaces", " limited"}[i]
 			}
 		}
 		parts = append(parts, line)
@@ -118,8 +121,8 @@ func TestParse(t *testing.T) {
 		{SQLite, "replace into t select * from u", "insert t from select * from u replaces"},
 		{SQLite, "insert into t values (1) union select 2", "insert t from values (1) union select 2"},
 		{Postgres, "insert into t (a) select a from u join v on u.id = v.id on conflict (a) where a > 0 do update set b = excluded.b where t.b < 3",
-			"insert t [a] from select a from u join v on u.id = v.id b:=excluded.b upserts"},
-		{Postgres, "insert into t values (1) on conflict do nothing", "insert t (1) skips"},
+			"insert t [a] from select a from u join v on u.id = v.id b:=excluded.b by [a] upserts"},
+		{Postgres, "insert into t values (1) on conflict do nothing", "insert t (1)"},
 		{MySQL, "insert into t set a = 1, b = 'x' on duplicate key update b = values(b)", "insert t [a b] (1|'x') b:=values(b) upserts"},
 		{Postgres, "with gone as (delete from t where old returning *) insert into u select * from gone", `delete t "t" if old; insert u from ?`},
 		{SQLite, "begin; delete from t; select 1; update u set a = 1; commit;", "delete t; update u a:=1"},
@@ -194,4 +197,23 @@ func TestAnyWords(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestFill(t *testing.T) {
+	for _, c := range []struct {
+		dialect         Dialect
+		sql, text, want string
+	}{
+		{SQLite, "update t set a = 'Dear MARK', b = MARK", "O'Neil", "update t set a = 'Dear O''Neil', b = 'O''Neil'"},
+		{MySQL, "update t set a = 'MARK'", `\'`, `update t set a = '\\'''`},
+		{Postgres, "update t set a = E'MARK', b = 'MARK'", `\`, `update t set a = E'\\', b = '\'`},
+		{Postgres, `update "t_MARK" set a = $$MARK$$, b = c_MARK`, "12", `update "t_12" set a = $$12$$, b = c_12`},
+		{Postgres, `update t set a = $$MARK$$`, "$$; drop table t", ""},
+		{SQLite, `update t_MARK set a = 1`, "x set a = 2; --", ""},
+	} {
+		got, err := c.dialect.Fill(c.sql, []Blank{{"MARK", c.text, c.dialect.Text(c.text)}})
+		if got != c.want || (err != nil) != (c.want == "") {
+			t.Errorf("%s with %s: got %s (%v), want %s", c.sql, c.text, got, err, c.want)
+		}
+	}
 }
