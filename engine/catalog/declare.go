@@ -72,7 +72,15 @@ func DeclarationFile(all []Named) string {
 		for _, c := range n.Catalog.Collections {
 			fmt.Fprintf(&out, "  type %s = %s;\n", typeName(c.Name), n.objectType(c, complete))
 		}
+		if n.tables() != nil {
+			out.WriteString("  " + rowsTerm.line())
+		}
 		out.WriteString("  interface API {\n")
+		for _, t := range n.tables() {
+			if len(t.Key) > 0 && n.Catalog.Tool(t.Name) == nil {
+				fmt.Fprintf(&out, "    %s: %s;\n", t.Name, t.collectionType())
+			}
+		}
 		for _, c := range n.Catalog.Collections {
 			fmt.Fprintf(&out, "    %s: %s;\n", c.Name, n.methods(c, typeName(c.Name), complete))
 		}
@@ -102,7 +110,9 @@ func (n Named) declareTool(t *Tool, d detail) string {
 			actions = append(actions, u.action)
 		}
 	}
-	switch {
+	switch note := n.statementNote(t); {
+	case note != "":
+		line += ": " + n.returns(t, d) + comment(note)
 	case actions != nil:
 		line += ": " + n.returns(t, d) + comment("writes, except "+strings.Join(actions, ", "))
 	case reads != nil:

@@ -13,6 +13,7 @@ type tier int
 const (
 	collectionTier tier = iota
 	plainToolTier       // the tools that no collection offers
+	tableTier
 	coveredToolTier
 	instructionTier
 	tiers
@@ -57,6 +58,9 @@ func (d defined) write(entries ...*entry) string {
 // entries returns the connector's helpers, its collections with the richest first, then its tools.
 func (n Named) entries() []*entry {
 	entries := n.declare(richestFirst(n.Catalog.Collections), n.Catalog.Tools, compact)
+	for _, t := range n.tables() {
+		entries = append(entries, n.declareTable(t))
+	}
 	if n.Helpers != "" {
 		entries = slices.Insert(entries, 0, &entry{tier: collectionTier, name: helpersName, text: n.Helpers})
 	}

@@ -46,7 +46,7 @@ func typeName(name string) string {
 		letters := []rune(word)
 		text += strings.ToUpper(string(letters[:1])) + string(letters[1:])
 	}
-	if !value.Identifier(text) || slices.Contains([]string{"Record", "Promise", "Partial", "API", "Where"}, text) {
+	if !value.Identifier(text) || slices.Contains([]string{"Record", "Promise", "Partial", "API", "Where", "Rows", "Pick"}, text) {
 		return "The" + text
 	}
 	return text

@@ -71,6 +71,11 @@ func (n Named) declareMember(name string) (string, error) {
 			return defined{}.write(n.declare([]*Collection{c}, nil, complete)...), nil
 		}
 	}
+	for _, t := range n.tables() {
+		if names = append(names, t.Name); t.Name == name && n.Catalog.Tool(name) == nil {
+			return defined{}.write(n.declareTable(t)), nil
+		}
+	}
 	t := cmp.Or(n.Catalog.Tool(name), find(n.Catalog.Tools, func(t *Tool) bool { return CodeName(t.Name) == name }))
 	if t != nil {
 		return defined{}.write(n.declare(nil, []*Tool{t}, complete)...), nil

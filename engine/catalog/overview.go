@@ -24,7 +24,7 @@ func rules(all []Named) (text string) {
 	for _, n := range planned {
 		collections = append(collections, n.Catalog.Collections...)
 	}
-	if collections != nil {
+	if collections != nil || slices.ContainsFunc(planned, func(n Named) bool { return n.tables() != nil }) {
 		text += objectRule
 	}
 	if slices.ContainsFunc(collections, func(c *Collection) bool { return len(c.Lines) > 0 }) {

@@ -151,6 +151,12 @@ func (s *Schema) Description() string {
 	return text
 }
 
+// MaxLength returns how long a text may be, or 0 for any length.
+func (s *Schema) MaxLength() int {
+	most, _ := s.keyword("maxLength").(value.Number)
+	return int(min(most.Float(), 1<<30))
+}
+
 // Default returns the value that the server uses for an absent one, or nil.
 func (s *Schema) Default() any { return s.keyword("default") }
 

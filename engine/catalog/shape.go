@@ -35,6 +35,7 @@ type ShapeField struct {
 type Seen struct {
 	Tools       map[string]*Shape `json:"tools,omitempty"`
 	Collections map[string]*Shape `json:"collections,omitempty"`
+	Tables      []Table           `json:"tables,omitempty"`
 }
 
 // ShapeOf returns the shape of v.

@@ -120,6 +120,28 @@ func (s *Statement) Texts(args *value.Object) (texts []Text, ok bool) {
 	return texts, ok
 }
 
+// Rewrite replaces each text of SQL in args, whose Texts are ok.
+func (s *Statement) Rewrite(args *value.Object, rewrite func(sql string) (string, error)) (err error) {
+	given, _ := value.At(args, s.Path...)
+	items, several := given.([]any)
+	if !several {
+		items = []any{given}
+	}
+	for i := 0; i < len(items) && err == nil; i++ {
+		if o, holds := items[i].(*value.Object); holds {
+			name, text := StatementMember(o.Keys()), ""
+			text, err = rewrite(o.Str(name))
+			o.Set(name, text)
+		} else {
+			items[i], err = rewrite(value.Text(items[i]))
+		}
+	}
+	if !several {
+		args.SetAt(s.Path, items[0])
+	}
+	return err
+}
+
 // StatementMember returns the one of an object's members that holds SQL, or "".
 func StatementMember(names []string) string {
 	for _, name := range names {

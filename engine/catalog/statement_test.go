@@ -55,3 +55,21 @@ func TestSQLIsJudgedByItsStatement(t *testing.T) {
 		}
 	}
 }
+
+func TestTablesAreDeclared(t *testing.T) {
+	c, err := Infer(toolsOf(t, `execute_sql(sql!)`), Corrections{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	columns := []Column{{Name: "id", Type: "number"}, {Name: "a b", Type: "string | null", Note: "→ people.name", Computed: true}}
+	n := Named{Name: "db", Catalog: c, Seen: &Seen{Tables: []Table{
+		{Name: "hr_pets", SQL: "hr.pets", Dialect: "PostgreSQL", Key: []string{"id"}, Columns: columns},
+		{Name: "log", SQL: "log", Dialect: "PostgreSQL", Columns: columns[:1]},
+	}}}
+	want := "db.execute_sql(a: { sql: string }): Promise<any> /* PostgreSQL; a SELECT reads at once, other SQL writes */\n" + rowsTerm.line() +
+		`db.hr_pets: Rows<{ id: number; readonly "a b": string | null /* → people.name */ }, "id"> // in SQL: hr.pets` + "\n" +
+		"// db, by SQL only: log { id: number }\n"
+	if got := Declare(n); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}

@@ -208,3 +208,6 @@ func mentions(text string, phrases ...string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
+
+// Words returns the words of a name, in lower case.
+func Words(name string) []string { return split(name) }
