@@ -108,7 +108,7 @@ func AppsDir(t testing.TB) string {
 var installAppsOnce = sync.OnceValues(func() (string, error) { return install("realapps") })
 
 // install returns a cache folder with the npm packages that a folder of testdata lists.
-func install(kind string) (string, error) {
+func install(kind string, flags ...string) (string, error) {
 	from := Path("testdata", kind)
 	lock, err := os.ReadFile(filepath.Join(from, "package-lock.json"))
 	if err != nil {
@@ -128,7 +128,7 @@ func install(kind string) (string, error) {
 				return err
 			}
 		}
-		if err := tool(dir, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"); err != nil {
+		if err := tool(dir, append([]string{"npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"}, flags...)...); err != nil {
 			return err
 		}
 		return os.WriteFile(done, nil, 0o600)
