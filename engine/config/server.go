@@ -87,7 +87,7 @@ type Server struct {
 	forApp bool
 
 	Documents []string // kinds served as documents
-	// DirectTools are listed to an AI app as themselves. Nil stands for those with an interface of their own.
+	// DirectTools are listed to an AI app as themselves. Unless it is empty, so are those with an interface of their own.
 	DirectTools []string
 	// NoLocalFiles says that the connector's paths are not to be read on this machine's disk.
 	NoLocalFiles bool

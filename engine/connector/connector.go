@@ -66,13 +66,19 @@ func (e *ToolError) Error() string { return e.Message }
 // Unwrap lets errors.Is find ErrSignIn.
 func (e *ToolError) Unwrap() error { return e.cause }
 
-// A Caller is whoever a call is made for. Either func may be nil.
+// A Caller is whoever a call is made for. Any func may be nil.
 type Caller struct {
 	// Ask passes on a connector's own request, elicitation/create or
 	// sampling/createMessage, and returns the result. The call's timeout waits.
 	Ask func(ctx context.Context, connector, method string, params *value.Object) (*value.Object, error)
 	// Progress passes on a connector's progress, or that of a wait for its rate limit. It must not block.
 	Progress func(connector string, done, total float64, message string)
+	// LogLevel is the least level of log messages to ask for; "" asks for none.
+	LogLevel string
+	// Log passes on a log message that comes during a call. It must not block.
+	Log func(connector, level, message string)
+	// Result is given each tool's result, as the connector sent it.
+	Result func(connector, tool string, result *value.Object)
 }
 
 type callerKey struct{}

@@ -24,6 +24,7 @@ type Listing struct {
 	Tools        json.RawMessage // the tools/list array, exactly, without the tools that are hidden from a model
 	Count        int             // of Tools
 	Names        []string        // of all its tools, the hidden ones too
+	Direct       []*value.Object // the tools that an AI app lists as themselves
 	Instructions string
 	Hash         string // changes when Tools or Instructions do
 	// The other lists, as the connector gave them. Resources holds the first maxResources.
@@ -98,6 +99,7 @@ func (c *Conn) known() (*Listing, error) {
 		c.lists.misfit = settings.CheckTools(r.Names)
 		if c.lists.misfit == nil {
 			c.lists.shown = r.listing(settings)
+			c.lists.shown.Direct = r.direct(settings, c.pool.abilities())
 		}
 	}
 	return c.lists.shown, c.lists.misfit

@@ -1,8 +1,10 @@
 package connector
 
 import (
+	"cmp"
 	"slices"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
 )
 
@@ -24,8 +26,34 @@ func (m *marks) add(tool *value.Object) {
 	audience, limited := meta.Obj("ui").Get("visibility").([]any)
 	mark(&m.NeedsUser, meta.Get("anthropic/requiresUserInteraction") == true)
 	mark(&m.AppOnly, limited && !slices.Contains(audience, "model"))
-	mark(&m.Shown, meta.Obj("ui").Str("resourceUri")+meta.Str("ui/resourceUri") != "")
+	mark(&m.Shown, InterfaceOf(tool) != "")
 	mark(&m.AsTask, tool.Obj("execution").Str("taskSupport") == "required")
+}
+
+// InterfaceOf returns the address of the MCP Apps page that a tool is shown in, or "".
+func InterfaceOf(tool *value.Object) string {
+	meta := tool.Obj("_meta")
+	return cmp.Or(meta.Obj("ui").Str("resourceUri"), meta.Str("ui/resourceUri"))
+}
+
+// direct returns the tools that an AI app is to list as themselves. Those with
+// an interface are among them unless directTools is empty. So, in an app that
+// shows interfaces, are the tools that only those pages may call.
+func (r *record) direct(settings *config.Server, app Abilities) (tools []*value.Object) {
+	pages := settings.DirectTools == nil || len(settings.DirectTools) > 0
+	chosen := func(name string) bool {
+		switch {
+		case !settings.Offers(name):
+			return false
+		case slices.Contains(r.Marks.AppOnly, name):
+			return pages && app.Pages != ""
+		}
+		return pages && slices.Contains(r.Marks.Shown, name) || config.Matches(settings.DirectTools, name)
+	}
+	if !slices.ContainsFunc(r.Names, chosen) {
+		return nil
+	}
+	return slices.DeleteFunc(r.parsed(), func(tool *value.Object) bool { return !chosen(tool.Str("name")) })
 }
 
 func (c *Conn) marks() marks {

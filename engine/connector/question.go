@@ -19,7 +19,11 @@ type Abilities struct {
 	Forms    bool // elicitation by a form
 	Links    bool // elicitation by a URL
 	Sampling bool
+	Pages    string // the settings, as JSON, with which it shows MCP Apps; "" if it does not
 }
+
+// PagesExtension names MCP Apps among a client's capabilities.
+const PagesExtension = "io.modelcontextprotocol/ui"
 
 func (a Abilities) capabilities() *value.Object {
 	all, elicitation := &value.Object{}, &value.Object{}
@@ -38,6 +42,9 @@ func (a Abilities) capabilities() *value.Object {
 	if a.Sampling {
 		all.Set("sampling", &value.Object{})
 	}
+	if settings, err := value.ParseObject([]byte(a.Pages)); err == nil {
+		all.Set("extensions", value.Of(PagesExtension, settings))
+	}
 	return all
 }
 
@@ -49,12 +56,27 @@ func (s *session) request(ctx context.Context, method string, params *value.Obje
 	if method != "tools/call" {
 		return s.converse(ctx, method, params, headers)
 	}
+	s.askForLogs(ctx)
 	params = s.asTask(params)
 	r := s.converse(ctx, method, params, headers)
 	if task := handleIn(r.result, params); task != nil {
 		r = s.awaitTask(ctx, task)
 	}
+	if heard := callerOf(ctx).Result; heard != nil && r.err == nil {
+		heard(s.conn.name, params.Str("name"), r.result.Clone())
+	}
 	return r
+}
+
+// askForLogs gives a legacy connector the caller's level, if it has another. A modern one gets it with each call.
+func (s *session) askForLogs(ctx context.Context) {
+	level := callerOf(ctx).LogLevel
+	if level == "" || s.modern() || !s.capabilities.Has("logging") {
+		return
+	}
+	if s.logLevel.Swap(level) != level {
+		s.timed(s.ctx, "logging/setLevel", value.Of("level", level), nil) // the call does not depend on it
+	}
 }
 
 // converse is roundTrip, and also answers the questions of a modern connector.
@@ -186,6 +208,10 @@ func (s *session) notified(method string, params *value.Object) {
 			done, _ := params.Get("progress").(value.Number)
 			total, _ := params.Get("total").(value.Number)
 			callerOf(c.ctx).Progress(s.conn.name, done.Float(), total.Float(), params.Str("message"))
+		}
+	case "notifications/message":
+		if c := s.latestCall(); c != nil && callerOf(c.ctx).LogLevel != "" {
+			callerOf(c.ctx).Log(s.conn.name, params.Str("level"), s.conn.mask(value.Text(params.Get("data"))))
 		}
 	case "notifications/cancelled":
 		s.mu.Lock()

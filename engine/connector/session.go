@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"mcpdelta/engine/value"
 )
 
@@ -100,6 +102,7 @@ type session struct {
 	lastHeard atomic.Int64   // in Unix nanoseconds
 	readyAt   atomic.Int64   // calls wait until then, in Unix nanoseconds
 	gotRoots  atomic.Bool
+	logLevel  atomic.Value // the string that it was last given
 	closing   sync.Once
 }
 
@@ -174,6 +177,9 @@ func (s *session) register(ctx context.Context, m *message) *call {
 	}
 	if m.method == "tools/call" && callerOf(ctx).Progress != nil {
 		meta.Set("progressToken", value.Int(c.id))
+	}
+	if level := callerOf(ctx).LogLevel; m.method == "tools/call" && s.modern() && level != "" {
+		meta.Set(mcp.MetaKeyLogLevel, level)
 	}
 	if meta.Len() > 0 {
 		params.Set("_meta", meta)

@@ -70,6 +70,9 @@ func appOf(flag string, greeting *value.Object) app {
 		Roots: can.Obj("roots") != nil, Sampling: can.Obj("sampling") != nil,
 		Forms: ask != nil && (ask.Has("form") || !ask.Has("url")), Links: ask.Has("url"),
 	}}
+	if pages := can.Obj("extensions").Obj(connector.PagesExtension); pages != nil {
+		a.can.Pages = pages.String()
+	}
 	flag, _, _ = strings.Cut(flag, "/") // what follows is one of the app's own profiles
 	for _, name := range []string{flag, info.Str("name")} {
 		for _, p := range profiles {

@@ -15,11 +15,12 @@ import (
 
 // A tool is one that the model sees.
 type tool struct {
-	name     string
-	about    string
-	params   []param
-	readOnly bool
-	run      func(*call) *mcp.CallToolResult
+	name         string
+	about        string
+	params       []param
+	readOnly     bool
+	anyArguments bool // its connector checks them, in place of params
+	run          func(*call) *mcp.CallToolResult
 }
 
 // A call is one use of a tool.
@@ -29,7 +30,8 @@ type call struct {
 	req    *mcp.CallToolRequest
 	args   *value.Object // checked against the tool's params
 	began  time.Time
-	note   string // goes before the answer
+	note   string      // goes before the answer
+	direct *directCall // nil unless it is a call of a direct tool
 }
 
 func (c *call) key() string { return c.req.Params.Name + value.Fingerprint(c.args) }
@@ -45,6 +47,16 @@ func (t tool) definition(meta mcp.Meta) *mcp.Tool {
 	return definition
 }
 
+func (t tool) arguments(raw json.RawMessage) (*value.Object, error) {
+	switch {
+	case !t.anyArguments:
+		return readArguments(raw, t.params)
+	case len(raw) == 0, string(raw) == "null":
+		return &value.Object{}, nil
+	}
+	return value.ParseObject(raw)
+}
+
 func (s *server) handler(t tool) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		c := &call{server: s, ctx: ctx, req: req, began: time.Now()}
@@ -56,7 +68,7 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 			return c.resume(), nil
 		}
 		var err error
-		if c.args, err = readArguments(req.Params.Arguments, t.params); err != nil {
+		if c.args, err = t.arguments(req.Params.Arguments); err != nil {
 			return c.refuse(err), nil
 		}
 		defer s.background(s.refresh) // the task has read config.json again

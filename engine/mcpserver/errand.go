@@ -22,6 +22,7 @@ const keptFor = 10 * time.Minute
 type errand struct {
 	task       *engine.Task
 	key        string        // the tool and arguments of that call
+	direct     *directCall   // that call's
 	began      time.Time     // when that call came
 	asked      chan struct{} // a question is ready
 	unanswered chan struct{} // the app has closed an approval's question, and no person answered it
@@ -72,14 +73,19 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 		return c.await(e, false)
 	}
 	s.briefStandby()
-	e := &errand{key: key, began: c.began, asked: make(chan struct{}, 1), unanswered: make(chan struct{}, 1), waiters: 1}
+	e := &errand{key: key, direct: c.direct, began: c.began, asked: make(chan struct{}, 1), unanswered: make(chan struct{}, 1), steps: make(chan step, 64), waiters: 1}
 	ask := s.asker(e, c.req.Session)
-	caller := connector.Caller{Ask: relay(ask)}
+	caller := connector.Caller{Ask: relay(ask), LogLevel: c.logLevel()}
+	caller.Log = func(name, level, message string) { e.step(step{source: name, level: level, message: message}) }
+	if e.direct != nil {
+		caller.Result = e.direct.hear
+	}
 	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, e, ask, card) }}
 	if c.req.Params.GetProgressToken() != nil {
-		e.steps = make(chan step, 64)
-		caller.Progress = e.step
-		req.Progress = func(done, total int, what string) { e.step("", float64(done), float64(total), what) }
+		caller.Progress = func(name string, done, total float64, message string) {
+			e.step(step{source: name, done: done, total: total, message: message})
+		}
+		req.Progress = func(done, total int, what string) { caller.Progress("", float64(done), float64(total), what) }
 	}
 	e.task = start(connector.WithCaller(s.ctx, caller), req)
 	s.errands.with(func() { s.errands.open = append(s.errands.open, e) })
@@ -129,7 +135,7 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 		case <-e.task.Done():
 			all.close(e)
 			progress.drain(c, e.steps)
-			return c.answer(e.task.Answer())
+			return c.answerFor(e, e.task.Answer())
 		case step := <-e.steps:
 			progress.report(c, step)
 		case <-c.ctx.Done():
@@ -143,17 +149,24 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 			if status := e.task.Status(); status.Outcome == engine.Waiting {
 				c.note += "The app closed its question with no answer from the user.\n"
 				all.with(func() { e.shownAs = status.ID })
-				return c.answer(status)
+				return c.answerFor(e, status)
 			}
 		case <-late.C:
 			left := time.Until(c.began.Add(waits.task))
 			if status := e.task.Status(); status.Outcome == engine.Waiting || (status.Outcome == engine.Running && left <= 0) {
 				all.with(func() { e.shownAs = status.ID })
-				return c.answer(status)
+				return c.answerFor(e, status)
 			}
 			late.Reset(waits.approval / 100) // it may yet come to an approval
 		}
 	}
+}
+
+func (c *call) answerFor(e *errand, a *engine.Answer) *mcp.CallToolResult {
+	if e.direct == nil {
+		return c.answer(a)
+	}
+	return e.direct.finish(a, c.answer(a))
 }
 
 // asker returns how an errand's questions reach the app.

@@ -30,17 +30,9 @@ type guide struct {
 	writing sync.Mutex // one refresh at a time
 	version string
 
-	mu    sync.Mutex
-	tools []tool
-}
-
-func (g *guide) names() (names []string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, t := range g.tools {
-		names = append(names, t.name)
-	}
-	return names
+	mu      sync.Mutex
+	tools   []tool
+	directs []direct
 }
 
 // writeGuide returns the tools with the API in their descriptions, and what is
@@ -135,7 +127,9 @@ func (s *server) refresh() {
 	g.writing.Lock()
 	defer g.writing.Unlock()
 	version := s.engine.APIVersion()
-	if s.listOffers(); version == g.version || s.ctx.Err() != nil {
+	s.listOffers()
+	s.listDirects()
+	if version == g.version || s.ctx.Err() != nil {
 		return
 	}
 	g.version = version
@@ -152,7 +146,6 @@ func (s *server) listTools(tools []tool) {
 	g := &s.guide
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	size := len(g.instructions)
 	for _, old := range g.tools {
 		if !slices.ContainsFunc(tools, func(t tool) bool { return t.name == old.name }) {
 			s.mcp.RemoveTools(old.name)
@@ -162,8 +155,19 @@ func (s *server) listTools(tools []tool) {
 		if !slices.ContainsFunc(g.tools, func(old tool) bool { return old.name == t.name && old.about == t.about }) {
 			s.mcp.AddTool(t.definition(s.app.meta), s.handler(t))
 		}
-		size += len(value.Marshal(value.Of("name", t.name, "description", t.about, "inputSchema", t.schema())))
 	}
 	g.tools = tools
-	s.engine.ToolsListed(size)
+	s.engine.ToolsListed(g.size())
+}
+
+// size returns the bytes that the app is given to read. The caller holds the lock.
+func (g *guide) size() int {
+	size := len(g.instructions)
+	for _, t := range g.tools {
+		size += len(value.Marshal(value.Of("name", t.name, "description", t.about, "inputSchema", t.schema())))
+	}
+	for _, d := range g.directs {
+		size += d.size
+	}
+	return size
 }

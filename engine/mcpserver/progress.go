@@ -6,18 +6,19 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A step is one report of progress.
+// A step is one report of progress, or a connector's log message.
 type step struct {
 	source      string // a connector, or "" for the task
 	done, total float64
 	message     string
+	level       string // of a log message
 }
 
 // step drops a report rather than wait: an app that has stopped reading must
 // not hold up a write, or its putting back.
-func (e *errand) step(source string, done, total float64, message string) {
+func (e *errand) step(s step) {
 	select {
-	case e.steps <- step{source, done, total, message}:
+	case e.steps <- s:
 	default:
 	}
 }
@@ -34,8 +35,15 @@ type meter struct {
 const progressEvery = 100 * time.Millisecond
 
 func (m *meter) report(c *call, s step) {
+	if s.level != "" {
+		//nolint:staticcheck // most apps and servers still use logging
+		_ = c.req.Session.Log(c.ctx, &mcp.LoggingMessageParams{Logger: s.source, Level: mcp.LoggingLevel(s.level), Data: s.message})
+		return
+	}
 	token := c.req.Params.GetProgressToken()
-	if token == nil || s.done <= 0 || (s.source == "" && s.done != s.total && time.Since(m.at) < progressEvery) {
+	opens := s.source != "" && m.at.IsZero()
+	tooSoon := s.source == "" && s.done != s.total && time.Since(m.at) < progressEvery
+	if token == nil || s.done <= 0 && !opens || tooSoon {
 		return
 	}
 	if s.source != m.source || m.base+s.done <= m.last {
@@ -59,4 +67,13 @@ func (m *meter) drain(c *call, steps <-chan step) {
 			return
 		}
 	}
+}
+
+// logLevel returns the least level of log messages that the app wants during a call, or "" for none.
+func (c *call) logLevel() string {
+	if level, ok := c.req.Params.Meta[mcp.MetaKeyLogLevel].(string); ok {
+		return level
+	}
+	level, _ := c.server.logLevel.Load().(string)
+	return level
 }

@@ -17,8 +17,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -73,6 +73,8 @@ type server struct {
 	errands errands
 	shelf   shelf
 	standby standby
+
+	logLevel atomic.Value // the string that a legacy app last set
 
 	offering sync.Mutex
 	offered  []*connector.Listing // what offers was gathered from
@@ -186,6 +188,7 @@ func (s *server) build() {
 	})
 	s.mcp.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler { return s.route(next, capabilities) })
 	s.listTools(tools)
+	s.listDirects()
 	s.listOffers()
 }
 
@@ -193,6 +196,7 @@ func (s *server) build() {
 // because some apps then show the model tools of their own for them.
 func (s *server) capabilities() *mcp.ServerCapabilities {
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
+	capabilities.Logging = &mcp.LoggingCapabilities{} //nolint:staticcheck // most apps and servers still use it
 	for _, c := range s.engine.Pool().All() {
 		if c.Builtin() {
 			continue
@@ -201,7 +205,7 @@ func (s *server) capabilities() *mcp.ServerCapabilities {
 		if l == nil || len(l.Prompts) > 0 {
 			capabilities.Prompts = &mcp.PromptCapabilities{ListChanged: true}
 		}
-		if l == nil || len(l.Resources)+len(l.Templates) > 0 {
+		if l == nil || len(l.Resources)+len(l.Templates)+len(interfaceOffers(l)) > 0 {
 			capabilities.Resources = cmp.Or(capabilities.Resources, &mcp.ResourceCapabilities{ListChanged: true})
 			capabilities.Resources.Subscribe = capabilities.Resources.Subscribe || l == nil || l.Subscribable
 		}
@@ -221,6 +225,10 @@ func (s *server) route(next mcp.MethodHandler, capabilities *mcp.ServerCapabilit
 				SupportedVersions: mcp.SupportedProtocolVersions(), Capabilities: capabilities,
 				Instructions: s.guide.instructions, Cacheable: mcp.Cacheable{CacheScope: "private"},
 			}, nil
+		case "logging/setLevel":
+			if params, err := convert[value.Object](req.GetParams()); err == nil {
+				s.logLevel.Store(params.Str("level"))
+			}
 		case "prompts/get", "resources/read", "completion/complete":
 			return s.passOn(ctx, method, req)
 		case "tools/list", "prompts/list", "resources/list", "resources/templates/list":
@@ -229,8 +237,7 @@ func (s *server) route(next mcp.MethodHandler, capabilities *mcp.ServerCapabilit
 		}
 		result, err := next(ctx, method, req)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			order := s.guide.names()
-			slices.SortStableFunc(list.Tools, func(a, b *mcp.Tool) int { return slices.Index(order, a.Name) - slices.Index(order, b.Name) })
+			s.guide.arrange(list.Tools)
 		}
 		return result, err
 	}

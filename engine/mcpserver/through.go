@@ -58,7 +58,7 @@ func gatherOffers(conns []*connector.Conn, listings []*connector.Listing) (offer
 	for i, c := range conns {
 		if l := listings[i]; l != nil {
 			add(c, promptOffer, c.Name()+"_", l.Prompts)
-			add(c, resourceOffer, uriPrefix(c), l.Resources)
+			add(c, resourceOffer, uriPrefix(c), slices.Concat(l.Resources, interfaceOffers(l)))
 			add(c, templateOffer, uriPrefix(c), l.Templates)
 		}
 	}
