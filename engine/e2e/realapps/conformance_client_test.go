@@ -80,16 +80,22 @@ func TestConformanceAsAClient(t *testing.T) {
 			} else {
 				t.Parallel()
 			}
-			for attempt := 1; ; attempt++ {
-				report, err := playClient(t, name)
-				if err == nil {
-					return
-				}
-				if attempt == attempts {
-					t.Fatalf("%v\n%s", err, report)
-				}
-			}
+			retry(t, attempts, func() (string, error) { return playClient(t, name) })
 		})
+	}
+}
+
+// retry fails the test if every attempt does.
+func retry(t *testing.T, attempts int, try func() (report string, err error)) {
+	for attempt := 1; ; attempt++ {
+		report, err := try()
+		if err == nil {
+			return
+		}
+		t.Logf("attempt %d: %v\n%s", attempt, err, report)
+		if attempt == attempts {
+			t.FailNow()
+		}
 	}
 }
 
