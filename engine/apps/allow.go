@@ -36,7 +36,7 @@ func (sc *scanner) readAllowLists(a *app, projects []string) (lists []*allowed) 
 	for i := range a.lists {
 		list := &a.lists[i]
 		for _, project := range projects {
-			for _, file := range sc.find(list.path, project) {
+			for _, file := range sc.filesAt(list.path, project) {
 				root := sc.read(file).root // a rule on the same file reports its error
 				for _, at := range expand(root, list.key, project) {
 					setting, _ := value.At(root, at.key...)

@@ -34,6 +34,9 @@ func (m *Machine) checkApps(ctx context.Context, cfg *config.Config) (findings [
 			}
 			findings = append(findings, f)
 		}
+		if s.own == "" {
+			continue
+		}
 		for _, l := range m.lapses(ctx, s, ts, rec) {
 			if f := (Finding{Problem, "app " + s.app.name, l.problem(), l.fix()}); !slices.Contains(findings, f) {
 				findings = append(findings, f)

@@ -30,6 +30,10 @@ func (w *switching) withEntrance(a *app, sections []*section) []*section {
 		}
 		sections = append(sections, found)
 	}
+	if found.shut != "" {
+		w.notes = append(w.notes, a.title+" gets no entry: "+found.shut)
+		return sections
+	}
 	if slices.ContainsFunc(w.targets, func(t *target) bool { return !t.Disabled && found.sees(t.Server) }) {
 		found.entrance, found.problem = true, w.checkEditable(found)
 	}

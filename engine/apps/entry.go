@@ -27,6 +27,7 @@ type entry struct {
 	tools        []string  // all that it listed; nil if it was not started
 	allowedBy    []string  // the settings that spare a person the app's question
 	limitedBy    []string  // the files of the rules that are among its limits
+	exceeds      string    // the connector that is the same server with fewer limits, and that every app sees
 	asksOnWrites bool
 
 	timeout, startTimeout time.Duration

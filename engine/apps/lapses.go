@@ -23,9 +23,9 @@ func (l lapse) carriable() bool {
 	return listed && l.Action != Stays
 }
 
-// lapses holds the app's rules against the connectors that a switched section gives it.
+// lapses holds the app's rules against the connectors that the section gives it, or would once it is switched.
 func (m *Machine) lapses(ctx context.Context, s *section, ts targets, rec *record) (found []lapse) {
-	if s.own == "" || s.elsewhere || len(s.verdicts) == 0 || m.otherHome(s) != "" || m.blocksOwn(s) != "" {
+	if s.elsewhere || len(s.verdicts) == 0 || m.otherHome(s) != "" || m.blocksOwn(s) != "" {
 		return nil
 	}
 	pool := connector.NewPool(m.Home, connector.Options{Dir: m.Dir})
@@ -35,7 +35,7 @@ func (m *Machine) lapses(ctx context.Context, s *section, ts targets, rec *recor
 		if t.Disabled || t.Problem != nil || !s.sees(t.Server) || s.project != "" && everywhere {
 			continue
 		}
-		for _, name := range rec.namesOf(t.Name, s) {
+		for _, name := range union(rec.namesOf(t.Name, s), s.namesOf(t)) {
 			e := &entry{Outcome: Outcome{Name: name, Action: Moves}, section: s, launch: launchOf(t.Server)}
 			m.judge(e)
 			var tools []string
@@ -81,12 +81,44 @@ func (rec *record) namesOf(connector string, s *section) (names []string) {
 	return names
 }
 
+// namesOf returns the section's entries that are the same server as a connector which every app sees.
+func (s *section) namesOf(t *target) (names []string) {
+	for _, e := range s.entries {
+		if t.Apps == nil && e.launch != nil && identity(e.launch) == t.identity {
+			names = append(names, e.Name)
+		}
+	}
+	return names
+}
+
+// wouldExpose says why a section must not get its first own entry, or returns "".
+// That entry also gives the app the connectors that are there already.
+func (m *Machine) wouldExpose(ctx context.Context, s *section, ts targets, rec *record) string {
+	if s.own != "" || len(s.entries) == 0 && s.project != "" {
+		return ""
+	}
+	expose := func(connector, what string) string {
+		return "with mcpdelta the app would also get the connector " + connector + ", but " + what + " → limit that connector in config.json"
+	}
+	for _, l := range m.lapses(ctx, s, ts, rec) {
+		if !l.carriable() {
+			return expose(l.target.Name, l.what)
+		}
+	}
+	for _, e := range s.entries {
+		if e.exceeds != "" && !e.Disabled {
+			return expose(e.exceeds, "its entry "+e.Name+" restricts that server")
+		}
+	}
+	return ""
+}
+
 // unenforced says what the app's rules forbid an entry that the connector lets the app do, or returns "".
 func (m *Machine) unenforced(e *entry, c config.Server, tools []string) string {
 	if e.Action == Stays {
 		return e.Reason
 	}
-	rules := "the rules in " + strings.Join(e.limitedBy, ", ")
+	rules := "the rules in " + few(e.limitedBy)
 	if e.Disabled {
 		return rules + " turn it off"
 	}
@@ -119,6 +151,9 @@ func (m *Machine) unenforced(e *entry, c config.Server, tools []string) string {
 // carryLapses adds to the connectors what the apps have come to restrict since they were switched.
 func (w *switching) carryLapses(ctx context.Context, sections []*section, rec *record) {
 	for _, s := range sections {
+		if s.own == "" {
+			continue
+		}
 		for _, l := range w.lapses(ctx, s, w.targets, rec) {
 			if !l.carriable() {
 				w.notes = union(w.notes, []string{s.app.title + ": " + l.problem() + " → " + l.fix()})

@@ -258,3 +258,12 @@ func (p *Plan) Result() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// few joins the first of some files or keys, and counts the rest.
+func few(names []string) string {
+	const most = 3
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}

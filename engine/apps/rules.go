@@ -63,15 +63,20 @@ func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
 	var verdicts []verdict
 	for _, r := range a.rules {
 		for _, project := range projects {
-			for _, file := range sc.find(r.path, project) {
+			for _, file := range sc.filesAt(r.path, project) {
 				verdicts = append(verdicts, sc.verdicts(r, source{file, project, isAdmins(r.path)})...)
 			}
 		}
 	}
+	// Most permissions are about the app's own tools, and a user may have thousands.
+	lead, _, _ := strings.Cut(a.prefix, "%s")
+	verdicts = slices.DeleteFunc(verdicts, func(v verdict) bool { return v.qualified != "" && remainders(v.qualified, lead) == nil })
 	lists := sc.readAllowLists(a, projects)
 	for _, s := range sections {
-		s.verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return !v.reaches(s) })
-		s.lists = slices.DeleteFunc(slices.Clone(lists), func(l *allowed) bool { return !l.reaches(s) || l.projectFiles && !s.inProjectFile() })
+		s.verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return !sc.reaches(v.source, s) })
+		s.lists = slices.DeleteFunc(slices.Clone(lists), func(l *allowed) bool {
+			return !sc.reaches(l.source, s) || l.projectFiles && !s.inProjectFile()
+		})
 		s.admit()
 		for _, e := range s.entries {
 			sc.checkTrust(e)
@@ -81,8 +86,8 @@ func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
 	}
 }
 
-func (from source) reaches(s *section) bool {
-	return from.project == "" || s.project == "" || config.RealPath(from.project) == config.RealPath(s.project)
+func (sc *scanner) reaches(from source, s *section) bool {
+	return from.project == "" || s.project == "" || sc.realPath(from.project) == sc.realPath(s.project)
 }
 
 // governs reports whether the setting holds wherever the section's servers are seen.

@@ -212,6 +212,25 @@ func TestARuleIsFoundUnderTheNameThatTheAppKnew(t *testing.T) {
 	d.wantSeen("cursor", "work", "desk")
 }
 
+func TestSwitchingGivesNoAppAConnectorThatItsRulesRestrict(t *testing.T) {
+	for _, files := range [][]string{
+		{".claude.json", `{"mcpServers": {"b": {BLUE}}}`, claudeFile, `{"deniedMcpServers": [{"serverName": "desk"}]}`},
+		{".claude.json", `{"mcpServers": {"a": {RED}, "b": {BLUE}}}`, claudeFile, `{"hooks": {"PreToolUse": [{"matcher": "mcp__a__.*"}]}}`},
+		{".claude.json", `{"mcpServers": {"a": {RED, "disabledTools": ["delete_ticket"]}, "b": {BLUE}}}`},
+		{".claude.json", `{}`, claudeFile, `{"permissions": {"ask": ["mcp__desk"]}}`},
+	} {
+		t.Run("", func(t *testing.T) {
+			d := newDesk(t)
+			d.write(".mcpdelta/config.json", `{"mcpServers": {"desk": {RED}}}`)
+			for i := 0; i < len(files); i += 2 {
+				d.write(files[i], files[i+1])
+			}
+			testkit.Contains(t, d.forth("claude-code"), "would also get the connector desk")
+			d.wantFile(files[0], files[1])
+		})
+	}
+}
+
 func TestAllowListsGainTheOwnEntryAndLoseItAgain(t *testing.T) {
 	for _, r := range []restriction{
 		{"claude-code", claudeFile, `{"allowedMcpServers": [{"serverName": "my-desk"}]}`, `{ "serverName": "mcpdelta" }`},

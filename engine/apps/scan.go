@@ -29,6 +29,8 @@ type section struct {
 	held bool
 	// entrance marks the section that gets the own entry although no server moves.
 	entrance bool
+	// shut says why the section must not get an own entry, or is "".
+	shut     string
 	own      string // the name of its own entry, if it has one
 	entries  []*entry
 	verdicts []verdict  // of the app's rules that may concern its entries
@@ -48,6 +50,24 @@ func (s *section) variables() *notation { return cmp.Or(s.place.variables, &s.ap
 type scanner struct {
 	*Machine
 	files map[string]content
+	found map[[2]string][]string // by path and project
+	real  map[string]string
+}
+
+func (sc *scanner) filesAt(path, project string) []string {
+	files, known := sc.found[[2]string{path, project}]
+	if !known {
+		files = sc.find(path, project)
+		sc.found[[2]string{path, project}] = files
+	}
+	return files
+}
+
+func (sc *scanner) realPath(path string) string {
+	if sc.real[path] == "" {
+		sc.real[path] = config.RealPath(path)
+	}
+	return sc.real[path]
 }
 
 type content struct {
@@ -57,7 +77,7 @@ type content struct {
 
 // scan returns the sections of the apps, with every entry translated and the apps' rules applied.
 func (m *Machine) scan(apps []*app) []*section {
-	sc := &scanner{m, map[string]content{}}
+	sc := &scanner{m, map[string]content{}, map[[2]string][]string{}, map[string]string{}}
 	var all []*section
 	for _, a := range apps {
 		projects := sc.projectsOf(a)

@@ -57,8 +57,12 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	if err := m.check(ctx, entries, ts, opts.Progress); err != nil {
 		return nil, err
 	}
-	for _, e := range entries {
-		m.settle(e, ts)
+	for _, s := range sections {
+		for _, e := range s.entries {
+			m.settle(e, ts)
+		}
+		s.shut = cmp.Or(s.shut, m.wouldExpose(ctx, s, ts, rec))
+		s.keepAll(s.shut)
 	}
 	m.keepOverrides(sections)
 	w := &switching{Machine: m, was: cfg, targets: ts, granted: map[*section][]grant{}}
@@ -92,12 +96,16 @@ func (m *Machine) screen(s *section) {
 		why = "its project holds your home folder, so every project would get it → make it a server of all projects in the app"
 	case s.own != "" && s.ownServer().Disabled:
 		why = "the app's " + s.own + " entry is turned off"
-	default:
-		why = m.blocksOwn(s)
 	}
-	if why != "" {
-		for _, e := range s.entries {
-			e.stay(why)
+	s.shut = m.blocksOwn(s)
+	s.keepAll(cmp.Or(why, s.shut))
+}
+
+// keepAll leaves every entry in the app, if there is a reason.
+func (s *section) keepAll(reason string) {
+	for _, e := range s.entries {
+		if reason != "" {
+			e.stay(reason)
 		}
 	}
 }
@@ -109,6 +117,7 @@ func (m *Machine) settle(e *entry, ts targets) {
 	}
 	m.fit(e, e.tools)
 	if name, open := m.openToAll(ts, e); open {
+		e.exceeds = name
 		e.stay("it is already the connector " + name + ", which gives every app what this entry restricts → limit it in config.json too")
 	}
 }
@@ -122,7 +131,7 @@ func (e *entry) noteRules() {
 		e.note("still asks before " + strings.Join(e.limits.AskTools, ", "))
 	}
 	if e.allowedBy != nil {
-		e.note("its allow rules (" + strings.Join(e.allowedBy, ", ") + ") stop applying: the app asks about " +
+		e.note("its allow rules (" + few(e.allowedBy) + ") stop applying: the app asks about " +
 			e.section.ownName() + "'s tools until you allow those, and the connector's mode asks what is final")
 	}
 }
