@@ -20,8 +20,8 @@ var restrictions = []struct {
 	setting string
 	keys    *regexp.Regexp
 }{
-	{"disabledTools", toolKeys(`block(ed)?|den(y|ied)|disallow(ed)?|forbid(den)?|ban(ned)?|hide|hidden|exclud(e|ed)|disabled?|ignored?|restrict(ed)?|black`)},
-	{"enabledTools", toolKeys(`allow(ed)?|permit(ted)?|only|includ(e|ed)|enabled?|white|filter`)},
+	{"disabledTools", toolKeys(`block(ed)?|den(y|ied)|disallow(ed)?|forbid(den)?|ban(ned)?|hide|hidden|excluded?|disabled?|ignored?|restrict(ed)?|black`)},
+	{"enabledTools", toolKeys(`allow(ed)?|permit(ted)?|only|included?|enabled?|white|filter`)},
 	{"askTools", toolKeys(`(always|requires?|needs?)?(ask|confirm(ation)?|approval)(required|for|before)?|(tool)?permissions?`)},
 }
 

@@ -179,7 +179,7 @@ func (s *session) register(ctx context.Context, m *message) *call {
 		meta.Set("progressToken", value.Int(c.id))
 	}
 	if level := callerOf(ctx).LogLevel; m.method == "tools/call" && s.modern() && level != "" {
-		meta.Set(mcp.MetaKeyLogLevel, level)
+		meta.Set(mcp.MetaKeyLogLevel, level) //nolint:staticcheck // most apps and servers still use logging
 	}
 	if meta.Len() > 0 {
 		params.Set("_meta", meta)

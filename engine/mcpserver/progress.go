@@ -71,7 +71,7 @@ func (m *meter) drain(c *call, steps <-chan step) {
 
 // logLevel returns the least level of log messages that the app wants during a call, or "" for none.
 func (c *call) logLevel() string {
-	if level, ok := c.req.Params.Meta[mcp.MetaKeyLogLevel].(string); ok {
+	if level, ok := c.req.Params.Meta[mcp.MetaKeyLogLevel].(string); ok { //nolint:staticcheck // most apps and servers still use logging
 		return level
 	}
 	level, _ := c.server.logLevel.Load().(string)
