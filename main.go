@@ -18,15 +18,18 @@ import (
 	"github.com/alecthomas/kong"
 
 	"mcpdelta/engine"
+	"mcpdelta/engine/admin"
 	"mcpdelta/engine/apps"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
+	"mcpdelta/engine/docset"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/mcpserver"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/prune"
 	"mcpdelta/engine/terminal"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/web"
 	"mcpdelta/shortcuts"
 )
@@ -81,13 +84,13 @@ func run(args []string) int {
 		kong.Description("One short program in place of many tool calls: checked, minimal, all or nothing, undoable."),
 		kong.BindToProvider(func() (home, error) { dir, err := config.Home(); return home(dir), err }),
 		kong.BindToProvider(func(h home) (*apps.Machine, error) { return apps.ThisMachine(string(h)) }),
-		kong.BindToProvider(func(r *terminal.Runner) (*engine.History, error) {
+		kong.BindToProvider(func(r *terminal.Runner) (*admin.History, error) {
 			r.Recovered()
-			return engine.OpenHistory(r.Engine.Home())
+			return admin.OpenHistory(r.Engine.Home)
 		}),
 		kong.BindSingletonProvider(s.openEngine),
 		kong.BindSingletonProvider(s.openPage),
-		kong.BindToProvider((*engine.Engine).Shortcuts),
+		kong.BindToProvider(func(e *engine.Engine) *shortcuts.Library { return e.Shelf.Shortcuts() }),
 		kong.BindToProvider(func(e *engine.Engine, page *web.Page) *terminal.Runner {
 			return &terminal.Runner{Engine: e, Terminal: s.Terminal, Page: page.Show}
 		}),
@@ -269,7 +272,7 @@ func (c *runCmd) Validate() error {
 }
 
 func (c *runCmd) Run(s *session, r *terminal.Runner) (err error) {
-	req := engine.Request{Live: c.Live, DryRun: c.DryRun, Yes: c.Yes}
+	req := txn.Origin{Live: c.Live, DryRun: c.DryRun, Yes: c.Yes}
 	if req.Args, err = terminal.ParseArgs(c.Args); err != nil {
 		return err
 	}
@@ -286,7 +289,7 @@ type applyCmd struct {
 }
 
 func (c *applyCmd) Run(s *session, r *terminal.Runner) error {
-	return r.Apply(s.ctx(), c.ID, engine.Request{Yes: c.Yes})
+	return r.Apply(s.ctx(), c.ID, txn.Origin{Yes: c.Yes})
 }
 
 type approveCmd struct {
@@ -316,7 +319,7 @@ type undoCmd struct {
 }
 
 func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
-	return r.Undo(s.ctx(), c.ID, engine.Request{DryRun: c.DryRun, Yes: c.Yes}, c.Strict)
+	return r.Undo(s.ctx(), c.ID, txn.Origin{DryRun: c.DryRun, Yes: c.Yes}, c.Strict)
 }
 
 type recoverCmd struct{ output }
@@ -367,7 +370,7 @@ type shortcutRunCmd struct {
 }
 
 func (c *shortcutRunCmd) Run(s *session, r *terminal.Runner) error {
-	return r.RunShortcut(s.ctx(), c.Name, c.Args, c.Inputs, engine.Request{DryRun: c.DryRun, Yes: c.Yes})
+	return r.RunShortcut(s.ctx(), c.Name, c.Args, c.Inputs, txn.Origin{DryRun: c.DryRun, Yes: c.Yes})
 }
 
 type shortcutKeepCmd struct {
@@ -382,7 +385,7 @@ func (c *shortcutKeepCmd) Run(s *session, e *engine.Engine) error {
 	if err != nil {
 		return err
 	}
-	return s.say(e.KeepTasks(engine.Keep{Name: c.Name, About: c.About, Params: params, Tasks: c.Tasks}))
+	return s.say(e.Shelf.KeepTasks(shortcuts.Keep{Name: c.Name, About: c.About, Params: params, Tasks: c.Tasks}))
 }
 
 type shortcutShareCmd struct {
@@ -465,7 +468,7 @@ func (c *journalCmd) Validate() error {
 	return need(c.N > 0, "the number of entries must be 1 or more")
 }
 
-func (c *journalCmd) Run(s *session, history *engine.History) error {
+func (c *journalCmd) Run(s *session, history *admin.History) error {
 	defer s.Busy("reading the history")()
 	if c.Verify {
 		verdict, err := history.Verify()
@@ -488,14 +491,14 @@ type showCmd struct {
 	output
 }
 
-func (c *showCmd) Run(s *session, history *engine.History) error { return s.show(history.Show(c.ID)) }
+func (c *showCmd) Run(s *session, history *admin.History) error { return s.show(history.Show(c.ID)) }
 
 type gainCmd struct {
 	Days string `arg:"" optional:"" help:"A number of days (7), or all."`
 	output
 }
 
-func (c *gainCmd) Run(s *session, history *engine.History) error {
+func (c *gainCmd) Run(s *session, history *admin.History) error {
 	return s.show(history.Gain(c.Days, apps.Title))
 }
 
@@ -519,7 +522,7 @@ type connectorsCmd struct {
 
 func (c *connectorsCmd) Run(s *session, h home) error {
 	defer s.Busy("starting the connectors")()
-	list, err := engine.ListConnectors(s.ctx(), string(h), c.Check)
+	list, err := admin.ListConnectors(s.ctx(), string(h), c.Check)
 	return terminal.FailIf(err == nil && list.Faulty(), s.show(list, err))
 }
 
@@ -535,9 +538,9 @@ type addCmd struct {
 
 func (c *addCmd) Run(s *session, h home) error {
 	defer s.Busy("starting " + c.Name)()
-	return s.say(engine.AddConnector(s.ctx(), string(h), engine.NewConnector{
+	return s.say(admin.AddConnector(s.ctx(), string(h), admin.NewConnector{
 		Name: c.Name, Command: c.Command, Env: c.Env, URL: c.URL, Headers: c.Header, Transport: c.Transport, Mode: c.Mode,
-	}))
+	}, engine.Families))
 }
 
 // connectorArg is the argument of every command about one connector.
@@ -548,13 +551,13 @@ type connectorArg struct {
 type removeCmd struct{ connectorArg }
 
 func (c *removeCmd) Run(s *session, h home) error {
-	return s.say(engine.RemoveConnector(string(h), c.Name))
+	return s.say(admin.RemoveConnector(string(h), c.Name))
 }
 
 type loginCmd struct{ connectorArg }
 
 func (c *loginCmd) Run(s *session, h home) error {
-	return s.say(engine.Login(s.ctx(), string(h), c.Name, func(address string) {
+	return s.say(admin.Login(s.ctx(), string(h), c.Name, func(address string) {
 		s.Note("Sign in at " + address)
 		_ = web.OpenBrowser(address) // the person has the address either way
 	}))
@@ -567,7 +570,7 @@ type modeCmd struct {
 }
 
 func (c *modeCmd) Run(s *session, h home) error {
-	return s.show(engine.ConnectorMode(string(h), c.Name, c.Mode))
+	return s.show(admin.ConnectorMode(string(h), c.Name, c.Mode))
 }
 
 type apiCmd struct {
@@ -578,7 +581,10 @@ type apiCmd struct {
 
 func (c *apiCmd) Run(s *session, e *engine.Engine) error {
 	defer s.Busy("reading the connectors' tools")()
-	api, err := e.API(s.ctx(), c.DTS, c.Names...)
+	api, err := e.API.Whole(s.ctx(), c.DTS, c.Names...)
+	if api == "" && err == nil {
+		api = (&admin.Connectors{}).String()
+	}
 	return errors.Join(s.Show(map[string]string{"api": api}, api), err)
 }
 
@@ -596,7 +602,7 @@ func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
 	defer s.Busy("reading the tools")()
 	var inferred *catalog.Catalog
 	if c.Name != "" {
-		inferred, err = e.Catalog(s.ctx(), c.Name)
+		inferred, err = e.API.Catalog(s.ctx(), c.Name)
 	} else {
 		inferred, err = s.ReadCatalog(c.Catalog)
 	}
@@ -617,7 +623,7 @@ type compileCmd struct {
 
 func (c *compileCmd) Run(s *session, e *engine.Engine) error {
 	defer s.Busy("checking")()
-	result, err := e.Compile(s.ctx(), c.Name, engine.CompileOptions{Sample: c.Sample, In: c.In, Enable: c.Enable, Disable: c.Disable})
+	result, err := e.Compile(s.ctx(), c.Name, docset.CompileOptions{Sample: c.Sample, In: c.In, Enable: c.Enable, Disable: c.Disable})
 	return terminal.FailIf(err == nil && result.Failed(), s.show(result, err))
 }
 

@@ -5,12 +5,13 @@ import (
 	"fmt"
 
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/txn"
 )
 
 // Again does a task again. One that is undone is restored by undoing its undo,
 // which brings back exactly what it made. Any other has its program run anew,
 // with the same arguments, on the objects as they are now.
-func (e *Engine) Again(ctx context.Context, id string, req Request) (*Task, error) {
+func (e *Engine) Again(ctx context.Context, id string, req txn.Origin) (*Task, error) {
 	task, undo, err := e.toRepeat(id)
 	if err != nil {
 		return nil, err
@@ -30,14 +31,14 @@ func (e *Engine) Repeatable(id string) bool {
 
 // toRepeat returns the id of a task's undo, or else the task, if its program alone made it.
 func (e *Engine) toRepeat(id string) (task *journal.Entry, undo string, err error) {
-	if undo, err = e.journal.UndoneBy(id); undo != "" || err != nil {
+	if undo, err = e.Journal.UndoneBy(id); undo != "" || err != nil {
 		return nil, undo, err
 	}
-	if task, err = e.journal.Task(id); err != nil {
+	if task, err = e.Journal.Task(id); err != nil {
 		return nil, "", err
 	}
 	var why string
-	switch d := detailOf(task); {
+	switch d := txn.DetailOf(task); {
 	case task.Type != journal.Apply || task.Program == "" || task.UndoOf != "":
 		why = "it is not a program that was applied"
 	case d.Live || d.Run != "":

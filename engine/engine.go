@@ -1,28 +1,28 @@
-// Package engine takes a task from a program, a document or an undo to the
-// connectors and into the history:
-//
-//	edited objects and calls ─> plan ─> mode ─> intent on disk ─> calls ─> read back ─> commit
-//
-// A Task runs in the background, in a session that holds what it has read and
-// learned. Whatever its source, it ends as a proposal, and session.submit is the
-// one way from a proposal to a write. Calls made live go through session.act, one at a time.
+// Package engine wires the parts of mcpdelta together for one home, and runs
+// its tasks in the background. docs/architecture.md has the map.
 //
 // The faces (the MCP server, the local page, the command line) only start tasks
-// and show their Answers. None of this is an API for other programs.
+// and show their answers. None of this is an API for other programs.
 package engine
 
 import (
-	"context"
-	"fmt"
-	"sync"
-	"time"
-
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/connector"
+	"mcpdelta/engine/docset"
+	"mcpdelta/engine/family/record"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/program"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/script"
+	"mcpdelta/engine/services"
+	"mcpdelta/engine/txn"
+	"mcpdelta/engine/typedapi"
 )
+
+// Families are the kinds of state, in the order in which they explain a call.
+var Families = []resource.Family{record.Family{}}
 
 // Options say whose engine it is.
 type Options struct {
@@ -33,102 +33,72 @@ type Options struct {
 	Limits program.Limits
 }
 
-// An Engine serves one home. It is safe for concurrent use, and many processes may share the home.
+// An Engine serves one home to one conversation. It is safe for concurrent use, and many processes may share the home.
 type Engine struct {
-	opts      Options
-	pool      *connector.Pool
-	journal   *journal.Journal
-	approvals *gate.Store
-	runner    program.Runner
-	shelf     shelf
-	seen      seenDocuments
+	Home      string
+	Pool      *connector.Pool
+	Services  *services.Registry
+	Journal   *journal.Journal
+	Approvals *gate.Store
 
-	running sync.WaitGroup
+	API       *typedapi.API
+	Shelf     *script.Shelf
+	Documents *docset.Documents
 
-	mu         sync.Mutex
-	closed     bool
-	services   map[*connector.Conn]*service
-	outlined   outlined
-	tasks      map[string]*Task
-	finished   []string             // the ids in tasks that have ended, oldest first
-	applied    []string             // the tasks that this process applied, oldest first
-	recoveries map[string]time.Time // when each interrupted task was last looked at
-	toolBytes  journal.Stats        // for the next entry of an AI's
+	conversation *txn.Conversation
+	writes       *txn.Runner
+	programs     *script.Runner
+	tasks        taskTable
 }
-
-// errClosing ends the tasks of an engine that is being closed.
-var errClosing = fmt.Errorf("mcpdelta is stopping: %w", context.Canceled)
 
 // Open returns an engine. It starts no connector and touches no history yet.
 func Open(opts Options) (*Engine, error) {
-	if opts.Home == "" {
+	home := opts.Home
+	if home == "" {
 		var err error
-		if opts.Home, err = config.Home(); err != nil {
+		if home, err = config.Home(); err != nil {
 			return nil, err
 		}
 	}
-	history, err := journal.Open(opts.Home)
+	history, err := journal.Open(home)
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		opts: opts, journal: history, approvals: gate.Open(opts.Home), runner: program.Runner{Limits: opts.Limits},
-		services: map[*connector.Conn]*service{}, tasks: map[string]*Task{}, recoveries: map[string]time.Time{},
+	e := &Engine{Home: home, Journal: history, Approvals: gate.Open(home), conversation: &txn.Conversation{App: opts.App}}
+	e.Services = &services.Registry{Home: home, Families: Families}
+	e.Shelf = &script.Shelf{Home: home, Journal: history, Services: e.Services, Conversation: e.conversation}
+	e.Pool = connector.NewPool(home, connector.Options{App: opts.App, Dir: opts.Dir, OnToolsChanged: e.toolsChanged, Builtin: e.Shelf.Builtins()})
+	e.Services.Pool = e.Pool
+	e.API = &typedapi.API{Services: e.Services}
+	e.Documents = &docset.Documents{Home: home, Journal: history}
+	e.programs = &script.Runner{Programs: program.Runner{Limits: opts.Limits}, Services: e.Services, Shelf: e.Shelf}
+	e.writes = &txn.Runner{
+		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals,
+		Words: func(t *txn.Task) txn.Wording { return report.For(t) },
 	}
-	e.pool = connector.NewPool(opts.Home, connector.Options{App: opts.App, Dir: opts.Dir, OnToolsChanged: e.toolsChanged, Builtin: e.builtins()})
 	return e, nil
 }
 
 // Close cancels the tasks that are running, waits for them to put back what they
 // made, and stops the connectors.
 func (e *Engine) Close() error {
-	e.mu.Lock()
-	e.closed = true
-	for _, task := range e.tasks {
-		task.cancel(errClosing)
+	e.tasks.close()
+	e.programs.Programs.Close()
+	for _, service := range e.Services.Known() {
+		service.Memory.Save()
 	}
-	e.mu.Unlock()
-	e.running.Wait()
-	e.runner.Close()
-	for _, service := range e.knownServices() {
-		service.memory.Save()
-	}
-	err := e.journal.Close()
-	e.pool.Close()
+	err := e.Journal.Close()
+	e.Pool.Close()
 	return err
 }
-
-// enter counts work that Close must wait for, unless the engine is closed.
-func (e *Engine) enter() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if !e.closed {
-		e.running.Add(1)
-	}
-	return !e.closed
-}
-
-// Home returns the folder that the engine serves.
-func (e *Engine) Home() string { return e.opts.Home }
-
-// Pool returns the connectors.
-func (e *Engine) Pool() *connector.Pool { return e.pool }
-
-// Journal returns the history.
-func (e *Engine) Journal() *journal.Journal { return e.journal }
-
-// Approvals returns the approvals that are asked and given.
-func (e *Engine) Approvals() *gate.Store { return e.approvals }
 
 // ToolsListed notes, for gain, that an AI app loaded own bytes of tool definitions in place of the connectors'.
 func (e *Engine) ToolsListed(own int) {
 	theirs := 0
-	for _, conn := range e.pool.All() {
+	for _, conn := range e.Pool.All() {
 		if listing := conn.Cached(); listing != nil && !conn.Builtin() {
 			theirs += len(listing.Tools)
 		}
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.toolBytes = journal.Stats{ToolBytes: theirs, OwnToolBytes: own}
+	e.conversation.ToolsListed(own, theirs)
 }

@@ -146,3 +146,12 @@ func refuseSecrets(entry *Entry, secrets *value.Secrets) error {
 	}
 	return nil
 }
+
+// Keep asks for programs to be kept as a shortcut.
+type Keep struct {
+	Name, About string
+	// Params holds each input, with the value that it had in the programs.
+	Params *value.Object
+	// Tasks names the tasks for KeepTasks to take, in place of this process's.
+	Tasks []string
+}

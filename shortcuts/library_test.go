@@ -380,9 +380,9 @@ func TestANewerFormatIsRefused(t *testing.T) {
 }
 
 func TestALongFileStillShowsItsChange(t *testing.T) {
-	same := strings.Repeat("f();\n", maxDiffLines)
+	same := strings.Repeat("f();\n", 1000)
 	got := diff("a", "b", same+"old\n"+same, same+"new\n"+same)
-	if want := "--- a\n+++ b\n@@ -1001 +1001 @@\n-old\n+new\n"; got != want {
+	if want := "--- a\n+++ b\n@@ -998,7 +998,7 @@\n f();\n f();\n f();\n-old\n+new\n f();\n f();\n f();\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

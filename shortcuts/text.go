@@ -5,8 +5,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/hexops/gotextdiff"
-	"github.com/hexops/gotextdiff/myers"
+	"mcpdelta/engine/textdiff"
 )
 
 // String lists the shortcuts for people, then the files at fault.
@@ -68,28 +67,6 @@ func (e *Entry) Describe() string {
 	return visible(text)
 }
 
-// maxDiffLines bounds what gotextdiff is given, since its memory grows with the square of that.
-const maxDiffLines = 1000
-
 func diff(fromName, toName, from, to string) string {
-	old, now := strings.SplitAfter(from, "\n"), strings.SplitAfter(to, "\n")
-	if len(old)+len(now) <= maxDiffLines {
-		return visible(fmt.Sprint(gotextdiff.ToUnified(fromName, toName, from, myers.ComputeEdits("", from, to))))
-	}
-	// All from the first line that differs to the last is shown as replaced.
-	first := 1
-	for ; len(old) > 0 && len(now) > 0 && old[0] == now[0]; first++ {
-		old, now = old[1:], now[1:]
-	}
-	for len(old) > 0 && len(now) > 0 && old[len(old)-1] == now[len(now)-1] {
-		old, now = old[:len(old)-1], now[:len(now)-1]
-	}
-	hunk := &gotextdiff.Hunk{FromLine: first, ToLine: first}
-	for _, line := range old {
-		hunk.Lines = append(hunk.Lines, gotextdiff.Line{Kind: gotextdiff.Delete, Content: line})
-	}
-	for _, line := range now {
-		hunk.Lines = append(hunk.Lines, gotextdiff.Line{Kind: gotextdiff.Insert, Content: line})
-	}
-	return visible(fmt.Sprint(gotextdiff.Unified{From: fromName, To: toName, Hunks: []*gotextdiff.Hunk{hunk}}))
+	return visible(textdiff.Unified(fromName, toName, from, to))
 }

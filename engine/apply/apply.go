@@ -13,22 +13,10 @@ import (
 	"slices"
 
 	"mcpdelta/engine/connector"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
-
-// Sources holds the connectors that a task uses, by name.
-type Sources map[string]*objects.Source
-
-// Catalogs returns their catalogs.
-func (all Sources) Catalogs() plan.Catalogs {
-	catalogs := plan.Catalogs{}
-	for name, source := range all {
-		catalogs[name] = source.Catalog
-	}
-	return catalogs
-}
 
 // A State says how far a call got.
 type State string
@@ -47,6 +35,8 @@ type Sent struct {
 	Args  *value.Object `json:"-"` // as sent, without placeholders
 	Value value.Box     `json:"value"`
 	Error string        `json:"error,omitempty"`
+	// Outage marks an Unknown call that the connector answered with a failure of its own, such as a 504.
+	Outage bool `json:"outage,omitempty"`
 	// MayLand marks a call that timed out, which the connector may still be working on.
 	MayLand bool `json:"mayLand,omitempty"`
 	// Denied marks a Failed call on one object whose answer tells of a conflict.
@@ -54,8 +44,10 @@ type Sent struct {
 	Denied bool `json:"denied,omitempty"`
 	// Checked marks a Failed or Unknown call whose objects were read afterwards.
 	Checked bool `json:"-"`
-	// Stays says why nothing takes the call back, as far as is known now.
-	Stays string `json:"-"`
+	// Undo is the call's reversibility, as far as is known now.
+	Undo resource.Reversibility `json:"-"`
+	// Seen is what a watched call was seen to do.
+	Seen *Seen `json:"seen,omitempty"`
 	// Answer is the connector's whole answer to a Made call, and Failure what is wrong with any other.
 	Answer  *connector.Answer `json:"-"`
 	Failure error             `json:"-"`
@@ -63,25 +55,31 @@ type Sent struct {
 
 // A Record is one object as a task found it and left it.
 type Record struct {
-	plan.Ref
-	Before *value.Object // nil: it did not exist
-	After  *value.Object // as read back, or as expected if it could not be read
+	resource.Ref
+	Before *value.Object `json:"before,omitempty"` // nil: it did not exist
+	Gaps   resource.Gaps `json:"gaps,omitempty"`   // of Before
+	After  *value.Object `json:"after,omitempty"`  // as read back, or as expected if it could not be read
 	// Made is Before with the task's own changes, and none of anyone else's.
-	Made     *value.Object
-	Was      *value.Object // the ID that a re-created object had
-	Replaced bool          // it was deleted and created again
+	Made     *value.Object `json:"made,omitempty"`
+	Was      *value.Object `json:"was,omitempty"`      // the ID that a re-created object had
+	Replaced bool          `json:"replaced,omitempty"` // it was deleted and created again
 	// Unconfirmed marks a Made that rests on the connector's word.
-	Unconfirmed bool
+	Unconfirmed bool `json:"unconfirmed,omitempty"`
 	// Possible marks a Made that has not shown yet, of a call that timed out and may still land.
-	Possible bool
+	Possible bool `json:"possible,omitempty"`
 
-	Findings  []plan.Finding
-	Unread    string // why it could not be read back, or ""
-	Bystander bool   // a delete took it or changed it
+	Findings  []plan.Finding `json:"findings,omitempty"`
+	Unread    string         `json:"unread,omitempty"`    // why it could not be read back, or ""
+	Bystander bool           `json:"bystander,omitempty"` // a delete took it or changed it
+}
+
+// Past returns what there is to take back of the record.
+func (r Record) Past() plan.Past {
+	return plan.Past{Ref: r.Ref, Before: r.Before, Gaps: r.Gaps, Made: r.Made, Replaced: r.Replaced}
 }
 
 // Former returns the address that the object had before it was re-created, or else the one it has.
-func (r Record) Former() plan.Ref {
+func (r Record) Former() resource.Ref {
 	if r.Was != nil {
 		r.ID = r.Was
 	}
@@ -101,15 +99,18 @@ type Outcome struct {
 	Records []Record
 	// Answers holds what each placeholder's slot turned out to be.
 	Answers map[int]any
-	Notes   []string
+	Notices []resource.Notice
+	// Moves holds the moves that its calls were seen to make, in order.
+	Moves []resource.Move
 	// Originals holds, for an undo, each object as its task had found it, by the Key that it has now.
 	Originals map[string]*value.Object
 
 	// Stopped says why not every call was made, or is nil.
 	Stopped error
-	// PutBack is the run that then took the changes back, and Left what it had to leave.
-	PutBack *Outcome
-	Left    []value.Problem
+	// Rollback is the run that then took the changes back.
+	Rollback *Outcome
+	// Left lists what a rollback, or an undo, had to leave.
+	Left []value.Problem
 }
 
 // Lookup returns what a placeholder turned out to stand for.

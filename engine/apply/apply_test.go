@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -10,8 +11,9 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/demo"
-	"mcpdelta/engine/objects"
+	"mcpdelta/engine/learned"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -37,7 +39,7 @@ func closing(w *world, count int) *plan.Intent {
 }
 
 func newTicket(title string, more ...any) *plan.Edit {
-	return &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "ticket"}, Edited: value.Of(append([]any{"title", title}, more...)...)}
+	return &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "ticket"}, Edited: value.Of(append([]any{"title", title}, more...)...)}
 }
 
 func TestAColleaguesChangeSurvivesTheTaskAndItsUndo(t *testing.T) {
@@ -154,12 +156,12 @@ func TestKeysAreFoundWhenAnswersDoNotTellThem(t *testing.T) {
 	w.wantWrites(t, `delete_ticket { id: "T-4" }`)
 }
 
-func TestAWriteThatWasIgnoredIsNotConfirmed(t *testing.T) {
+func TestAWriteThatWasIgnoredIsAFailure(t *testing.T) {
 	w := tickets(demo.Options{})
 	w.around = func(int, func() error) error { return nil }
 	out := w.apply(t, closing(w, 1))
-	if out.Confirmed() || out.Records[0].Findings[0].What != `title still reads "Login broken"` || out.Records[0].After.Str("title") != "Login broken" {
-		t.Errorf("records: %+v", out.Records)
+	if unshown, ok := errors.AsType[*UnshownError](out.Stopped); !ok || unshown.What != `title still reads "Login broken"` {
+		t.Errorf("stopped: %v", out.Stopped)
 	}
 }
 
@@ -167,7 +169,7 @@ func TestACacheIsReadPast(t *testing.T) {
 	w := tickets(demo.Options{})
 	w.cache = map[string]*connector.Answer{}
 	out := w.apply(t, closing(w, 1))
-	if !out.Confirmed() || w.sources["c"].Memory.Freshness() != objects.Caches {
+	if !out.Confirmed() || w.sources["c"].Memory.Freshness() != learned.Caches {
 		t.Fatalf("records: %+v; freshness %q", out.Records, w.sources["c"].Memory.Freshness())
 	}
 	if undone := w.undo(t, out); !undone.Confirmed() {
@@ -214,9 +216,9 @@ func TestACacheThatCannotBeReadPastLosesNothing(t *testing.T) {
 func TestADeleteThatFailsButWorksCounts(t *testing.T) {
 	w := tickets(demo.Options{})
 	w.around = failing(1, true, errRefused)
-	out := w.apply(t, w.intent(&plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "ticket", ID: value.Of("id", "T-2")}}))
-	if out.Stopped != nil || w.ticket("T-2") != nil || len(out.Notes) != 1 {
-		t.Errorf("stopped: %v; notes: %v", out.Stopped, out.Notes)
+	out := w.apply(t, w.intent(&plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "ticket", ID: value.Of("id", "T-2")}}))
+	if out.Stopped != nil || w.ticket("T-2") != nil || len(out.Notices) != 1 {
+		t.Errorf("stopped: %v; notes: %v", out.Stopped, out.Notices)
 	}
 }
 
@@ -225,7 +227,7 @@ func TestUndoRefusesWholeWhenOneObjectChanged(t *testing.T) {
 	out := w.apply(t, closing(w, 2))
 	w.colleague("T-1") // only its clock moves
 	w.colleague("T-2", "assignee", "bo")
-	p := must(PrepareUndo(context.Background(), w.sources, out.Records, nil, true))
+	p := must(PrepareUndo(context.Background(), w.sources, Done{Records: out.Records}, true))
 	if len(p.Calls) > 0 || fmt.Sprint(p.Problems) != "[c.ticket T-2: it changed since (assignee)]" {
 		t.Errorf("%d call(s); problems: %v", len(p.Calls), p.Problems)
 	}
@@ -255,7 +257,7 @@ func TestRecoveryOnlyFinishesATaskThatMadeEveryCall(t *testing.T) {
 	w := tickets(demo.Options{})
 	w.apply(t, w.intent(newTicket("New"), w.edit("T-1", setting("status", "closed"))))
 	w.writes = nil
-	task := must(ReadLog(w.log))
+	task := must(ReadLog(w.log, nil))
 	out := must(task.Recover(context.Background(), w.sources, w.options()))
 	if w.wantWrites(t); !task.Complete() || out.Stopped != nil || len(out.Records) != 2 {
 		t.Errorf("stopped: %v; records: %+v", out.Stopped, out.Records)
@@ -268,7 +270,7 @@ func TestRecoveryLeavesWhatIsNotItsOwn(t *testing.T) {
 	// The log ends before the last call was sent; a colleague made that same change, and took on a new ticket.
 	w.log, w.writes = w.log[:len(w.log)-2], nil
 	w.colleague("T-5", "assignee", "bo")
-	out := must(must(ReadLog(w.log)).Recover(context.Background(), w.sources, w.options()))
+	out := must(must(ReadLog(w.log, nil)).Recover(context.Background(), w.sources, w.options()))
 	w.wantWrites(t, `delete_ticket { id: "T-4" }`)
 	if len(out.Left) != 1 || !strings.Contains(out.Left[0].Error(), "T-5") {
 		t.Errorf("left: %v", out.Left)
@@ -290,7 +292,7 @@ func TestRecoveryDoesNotDeleteALookAlike(t *testing.T) {
 		w.log, w.writes = w.log[:2], nil
 		opts := w.options()
 		opts.Late = c.late
-		out := must(must(ReadLog(w.log)).Recover(context.Background(), w.sources, opts))
+		out := must(must(ReadLog(w.log, nil)).Recover(context.Background(), w.sources, opts))
 		if w.wantWrites(t); len(out.Left) != 1 || len(out.Records) > 0 || out.Sent[0].Checked {
 			t.Errorf("%s: left %v; records %v", name, out.Left, out.Records)
 		}
@@ -323,7 +325,7 @@ func TestAChangeBeforeTheReadBackIsNotTheTasks(t *testing.T) {
 			return write()
 		}
 		out := w.apply(t, w.intent(edit(w)))
-		if p := must(PrepareUndo(context.Background(), w.sources, out.Records, nil, true)); len(p.Calls) > 0 {
+		if p := must(PrepareUndo(context.Background(), w.sources, Done{Records: out.Records}, true)); len(p.Calls) > 0 {
 			t.Errorf("%s: the undo would call %s %s", id, p.Calls[0].Tool, p.Calls[0].Args)
 		}
 	}
@@ -348,7 +350,7 @@ func TestAnObjectThatItsChangeHidesIsPutBack(t *testing.T) {
 	hiding.Get, hiding.Lines, hiding.List = nil, nil, &catalog.Op{Tool: "list_tickets", Fixed: value.Of("status", "open")}
 	tools := *w.sources["c"].Catalog
 	tools.Collections = []*catalog.Collection{&hiding}
-	w.sources["c"].Catalog = &tools
+	w.use(&tools)
 
 	out := w.apply(t, w.intent(w.edit("T-1", setting("status", "closed"))))
 	if undone := w.undo(t, out); out.Confirmed() || !undone.Confirmed() {

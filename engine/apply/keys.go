@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -27,12 +27,12 @@ func (r *run) answered(i int, sent Sent) {
 	if call.AsIs() {
 		r.answers[call.Slot] = sent.Value.V
 	}
-	creations := slices.DeleteFunc(slices.Clone(call.Effects), func(e plan.Effect) bool { return e.Slot == 0 })
+	creations := slices.DeleteFunc(slices.Clone(call.Effects), func(e resource.Effect) bool { return e.Slot == 0 })
 	if len(creations) == 0 {
 		return
 	}
 	c := r.createdKind(creations[0])
-	for k, echo := range objects.Created(c, sent.Value.V, len(creations)) {
+	for k, echo := range r.interpreter(creations[0].Change).Echoes(c, sent.Value.V, len(creations)) {
 		if echo != nil && r.isEchoOf(c, creations[k], echo, len(creations) == 1) {
 			r.answers[creations[k].Slot] = echo
 		}
@@ -40,9 +40,9 @@ func (r *run) answered(i int, sent Sent) {
 }
 
 // createdKind returns the collection, or the lines, that an effect creates in.
-func (r *run) createdKind(e plan.Effect) *catalog.Collection {
+func (r *run) createdKind(e resource.Effect) *catalog.Collection {
 	c, _ := plan.At(r.collection(e.Change), nil, e.Path)
-	if e.Kind == plan.Add {
+	if e.Kind == resource.Add {
 		return c.LinesIn(e.Field)
 	}
 	return c
@@ -50,11 +50,11 @@ func (r *run) createdKind(e plan.Effect) *catalog.Collection {
 
 // isEchoOf reports whether part of an answer is the new object or line, and not,
 // say, the parent of that line. The caller holds r.mu.
-func (r *run) isEchoOf(c *catalog.Collection, e plan.Effect, echo *value.Object, alone bool) bool {
+func (r *run) isEchoOf(c *catalog.Collection, e resource.Effect, echo *value.Object, alone bool) bool {
 	if plan.Resembles(c, scrub(r.Pending, e.Object()), echo) {
 		return true
 	}
-	if !alone || e.Kind == plan.Create {
+	if !alone || e.Kind == resource.Create {
 		return alone
 	}
 	isParent := echo.Has(e.Field)
@@ -97,7 +97,7 @@ func (r *run) fill(v any) any {
 func (r *run) fillObject(o *value.Object) *value.Object { return r.fill(o).(*value.Object) }
 
 // arguments returns a call's arguments as they are sent. It fails rather than send a placeholder as text.
-func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, error) {
+func (r *run) arguments(ctx context.Context, call *resource.Call) (*value.Object, error) {
 	if !r.Pending.In(call.Args) {
 		return call.Args, nil
 	}
@@ -113,7 +113,7 @@ func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, er
 	if err != nil {
 		return nil, err
 	}
-	tool := r.catalogs[call.Connector].Tool(call.Tool)
+	tool := r.sources[call.Connector].Catalog.Tool(call.Tool)
 	args := coerced(tool.Input, resolved).(*value.Object)
 	// What the planner let through, with the placeholders in it, is no fault now.
 	if faults := tool.Check(args, ""); len(faults) > len(tool.Check(call.Args, r.Pending)) {
@@ -124,9 +124,9 @@ func (r *run) arguments(ctx context.Context, call *plan.Call) (*value.Object, er
 
 // readRevision reads the revision that the earlier calls left on an object. It fails if the
 // new one would let the call overwrite someone else's change, which the old one was to prevent.
-func (r *run) readRevision(ctx context.Context, e plan.Effect) error {
+func (r *run) readRevision(ctx context.Context, e resource.Effect) error {
 	change, c := r.Changes[e.Change], r.collection(e.Change)
-	if first := r.effects[e.Change][0]; first.Kind == plan.Create && r.Pending.In(r.fill(change.ID)) {
+	if first := r.effects[e.Change][0]; first.Kind == resource.Create && r.Pending.In(r.fill(change.ID)) {
 		r.locate(ctx, first, nil)
 	}
 	ref, expected := change.Ref, r.replay(e.Change, change.Before, wasMade)
@@ -134,7 +134,7 @@ func (r *run) readRevision(ctx context.Context, e plan.Effect) error {
 	ref = ref.Of(c, expected)
 	got := reading{err: errKeyUnknown}
 	if !r.Pending.In(ref.ID) {
-		got = newSurvey(r.sources, false).current(ctx, []plan.Ref{ref})[ref.Key()]
+		got = newSurvey(r.sources, false).current(ctx, []resource.Ref{ref})[ref.Key()]
 	}
 	if got.err != nil {
 		return fmt.Errorf("its %s could not be read again: %w", e.Revision.Name, got.err)
@@ -168,7 +168,7 @@ func coerced(schema *catalog.Schema, v any) any {
 		}
 		return out
 	}
-	return plan.Coerce(schema, v)
+	return catalog.Coerce(schema, v)
 }
 
 // lookup is known, but reads the new object if its answer does not tell.
@@ -197,7 +197,7 @@ func (r *run) creationBehind(slot int) (placedEffect, int) {
 	if e, ok := r.creations[slot]; ok {
 		return e, e.call
 	}
-	i := max(0, slices.IndexFunc(r.Calls, func(call *plan.Call) bool { return call.Slot == slot }))
+	i := max(0, slices.IndexFunc(r.Calls, func(call *resource.Call) bool { return call.Slot == slot }))
 	if effects := r.Calls[i].Effects; len(effects) == 1 {
 		return placedEffect{effects[0], i}, i
 	}
@@ -210,7 +210,7 @@ func (r *run) found(slot int, o *value.Object) {
 	r.answers[slot] = o
 }
 
-func (r *run) filledPath(path []plan.Hop) []plan.Hop {
+func (r *run) filledPath(path []resource.Hop) []resource.Hop {
 	filled := slices.Clone(path)
 	for i := range filled {
 		filled[i].Key = r.fillObject(filled[i].Key)

@@ -1,11 +1,13 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -27,7 +29,7 @@ type trail struct {
 	succeeded bool          // another object has its key now
 }
 
-func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
+func follow(sources resource.Sources, records []Record, later []Later) []*trail {
 	trails := make([]*trail, len(records))
 	for i, record := range records {
 		trails[i] = &trail{Record: record, accepted: record.After}
@@ -46,7 +48,7 @@ func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
 			}
 		}
 		for _, t := range trails {
-			c := catalogs.Of(t.Ref)
+			c := sources.Of(t.Ref)
 			if c == nil {
 				continue
 			}
@@ -54,11 +56,12 @@ func follow(catalogs plan.Catalogs, records []Record, later []Later) []*trail {
 			step, touched := steps[key]
 			awaited := t.deleted
 			crossed := touched && t.meets(c, step, task.Holds)
-			if t.repoint(catalogs, moved); crossed {
+			if t.repoint(sources, moved); crossed {
 				t.accepted = step.After
 			}
 			if back, ok := copies[key]; ok && !task.Holds && (awaited || t.deleted && task.Stopped) {
-				t.ID, t.accepted, t.deleted = back.ID, back.After, false
+				t.ID, t.deleted = back.ID, false
+				t.accepted = cmp.Or(t.accepted, back.After) // one that had changed before it was deleted still counts as changed
 			}
 		}
 	}
@@ -89,10 +92,10 @@ func addsWhatStays(c *catalog.Collection, step Record) bool {
 
 // repoint makes t refer to the objects that one task re-created by their new keys.
 // Two may have swapped keys, so each goes by a stand-in first.
-func (t *trail) repoint(catalogs plan.Catalogs, moved []Record) {
+func (t *trail) repoint(sources resource.Sources, moved []Record) {
 	for _, arriving := range []bool{false, true} {
 		for i, step := range moved {
-			c := catalogs.Of(step.Ref)
+			c := sources.Of(step.Ref)
 			if c == nil || step.Connector != t.Connector || len(c.Referrers) == 0 {
 				continue
 			}

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -15,7 +15,7 @@ import (
 
 // locate finds by reading what a creation made. It reports whether the read
 // settles the matter: it was found, or is shown not to be there. reader may be nil.
-func (r *run) locate(ctx context.Context, e placedEffect, reader *objects.Reader) (settled bool) {
+func (r *run) locate(ctx context.Context, e placedEffect, reader *resource.Reader) (settled bool) {
 	change := r.Changes[e.Change]
 	ref := change.Ref
 	ref.ID = r.fillObject(ref.ID)
@@ -25,14 +25,14 @@ func (r *run) locate(ctx context.Context, e placedEffect, reader *objects.Reader
 			return false
 		}
 	}
-	if e.Kind == plan.Create && r.Pending.In(ref.ID) {
+	if e.Kind == resource.Create && r.Pending.In(ref.ID) {
 		return r.locateObject(ctx, e, ref, reader)
 	}
-	got := readAll(ctx, reader, []plan.Ref{ref})[ref.Key()]
+	got := readAll(ctx, reader, []resource.Ref{ref})[ref.Key()]
 	if got.object == nil {
 		return got.err == nil
 	}
-	if e.Kind == plan.Create {
+	if e.Kind == resource.Create {
 		r.found(e.Slot, got.object)
 		return true
 	}
@@ -41,7 +41,7 @@ func (r *run) locate(ctx context.Context, e placedEffect, reader *objects.Reader
 	_, parent := plan.At(r.collection(e.Change), got.object, path)
 	taken := slices.Clone(before.List(e.Field))
 	for _, other := range r.effects[e.Change] {
-		if other.Kind == plan.Add && other.Field == e.Field && value.Equal(pathValue(r.filledPath(other.Path)), pathValue(path)) {
+		if other.Kind == resource.Add && other.Field == e.Field && value.Equal(pathValue(r.filledPath(other.Path)), pathValue(path)) {
 			taken = append(taken, r.fill(other.Value.V))
 		}
 	}
@@ -54,7 +54,7 @@ func (r *run) locate(ctx context.Context, e placedEffect, reader *objects.Reader
 	return true
 }
 
-func pathValue(path []plan.Hop) any {
+func pathValue(path []resource.Hop) any {
 	keys := make([]any, len(path))
 	for i, hop := range path {
 		keys[i] = hop.Key
@@ -64,10 +64,10 @@ func pathValue(path []plan.Hop) any {
 
 // locateObject looks for a new object in its list. A look-alike is the task's
 // own if it was not there before, or if the answer mentions its key.
-func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, reader *objects.Reader) (settled bool) {
+func (r *run) locateObject(ctx context.Context, e placedEffect, ref resource.Ref, reader *resource.Reader) (settled bool) {
 	c, twins := r.collection(e.Change), r.Changes[e.Change].Twins
 	sent := scrub(r.Pending, r.fillObject(e.Object()))
-	listing, err := reader.Everything(ctx, c, sent)
+	listing, err := everything(ctx, reader, c.Name, sent)
 	if err != nil {
 		listing = r.mentioned(ctx, e.call, c, ref.ID, reader)
 	}
@@ -90,26 +90,27 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref plan.Ref, re
 var keyInProse = regexp.MustCompile(`(?i)(?:\b(?:id|key|number)\b["':= ]+|#)([\w-]+)`)
 
 // mentioned reads the objects whose keys the prose answer to a create gives, for a collection that can't be listed.
-func (r *run) mentioned(ctx context.Context, call int, c *catalog.Collection, id *value.Object, reader *objects.Reader) *objects.Listing {
+func (r *run) mentioned(ctx context.Context, call int, c *catalog.Collection, id *value.Object, reader *resource.Reader) *resource.Listing {
 	const most = 3
 	r.mu.Lock()
 	said, _ := r.sent[call].Value.V.(string)
 	r.mu.Unlock()
-	listing := &objects.Listing{Doubt: "it has no list"}
+	listing := &resource.Listing{Doubt: "it has no list"}
 	for _, found := range keyInProse.FindAllStringSubmatch(said, most) {
 		part, candidate := c.Key[len(c.Key)-1], id.Copy()
-		if candidate.Set(part.Name, plan.Coerce(part.Schema, found[1])); c.Get == nil || r.Pending.In(candidate) {
+		if candidate.Set(part.Name, catalog.Coerce(part.Schema, found[1])); c.Get == nil || r.Pending.In(candidate) {
 			break
 		}
-		if o, _ := reader.Get(ctx, c, candidate); o != nil { // a word that is no key finds nothing
-			listing.Objects = append(listing.Objects, o)
+		got := readType(ctx, reader, reader.Type(c.Name), []resource.Ref{{ID: candidate}})[0]
+		if got.object != nil { // a word that is no key finds nothing
+			listing.Add(&resource.Object{ID: candidate, Value: got.object})
 		}
 	}
 	return listing
 }
 
 // mentions reports whether the answer to a call holds an object's key as a word.
-func (r *run) mentions(call int, c *catalog.Collection, ref plan.Ref) bool {
+func (r *run) mentions(call int, c *catalog.Collection, ref resource.Ref) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := value.Text(ref.ID.Get(c.Key[len(c.Key)-1].Name))

@@ -2,72 +2,121 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
+	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
 // Prepared is a plan made on the objects as they are now.
 type Prepared struct {
 	*plan.Plan
+	// Recognised says, of an undo, that an object was found as its task left it. So the account is the same.
+	Recognised bool
 	// shared names the connectors whose second process showed the same objects
 	// as the first. If it later shows a write, the two keep their data in one place.
 	shared map[string]bool
 	// assumed holds the objects that were planned on as a connector said they
 	// are, against what it showed. The value is what it showed.
 	assumed map[string]*value.Object
+	// doubted holds the Keys of those whose assumed state is a write that no read has ever shown.
+	doubted map[string]bool
 	// listed holds, by Key, the objects that were listed beside those to be created.
 	listed map[string]*value.Object
 	// originals is the Outcome's Originals.
 	originals map[string]*value.Object
 }
 
-// A reading is an object as read: nil if it does not exist, unless there is an error.
-type reading struct {
-	object *value.Object
-	err    error
-}
-
 // A survey is the reads that one plan is made from.
 type survey struct {
-	sources Sources
+	sources resource.Sources
 	writing bool // the plan is about to be applied, and the locks are held
-	readers map[string]*objects.Reader
+	lenient bool // it goes on without what it can't read, as a rollback must
+	readers map[string]*resource.Reader
 	world   plan.World
+	kept    int64 // see resource.Footprint
 	*Prepared
-	notes []string
+	notices  []resource.Notice
+	problems []value.Problem
 }
 
-func newSurvey(sources Sources, writing bool) *survey {
+func newSurvey(sources resource.Sources, writing bool) *survey {
 	return &survey{
-		sources: sources, writing: writing, readers: map[string]*objects.Reader{},
-		world:    plan.World{Catalogs: sources.Catalogs(), Current: map[string]*value.Object{}, Dependents: map[string][]plan.Dependent{}},
-		Prepared: &Prepared{shared: map[string]bool{}, assumed: map[string]*value.Object{}, listed: map[string]*value.Object{}},
+		sources: sources, writing: writing, readers: map[string]*resource.Reader{},
+		world: plan.World{
+			Sources: sources, Current: map[string]*value.Object{}, Gaps: map[string]resource.Gaps{},
+			Dependents: map[string][]resource.Dependent{}, Choices: map[string]*value.Object{}, Explained: map[int]*plan.Explained{},
+		},
+		Prepared: &Prepared{
+			shared: map[string]bool{}, assumed: map[string]*value.Object{}, doubted: map[string]bool{}, listed: map[string]*value.Object{},
+		},
 	}
 }
 
 // Prepare reads the objects that an intent touches, and plans it. With writing,
 // it also reads what only a run needs. It fails if an object to be changed cannot be read.
-func Prepare(ctx context.Context, sources Sources, in *plan.Intent, writing bool) (*Prepared, error) {
+func Prepare(ctx context.Context, sources resource.Sources, in *plan.Intent, writing bool) (*Prepared, error) {
 	if problems := plan.TooLarge(in); problems != nil {
 		return &Prepared{Plan: &plan.Plan{Problems: problems}}, nil
 	}
 	s := newSurvey(sources, writing)
-	if err := s.read(ctx, plan.Needs(in, s.world.Catalogs)); err != nil {
+	if err := s.readFor(ctx, in); err != nil {
 		return nil, err
 	}
-	return s.plan(ctx, s.allowForDoubts(in)), nil
+	return s.plan(ctx, s.allowForDoubts(in))
+}
+
+// readFor reads all that planning an intent takes.
+func (s *survey) readFor(ctx context.Context, in *plan.Intent) error {
+	for _, step := range in.Steps {
+		if d := step.Direct; d != nil {
+			x, err := s.explain(ctx, in.Pending, d)
+			if err != nil {
+				return fmt.Errorf("what %s.%s changes could not be read: %w", catalog.CodeName(d.Connector), d.Tool, err)
+			}
+			s.world.Explained[d.Slot] = x
+		}
+	}
+	return s.read(ctx, plan.Needs(in, s.world))
+}
+
+// explain finds what a tool called as it is touches, and reads its regions for a person to see.
+func (s *survey) explain(ctx context.Context, pending value.Pending, d *plan.Direct) (*plan.Explained, error) {
+	reader := s.reader(d.Connector)
+	fp, err := reader.Explain(ctx, d.Tool, d.Args, resource.Footprint{Pending: pending, Kept: s.kept})
+	if err != nil {
+		return nil, err
+	}
+	s.kept = fp.Kept
+	x := &plan.Explained{Footprint: fp, Found: make([][]*resource.Object, len(fp.Regions))}
+	for i, region := range fp.Regions {
+		if region.Private || !fp.Claimed() || pending.In(region.ID) || pending.In(region.Query) {
+			continue
+		}
+		found, err := scan(ctx, s.sources[d.Connector], []resource.Region{region})
+		if x.Unread = x.Unread || err != nil; err != nil && !isBeyondReading(err) {
+			return nil, err
+		}
+		for _, o := range found {
+			if o.Before.Value != nil {
+				x.Found[i] = append(x.Found[i], &resource.Object{ID: o.ID, Value: o.Before.Value, Gaps: o.Before.Gaps})
+			}
+		}
+	}
+	return x, nil
+}
+
+// isBeyondReading reports whether the connector has no way to show something, as opposed to a read that went wrong.
+func isBeyondReading(err error) bool {
+	return resource.ProvesNothing(err) || connector.ClassOf(err) == connector.NotFound
 }
 
 // read fills in the world with the objects that it does not hold yet.
 func (s *survey) read(ctx context.Context, needs []plan.Need) error {
-	var refs []plan.Ref
+	var refs []resource.Ref
 	for _, need := range needs {
 		if _, have := s.world.Current[need.Key()]; !have {
 			refs = append(refs, need.Ref)
@@ -78,210 +127,80 @@ func (s *survey) read(ctx context.Context, needs []plan.Need) error {
 		switch got, asked := readings[need.Key()]; {
 		case !asked:
 		case got.err == nil:
-			s.world.Current[need.Key()] = got.object
-		case !need.Optional:
+			s.world.Current[need.Key()], s.world.Gaps[need.Key()] = got.object, got.gaps
+		case s.lenient:
+		case !need.Optional || !isBeyondReading(got.err):
 			return fmt.Errorf("%s could not be read: %w", need.Ref, got.err)
 		}
 	}
 	for _, need := range needs {
-		if o := s.world.Current[need.Key()]; need.Deleted && o != nil {
-			found, err := s.reader(ctx, need.Connector).Dependents(ctx, s.world.Catalogs.Of(need.Ref), &objects.Object{ID: need.ID, Value: o})
-			if s.world.Dependents[need.Key()] = found; err != nil {
-				s.notes = append(s.notes, fmt.Sprintf("deleting %s may take objects with it that could not be saved first (%v)", need.Ref, err))
+		surveyor, ok := s.sources.Type(need.Ref).(resource.Surveyor)
+		_, searched := s.world.Dependents[need.Key()]
+		if o := s.world.Current[need.Key()]; ok && need.Deleted && o != nil && !searched {
+			found, err := surveyor.Dependents(ctx, s.reader(need.Connector), &resource.Object{ID: need.ID, Value: o})
+			s.world.Dependents[need.Key()] = found
+			if err != nil {
+				s.notices = append(s.notices, resource.Notice{Code: resource.DependentsUnread, Subject: need.String(), Detail: err.Error()})
 			}
 		}
 	}
 	return ctx.Err()
 }
 
-func (s *survey) reader(ctx context.Context, name string) *objects.Reader {
+// reader returns the reader that the survey's searches of one connector share.
+func (s *survey) reader(name string) *resource.Reader {
 	if s.readers[name] == nil {
-		s.readers[name] = freshReader(ctx, s.sources[name])
+		s.readers[name] = s.sources[name].Reader()
 	}
 	return s.readers[name]
 }
 
-// freshReader returns a reader past any known cache. If the server will not restart, its reads tell why.
-func freshReader(ctx context.Context, source *objects.Source) *objects.Reader {
-	if reader, err := source.Fresh(ctx); err == nil {
-		return reader
-	}
-	return source.Reader()
-}
-
-// current reads refs, past a cache where it can.
-func (s *survey) current(ctx context.Context, refs []plan.Ref) map[string]reading {
-	all := map[string]reading{}
-	for name, refs := range byConnector(refs) {
-		source := s.sources[name]
-		readings := readAll(ctx, s.reader(ctx, name), refs)
-		if s.writing && source.Memory.Freshness() == objects.Untested {
-			readings = s.crossCheck(ctx, source, refs, readings)
-		}
-		for key, got := range readings {
-			all[key] = got
-		}
-	}
-	return all
-}
-
-// crossCheck reads again through a second process, as long as nothing tells
-// whether the server caches. A cached read would hide a colleague's change.
-func (s *survey) crossCheck(ctx context.Context, source *objects.Source, refs []plan.Ref, first map[string]reading) map[string]reading {
-	existing := slices.DeleteFunc(slices.Clone(refs), func(ref plan.Ref) bool { return first[ref.Key()].object == nil })
-	second := witnessed(ctx, source, existing)
-	if second == nil {
-		return first
-	}
-	agree := true
-	for _, ref := range existing {
-		other := second[ref.Key()]
-		if other.err != nil {
-			return first
-		}
-		agree = agree && !plan.Differ(source.Catalog.Collection(ref.Collection), first[ref.Key()].object, other.object)
-	}
-	if s.shared[source.Name] = agree; agree || source.Memory.Written() || source.Conn.Restart(ctx) != nil {
-		return first
-	}
-	s.readers[source.Name] = source.Reader()
-	return readAll(ctx, s.readers[source.Name], refs)
-}
-
-// witnessed reads refs through a second process, or returns nil if there is none to be had.
-func witnessed(ctx context.Context, source *objects.Source, refs []plan.Ref) map[string]reading {
-	if len(refs) == 0 {
-		return nil
-	}
-	reader, end, err := source.Witness(ctx)
-	if err != nil {
-		return nil
-	}
-	defer end()
-	return readAll(ctx, reader, refs)
-}
-
-func byConnector(refs []plan.Ref) map[string][]plan.Ref {
-	groups := map[string][]plan.Ref{}
-	for _, ref := range refs {
-		groups[ref.Connector] = append(groups[ref.Connector], ref)
-	}
-	return groups
-}
-
-// readAll reads objects of one connector, by their Keys.
-func readAll(ctx context.Context, reader *objects.Reader, refs []plan.Ref) map[string]reading {
-	groups := map[string][]plan.Ref{}
-	for _, ref := range refs {
-		groups[ref.Collection] = append(groups[ref.Collection], ref)
-	}
-	var mu sync.Mutex
-	var wg sync.WaitGroup
-	readings := make(map[string]reading, len(refs))
-	for name, refs := range groups {
-		wg.Go(func() {
-			got := readCollection(ctx, reader, reader.Catalog.Collection(name), refs)
-			mu.Lock()
-			defer mu.Unlock()
-			for i, ref := range refs {
-				readings[ref.Key()] = got[i]
-			}
-		})
-	}
-	wg.Wait()
-	return readings
-}
-
-var errNoReadTool = errors.New("the connector has no tool to read it")
-
-func readCollection(ctx context.Context, reader *objects.Reader, c *catalog.Collection, refs []plan.Ref) []reading {
-	if c == nil || !objects.Readable(c) {
-		return slices.Repeat([]reading{{err: errNoReadTool}}, len(refs))
-	}
-	ids := make([]*value.Object, len(refs))
-	for i, ref := range refs {
-		ids[i] = ref.ID
-	}
-	found, errs := reader.GetMany(ctx, c, ids)
-	got := make([]reading, len(refs))
-	for i := range refs {
-		if got[i].err = errs[i]; found[i] != nil {
-			got[i].object = found[i].Value
-		}
-	}
-	return got
-}
-
 // assume plans on an object as state, although it reads otherwise.
-func (s *survey) assume(ref plan.Ref, state *value.Object) {
+func (s *survey) assume(ref resource.Ref, state *value.Object) {
 	s.assumed[ref.Key()], s.world.Current[ref.Key()] = s.world.Current[ref.Key()], state
 }
 
-// allowForDoubts keeps a read that may be stale from losing a change. Where an
-// object still reads as it did before a recent write, the write is taken as made:
-// setting the field back is then sent, and adding to it keeps what was written.
-func (s *survey) allowForDoubts(in *plan.Intent) *plan.Intent {
-	out := *in
-	out.Steps = slices.Clone(in.Steps)
-	for i, step := range in.Steps {
-		e := step.Edit
-		if e == nil || e.Base == nil || e.Edited == nil || s.world.Current[e.Key()] == nil {
-			continue
-		}
-		doubt, ok := s.sources[e.Connector].Memory.Doubt(e.Key())
-		if !ok || doubt.Stale != objects.Stamp(s.world.Catalogs.Of(e.Ref), s.world.Current[e.Key()]) {
-			continue
-		}
-		rebased, current := *e, s.world.Current[e.Key()].Copy()
-		rebased.Base = e.Base.Copy()
-		for name, written := range doubt.Written.All() {
-			if value.Equal(e.Edited.Get(name), written) {
-				continue
-			}
-			current.Set(name, written)
-			simple := value.Kind(written) != "array" && value.Kind(written) != "object" && name != s.world.Catalogs.Of(e.Ref).Body
-			if simple && (slices.Contains(e.Assigned, name) || !value.Equal(e.Base.Get(name), e.Edited.Get(name))) {
-				rebased.Base.Set(name, written)
-			}
-		}
-		if !value.Equal(current, s.world.Current[e.Key()]) {
-			s.assume(e.Ref, current)
-			out.Steps[i].Edit = &rebased
-		}
+func (s *survey) plan(ctx context.Context, in *plan.Intent) (*Prepared, error) {
+	if len(s.problems) > 0 {
+		s.Plan = &plan.Plan{Pending: in.Pending, Problems: s.problems}
+		return s.Prepared, nil
 	}
-	return &out
-}
-
-func (s *survey) plan(ctx context.Context, in *plan.Intent) *Prepared {
-	s.world.Replacing = map[string][]string{}
-	for name, source := range s.sources {
-		s.world.Replacing[name] = source.Memory.Replacing()
-	}
-	s.readChoices(ctx, in)
-	s.Plan = plan.Make(in, s.world)
-	s.Notes = append(s.Notes, s.notes...)
-	if s.writing && len(s.Problems) == 0 {
-		s.findTwins(ctx)
-	}
-	return s.Prepared
-}
-
-// readChoices reads what a field that a workflow sets can become, for each object in which it is to change.
-func (s *survey) readChoices(ctx context.Context, in *plan.Intent) {
-	s.world.Choices = map[string]*value.Object{}
 	for _, step := range in.Steps {
 		e := step.Edit
 		if e == nil || e.Base == nil || e.Edited == nil || s.world.Current[e.Key()] == nil {
 			continue
 		}
-		for _, op := range s.world.Catalogs.Of(e.Ref).Updates {
-			for _, arg := range op.Args {
-				if arg.Options != nil && !value.Equal(e.Base.Get(arg.Name), e.Edited.Get(arg.Name)) {
-					s.world.Choices[e.Key()], _ = s.sources[e.Connector].Reader().Choices(ctx, arg.Options, e.ID) // with none, the plan says so
-				}
-			}
+		if surveyor, ok := s.sources.Type(e.Ref).(resource.Surveyor); ok {
+			s.world.Choices[e.Key()] = surveyor.Choices(ctx, s.reader(e.Connector), e.ID, e.Base, e.Edited)
 		}
 	}
+	s.Plan = plan.Make(in, s.world)
+	s.Notices = append(s.Notices, s.notices...)
+	if len(s.Problems) > 0 {
+		return s.Prepared, nil
+	}
+	if s.writing {
+		s.findTwins(ctx)
+	}
+	return s.Prepared, s.watchPlanned(ctx)
+}
+
+// watchPlanned lets a family that has a truer view of a planned call, such as the bytes on disk, grade it.
+func (s *survey) watchPlanned(ctx context.Context) error {
+	for _, call := range s.Calls {
+		if call.AsIs() || call.Local {
+			continue
+		}
+		fp, err := s.reader(call.Connector).Explain(ctx, call.Tool, call.Args, resource.Footprint{Pending: s.Pending, Planned: true, Kept: s.kept})
+		if err != nil {
+			return err
+		}
+		s.kept, call.Watched = fp.Kept, len(fp.Regions) > 0
+		if fp.Claimed() && fp.Covers {
+			call.Undo = resource.Reversible
+		}
+	}
+	return nil
 }
 
 // scrub returns o without the fields that still hold a placeholder.

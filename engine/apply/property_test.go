@@ -14,8 +14,8 @@ import (
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/demo"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -118,9 +118,9 @@ func (e *editor) change(c *catalog.Collection, o *value.Object) {
 }
 
 // edits returns random edits, and the objects as they should then be.
-func (e *editor) edits(c *catalog.Collection, scope *value.Object, all []*objects.Object) (edits []*plan.Edit, wanted []*value.Object) {
+func (e *editor) edits(c *catalog.Collection, scope *value.Object, all []*resource.Object) (edits []*plan.Edit, wanted []*value.Object) {
 	for _, o := range all {
-		edit := &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: c.Name, ID: o.ID}, Base: o.Value}
+		edit := &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: c.Name, ID: o.ID}, Base: o.Value}
 		if !e.chance(6) {
 			edit.Edited = o.Value.Clone()
 			e.change(c, edit.Edited)
@@ -129,7 +129,7 @@ func (e *editor) edits(c *catalog.Collection, scope *value.Object, all []*object
 		edits = append(edits, edit)
 	}
 	for e.chance(3) {
-		edit := &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: c.Name, ID: scope}, Edited: e.create(c)}
+		edit := &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: c.Name, ID: scope}, Edited: e.create(c)}
 		edits, wanted = append(edits, edit), append(wanted, edit.Edited)
 	}
 	return edits, wanted
@@ -212,7 +212,7 @@ func TestApplyThenUndo(t *testing.T) {
 					if got, want := content(c, o.Value, wanted[i], nil), content(c, wanted[i], wanted[i], nil); got != want {
 						t.Fatalf("the service holds\n%s\nwant\n%s\n%s", got, want, strings.Join(w.writes, "\n"))
 					}
-					again = append(again, &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: c.Name, ID: o.ID}, Base: o.Value, Edited: withKeys(c, wanted[i], o.Value)})
+					again = append(again, &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: c.Name, ID: o.ID}, Base: o.Value, Edited: withKeys(c, wanted[i], o.Value)})
 				}
 				if p := must(Prepare(context.Background(), w.sources, w.intent(again...), false)); len(p.Calls)+len(p.Problems) > 0 {
 					t.Fatalf("planning again gives %d call(s), %v", len(p.Calls), p.Problems)
@@ -263,8 +263,8 @@ func TestAFailureAtAnyCallLeavesTheOriginal(t *testing.T) {
 				made := rapid.Bool().Draw(t, "made anyway") && (!p.Calls[at-1].Final || !errors.Is(failure, errRefused)) // a delete that works has not failed
 				w.around = failing(at, made, failure)
 				out := w.run(t, p)
-				if out.Stopped == nil || out.PutBack.Count(Made) != len(out.PutBack.Sent) || !out.PutBack.Confirmed() {
-					t.Fatalf("stopped: %v; put back: %+v\n%s", out.Stopped, out.PutBack, strings.Join(w.writes, "\n"))
+				if out.Stopped == nil || out.Rollback.Count(Made) != len(out.Rollback.Sent) || !out.Rollback.Confirmed() {
+					t.Fatalf("stopped: %v; put back: %+v\n%s", out.Stopped, out.Rollback, strings.Join(w.writes, "\n"))
 				}
 				s.wantOriginal(t, w, out.Left)
 			})
@@ -300,13 +300,13 @@ func TestRecoveryAfterACrashAtAnyCall(t *testing.T) {
 					}
 				}
 				var out *Outcome
-				recovery := func() { out = must(must(ReadLog(w.log)).Recover(context.Background(), w.sources, w.options())) }
+				recovery := func() { out = must(must(ReadLog(w.log, nil)).Recover(context.Background(), w.sources, w.options())) }
 				crashing(len(p.Calls), func() { w.run(t, p) })
 				crashing(2*len(p.Calls), recovery)
 				recovery()
 				s.wantOriginal(t, w, out.Left)
 				for _, change := range p.Changes {
-					gone := change.Before != nil && must(w.truth().Get(context.Background(), w.collection(s.collection), change.ID)) == nil
+					gone := change.Before != nil && get(w.truth(), s.collection, change.ID) == nil
 					if gone && !slices.ContainsFunc(out.Records, func(r Record) bool { return value.Equal(r.Was, change.ID) }) {
 						t.Fatalf("no record tells the new key of %s", change.Ref)
 					}

@@ -5,21 +5,17 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
-// catchUp is how long a service that applies writes a little later is given, once.
-const catchUp = 300 * time.Millisecond
-
 var errKeyUnknown = errors.New("the connector did not tell the key of a new object")
 
-// A claim says whether a value that nobody expected in an object is the task's doing.
-type claim func(r *run, change int, got any) bool
+// A claimer says whether a value that nobody expected in an object is the task's doing.
+type claimer func(r *run, change int, got any) bool
 
 // claimAll suits a read straight after the task's own last write.
 func claimAll(*run, int, any) bool { return true }
@@ -35,7 +31,7 @@ func claimEchoed(r *run, change int, got any) bool {
 type view struct {
 	change int
 	c      *catalog.Collection
-	ref    plan.Ref // with its real key
+	ref    resource.Ref // with its real key
 	reading
 	// accepted settles the calls that the connector accepted, trusting its word;
 	// all settles every call that was sent, trusting only the read.
@@ -48,12 +44,12 @@ func (v *view) stale() bool { return v.accepted.Has(plan.Missing) }
 
 // replay returns the object after the effects of the calls that pass the test.
 func (r *run) replay(change int, result *value.Object, test func(Sent) bool) *value.Object {
-	var effects []plan.Effect
+	var effects []resource.Effect
 	for _, e := range r.effects[change] {
 		r.mu.Lock()
 		sent := r.sent[e.call]
 		r.mu.Unlock()
-		if test(sent) {
+		if test(sent) || e.Kind == resource.Become && sent.Seen != nil { // what was seen was made, whatever the call answered
 			e.Path, e.Value.V = r.filledPath(e.Path), r.fill(e.Value.V)
 			effects = append(effects, r.unlessMerged(e.Effect, effects, result))
 		}
@@ -68,7 +64,7 @@ func wasSent(s Sent) bool { return s.State != NotSent && !s.Denied }
 func (r *run) touched() []int {
 	var changes []int
 	for i, effects := range r.effects {
-		if slices.ContainsFunc(effects, func(e placedEffect) bool { return r.sent[e.call].State != NotSent }) {
+		if !r.covered[i] && slices.ContainsFunc(effects, func(e placedEffect) bool { return r.sent[e.call].State != NotSent }) {
 			changes = append(changes, i)
 		}
 	}
@@ -76,7 +72,7 @@ func (r *run) touched() []int {
 }
 
 // look reads objects back, and takes a second look at those that may have come from a cache.
-func (r *run) look(ctx context.Context, changes []int, claims claim) []*view {
+func (r *run) look(ctx context.Context, changes []int, claims claimer) []*view {
 	views := make([]*view, len(changes))
 	groups := map[string][]*view{}
 	for k, i := range changes {
@@ -85,18 +81,26 @@ func (r *run) look(ctx context.Context, changes []int, claims claim) []*view {
 	}
 	for name, group := range groups {
 		source := r.sources[name]
-		r.readViews(ctx, freshReader(ctx, source), group, claims)
+		reader, err := source.Fresh(ctx)
+		if err != nil {
+			for _, v := range group {
+				v.err = err
+				r.settle(v, claims)
+			}
+			continue
+		}
+		r.readViews(ctx, reader, group, claims)
 		r.lookAgain(ctx, source, group, claims)
 	}
 	return views
 }
 
 // readViews reads and settles the views of one connector.
-func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*view, claims claim) {
-	var refs []plan.Ref
+func (r *run) readViews(ctx context.Context, reader *resource.Reader, views []*view, claims claimer) {
+	var refs []resource.Ref
 	for _, v := range views {
 		change := r.Changes[v.change]
-		if first := r.effects[v.change][0]; first.Kind == plan.Create && r.Pending.In(r.fill(change.ID)) {
+		if first := r.effects[v.change][0]; first.Kind == resource.Create && r.Pending.In(r.fill(change.ID)) {
 			v.absent = r.locate(ctx, first, reader)
 		}
 		v.ref.ID = r.fillObject(change.ID)
@@ -127,7 +131,7 @@ func (r *run) readViews(ctx context.Context, reader *objects.Reader, views []*vi
 }
 
 // tookKey reports whether the run has renamed another object to ref's key.
-func (r *run) tookKey(ref plan.Ref) bool {
+func (r *run) tookKey(ref resource.Ref) bool {
 	for i, other := range r.Changes {
 		if other.Key() != ref.Key() && other.Collection == ref.Collection && other.Of(r.collection(i), r.replay(i, other.Before, wasMade)).Key() == ref.Key() {
 			return true
@@ -136,7 +140,39 @@ func (r *run) tookKey(ref plan.Ref) bool {
 	return false
 }
 
-func (r *run) settle(v *view, claims claim) {
+func (r *run) settle(v *view, claims claimer) {
+	r.allowForGaps(v, func() { r.judge(v, claims) })
+	v.accepted.Findings = append(v.accepted.Findings, r.departures[v.change]...)
+}
+
+// allowForGaps keeps a written field that is not read whole from passing as made, or as not made.
+func (r *run) allowForGaps(v *view, judge func()) {
+	before, read := r.Changes[v.change].Before, v.object
+	var unclear []string
+	if len(v.gaps) > 0 && read != nil {
+		expected := r.replay(v.change, read, wasMade)
+		v.object = read.Copy()
+		for _, name := range plan.Differences(v.c, before, expected) {
+			if gaps := v.gaps.In(name); expected != nil && len(gaps) > 0 && (v.c.LinesIn(name) == nil || len(gaps[0].Path) == 1) {
+				v.object.Set(name, expected.Get(name))
+				unclear = append(unclear, name)
+			}
+		}
+	}
+	judge()
+	v.object = read
+	for _, name := range unclear {
+		for _, settled := range []*plan.Settled{&v.accepted, &v.all} {
+			if settled.Made != nil && v.c.LinesIn(name) == nil {
+				settled.Made = settled.Made.Copy()
+				settled.Made.Set(name, read.Get(name))
+			}
+		}
+		v.accepted.Findings = append(v.accepted.Findings, plan.Finding{Verdict: plan.InPart, What: name})
+	}
+}
+
+func (r *run) judge(v *view, claims claimer) {
 	change := r.Changes[v.change]
 	if v.err != nil {
 		v.accepted = plan.Settled{Made: r.replay(v.change, change.Before, wasMade)}
@@ -144,14 +180,14 @@ func (r *run) settle(v *view, claims claim) {
 		return
 	}
 	judge := plan.Judge{Pending: r.Pending, Resumed: r.revisited[v.ref.Key()], Claims: func(got any) bool { return claims(r, v.change, got) }}
-	if v.c.Body != "" {
+	if v.c.Body != "" && !v.c.Verbatim {
 		wrapped := r.unwrapBody(v)
 		judge.Claims = func(any) bool { return wrapped }
 	}
 	judge.AsIs = slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.Calls[e.call].AsIs() })
 	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
 	before := change.Before
-	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == plan.Create && r.state(e.call) == Made }) {
+	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == resource.Create && r.state(e.call) == Made }) {
 		before = nil
 	}
 	v.all = judge.Settle(v.c, before, r.replay(v.change, v.object, wasSent), v.object)
@@ -181,7 +217,7 @@ func (r *run) echo(change int) (echo *value.Object) {
 		}
 		if shown := r.shownIn(r.sent[e.call].Value.V, e); shown != nil {
 			echo = shown
-		} else if e.Kind != plan.Add || len(e.Path) > 0 {
+		} else if e.Kind != resource.Add || len(e.Path) > 0 {
 			echo = nil // it is out of date
 		} else if echo != nil {
 			echo = echo.Copy()
@@ -193,76 +229,17 @@ func (r *run) echo(change int) (echo *value.Object) {
 
 // shownIn returns the object that an effect creates or updates, if the call's answer shows it.
 func (r *run) shownIn(answer any, e placedEffect) *value.Object {
-	if len(e.Path) > 0 || e.Kind != plan.Create && e.Kind != plan.Set {
+	if len(e.Path) > 0 || e.Kind != resource.Create && e.Kind != resource.Set {
 		return nil
 	}
 	c, effects := r.collection(e.Change), r.Calls[e.call].Effects
-	shown := objects.Created(c, answer, len(effects))
+	shown := r.interpreter(e.Change).Echoes(c, answer, len(effects))
 	if shown == nil {
 		return nil
 	}
-	o := shown[slices.IndexFunc(effects, func(other plan.Effect) bool { return other.Change == e.Change })]
-	if !objects.HasID(c, o, scrub(r.Pending, r.Changes[e.Change].ID)) || len(effects) > 1 && !plan.Resembles(c, e.Object(), o) {
+	o := shown[slices.IndexFunc(effects, func(other resource.Effect) bool { return other.Change == e.Change })]
+	if !plan.HasID(c, o, scrub(r.Pending, r.Changes[e.Change].ID)) || len(effects) > 1 && !plan.Resembles(c, e.Object(), o) {
 		return nil
 	}
 	return o
-}
-
-// lookAgain tries to get past a cache, or a delay, for what does not show yet.
-func (r *run) lookAgain(ctx context.Context, source *objects.Source, views []*view, claims claim) {
-	freshness := source.Memory.Freshness()
-	suspects := slices.DeleteFunc(slices.Clone(views), func(v *view) bool {
-		unproven := v.all.Has(plan.Missing) || v.absent && v.object == nil
-		return !v.stale() && !errors.Is(v.err, errKeyUnknown) && (!unproven || freshness != objects.Untested)
-	})
-	if len(suspects) == 0 {
-		if freshness == objects.Untested && slices.ContainsFunc(views, r.provesFresh) {
-			source.Memory.SetFreshness(objects.Current)
-		}
-		return
-	}
-	if freshness != objects.Caches && r.askWitness(ctx, source, suspects, claims) {
-		return
-	}
-	if suspects = slices.DeleteFunc(suspects, func(v *view) bool { return !v.stale() }); len(suspects) > 0 {
-		time.Sleep(catchUp)
-		r.readViews(ctx, source.Reader(), suspects, claims)
-	}
-}
-
-// provesFresh reports whether an object that was read before the write was read back changed.
-func (r *run) provesFresh(v *view) bool {
-	before := r.Changes[v.change].Before
-	_, assumed := r.assumed[v.ref.Key()]
-	return !assumed && before != nil && v.err == nil && plan.Differ(v.c, before, v.object)
-}
-
-// askWitness reads through a second process, and keeps each view that shows more
-// of the task's work. Unless the two are known to share their data, an object's
-// absence there shows nothing. It reports whether the server was caught caching.
-func (r *run) askWitness(ctx context.Context, source *objects.Source, views []*view, claims claim) (caught bool) {
-	reader, end, err := source.Witness(ctx)
-	if err != nil {
-		return false
-	}
-	defer end()
-	second := make([]*view, len(views))
-	for i, v := range views {
-		second[i] = &view{change: v.change, c: v.c, ref: v.ref}
-	}
-	r.readViews(ctx, reader, second, claims)
-	shared := r.shared[source.Name]
-	for i, v := range second {
-		showsMore := !v.stale() && !v.all.Has(plan.Differs) && plan.Differ(v.c, views[i].object, v.object)
-		if v.err == nil && showsMore && (shared || v.object != nil && !v.all.Has(plan.Missing)) {
-			*views[i], caught = *v, true
-		}
-	}
-	switch {
-	case caught && shared:
-		source.Memory.SetFreshness(objects.Caches)
-	case caught:
-		source.Memory.SetFreshness(objects.Untested)
-	}
-	return caught
 }

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -17,17 +17,22 @@ import (
 func (r *run) interpret(v *view) {
 	before := r.Changes[v.change].Before
 	switch expected := r.replay(v.change, v.object, wasSent); {
-	case expected == nil && before != nil && errors.Is(v.err, objects.ErrNotListed):
+	case expected == nil && before != nil && errors.Is(v.err, resource.ErrNotListed):
 		v.err = nil // the same list showed it before the delete
-	case expected == nil && objects.MarkedDeleted(before, v.object):
+	case expected == nil && r.interpreter(v.change).MarkedDeleted(before, v.object):
 		v.object = nil
 	case expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil && r.numbered(v) && plan.Differ(v.c, before, v.object):
 		v.object = nil // its number has passed to another object
-	case expected != nil && before != nil && v.object == nil && v.err == nil && (v.c.Get == nil || putsAway(v.c, before, expected)):
-		v.err = objects.ErrNotListed // reads may leave out what is closed
+	case expected != nil && before != nil && v.object == nil && v.err == nil && mayBeHidden(v.c, before, expected):
+		v.err = resource.ErrNotListed // reads may leave out what is closed
 	case before == nil && v.object != nil && r.Pending.In(r.Changes[v.change].ID) && r.isAnother(v, expected):
 		v.ref, v.reading = r.Changes[v.change].Ref, reading{err: errKeyUnknown}
 	}
+}
+
+// mayBeHidden reports whether an object that a change makes unreadable may only be out of sight.
+func mayBeHidden(c *catalog.Collection, before, after *value.Object) bool {
+	return !c.Verbatim && (c.Get == nil || putsAway(c, before, after))
 }
 
 // putsAway reports whether a change is of the kind that closes or archives an object.
@@ -92,7 +97,7 @@ func (r *run) learnReplacing(v *view) {
 			wiped++
 		}
 	}
-	if e := r.effects[v.change][0]; wiped > 1 && e.Kind == plan.Set {
+	if e := r.effects[v.change][0]; wiped > 1 && e.Kind == resource.Set {
 		r.sources[v.ref.Connector].Memory.SetReplacing(r.Calls[e.call].Tool)
 	}
 }

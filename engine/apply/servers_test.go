@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"mcpdelta/engine/demo"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -21,15 +21,15 @@ var errNotFound = errors.New("not found")
 func scripted(t *testing.T, serve func(tool string, args *value.Object) (any, error), signatures ...string) *world {
 	t.Helper()
 	w := &world{serve: serve, alone: true}
-	w.sources = Sources{"c": {Name: "c", Catalog: testkit.Catalog(t, signatures...), Conn: w, Memory: objects.NewMemory("", ""), Parallel: 1}}
+	w.use(testkit.Catalog(t, signatures...))
 	return w
 }
 
 func (w *world) change(t *testing.T, collection string, id *value.Object, change func(*value.Object)) *plan.Edit {
 	t.Helper()
-	e := &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: collection, ID: id}}
+	e := &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: collection, ID: id}}
 	if change != nil {
-		e.Base = must(w.truth().Get(t.Context(), w.collection(collection), id)).Value
+		e.Base = get(w.truth(), collection, id).Value
 		e.Edited = e.Base.Clone()
 		change(e.Edited)
 	}
@@ -122,9 +122,9 @@ func TestTheKeyOfAJobIsNotTheNewObjects(t *testing.T) {
 		}
 		return value.Of("id", "1", "title", "precious"), nil
 	}, "get_note(id)", "create_note(title)", "delete_note(id)")
-	out := w.apply(t, w.intent(&plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", "n")}))
+	out := w.apply(t, w.intent(&plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", "n")}))
 	w.undo(t, out)
-	if w.wantWrites(t); out.Confirmed() || out.Sent[0].Stays == "" {
+	if w.wantWrites(t); out.Confirmed() || out.Sent[0].Undo.Grade == resource.Exact {
 		t.Errorf("records: %+v", out.Records)
 	}
 }
@@ -142,7 +142,7 @@ func TestABatchThatFailsForSomeItemsIsPutBack(t *testing.T) {
 		return notes, nil
 	}, "list_notes()", `create_notes(items: {"type":"object";"properties":{"title":{"type":"string"}};"required":["title"]}[])`, "delete_note(id)")
 	note := func(title string) *plan.Edit {
-		return &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", title)}
+		return &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "note"}, Edited: value.Of("title", title)}
 	}
 	out := w.apply(t, w.intent(note("a"), note("b")))
 	if w.wantWrites(t, `create_notes { items: [{ title: "a" }, { title: "b" }] }`, `delete_note { id: "n1" }`); !strings.Contains(fmt.Sprint(out.Stopped), "locked") {
@@ -190,7 +190,7 @@ func TestEachCallNamesTheRevisionThatTheLastOneLeft(t *testing.T) {
 
 func TestANewObjectIsUpdatedAndDeletedWithItsRevision(t *testing.T) {
 	w, _ := wiki(t)
-	out := w.apply(t, w.intent(&plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "page"}, Edited: value.Of("title", "n", "status", "live")}))
+	out := w.apply(t, w.intent(&plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "page"}, Edited: value.Of("title", "n", "status", "live")}))
 	w.wantWrites(t, `create_page { title: "n" }`, `set_page_status { id: "new", if_match: "e1", status: "live" }`)
 	w.undo(t, out)
 	w.wantWrites(t, `delete_page { id: "new", if_match: "e2" }`)
@@ -224,7 +224,7 @@ func TestACreateThatAnswersWithAnOlderObjectIsNotUndoneByADelete(t *testing.T) {
 				}
 				return tag, nil
 			}, "list_tags()", "get_tag(id)", "create_tag(name, color?)", "update_tag(id, color?)", "delete_tag(id)")
-			edits := []*plan.Edit{{Ref: plan.Ref{Connector: "c", Collection: "tag"}, Edited: value.Of("name", "bug", "color", "blue")}}
+			edits := []*plan.Edit{{Ref: resource.Ref{Connector: "c", Collection: "tag"}, Edited: value.Of("name", "bug", "color", "blue")}}
 			if fails {
 				edits = append(edits, &plan.Edit{Ref: edits[0].Ref, Edited: value.Of("name", "bad")})
 			}
@@ -301,19 +301,19 @@ func TestWhatThePlanKnowsItWouldLose(t *testing.T) {
 	}{
 		{labels, "label", `{"name":"a"}`, `[{"name":"a"},{"name":"b"}]`, setting("name", "b"), "can't become b, which exists"},
 		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a","b","a"]}`, setting("tracks", []string{"a", "b"}), "more than once"},
-		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a"]}`, setting("tracks", []string{"a", "a"}), "there already"},
+		{lists, "playlist", `{"id":"p"}`, `{"id":"p","tracks":["a"]}`, setting("tracks", []string{"a", "a"}), "already-there"},
 		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u","config":{"port":1}}`, setting("config", value.Of("port", 2)), "reads don't show config.password"},
-		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u"}`, nil, "will lack its secret"},
+		{hooks, "hook", `{"id":"h"}`, `{"id":"h","url":"u"}`, nil, "lacks hook [secret"},
 		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","labels":` + firstPage + `}`, setting("labelIds", []string{"l1", "l9"}), "cut short"},
 		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","labels":` + firstPage + `}`, nil, "labelIds past the first page"},
-		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","due":{"at":1}}`, nil, "will lack its due"},
+		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t","due":{"at":1}}`, nil, "lacks issue [due]"},
 		{issues, "issue", `{"id":"i"}`, `{"id":"i","title":"t"}`, setting("body", "undefined and more"), "was not in what was read"},
 	} {
 		w := scripted(t, func(string, *value.Object) (any, error) { return value.MustParse(c.read), nil }, c.tools...)
 		p := must(Prepare(t.Context(), w.sources, w.intent(w.change(t, c.collection, value.MustParse(c.id).(*value.Object), c.change)), false))
-		told := fmt.Sprint(p.Problems, p.Notes)
+		told := fmt.Sprint(p.Problems, p.Notices)
 		for _, call := range p.Calls {
-			told += call.Stays
+			told += fmt.Sprint(call.Undo)
 		}
 		testkit.Contains(t, told, c.want)
 	}
@@ -379,8 +379,8 @@ func TestAMemberThatAnUpdateFailsToRemoveIsNotTicked(t *testing.T) {
 		}
 		return value.Of("id", "1", "meta", meta), nil
 	}, "get_note(id)", "update_note(id, meta: object)")
-	if out := w.apply(t, w.intent(w.change(t, "note", value.Of("id", "1"), setting("meta", value.Of("a", "3"))))); out.Confirmed() {
-		t.Errorf("confirmed, though the note holds %s", meta)
+	if out := w.apply(t, w.intent(w.change(t, "note", value.Of("id", "1"), setting("meta", value.Of("a", "3"))))); out.Stopped == nil {
+		t.Errorf("applied, though the note holds %s", meta)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -77,7 +78,7 @@ func (db *tables) want(t *testing.T, table, rows string) {
 }
 
 func creating(collection string, pairs ...any) *plan.Edit {
-	return &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: collection}, Edited: value.Of(pairs...)}
+	return &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: collection}, Edited: value.Of(pairs...)}
 }
 
 func (db *tables) deleting(t *testing.T, table string, id int) *plan.Edit {
@@ -117,7 +118,7 @@ func TestUndoLeavesALaterTasksObjectUnderAReusedKey(t *testing.T) {
 	first := db.apply(t, db.intent(creating("task", "name", "x")))
 	second := db.apply(t, db.intent(db.deleting(t, "task", 1)))
 	third := db.apply(t, db.intent(creating("task", "name", "x")))
-	p := must(PrepareUndo(t.Context(), db.sources, first.Records, []Later{{Records: second.Records, Holds: true}, {Records: third.Records, Holds: true}}, true))
+	p := must(PrepareUndo(t.Context(), db.sources, Done{Records: first.Records, Later: []Later{{Records: second.Records, Holds: true}, {Records: third.Records, Holds: true}}}, true))
 	if len(p.Calls) > 0 || !strings.Contains(fmt.Sprint(p.Problems), "created another") {
 		t.Errorf("calls: %d; problems: %v", len(p.Calls), p.Problems)
 	}

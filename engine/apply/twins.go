@@ -1,12 +1,15 @@
 package apply
 
 import (
+	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"time"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -16,12 +19,12 @@ import (
 
 // findTwins notes what is listed before each such create, and what already looks like its object.
 func (s *survey) findTwins(ctx context.Context) {
-	glances, noted := map[string]*objects.Reader{}, map[*objects.Listing]bool{}
+	glances, noted := map[string]*resource.Reader{}, map[*resource.Listing]bool{}
 	for _, call := range s.Calls {
 		for _, e := range call.Effects {
 			change := s.Changes[e.Change]
-			c := s.world.Catalogs.Of(change.Ref)
-			if e.Kind != plan.Create || !s.Pending.In(change.ID) || c.List == nil || c.Delete == nil {
+			c := s.sources.Of(change.Ref)
+			if e.Kind != resource.Create || !s.Pending.In(change.ID) || c.List == nil || c.Delete == nil {
 				continue
 			}
 			if slices.ContainsFunc(c.Scope, func(part *catalog.Field) bool { return s.Pending.In(change.ID.Get(part.Name)) }) {
@@ -32,7 +35,10 @@ func (s *survey) findTwins(ctx context.Context) {
 				glances[call.Connector] = s.sources[call.Connector].Glance()
 			}
 			sent := scrub(s.Pending, e.Object())
-			listing, err := glances[call.Connector].Everything(ctx, c, sent)
+			listing, err := everything(ctx, glances[call.Connector], c.Name, sent)
+			if err == nil && listing.Doubt != "" && !showsBirths(listing) {
+				listing, err = everything(ctx, s.reader(call.Connector), c.Name, sent) // nothing else would prove it new
+			}
 			if err != nil {
 				continue
 			}
@@ -52,7 +58,7 @@ func (s *survey) findTwins(ctx context.Context) {
 	}
 }
 
-func (s *survey) noteListed(ref plan.Ref, listing *objects.Listing) {
+func (s *survey) noteListed(ref resource.Ref, listing *resource.Listing) {
 	for _, o := range listing.Objects {
 		ref.ID = o.ID
 		s.listed[ref.Key()] = o.Value
@@ -60,7 +66,7 @@ func (s *survey) noteListed(ref plan.Ref, listing *objects.Listing) {
 }
 
 // twinsOf returns the Keys of the listed objects that look like sent, or have its title.
-func twinsOf(c *catalog.Collection, ref plan.Ref, sent *value.Object, listing *objects.Listing) []string {
+func twinsOf(c *catalog.Collection, ref resource.Ref, sent *value.Object, listing *resource.Listing) []string {
 	keys, title := []string{}, value.Of(c.Title, sent.Get(c.Title))
 	for _, o := range listing.Objects {
 		if ref.ID = o.ID; plan.Resembles(c, sent, o.Value) || sent.Has(c.Title) && plan.Resembles(c, title, o.Value) {
@@ -70,10 +76,62 @@ func twinsOf(c *catalog.Collection, ref plan.Ref, sent *value.Object, listing *o
 	return keys
 }
 
-// existed reports whether a create has answered with an object that was there before.
-func (r *run) existed(v *view) bool {
+// existed reports whether a create has answered with an object that was there before, or may have been.
+func (r *run) existed(v *view) bool { return r.wasListed(v) || r.unproven(v) }
+
+func (r *run) wasListed(v *view) bool {
 	change := r.Changes[v.change]
 	return r.Pending.In(change.ID) && (r.listed[v.ref.Key()] != nil || slices.Contains(change.Twins, v.ref.Key()))
+}
+
+// clockSkew is how far a service's clock may be behind this machine's.
+const clockSkew = 2 * time.Minute
+
+// unproven reports whether an object that no whole list was read for shows signs of being older
+// than the task: an earlier time of creation or, with no such time, content that the task did not send.
+func (r *run) unproven(v *view) bool {
+	change, first := r.Changes[v.change], r.effects[v.change][0]
+	served := r.Pending.In(change.ID) && first.Kind == resource.Create && r.sent[first.call].State == Made
+	if !served || change.Twins != nil || v.object == nil || v.c.Verbatim || v.c.Delete == nil {
+		return false
+	}
+	sent := r.replay(v.change, v.object, wasSent)
+	if field, born := birthOf(v.object); field != "" && !sent.Has(field) {
+		return born.Before(r.opts.Began.Add(-clockSkew))
+	}
+	return !plan.Bare(v.c, sent, cmp.Or(r.firstEcho(first), v.object))
+}
+
+func (r *run) firstEcho(e placedEffect) *value.Object { return r.shownIn(r.sent[e.call].Value.V, e) }
+
+// birthName matches, folded, the member that says when an object was created.
+var birthName = regexp.MustCompile(`^(created|creation|create|added|inserted)(at|on|time|date|datetime|timestamp)?$|^date(created|added)$`)
+
+// birthOf returns the member that says when o was created, or "", and that time.
+func birthOf(o *value.Object) (field string, born time.Time) {
+	for name, v := range o.All() {
+		if !birthName.MatchString(value.Fold(name)) {
+			continue
+		}
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05-0700"} {
+			if born, err := time.Parse(layout, value.Text(v)); err == nil {
+				return name, born
+			}
+		}
+		if n, ok := v.(value.Number); ok && n.Float() > 1e11 {
+			return name, time.UnixMilli(int64(n.Float()))
+		} else if ok && n.Float() > 1e8 {
+			return name, time.Unix(int64(n.Float()), 0)
+		}
+	}
+	return "", born
+}
+
+func showsBirths(listing *resource.Listing) bool {
+	return !slices.ContainsFunc(listing.Objects, func(o *resource.Object) bool {
+		field, _ := birthOf(o.Value)
+		return field == ""
+	})
 }
 
 // overwritten returns such an object as it was, if the task's calls changed fields
@@ -93,16 +151,16 @@ func (r *run) overwritten(v *view) *value.Object {
 
 // unlessMerged returns e, or if it adds a line and was answered with one that was there
 // before, the update of that line which result shows. earlier holds the effects before it.
-func (r *run) unlessMerged(e plan.Effect, earlier []plan.Effect, result *value.Object) plan.Effect {
-	if e.Kind != plan.Add || e.Slot == 0 || slices.ContainsFunc(earlier, func(other plan.Effect) bool { return other.Kind == plan.Remove }) {
+func (r *run) unlessMerged(e resource.Effect, earlier []resource.Effect, result *value.Object) resource.Effect {
+	if e.Kind != resource.Add || e.Slot == 0 || slices.ContainsFunc(earlier, func(other resource.Effect) bool { return other.Kind == resource.Remove }) {
 		return e
 	}
-	c, path := r.collection(e.Change), append(slices.Clip(e.Path), plan.Hop{Field: e.Field, Key: e.Object()})
+	c, path := r.collection(e.Change), append(slices.Clip(e.Path), resource.Hop{Field: e.Field, Key: e.Object()})
 	lines, old := plan.At(c, r.Changes[e.Change].Before, path)
 	if old == nil || len(lines.Key) == 0 {
 		return e
 	}
-	r.note("a new " + lines.Name + " went into one that was there before, so an undo does not remove it")
+	r.notice(resource.LineMerged, lines.Name, "")
 	_, now := plan.At(c, result, path)
 	fields := &value.Object{}
 	for _, name := range plan.Writable(lines) {
@@ -110,5 +168,5 @@ func (r *run) unlessMerged(e plan.Effect, earlier []plan.Effect, result *value.O
 			fields.Set(name, now.Get(name))
 		}
 	}
-	return plan.Effect{Change: e.Change, Kind: plan.Set, Path: path, Value: value.Box{V: fields}}
+	return resource.Effect{Change: e.Change, Kind: resource.Set, Path: path, Value: value.Box{V: fields}}
 }

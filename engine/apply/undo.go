@@ -6,84 +6,98 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/objects"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
-// PrepareUndo plans putting back what a task did. later holds, oldest first, the
-// tasks since that concern its objects.
-//
-// If an object has changed in a way that those do not explain, the plan has a Problem for it.
-func PrepareUndo(ctx context.Context, sources Sources, records []Record, later []Later, writing bool) (*Prepared, error) {
+// Done is what a task left, to be undone.
+type Done struct {
+	Records []Record
+	Moves   []resource.Move
+	// Later holds, oldest first, the tasks since that concern its objects.
+	Later []Later
+}
+
+// PrepareUndo plans putting back what a task did. If an object has changed in a
+// way that the later tasks do not explain, the plan has a Problem for it.
+func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writing bool) (*Prepared, error) {
 	s := newSurvey(sources, writing)
-	trails := follow(s.world.Catalogs, records, later)
-	var needs []plan.Need
-	own := map[string]bool{}
-	for _, t := range trails {
-		own[t.Key()] = true
-		c := s.world.Catalogs.Of(t.Ref)
-		if c == nil || !objects.Readable(c) || !c.Addresses(t.ID) {
-			continue
-		}
-		unlisted := c.Get == nil && (t.Unconfirmed || t.Made == nil && !plan.ChoosesKey(c, c.Key[0].Name))
-		needs = append(needs, plan.Need{Ref: t.Of(c, t.Made), Deleted: t.Before == nil || t.Replaced, Optional: unlisted})
-		if t.Of(c, t.Made).Key() != t.Key() {
-			needs = append(needs, plan.Need{Ref: t.Ref, Optional: true}) // its old name may be taken
-		}
-	}
-	if err := s.read(ctx, needs); err != nil {
+	trails := follow(sources, done.Records, done.Later)
+	if err := s.read(ctx, needsOf(sources, trails)); err != nil {
 		return nil, err
 	}
 	s.originals = map[string]*value.Object{}
-	var past []plan.Past
-	var changed []value.Problem
+	var claims []claim
+	own := map[string]bool{}
 	for _, t := range trails {
-		c := s.world.Catalogs.Of(t.Ref)
+		own[t.Key()] = true
+		c := sources.Of(t.Ref)
 		if c != nil && !c.Addresses(t.ID) {
 			continue // its call is listed as one that stays
 		}
-		what := "it was deleted since, and a later task has created another with its key"
+		obstacle := "it was deleted since, and a later task has created another with its key"
 		if !t.succeeded {
-			what = s.changedSince(c, &t.Record, t.accepted, own)
-		}
-		if what != "" {
-			changed = append(changed, value.Problem{Where: t.String(), What: what})
+			obstacle = s.changedSince(c, &t.Record, t.accepted)
 		}
 		if c != nil && t.Made != nil {
-			s.originals[t.Of(c, t.Made).Key()] = t.Before
+			ref := t.Of(c, t.Made)
+			s.originals[ref.Key()] = t.Before
+			s.Recognised = s.Recognised || obstacle == "" && s.world.Current[ref.Key()] != nil && !t.Unconfirmed
 		}
-		if t.Before != nil || t.Made != nil {
-			past = append(past, plan.Past{Ref: t.Ref, Before: t.Before, Made: t.Made, Replaced: t.Replaced})
+		claims = append(claims, claim{t.Past(), obstacle})
+	}
+	in, obstacles, err := s.takeBack(ctx, claims, done.Moves, own)
+	if err != nil {
+		return nil, err
+	}
+	s.problems = obstacles
+	return s.plan(ctx, in)
+}
+
+// needsOf returns where the objects of trails are now, and their old names, which may be taken.
+func needsOf(sources resource.Sources, trails []*trail) (needs []plan.Need) {
+	for _, t := range trails {
+		c := sources.Of(t.Ref)
+		if c == nil || !plan.Readable(c) || !c.Addresses(t.ID) {
+			continue
+		}
+		keyIsGone := t.Made == nil && !plan.ChoosesKey(c, c.Key[0].Name)
+		unlisted := c.Get == nil && !c.Verbatim && (t.Unconfirmed || keyIsGone)
+		needs = append(needs, plan.Need{Ref: t.Of(c, t.Made), Deleted: t.Before == nil || t.Replaced, Optional: unlisted})
+		if t.Of(c, t.Made).Key() != t.Key() {
+			needs = append(needs, plan.Need{Ref: t.Ref, Optional: true})
 		}
 	}
-	if len(changed) > 0 {
-		s.Plan = &plan.Plan{Problems: changed}
-		return s.Prepared, nil
-	}
-	return s.plan(ctx, plan.Revert(past, s.world.Catalogs)), nil
+	return needs
 }
 
 // changedSince says how an object differs from what the task left, or "". It
 // updates the record with the keys that its lines have now.
-func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *value.Object, own map[string]bool) string {
+func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *value.Object) string {
 	if c == nil {
 		return "the connector no longer has this collection"
 	}
 	ref := record.Of(c, record.Made)
 	current, read := s.world.Current[ref.Key()]
+	updated := record.Unconfirmed && record.Before != nil && record.Made != nil
 	switch {
-	case record.Unconfirmed && current == nil && record.Before != nil && record.Made != nil && (c.Get == nil || putsAway(c, record.Before, record.Made)):
+	case c.Whole:
+		if read && !plan.Differ(c, record.Before, current) {
+			record.Made = current // it is back already
+		}
+		return ""
+	case updated && current == nil && mayBeHidden(c, record.Before, record.Made):
 		s.assume(ref, record.Made) // the task's own change took it out of sight
 		return ""
 	case !read:
 		return ""
-	case record.Unconfirmed && record.Before != nil && record.Made != nil && current != nil && !plan.Differ(c, record.After, current) && plan.Differ(c, record.Made, current):
+	case updated && stillReadsStale(c, record, current):
 		s.assume(ref, record.Made) // it still reads as it did straight after the task
 		return ""
 	case record.Unconfirmed || record.Possible:
 		return s.unconfirmedSince(c, record, current)
-	case record.Made == nil && objects.MarkedDeleted(record.Before, current):
+	case record.Made == nil && interpreterOf(s.sources, ref).MarkedDeleted(record.Before, current):
 		if names := plan.Differences(c, record.Before, current); len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !current.Has(name) }) {
 			record.Made = current // the delete only set a field, which can be set back
 		} else {
@@ -115,7 +129,7 @@ func (s *survey) changedSince(c *catalog.Collection, record *Record, accepted *v
 			record.Made = current // what later tasks left in it goes with it
 		}
 	}
-	return s.referredSince(ref, own)
+	return ""
 }
 
 // unconfirmedSince is changedSince for a write that no read had shown. If it
@@ -138,14 +152,7 @@ func (s *survey) unconfirmedSince(c *catalog.Collection, record *Record, current
 	return ""
 }
 
-// referredSince names an object that deleting ref would take with it, and whose Key is not among the task's own.
-func (s *survey) referredSince(ref plan.Ref, own map[string]bool) string {
-	c := s.world.Catalogs.Of(ref)
-	for _, d := range s.world.Dependents[ref.Key()] {
-		known := slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field})
-		if known && c.Delete != nil && !own[d.Key()] {
-			return d.String() + " now refers to it"
-		}
-	}
-	return ""
+// stillReadsStale reports whether an object reads as it did straight after a write that did not show.
+func stillReadsStale(c *catalog.Collection, record *Record, current *value.Object) bool {
+	return current != nil && !plan.Differ(c, record.After, current) && plan.Differ(c, record.Made, current)
 }

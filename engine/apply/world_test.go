@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/demo"
-	"mcpdelta/engine/objects"
+	"mcpdelta/engine/family/record"
+	"mcpdelta/engine/learned"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -32,7 +35,7 @@ func must[T any](v T, err error) T {
 type world struct {
 	server  *demo.Server
 	serve   func(tool string, args *value.Object) (any, error) // in place of server
-	sources Sources
+	sources resource.Sources
 
 	mu     sync.Mutex
 	writes []string
@@ -53,8 +56,25 @@ func newWorld(kind string, opts demo.Options) *world {
 		tools = must(catalog.Infer(must(catalog.ParseTools(w.server.Tools())), catalog.Corrections{}))
 		catalogs.Store(fmt.Sprint(kind, opts.With), tools)
 	}
-	w.sources = Sources{"c": {Name: "c", Catalog: tools.(*catalog.Catalog), Conn: w, Memory: objects.NewMemory("", ""), Parallel: 1}}
+	w.use(tools.(*catalog.Catalog))
 	return w
+}
+
+func (w *world) use(tools *catalog.Catalog) {
+	memory := learned.NewMemory("", "")
+	families := resource.Bind(resource.Binding{Catalog: tools, Memory: memory}, record.Family{})
+	w.sources = resource.Sources{"c": {Name: "c", Catalog: tools, Families: families, Conn: w, Memory: memory, Parallel: 1}}
+}
+
+func init() { lastChance, retryAfter = 0, []time.Duration{0} }
+
+// get reads one object, which is nil if it does not exist.
+func get(reader *resource.Reader, collection string, id *value.Object) *resource.Object {
+	got := readType(context.Background(), reader, reader.Type(collection), []resource.Ref{{ID: id}})[0]
+	if must(got.object, got.err) == nil {
+		return nil
+	}
+	return &resource.Object{ID: id, Value: got.object}
 }
 
 func (w *world) call(tool string, args *value.Object) (*connector.Answer, error) {
@@ -106,7 +126,7 @@ func (w *world) Write(_ context.Context, tool string, args *value.Object) (answe
 	return answer, err
 }
 
-func (w *world) Witness(context.Context) (objects.Conn, func(), error) {
+func (w *world) Witness(context.Context) (resource.Conn, func(), error) {
 	if w.alone {
 		return nil, nil, errors.New("no second process")
 	}
@@ -127,24 +147,24 @@ func (w *world) collection(name string) *catalog.Collection {
 }
 
 // truth reads past any cache.
-func (w *world) truth() *objects.Reader {
-	source := *w.sources["c"]
-	source.Conn = &world{server: w.server, serve: w.serve}
+func (w *world) truth() *resource.Reader {
+	own := w.sources["c"]
+	source := &resource.Source{Name: "c", Catalog: own.Catalog, Families: own.Families, Memory: own.Memory, Conn: &world{server: w.server, serve: w.serve}}
 	return source.Reader()
 }
 
 // all returns every whole object of a collection's scope, as the service holds it.
-func (w *world) all(name string, scope *value.Object) []*objects.Object {
-	c, reader := w.collection(name), w.truth()
-	var whole []*objects.Object
-	for _, o := range must(reader.Everything(context.Background(), c, scope)).Objects {
-		whole = append(whole, must(reader.Get(context.Background(), c, o.ID)))
+func (w *world) all(name string, scope *value.Object) []*resource.Object {
+	reader := w.truth()
+	var whole []*resource.Object
+	for _, o := range must(everything(context.Background(), reader, name, scope)).Objects {
+		whole = append(whole, get(reader, name, o.ID))
 	}
 	return whole
 }
 
 func (w *world) ticket(id string) *value.Object {
-	if o := must(w.truth().Get(context.Background(), w.collection("ticket"), value.Of("id", id))); o != nil {
+	if o := get(w.truth(), "ticket", value.Of("id", id)); o != nil {
 		return o.Value
 	}
 	return nil
@@ -152,10 +172,10 @@ func (w *world) ticket(id string) *value.Object {
 
 // edit returns the edit that change makes to a ticket as the connector shows it.
 func (w *world) edit(id string, change func(*value.Object)) *plan.Edit {
-	base := must(w.sources["c"].Reader().Get(context.Background(), w.collection("ticket"), value.Of("id", id))).Value
+	base := get(w.sources["c"].Reader(), "ticket", value.Of("id", id)).Value
 	edited := base.Clone()
 	change(edited)
-	return &plan.Edit{Ref: plan.Ref{Connector: "c", Collection: "ticket", ID: value.Of("id", id)}, Base: base, Edited: edited}
+	return &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: "ticket", ID: value.Of("id", id)}, Base: base, Edited: edited}
 }
 
 func (w *world) intent(edits ...*plan.Edit) *plan.Intent {
@@ -191,7 +211,7 @@ func (w *world) apply(t fataler, in *plan.Intent) *Outcome {
 
 func (w *world) undo(t fataler, out *Outcome, later ...Later) *Outcome {
 	t.Helper()
-	return w.run(t, must(PrepareUndo(context.Background(), w.sources, out.Records, later, true)))
+	return w.run(t, must(PrepareUndo(context.Background(), w.sources, Done{out.Records, out.Moves, later}, true)))
 }
 
 func (w *world) wantWrites(t fataler, want ...string) {

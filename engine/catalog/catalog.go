@@ -71,6 +71,7 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 	for _, collection := range c.Collections {
 		c.addTransition(collection, workflow)
 		c.addOptionalScopes(collection)
+		c.addFolder(collection)
 	}
 	relate(c.Collections)
 	c.Scopes = scopeKinds(drafts, all, c.Collections)

@@ -11,7 +11,7 @@ import (
 // Lines, such as a ticket's comments, are a Collection too, under their parent's Lines.
 //
 // An object is handled in its written form: each key part and each field is
-// under its Name here, as the writing tools take it. Package objects turns
+// under its Name here, as the writing tools take it. Package record turns
 // what the connector answers into that form.
 type Collection struct {
 	Name string // singular, in snake_case: ticket, comment
@@ -32,7 +32,15 @@ type Collection struct {
 	Title     string      // the field that names an object for people, or ""
 	Body      string      // for a file-like collection: the field that Get answers as plain text
 	Referrers []Reference // where other objects of this connector may hold this one's key
-	Why       []string    // the evidence, for people
+	Why       []string    `json:"-"` // the evidence, for people
+
+	// Folder lists the names in one folder, for a collection that goes by a path and has no List.
+	Folder *Op `json:",omitempty"`
+	// Verbatim marks a shape that a family gives, with no Ops: the caller chooses
+	// its keys, its values are compared exactly, and a copy keeps every member.
+	Verbatim bool `json:",omitempty"`
+	// Whole marks a Verbatim state whose fields only make sense together, so two changes to it never merge.
+	Whole bool `json:",omitempty"`
 
 	// For lines only.
 	Field string  // the parent's field that holds them: comments
@@ -71,7 +79,7 @@ type Op struct {
 	MaxBatch int
 
 	// Sets is what an update with no field arguments does: close_task sets {checked: true}.
-	Sets *value.Object
+	Sets *value.Object `json:",omitempty"`
 	// Upsert marks a create that overwrites an object that has its key.
 	Upsert bool
 

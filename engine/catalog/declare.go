@@ -190,6 +190,10 @@ func (n Named) methods(c *Collection, typ string, d detail) string {
 		}
 		methods = append(methods, all)
 	}
+	if c.Folder != nil {
+		key := c.Key[len(c.Key)-1].Name
+		methods = append(methods, "all("+parameter("q", c.FolderQuery(), d)+"): Promise<{"+key+": string}[]>"+comment("files under a folder"))
+	}
 	methods = append(methods, "get(key: "+keyType(c)+"): Promise<"+typ+">")
 	if c.Create != nil {
 		methods = append(methods, "create(o: "+createType(c, typ)+"): Promise<"+typ+">")

@@ -9,7 +9,10 @@ import (
 	"testing"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/family/record"
+	"mcpdelta/engine/learned"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -91,7 +94,7 @@ func (g *generator) read(op *catalog.Op, ids []*value.Object) {
 	if op == nil {
 		return
 	}
-	args := plan.Arguments(op, ids)
+	args := record.Arguments(op, ids)
 	for name, v := range op.Widen.All() {
 		args.Set(name, v)
 	}
@@ -104,15 +107,16 @@ func (g *generator) read(op *catalog.Op, ids []*value.Object) {
 }
 
 func (g *generator) plan(op *catalog.Op, base, edited *value.Object) {
-	ref := plan.Ref{Connector: g.n.Name, Collection: g.top.Name, ID: idOf(g.top, g.base)}
+	ref := resource.Ref{Connector: g.n.Name, Collection: g.top.Name, ID: idOf(g.top, g.base)}
 	in := &plan.Intent{Pending: value.NewPending()}
 	e := &plan.Edit{Ref: ref, Base: base, Edited: edited}
 	in.Add(g.top, e)
+	families := resource.Bind(resource.Binding{Catalog: g.n.Catalog, Memory: learned.NewMemory("", "")}, record.Family{})
 	p := plan.Make(in, plan.World{
-		Catalogs: plan.Catalogs{g.n.Name: g.n.Catalog}, Current: map[string]*value.Object{e.Key(): base},
+		Sources: resource.Sources{g.n.Name: {Catalog: g.n.Catalog, Families: families}}, Current: map[string]*value.Object{e.Key(): base},
 		Choices: map[string]*value.Object{e.Key(): value.Of(edited.Str("status"), "31")},
 	})
-	if len(p.Problems) > 0 || !slices.ContainsFunc(p.Calls, func(call *plan.Call) bool { return call.Tool == op.Tool }) {
+	if len(p.Problems) > 0 || !slices.ContainsFunc(p.Calls, func(call *resource.Call) bool { return call.Tool == op.Tool }) {
 		g.t.Errorf("%s: an edit for %s plans %d call(s) and none of that tool, or has problems: %v", ref, op.Tool, len(p.Calls), p.Problems)
 	}
 	for _, call := range p.Calls {

@@ -214,3 +214,21 @@ func (s *Schema) Exact(v any, wasNumber func(digits string) bool) any {
 func holds(list []any, v any) bool {
 	return slices.ContainsFunc(list, func(item any) bool { return value.Equal(item, v) })
 }
+
+// Coerce spells a key as a number or as a string, whichever the schema takes.
+func Coerce(schema *Schema, v any) any {
+	if schema.Allows(value.Kind(v)) {
+		return v
+	}
+	switch v := v.(type) {
+	case value.Number:
+		if schema.Allows("string") {
+			return string(v)
+		}
+	case string:
+		if n, err := value.Parse([]byte(v)); err == nil && value.Kind(n) == "number" && schema.Allows("number") {
+			return n
+		}
+	}
+	return v
+}

@@ -112,8 +112,8 @@ func TestApproveTicksOnlyWhatWasReadBack(t *testing.T) {
 	b.Set("tickets", "mode", "ask")
 	b.tickets.Inject(demo.Fault{Do: demo.Ignore})
 	card, answer = b.ask(closeCode)
-	text := b.OK("approve", card.ID, "--yes", "--json")
-	if strings.Contains(text, "✓") || strings.Contains(text, `"confirmed"`) || !strings.Contains(text, "! T-1: status still reads") {
+	text := b.Run("approve", card.ID, "--yes", "--json").Stdout
+	if strings.Contains(text, "✓") || strings.Contains(text, `"confirmed"`) || !strings.Contains(text, "not made: tickets.ticket T-1: status still reads") {
 		t.Errorf("an ignored write gave %s", text)
 	}
 	answer()

@@ -39,6 +39,8 @@ type Actor struct {
 	Person    bool     // their own command or click, which approves ordinary changes
 	Yes       bool     // the --yes flag: it answers what would be asked, and never overrides readonly
 	Untrusted []string // the shortcuts that the task ran and that nobody has trusted
+	// OtherAccount names the connectors whose credentials have changed since the task that is to be undone.
+	OtherAccount []string
 }
 
 // A Kind is one of the three verdicts. The zero value refuses.
@@ -67,6 +69,9 @@ func Decide(needs []Need, who Actor) Verdict {
 	if len(needs) > 0 && len(who.Untrusted) > 0 {
 		names := slices.Compact(slices.Sorted(slices.Values(who.Untrusted)))
 		questions = append(questions, "it runs a shortcut that is not trusted yet: "+strings.Join(names, ", "))
+	}
+	if len(needs) > 0 && len(who.OtherAccount) > 0 {
+		questions = append(questions, "the credentials of "+strings.Join(who.OtherAccount, ", ")+" have changed since the task, and nothing shows that it is the same account")
 	}
 	for _, group := range byConnector(needs) {
 		switch v := decideOne(group, who.Person); v.Kind {

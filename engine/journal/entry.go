@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -63,12 +64,19 @@ type Entry struct {
 	// Services holds, by connector, the fingerprint of the service it pointed at.
 	Services map[string]string `json:"services,omitempty"`
 	Stats    Stats             `json:"stats,omitzero"`
+	// Confirmed says that a read showed every changed object as it was written.
+	Confirmed bool `json:"confirmed,omitempty"`
 
 	Program string     `json:"program,omitempty"`
 	Args    value.Box  `json:"args,omitzero"`
 	Calls   []Call     `json:"calls,omitempty"`
 	Objects []Snapshot `json:"objects,omitempty"`
-	Notes   []string   `json:"notes,omitempty"`
+	// Discarded holds, as Before, each object that a rollback deleted or a recovery overwrote.
+	Discarded []Snapshot `json:"discarded,omitempty"`
+	// Types holds the shapes of Objects, so that an undo does not depend on later inference.
+	Types []resource.Stored `json:"types,omitempty"`
+	// Notes holds its warnings, apart from what Calls say of themselves.
+	Notes []string `json:"notes,omitempty"`
 	// Detail is the engine's own. It is masked and restored like the rest.
 	Detail json.RawMessage `json:"detail,omitempty"`
 
@@ -77,16 +85,17 @@ type Entry struct {
 	Unrestored bool `json:"-"`
 }
 
-// A Call is a write that was sent to a connector.
+// A Call is a write that was made through a connector or, if it is Local, on its behalf.
 type Call struct {
-	Connector string        `json:"connector"`
-	Tool      string        `json:"tool"`
-	Args      *value.Object `json:"args,omitempty"`
-	Outcome   string        `json:"outcome,omitempty"`
-	Stays     string        `json:"stays,omitempty"`  // why nothing takes it back, or ""
-	Partly    bool          `json:"partly,omitempty"` // an undo takes back all but what Stays names
-	AsIs      bool          `json:"asIs,omitempty"`   // the program called the tool itself
-	Error     string        `json:"error,omitempty"`
+	Connector string                 `json:"connector"`
+	Tool      string                 `json:"tool"`
+	Args      *value.Object          `json:"args,omitempty"`
+	Outcome   string                 `json:"outcome,omitempty"`
+	Undo      resource.Reversibility `json:"undo"`
+	Stays     string                 `json:"stays,omitempty"` // Undo in words, for whoever reads the history, or ""
+	AsIs      bool                   `json:"asIs,omitempty"`  // the program called the tool itself
+	Local     bool                   `json:"local,omitempty"`
+	Error     string                 `json:"error,omitempty"`
 }
 
 // A Snapshot is one object as a task found it and left it.
@@ -94,6 +103,9 @@ type Snapshot struct {
 	Connector  string        `json:"connector"`
 	Collection string        `json:"collection"`
 	ID         *value.Object `json:"id,omitempty"` // scope and key parts, in order
+	Family     string        `json:"family,omitempty"`
+	// Body names the field whose text is kept in a file of its own, for git to show its lines.
+	Body string `json:"body,omitempty"`
 	// Before and After make the git diff. Nil means that the object did not exist.
 	Before *value.Object `json:"before,omitempty"`
 	After  *value.Object `json:"after,omitempty"`

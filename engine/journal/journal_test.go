@@ -260,7 +260,7 @@ func TestUnwritableHistoryStopsBegin(t *testing.T) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	j := open(t, t.TempDir())
 	recorded(t, j, closing("T-1"))
-	newer := git(t, j.Dir(), "commit-tree", "-p", "main", "-m", "apply\n\nEntry: {\"format\":2,\"time\":1}", "main^{tree}")
+	newer := git(t, j.Dir(), "commit-tree", "-p", "main", "-m", "apply\n\nEntry: {\"format\":3,\"time\":1}", "main^{tree}")
 	git(t, j.Dir(), "update-ref", "refs/heads/main", newer)
 	_, beginErr := j.Begin(closing("T-2"), nil)
 	_, listErr := j.List(Query{})

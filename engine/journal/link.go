@@ -15,7 +15,7 @@ import (
 )
 
 // format is the version of everything that this package stores.
-const format = 1
+const format = 2
 
 const (
 	// start is the type of the branch's first commit, which is not an entry.

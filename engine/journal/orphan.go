@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -75,7 +76,10 @@ func (in *Intent) adopt() (bool, error) {
 		if err := w.Probe(roomToSpare); err != nil {
 			return err
 		}
-		return in.log.open(in.path(intentExt), length)
+		if err := in.log.open(in.path(intentExt), length); err != nil {
+			return err
+		}
+		return os.Chtimes(in.path(intentExt), time.Time{}, in.LastActive) // a look at it is no activity of the task's
 	})
 	return err == nil && !finished, err
 }

@@ -72,3 +72,19 @@ func fileName(also string, parts ...string) string {
 	}
 	return string(name)
 }
+
+// Files returns the files that hold one of the object's states, given its path. A nil state has none.
+func (s Snapshot) Files(path string, state *value.Object) map[string][]byte {
+	if state == nil {
+		return nil
+	}
+	text, isText := state.Get(s.Body).(string)
+	if s.Body == "" || !isText {
+		return map[string][]byte{path: value.Pretty(state)}
+	}
+	state = state.Copy()
+	state.Delete(s.Body)
+	return map[string][]byte{path: value.Pretty(state), bodyPath(path): []byte(text)}
+}
+
+func bodyPath(path string) string { return strings.TrimSuffix(path, ".json") + ".txt" }

@@ -24,17 +24,18 @@ func (rw rewriter) object(o *value.Object) *value.Object { return rw.value(o).(*
 func (rw rewriter) entry(e *Entry) (*Entry, error) {
 	out := *e
 	out.Program, out.Args.V = rw.text(e.Program), rw.value(e.Args.V)
-	out.Notes, out.Calls, out.Objects = slices.Clone(e.Notes), slices.Clone(e.Calls), slices.Clone(e.Objects)
+	out.Notes, out.Calls = slices.Clone(e.Notes), slices.Clone(e.Calls)
+	out.Objects, out.Discarded = rw.snapshots(e.Objects), rw.snapshots(e.Discarded)
 	for i, note := range out.Notes {
 		out.Notes[i] = rw.text(note)
 	}
 	for i := range out.Calls {
 		c := &out.Calls[i]
 		c.Args, c.Stays, c.Error = rw.object(c.Args), rw.text(c.Stays), rw.text(c.Error)
-	}
-	for i := range out.Objects {
-		s := &out.Objects[i]
-		s.ID, s.Before, s.After, s.Meta = rw.object(s.ID), rw.object(s.Before), rw.object(s.After), rw.object(s.Meta)
+		c.Undo.Lost = slices.Clone(c.Undo.Lost)
+		for k, lost := range c.Undo.Lost {
+			c.Undo.Lost[k] = rw.text(lost)
+		}
 	}
 	var err error
 	if len(e.Detail) > 0 {
@@ -43,13 +44,22 @@ func (rw rewriter) entry(e *Entry) (*Entry, error) {
 	return &out, err
 }
 
+func (rw rewriter) snapshots(all []Snapshot) []Snapshot {
+	all = slices.Clone(all)
+	for i := range all {
+		s := &all[i]
+		s.ID, s.Before, s.After, s.Meta = rw.object(s.ID), rw.object(s.Before), rw.object(s.After), rw.object(s.Meta)
+	}
+	return all
+}
+
 // learn collects an entry's secrets, so that each is hidden in all its parts.
 func learn(e *Entry, secrets *value.Secrets) {
 	parts := []any{e.Program, e.Args.V}
 	for _, c := range e.Calls {
 		parts = append(parts, c.Args, c.Error)
 	}
-	for _, s := range e.Objects {
+	for _, s := range slices.Concat(e.Objects, e.Discarded) {
 		parts = append(parts, s.ID, s.Before, s.After, s.Meta)
 	}
 	if detail, err := value.Parse(e.Detail); err == nil {
@@ -103,7 +113,7 @@ func (v *vault) restoreEntry(sealed *Entry) (e *Entry, err error) {
 // that the task changed says so, or the diff would miss it.
 func hideEntry(sealed *Entry) *Entry {
 	bare := *sealed
-	bare.Detail = nil
+	bare.Detail, bare.Types = nil, nil
 	e, _ := unsealing(func(string) any { return nil }).entry(&bare) // only Detail can fail
 	for i, s := range sealed.Objects {
 		if s.Before == nil {

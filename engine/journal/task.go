@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,8 +11,12 @@ import (
 	"mcpdelta/gitstore"
 )
 
-// taskFile is in both of a task's trees, so that it is not in their diff.
-const taskFile = "task.json"
+// These files are in both of a task's trees, so that they are not in their diff.
+const (
+	taskFile = "task.json"
+	// typesFile holds the entry's Types, which most tasks on a connector share.
+	typesFile = "types.json"
+)
 
 // A task is an entry as its taskFile holds it: sealed, and with each object's
 // Before and After left to the file at its path.
@@ -29,13 +34,22 @@ func (w *writer) addTask(e *Entry, l *link) (gitstore.Hash, error) {
 	t := task{Entry: &bare, Paths: e.Paths()}
 	before, after := map[string]gitstore.Hash{}, map[string]gitstore.Hash{}
 	for i, s := range e.Objects {
-		if s.Before != nil {
-			before[t.Paths[i]] = w.AddBlob(value.Pretty(s.Before))
+		for path, content := range s.Files(t.Paths[i], s.Before) {
+			before[path] = w.AddBlob(content)
 		}
-		if s.After != nil {
-			after[t.Paths[i]] = w.AddBlob(value.Pretty(s.After))
+		for path, content := range s.Files(t.Paths[i], s.After) {
+			after[path] = w.AddBlob(content)
 		}
 		bare.Objects[i].Before, bare.Objects[i].After = nil, nil
+	}
+	bare.Types = nil
+	if e.Types != nil {
+		types, err := marshal(e.Types)
+		if err != nil {
+			return gitstore.Hash{}, err
+		}
+		before[typesFile] = w.AddBlob(append(types, '\n'))
+		after[typesFile] = before[typesFile]
 	}
 	record, err := marshal(t)
 	before[taskFile] = w.AddBlob(append(record, '\n'))
@@ -79,6 +93,9 @@ func (e *Entry) Describe() string {
 // String returns the call on one line, safe for a terminal.
 func (c Call) String() string {
 	line := c.Connector + "." + c.Tool + " " + value.Clip(value.Literal(c.Args.Copy()), callWidth)
+	if c.Local {
+		line = "on disk: " + strings.TrimPrefix(line, c.Connector+".")
+	}
 	switch c.Outcome {
 	case CallFailed:
 		line += " · failed"
@@ -108,6 +125,7 @@ func readTask(r *gitstore.Reader, changes gitstore.Hash) (*task, error) {
 	if json.Unmarshal(record, t) != nil || t.Entry == nil || len(t.Paths) != len(t.Objects) || len(commit.Parents) != 1 {
 		return nil, fmt.Errorf("the task in commit %s is %w", changes, gitstore.ErrDamaged)
 	}
+	t.dropStaysFromNotes()
 	return t, nil
 }
 
@@ -121,11 +139,11 @@ func readWhole(r *gitstore.Reader, changes gitstore.Hash) (*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := readObjects(r, parent.Tree, t.Paths)
+	before, err := t.readObjects(r, parent.Tree)
 	if err != nil {
 		return nil, err
 	}
-	after, err := readObjects(r, t.changes.Tree, t.Paths)
+	after, err := t.readObjects(r, t.changes.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -135,20 +153,30 @@ func readWhole(r *gitstore.Reader, changes gitstore.Hash) (*Entry, error) {
 	return t.Entry, nil
 }
 
-// readObjects returns the object at each path, or nil where there is none.
-func readObjects(r *gitstore.Reader, tree gitstore.Hash, paths []string) ([]*value.Object, error) {
+// readObjects returns each of the task's objects as a tree holds it, or nil. It also reads the task's Types.
+func (t *task) readObjects(r *gitstore.Reader, tree gitstore.Hash) ([]*value.Object, error) {
 	blobs, err := r.Files(tree)
 	if err != nil {
 		return nil, err
 	}
-	objects := make([]*value.Object, len(paths))
-	for i, path := range paths {
+	if !blobs[typesFile].IsZero() && t.Types == nil {
+		types, err := r.Blob(blobs[typesFile])
+		if err != nil || json.Unmarshal(types, &t.Types) != nil {
+			return nil, cmp.Or(err, fmt.Errorf("%s is %w", typesFile, gitstore.ErrDamaged))
+		}
+	}
+	objects := make([]*value.Object, len(t.Paths))
+	for i, path := range t.Paths {
 		if blobs[path].IsZero() {
 			continue
 		}
 		content, err := r.Blob(blobs[path])
 		if err == nil {
 			objects[i], err = value.ParseObject(content)
+		}
+		if body := blobs[bodyPath(path)]; err == nil && !body.IsZero() {
+			content, err = r.Blob(body)
+			objects[i].Set(t.Objects[i].Body, string(content))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)

@@ -89,7 +89,7 @@ func (s *server) approve(ctx context.Context, e *errand, ask asker, card *gate.C
 			took := time.Since(asked)
 			s.errands.with(func() { took = min(took, time.Since(e.put)) })
 			if yes, given := s.personsAnswer(answer, took); given {
-				_ = s.engine.Approvals().Answer(card.ID, card.Digest, yes) // an earlier answer, given elsewhere, stands
+				_ = s.engine.Approvals.Answer(card.ID, card.Digest, yes) // an earlier answer, given elsewhere, stands
 			} else {
 				signal(e.unanswered)
 			}
@@ -122,7 +122,7 @@ func (s *server) setRoots(result *mcp.ListRootsResult) {
 			roots = append(roots, connector.Root{URI: root.URI, Name: root.Name})
 		}
 	}
-	s.engine.Pool().SetRoots(roots)
+	s.engine.Pool.SetRoots(roots)
 }
 
 // awaitRoots gives a legacy app a moment to name its roots, which decide what it sees.

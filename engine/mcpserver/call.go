@@ -8,8 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcpdelta/engine"
 	"mcpdelta/engine/connector"
+	"mcpdelta/engine/report"
 	"mcpdelta/engine/value"
 )
 
@@ -77,7 +77,7 @@ func (s *server) handler(t tool) mcp.ToolHandler {
 }
 
 // answer words a task's answer for the app: within its limit, with the images.
-func (c *call) answer(a *engine.Answer) *mcp.CallToolResult {
+func (c *call) answer(a *report.Answer) *mcp.CallToolResult {
 	limit := c.server.app.answer
 	if a.IsError() {
 		limit = min(limit, errorBytes)

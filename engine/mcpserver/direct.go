@@ -12,6 +12,8 @@ import (
 
 	"mcpdelta/engine"
 	"mcpdelta/engine/connector"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
@@ -26,7 +28,7 @@ type direct struct {
 
 // gatherDirects names each by its own name, or with its connector's in front if that is taken.
 func (s *server) gatherDirects(taken []string) (directs []direct) {
-	for _, c := range s.engine.Pool().All() {
+	for _, c := range s.engine.Pool.All() {
 		listing := c.Cached()
 		if listing == nil {
 			continue
@@ -97,7 +99,7 @@ func (g *guide) arrange(list []*mcp.Tool) {
 func (d direct) run(c *call) *mcp.CallToolResult {
 	c.direct = &directCall{direct: d}
 	code := fmt.Sprintf("await world[%s][%s](args)", value.Marshal(d.connector), value.Marshal(d.own))
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		req.Code, req.Args = code, c.args
 		return c.server.engine.Run(ctx, req)
 	})
@@ -116,10 +118,10 @@ func (d *directCall) hear(connector, tool string, result *value.Object) {
 }
 
 // finish returns the connector's result, followed by what mcpdelta has to say if the call was a change.
-func (d *directCall) finish(a *engine.Answer, ours *mcp.CallToolResult) *mcp.CallToolResult {
+func (d *directCall) finish(a *report.Answer, ours *mcp.CallToolResult) *mcp.CallToolResult {
 	raw := d.result.Load()
 	theirs, err := convert[mcp.CallToolResult](raw)
-	if raw == nil || err != nil || a.Outcome == engine.Running {
+	if raw == nil || err != nil || a.Outcome == txn.Running {
 		// A client refuses a success that lacks the structured content which the tool promised.
 		ours.IsError = ours.IsError || d.definition.OutputSchema != nil
 		return ours

@@ -12,7 +12,10 @@ import (
 
 	"mcpdelta/engine"
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/docset"
 	"mcpdelta/engine/document"
+	"mcpdelta/engine/services"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
@@ -30,7 +33,7 @@ const formsRef = "?"
 // documentTools returns the tools of each connector that is served as documents,
 // and a note that sends the model from delta to them.
 func (s *server) documentTools(ctx context.Context) (tools []tool, note string) {
-	sets := s.engine.DocumentSets(ctx)
+	sets := s.engine.Services.DocumentSets(ctx)
 	var ways []string
 	for _, set := range sets {
 		prefix := ""
@@ -67,7 +70,7 @@ func toolPrefix(connector string, earlier []tool) string {
 
 var unsafeInName = regexp.MustCompile(`\W`)
 
-type documents struct{ engine.DocumentSet }
+type documents struct{ services.DocumentSet }
 
 func (d documents) tools(room int) []tool {
 	text := func(name string) param { return param{name: name, kind: "string"} }
@@ -159,8 +162,8 @@ func (d documents) aboutRun(room int) string {
 }
 
 // start runs a task on the documents, with the call's arguments for its history.
-func (documents) start(c *call, name string, begin func(context.Context, *engine.Engine, engine.Request) *engine.Task) *mcp.CallToolResult {
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+func (documents) start(c *call, name string, begin func(context.Context, *engine.Engine, txn.Origin) *engine.Task) *mcp.CallToolResult {
+	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		req.Args, req.DryRun = value.Of(name, c.args), c.args.Get("dryRun") == true
 		return begin(ctx, c.server.engine, req)
 	})
@@ -174,19 +177,19 @@ func (d documents) read(c *call) *mcp.CallToolResult {
 			return c.text(c.note, nil)
 		}
 	}
-	return d.start(c, "read", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
-		return e.ReadDocuments(ctx, d.Connector, refs, req)
+	return d.start(c, "read", func(ctx context.Context, e *engine.Engine, req txn.Origin) *engine.Task {
+		return e.Start(ctx, req, e.Documents.Read(d.Connector, refs))
 	})
 }
 
 func (d documents) find(c *call) *mcp.CallToolResult {
-	return d.start(c, "find", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
-		return e.FindInDocuments(ctx, d.Connector, c.args.Str("value"), c.args.Str("in"), req)
+	return d.start(c, "find", func(ctx context.Context, e *engine.Engine, req txn.Origin) *engine.Task {
+		return e.Start(ctx, req, e.Documents.Find(d.Connector, c.args.Str("value"), c.args.Str("in")))
 	})
 }
 
 func (d documents) write(c *call) *mcp.CallToolResult {
-	w := engine.DocumentWrite{Docs: texts(c.args.List("docs")), Delete: texts(c.args.List("delete"))}
+	w := docset.Write{Docs: texts(c.args.List("docs")), Delete: texts(c.args.List("delete"))}
 	// A missing new or with is not taken for "", which would delete what was found.
 	var faults []string
 	each := func(list string, needed []string, take func(*value.Object)) {
@@ -199,33 +202,33 @@ func (d documents) write(c *call) *mcp.CallToolResult {
 		}
 	}
 	each("edits", []string{"ref", "old", "new"}, func(o *value.Object) {
-		w.Edits = append(w.Edits, engine.DocumentEdit{Ref: o.Str("ref"), Edit: document.Edit{Old: o.Str("old"), New: o.Str("new"), All: o.Get("all") == true}})
+		w.Edits = append(w.Edits, docset.Edit{Ref: o.Str("ref"), Edit: document.Edit{Old: o.Str("old"), New: o.Str("new"), All: o.Get("all") == true}})
 	})
 	each("replace", []string{"find", "with", "in"}, func(o *value.Object) {
-		w.Replace = append(w.Replace, engine.DocumentRule{Find: o.Str("find"), With: o.Str("with"), In: o.Str("in")})
+		w.Replace = append(w.Replace, docset.Rule{Find: o.Str("find"), With: o.Str("with"), In: o.Str("in")})
 	})
 	if len(faults) > 0 {
 		return c.mistake(strings.Join(faults, "; "), `an edit is { ref, old, new }, and a rule { find, with, in }; in is a scope, a ref or "*"`)
 	}
-	return d.start(c, "write", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
-		return e.WriteDocuments(ctx, d.Connector, w, req)
+	return d.start(c, "write", func(ctx context.Context, e *engine.Engine, req txn.Origin) *engine.Task {
+		return e.Start(ctx, req, e.Documents.Write(d.Connector, w))
 	})
 }
 
 func (documents) undo(c *call) *mcp.CallToolResult {
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		return c.server.engine.Undo(ctx, strings.TrimSpace(c.args.Str("id")), req)
 	})
 }
 
 func (d documents) op(c *call) *mcp.CallToolResult {
-	return d.start(c, "op", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
-		return e.CallTool(ctx, d.Connector, c.args.Str("tool"), c.args.Obj("args"), req)
+	return d.start(c, "op", func(ctx context.Context, e *engine.Engine, req txn.Origin) *engine.Task {
+		return e.Start(ctx, req, e.Documents.CallTool(d.Connector, c.args.Str("tool"), c.args.Obj("args")))
 	})
 }
 
 func (d documents) run(c *call) *mcp.CallToolResult {
-	return d.start(c, "run", func(ctx context.Context, e *engine.Engine, req engine.Request) *engine.Task {
-		return e.RunDocuments(ctx, d.Connector, c.args.Str("tool"), texts(c.args.List("refs")), c.args.Obj("args"), req)
+	return d.start(c, "run", func(ctx context.Context, e *engine.Engine, req txn.Origin) *engine.Task {
+		return e.Start(ctx, req, e.Documents.Run(d.Connector, c.args.Str("tool"), texts(c.args.List("refs")), c.args.Obj("args")))
 	})
 }

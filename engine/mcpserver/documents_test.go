@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"mcpdelta/engine"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/demo"
+	"mcpdelta/engine/services"
 	"mcpdelta/engine/testkit"
 )
 
@@ -17,7 +17,7 @@ func TestWriteSaysWhereTheFormsAreThatDoNotFit(t *testing.T) {
 	testkit.Must(t, err)
 	inferred, err := catalog.Infer(tools, catalog.Corrections{})
 	testkit.Must(t, err)
-	d := documents{engine.DocumentSet{Connector: "lab", Kinds: inferred.Collections}}
+	d := documents{services.DocumentSet{Connector: "lab", Kinds: inferred.Collections}}
 	for room, whole := range map[int]bool{1000: false, 4096: true} {
 		about := d.aboutWrite(room)
 		testkit.Contains(t, about, "Limits: execution can't be changed or deleted.", "folder <test>")

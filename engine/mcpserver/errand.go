@@ -13,6 +13,8 @@ import (
 	"mcpdelta/engine"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/txn"
 )
 
 // keptFor is how long a finished errand waits for a call to collect its answer.
@@ -58,7 +60,7 @@ type errands struct {
 }
 
 // A starter starts a task. The request has the ways to reach the person filled in.
-type starter func(ctx context.Context, req engine.Request) *engine.Task
+type starter func(ctx context.Context, req txn.Origin) *engine.Task
 
 // run starts a task and waits for it. The repeat of a call that was answered
 // before its task had ended, or that an app has given up on without saying so,
@@ -80,7 +82,7 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 	if e.direct != nil {
 		caller.Result = e.direct.hear
 	}
-	req := engine.Request{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, e, ask, card) }}
+	req := txn.Origin{App: s.app.name, Ask: func(ctx context.Context, card *gate.Card) { s.approve(ctx, e, ask, card) }}
 	if c.req.Params.GetProgressToken() != nil {
 		caller.Progress = func(name string, done, total float64, message string) {
 			e.step(step{source: name, done: done, total: total, message: message})
@@ -146,14 +148,14 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 			return failure("Cancelled.")
 		case <-e.asked:
 		case <-e.unanswered:
-			if status := e.task.Status(); status.Outcome == engine.Waiting {
+			if status := e.task.Status(); status.Outcome == txn.Waiting {
 				c.note += "The app closed its question with no answer from the user.\n"
 				all.with(func() { e.shownAs = status.ID })
 				return c.answerFor(e, status)
 			}
 		case <-late.C:
 			left := time.Until(c.began.Add(waits.task))
-			if status := e.task.Status(); status.Outcome == engine.Waiting || (status.Outcome == engine.Running && left <= 0) {
+			if status := e.task.Status(); status.Outcome == txn.Waiting || (status.Outcome == txn.Running && left <= 0) {
 				all.with(func() { e.shownAs = status.ID })
 				return c.answerFor(e, status)
 			}
@@ -162,7 +164,7 @@ func (c *call) await(e *errand, starter bool) *mcp.CallToolResult {
 	}
 }
 
-func (c *call) answerFor(e *errand, a *engine.Answer) *mcp.CallToolResult {
+func (c *call) answerFor(e *errand, a *report.Answer) *mcp.CallToolResult {
 	if e.direct == nil {
 		return c.answer(a)
 	}

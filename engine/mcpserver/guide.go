@@ -60,7 +60,7 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 		total -= rooms[i]
 	}
 
-	for i, text := range s.engine.Overview(ctx, smallestCap-len(tools[0].about), rooms) {
+	for i, text := range s.engine.API.Overview(ctx, smallestCap-len(tools[0].about), rooms) {
 		if i > 0 && text != "" {
 			text = fmt.Sprintf(continued, i+1) + text
 		}
@@ -86,7 +86,7 @@ func (s *server) writeGuide(ctx context.Context, instructionsRoom int) (tools []
 func (s *server) opening() string {
 	const most = 400
 	var names []string
-	for _, c := range s.engine.Pool().All() {
+	for _, c := range s.engine.Pool.All() {
 		if !c.Builtin() {
 			names = append(names, value.OneLine(c.Name()))
 		}
@@ -126,14 +126,14 @@ func (s *server) refresh() {
 	g := &s.guide
 	g.writing.Lock()
 	defer g.writing.Unlock()
-	version := s.engine.APIVersion()
+	version := s.engine.API.Version()
 	s.listOffers()
 	s.listDirects()
 	if version == g.version || s.ctx.Err() != nil {
 		return
 	}
 	g.version = version
-	s.background(func() { s.engine.Pool().Meet(s.ctx, s.opts.waits.start) })
+	s.background(func() { s.engine.Pool.Meet(s.ctx, s.opts.waits.start) })
 	tools, instructions := s.writeGuide(s.ctx, s.app.instructions)
 	if instructions != g.instructions {
 		tools, _ = s.writeGuide(s.ctx, 0) // the app has read them, and will not again

@@ -120,7 +120,7 @@ func (s *server) serve(ctx context.Context, w *wire) error {
 	}()
 	s.roots, s.rootsKnown = context.WithCancel(s.ctx)
 	built := make(chan struct{})
-	s.engine.Pool().Attach(s.app.can, func() {
+	s.engine.Pool.Attach(s.app.can, func() {
 		s.background(func() { <-built; s.refresh() })
 	})
 	s.build()
@@ -167,9 +167,9 @@ func (s *server) background(f func()) {
 func (s *server) build() {
 	ctx, cancel := context.WithTimeout(s.ctx, s.opts.waits.start)
 	defer cancel()
-	s.engine.Pool().Meet(s.ctx, s.opts.waits.start)
+	s.engine.Pool.Meet(s.ctx, s.opts.waits.start)
 	capabilities := s.capabilities()
-	s.guide.version, s.guide.recipes = s.engine.APIVersion(), s.engine.DeclareRecipes(recipeBytes)
+	s.guide.version, s.guide.recipes = s.engine.API.Version(), s.engine.Shelf.DeclareRecipes(recipeBytes)
 	tools, instructions := s.writeGuide(ctx, s.app.instructions)
 	s.guide.instructions = instructions
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "mcpdelta", Version: connector.Version()}, &mcp.ServerOptions{
@@ -197,7 +197,7 @@ func (s *server) build() {
 func (s *server) capabilities() *mcp.ServerCapabilities {
 	capabilities := &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}}
 	capabilities.Logging = &mcp.LoggingCapabilities{} //nolint:staticcheck // most apps and servers still use it
-	for _, c := range s.engine.Pool().All() {
+	for _, c := range s.engine.Pool.All() {
 		if c.Builtin() {
 			continue
 		}

@@ -53,7 +53,7 @@ func (s *server) briefStandby() {
 	b := &s.standby
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	roots := s.engine.Pool().Roots()
+	roots := s.engine.Pool.Roots()
 	if !s.opts.Standby || b.started && slices.Equal(roots, b.told) {
 		return
 	}
@@ -138,14 +138,14 @@ func Standby(detach bool) error {
 	if err != nil {
 		return err
 	}
-	e.Pool().Attach(last.Can, nil)
-	e.Pool().SetRoots(last.Roots)
+	e.Pool.Attach(last.Can, nil)
+	e.Pool.SetRoots(last.Roots)
 	return errors.Join(recoverAfterKill(e), e.Close())
 }
 
 func recoverAfterKill(e *engine.Engine) error {
 	time.Sleep(locksFreed)
-	orphans, err := e.Journal().Orphans()
+	orphans, err := e.Journal.Orphans()
 	for _, intent := range orphans {
 		intent.Release()
 	}

@@ -69,7 +69,7 @@ func gatherOffers(conns []*connector.Conn, listings []*connector.Listing) (offer
 func (s *server) listOffers() {
 	s.offering.Lock()
 	defer s.offering.Unlock()
-	conns := s.engine.Pool().All()
+	conns := s.engine.Pool.All()
 	listings := make([]*connector.Listing, len(conns))
 	for i, c := range conns {
 		listings[i] = c.Cached()

@@ -10,7 +10,9 @@ import (
 
 	"mcpdelta/engine"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
+	"mcpdelta/shortcuts"
 )
 
 // rules are the first that a model reads, and every byte is paid for on every
@@ -56,7 +58,7 @@ func (c *call) delta() *mcp.CallToolResult {
 	if strings.TrimSpace(c.args.Str("code")) == "" {
 		return c.mistake("missing code", "give the program as code")
 	}
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		req.Code, req.Args, req.Keep = c.args.Str("code"), c.args.Get("args"), c.keep()
 		req.DryRun, req.Live = c.args.Get("dryRun") == true, c.args.Get("live") == true
 		return c.server.engine.Run(ctx, req)
@@ -64,12 +66,12 @@ func (c *call) delta() *mcp.CallToolResult {
 }
 
 // keep returns what the call asks to keep, or nil.
-func (c *call) keep() *engine.Keep {
+func (c *call) keep() *shortcuts.Keep {
 	keep := c.args.Obj("keep")
 	if keep.Str("name") == "" && keep.Str("about") == "" {
 		return nil
 	}
-	return &engine.Keep{Name: keep.Str("name"), About: keep.Str("about"), Params: keep.Obj("params"), Tasks: texts(keep.List("tasks"))}
+	return &shortcuts.Keep{Name: keep.Str("name"), About: keep.Str("about"), Params: keep.Obj("params"), Tasks: texts(keep.List("tasks"))}
 }
 
 // given returns those of names that the call gave a value.
@@ -92,7 +94,7 @@ func (c *call) deltaRead() *mcp.CallToolResult {
 			found = err.Error()
 		}
 	}
-	result := c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	result := c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		req.Code, req.Args, req.DryRun = c.args.Str("code"), c.args.Get("args"), true
 		return c.server.engine.Run(ctx, req)
 	})
@@ -122,7 +124,7 @@ func (c *call) lookUp() (string, error) {
 		add(c.server.lookUp(ctx, strings.TrimSpace(ref)))
 	}
 	if words := c.args.Str("find"); words != "" {
-		add(c.server.engine.FindAPI(ctx, words))
+		add(c.server.engine.API.Find(ctx, words))
 	}
 	if text := strings.Join(parts, "\n\n"); failed < len(parts) {
 		return text, nil
@@ -135,14 +137,14 @@ func (s *server) lookUp(ctx context.Context, ref string) (string, error) {
 	case strings.HasPrefix(ref, pagePrefix):
 		return s.shelf.page(ref)
 	case ref == "recipes", strings.HasPrefix(ref, "recipe:"):
-		return s.engine.LookupRecipe(ref)
+		return s.engine.Shelf.LookupRecipe(ref)
 	case ref == "api", strings.HasPrefix(ref, "api:"):
-		text, err := s.engine.LookupAPI(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
+		text, err := s.engine.API.Lookup(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
 		return s.guide.withoutRepeats(text), err
 	case journal.IsID(ref):
 		return s.engine.Describe(ref)
 	}
-	if text, err := s.engine.LookupAPI(ctx, "api:"+ref); err == nil && ref != "" {
+	if text, err := s.engine.API.Lookup(ctx, "api:"+ref); err == nil && ref != "" {
 		return text, nil
 	}
 	return "", value.Problem{
@@ -165,7 +167,7 @@ func (c *call) deltaApply() *mcp.CallToolResult {
 	given, keep := c.given("delta", "cancel", "undo"), c.keep()
 	switch {
 	case len(given) == 0 && keep != nil:
-		return c.text(e.KeepTasks(*keep))
+		return c.text(e.Shelf.KeepTasks(*keep))
 	case len(given) == 0:
 		return c.mistake("nothing to do", "give a task id as delta, cancel or undo, or give keep a name")
 	case len(given) > 1:
@@ -178,12 +180,12 @@ func (c *call) deltaApply() *mcp.CallToolResult {
 	case "cancel":
 		return c.cancel(id)
 	case "undo":
-		return c.run(func(ctx context.Context, req engine.Request) *engine.Task { return e.Undo(ctx, id, req) })
+		return c.run(func(ctx context.Context, req txn.Origin) *engine.Task { return e.Undo(ctx, id, req) })
 	}
 	if errand := c.errand(id); errand != nil {
 		return c.await(errand, false)
 	}
-	return c.run(func(ctx context.Context, req engine.Request) *engine.Task {
+	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
 		req.Keep = keep
 		return e.Apply(ctx, id, req)
 	})

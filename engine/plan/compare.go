@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,8 +29,8 @@ func Writable(c *catalog.Collection) []string {
 	return names
 }
 
-// linesOf returns the lines of c that are changed one by one.
-func linesOf(c *catalog.Collection) []*catalog.Collection {
+// LinesOf returns the lines of c that are changed one by one.
+func LinesOf(c *catalog.Collection) []*catalog.Collection {
 	return slices.DeleteFunc(slices.Clone(c.Lines), func(lines *catalog.Collection) bool { return setWhole(c, lines) })
 }
 
@@ -42,50 +43,50 @@ func setWhole(c, lines *catalog.Collection) bool {
 	})
 }
 
-// ordered reports whether the connector can put these lines in a wanted order.
-func ordered(lines *catalog.Collection) bool {
-	return lines.Reorder != nil || lines.Move != nil || sortable(lines)
+// Ordered reports whether the connector can put these lines in a wanted order.
+func Ordered(lines *catalog.Collection) bool {
+	return lines.Reorder != nil || lines.Move != nil || Sortable(lines)
 }
 
-func sortable(lines *catalog.Collection) bool {
+func Sortable(lines *catalog.Collection) bool {
 	return lines.Sort != "" && slices.ContainsFunc(lines.Updates, func(op *catalog.Op) bool { return op.Takes(lines.Sort) != nil })
 }
 
-// untouched reports whether a program left the field exactly as it was.
-func untouched(base, edited *value.Object, name string) bool {
+// Untouched reports whether a program left the field exactly as it was.
+func Untouched(base, edited *value.Object, name string) bool {
 	return base.Has(name) == edited.Has(name) && value.Equal(base.Get(name), edited.Get(name))
 }
 
-// same reports whether two states agree on a field. Services leave empty fields
+// Same reports whether two states agree on a field. Services leave empty fields
 // out of their answers, so an absent field is the same as an empty one.
-func same(a, b *value.Object, name string) bool {
+func Same(a, b *value.Object, name string) bool {
 	if !a.Has(name) || !b.Has(name) {
 		return value.Empty(a.Get(name)) && value.Empty(b.Get(name))
 	}
 	return value.Equal(a.Get(name), b.Get(name))
 }
 
-// needsNoCall is same for a field that is to be written. Where its schema has
+// NeedsNoCall is same for a field that is to be written. Where its schema has
 // null to stand for none, an empty text or object is a value of its own.
-func needsNoCall(c *catalog.Collection, current, wanted *value.Object, name string) bool {
-	if f := c.FieldNamed(name); f != nil && f.Schema.Is("null") && !f.Schema.Is("array") {
+func NeedsNoCall(c *catalog.Collection, current, wanted *value.Object, name string) bool {
+	if f := c.FieldNamed(name); c.Verbatim || f != nil && f.Schema.Is("null") && !f.Schema.Is("array") {
 		return value.Equal(current.Get(name), wanted.Get(name))
 	}
-	return same(current, wanted, name)
+	return Same(current, wanted, name)
 }
 
-// alike reports whether got is what a service could make of sent by tidying it.
-func alike(sent, got any) bool {
+// Alike reports whether got is what a service could make of sent by tidying it.
+func Alike(sent, got any) bool {
 	if value.Equal(sent, got) || value.Empty(sent) && value.Empty(got) {
 		return true
 	}
 	switch sent := sent.(type) {
 	case []any:
 		got, ok := got.([]any)
-		return ok && len(sent) == len(got) && len(without(sent, got, alike)) == 0
+		return ok && len(sent) == len(got) && len(without(sent, got, Alike)) == 0
 	case *value.Object:
 		got, ok := got.(*value.Object)
-		return ok && within(sent, got, shownMembers(sent, got), alike)
+		return ok && Within(sent, got, shownMembers(sent, got), Alike)
 	}
 	a, b := value.Text(sent), value.Text(got)
 	return tidy(a) == tidy(b) || sameMoment(a, b)
@@ -106,10 +107,10 @@ func sameMoment(sent, got string) bool {
 	return sent == moment.Format(time.DateOnly)
 }
 
-// within reports whether whole agrees with part on each of the names that part has.
-func within(part, whole *value.Object, names []string, equal func(a, b any) bool) bool {
+// Within reports whether whole agrees with part on each of the names that part has.
+func Within(part, whole *value.Object, names []string, equal func(a, b any) bool) bool {
 	for _, name := range names {
-		if v, ok := part.Lookup(name); ok && !equal(v, whole.Get(name)) && !same(part, whole, name) {
+		if v, ok := part.Lookup(name); ok && !equal(v, whole.Get(name)) && !Same(part, whole, name) {
 			return false
 		}
 	}
@@ -137,13 +138,13 @@ func without(list, others []any, equal func(a, b any) bool) []any {
 // it shows at least one field that was sent, and contradicts none.
 func Resembles(c *catalog.Collection, sent, got *value.Object) bool {
 	shown := slices.DeleteFunc(Writable(c), func(name string) bool { return !sent.Has(name) || !got.Has(name) })
-	return len(shown) > 0 && within(sent, got, shown, alike)
+	return len(shown) > 0 && Within(sent, got, shown, Alike)
 }
 
 // Bare reports whether got holds nothing besides what was sent, apart from what
 // could be the service's defaults. Anything more is a sign of someone else's hand.
 func Bare(c *catalog.Collection, sent, got *value.Object) bool {
-	return !slices.ContainsFunc(changeable(c), func(name string) bool {
+	return !slices.ContainsFunc(Changeable(c), func(name string) bool {
 		if sent.Has(name) || value.Empty(got.Get(name)) || got.Get(name) == value.Int(0) {
 			return false
 		}
@@ -157,11 +158,11 @@ func Bare(c *catalog.Collection, sent, got *value.Object) bool {
 func Differences(c *catalog.Collection, a, b *value.Object) []string {
 	var names []string
 	for _, name := range Writable(c) {
-		if name != c.Sort && !needsNoCall(c, a, b, name) {
+		if name != c.Sort && !NeedsNoCall(c, a, b, name) {
 			names = append(names, name)
 		}
 	}
-	for _, lines := range linesOf(c) {
+	for _, lines := range LinesOf(c) {
 		if linesDiffer(lines, a.List(lines.Field), b.List(lines.Field)) {
 			names = append(names, lines.Field)
 		}
@@ -178,19 +179,98 @@ func linesDiffer(c *catalog.Collection, a, b []any) bool {
 	if len(a) != len(b) {
 		return true
 	}
-	for i, j := range pair(c, a, b, "", value.Equal) {
-		if j < 0 || j != i && ordered(c) || len(Differences(c, value.AsObject(a[i]), value.AsObject(b[j]))) > 0 {
+	for i, j := range Pair(c, a, b, "", value.Equal) {
+		if j < 0 || j != i && Ordered(c) || len(Differences(c, value.AsObject(a[i]), value.AsObject(b[j]))) > 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// short shows a value in a message. A long one is not cut but left out, because
+// longestShown is the most bytes of a value that a message holds.
+const longestShown = 120
+
+// Short shows a value in a message. A long one is not cut but left out, because
 // half a secret could no longer be masked.
-func short(v any) string {
-	if text := value.Literal(v); len(text) <= 120 {
+func Short(v any) string {
+	if text := value.Literal(v); len(text) <= longestShown {
 		return text
 	}
 	return fmt.Sprintf("(a long %s of %d bytes)", value.Kind(v), len(value.Text(v)))
+}
+
+// membersOnlyIn names the members that before and result hold a value in, and that other lacks.
+func membersOnlyIn(before, result, other any) []string {
+	return slices.DeleteFunc(value.AsObject(before).Keys(), func(name string) bool {
+		held := value.AsObject(result).Get(name)
+		return value.AsObject(other) == nil || value.AsObject(other).Has(name) || value.Empty(held) || held == false
+	})
+}
+
+// shownMembers names the members of sent, apart from a false that got leaves out.
+func shownMembers(sent, got *value.Object) []string {
+	return slices.DeleteFunc(sent.Keys(), func(name string) bool { return sent.Get(name) == false && !got.Has(name) })
+}
+
+// ownMembers returns got with each member as it was before, where the task did not change
+// it and something else did, as a computed column does. It also names those members.
+func ownMembers(before, want, got *value.Object) (own *value.Object, besides []string) {
+	own = got.Copy()
+	for name, old := range before.All() {
+		if want != nil && (!want.Has(name) || Untouched(before, want, name)) && !value.Empty(got.Get(name)) && !Alike(old, got.Get(name)) {
+			own.Set(name, old)
+			besides = append(besides, name)
+		}
+	}
+	return own, besides
+}
+
+// ShownAs reports whether name is how one of the writable fields is read: labels, for labelIds.
+func ShownAs(writable []string, name string) bool {
+	return slices.ContainsFunc(writable, func(other string) bool {
+		return strings.HasPrefix(value.Fold(other), strings.TrimSuffix(value.Fold(name), "s"))
+	})
+}
+
+// countsWork matches the name of a count of things that people add.
+var countsWork = regexp.MustCompile(`(?i)comment|attachment|repl(y|ies)|subtask|children`)
+
+// Gained names the lists that no tool writes, and the counts of such, that are longer now than they were.
+func Gained(c *catalog.Collection, was, now *value.Object) []string {
+	if c.Verbatim {
+		return nil
+	}
+	var names []string
+	for name, v := range now.All() {
+		count, _ := v.(value.Number)
+		earlier, _ := was.Get(name).(value.Number)
+		counted := count.Float() > earlier.Float() && countsWork.MatchString(name)
+		if (counted || len(now.List(name)) > len(was.List(name))) && !slices.Contains(Changeable(c), name) && !ShownAs(Changeable(c), name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// BuiltOn reports whether text looks like an edit of source, and not like a new value:
+// it holds source, or keeps half of it at its ends.
+func BuiltOn(text, source string) bool {
+	most := min(len(text), len(source))
+	head := 0
+	for head < most && text[head] == source[head] {
+		head++
+	}
+	tail := 0
+	for head+tail < most && text[len(text)-1-tail] == source[len(source)-1-tail] {
+		tail++
+	}
+	return strings.Contains(text, source) || 2*(head+tail) >= len(source)
+}
+
+// HasID reports whether o, in written form, has a key, and the same one as id where id has it.
+func HasID(c *catalog.Collection, o, id *value.Object) bool {
+	return !slices.ContainsFunc(c.Key, func(part *catalog.Field) bool {
+		v, given := id.Lookup(part.Name)
+		return !o.Has(part.Name) || given && value.Text(v) != value.Text(o.Get(part.Name))
+	})
 }

@@ -1,230 +1,142 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
-// A use is what a tool called as it is does to one object, as far as its arguments tell.
-type use struct {
-	ref    Ref // its ID may lack parts
-	kind   Kind
-	op     *catalog.Op
-	chain  []*catalog.Collection // the collection, then the lines on the way down
-	ids    []*value.Object
-	fields *value.Object
-	items  []any
-	// unbound names the arguments that the collection does not explain.
-	unbound []string
-}
-
-func (u use) collection() *catalog.Collection { return u.chain[len(u.chain)-1] }
-
-// recognise matches a direct call with a collection's create, update or delete.
-// It prefers a collection to another's lines, and a create to an update by the same tool.
-func recognise(tools *catalog.Catalog, d *Direct) []use {
-	if tools == nil {
-		return nil
-	}
-	var chains [][]*catalog.Collection
-	for _, c := range tools.Collections {
-		chains = append(chains, []*catalog.Collection{c})
-	}
-	for i := 0; i < len(chains); i++ {
-		chain := chains[i]
-		c := chain[len(chain)-1]
-		create, remove := Create, Delete
-		if len(chain) > 1 {
-			create, remove = Add, Remove
-		}
-		kinds := map[*catalog.Op]Kind{c.Create: create, c.Delete: remove, c.Reorder: Touch, c.Move: Touch}
-		for _, op := range slices.Concat([]*catalog.Op{c.Create, c.Delete, c.Reorder, c.Move}, c.Updates) {
-			if !usedBy(op, d) {
-				continue
-			}
-			kind, ok := kinds[op]
-			if !ok {
-				kind = Set
-			}
-			return unbind(use{ref: Ref{Connector: d.Connector, Collection: chain[0].Name}, kind: kind, op: op, chain: chain}, d.Args)
-		}
-		for _, lines := range c.Lines {
-			chains = append(chains, append(slices.Clip(chain), lines))
-		}
-	}
-	return nil
-}
-
-func usedBy(op *catalog.Op, d *Direct) bool {
-	if op == nil || op.Tool != d.Tool {
-		return false
-	}
-	for name, v := range op.Fixed.All() {
-		if (op.Action == "" || v == op.Action) && !value.Equal(d.Args.Get(name), v) {
-			return false
-		}
-	}
-	return true
-}
-
-// unbind reads keys and fields back out of a call's arguments: a use for each item of a batch.
-func unbind(template use, args *value.Object) []use {
-	items := []any{nil}
-	if template.op.Batch != nil {
-		batch, _ := value.At(args, template.op.Batch...)
-		items, _ = batch.([]any)
-	}
-	uses := make([]use, len(items))
-	for i, item := range items {
-		u := template
-		u.fields = u.op.Sets.Copy()
-		found := make([]value.Object, len(u.chain))
-		for _, arg := range u.op.Args {
-			source := any(args)
-			if arg.InItem {
-				source = item
-			}
-			v, ok := value.At(source, arg.Path...)
-			switch list, _ := v.([]any); {
-			case !ok || arg.Options != nil:
-			case arg.From == catalog.FromID && arg.Level < len(found):
-				found[arg.Level].Set(arg.Name, v)
-			case arg.From == catalog.FromField:
-				u.fields.Set(arg.Name, v)
-			case arg.From == catalog.FromItem && arg.Many:
-				u.items = list
-			case arg.From == catalog.FromItem:
-				u.items = []any{v}
-			}
-		}
-		u.ids = make([]*value.Object, len(u.chain))
-		for level, c := range u.chain {
-			u.ids[level] = &value.Object{}
-			for _, part := range slices.Concat(c.Optional, c.Parts()) {
-				if v, ok := found[level].Lookup(part.Name); ok {
-					u.ids[level].Set(part.Name, v)
-				} else if v, ok := u.fields.Lookup(part.Name); ok && level == len(u.chain)-1 && u.op == c.Create {
-					u.ids[level].Set(part.Name, v)
-				}
-			}
-		}
-		u.ref.ID = u.ids[0]
-		u.unbound = slices.Concat(unbound(u.op, args, nil, false), unbound(u.op, value.AsObject(item), nil, true))
-		uses[i] = u
-	}
-	return uses
-}
-
-// unbound returns the names in o, which is at path in a call's arguments or in an item of its batch, that op never sends.
-func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names []string) {
-	for name, v := range o.All() {
-		here := append(slices.Clip(path), name)
-		_, fixed := value.At(op.Fixed, here...)
-		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool {
-			return arg.Options == nil && arg.InItem == inItem && slices.Equal(arg.Path, here)
-		})
-		switch {
-		case sent || !inItem && (fixed && value.AsObject(v) == nil || slices.Equal(op.Batch, here)):
-		case value.AsObject(v) != nil:
-			names = append(names, unbound(op, value.AsObject(v), here, inItem)...)
-		default:
-			names = append(names, strings.Join(here, "."))
-		}
-	}
-	return names
-}
-
-// NoInverse is why a call that no collection explains stays.
-const NoInverse = "the service offers no inverse for it"
-
-// direct plans a tool called as it is. The call is sent exactly as written;
-// what a collection explains of it is snapshotted, so that it can be put back.
+// direct plans a tool called as it is. The call is sent exactly as written; what
+// its footprint names is snapshotted, so that it can be put back.
 func (p *planner) direct(d *Direct) {
 	where := catalog.CodeName(d.Connector) + "." + d.Tool
-	tools := p.world.Catalogs[d.Connector]
-	if tools == nil || tools.Tool(d.Tool) == nil {
-		p.problem(where, "the connector no longer has this tool", "")
+	source := p.world.Sources[d.Connector]
+	if source == nil || source.Catalog.Tool(d.Tool) == nil {
+		p.Problems = append(p.Problems, value.Problem{Where: where, What: "the connector no longer has this tool"})
 		return
 	}
-	if faults := tools.Tool(d.Tool).Check(d.Args, p.Pending); len(faults) > 0 {
-		p.problem(where, strings.Join(faults, "; "), "it takes "+tools.Tool(d.Tool).Takes())
+	tool, x := source.Catalog.Tool(d.Tool), p.world.Explained[d.Slot]
+	if faults := tool.Check(d.Args, p.Pending); len(faults) > 0 {
+		p.problem(where, strings.Join(faults, "; "), "it takes "+tool.Takes())
+	}
+	if x.Refusal != nil {
+		p.problem(where, x.Refusal.Error(), "")
 	}
 	p.requireSlots(where, d.Args)
-	call := &Call{Connector: d.Connector, Tool: d.Tool, Args: d.Args, Slot: d.Slot, Stage: p.nextStage(), Final: tools.Outward(d.Tool, d.Args)}
-	uses := recognise(tools, d)
-	if uses == nil {
-		call.Final, call.Stays = true, NoInverse
+	call := &resource.Call{
+		Connector: d.Connector, Tool: d.Tool, Args: d.Args, Slot: d.Slot, Stage: p.nextStage(),
+		Final: source.Catalog.Outward(d.Tool, d.Args), Watched: len(x.Regions) > 0 || x.Claimed(),
 	}
-	for _, u := range uses {
-		call.Final = call.Final || u.kind == Delete || u.kind == Remove
-		if why := p.snapshot(call, u); why != "" {
-			call.Stays = why
+	switch {
+	case x.Claimed():
+		call.Final, call.Undo = x.Deletes, p.watched(call, x)
+	case len(x.Uses) > 0:
+		call.Undo = p.snapshotAll(call, x.Uses)
+	case source.Catalog.Action(d.Tool, d.Args).Sends:
+		call.Undo.Reason = resource.Outward
+	default:
+		call.Undo.Reason = resource.Unexplained
+	}
+	for _, left := range d.Leaves {
+		change := p.Changes[p.change(left.Ref, p.world.Current[left.Key()])]
+		if left.Value != nil && change.After != nil {
+			p.Problems = append(p.Problems, value.Problem{Where: left.String(), What: "something else is there now, which moving back would overwrite"})
 		}
+		change.After, change.Bystander = left.Value.Clone(), false
 	}
 	p.given[d.Slot] = true
 	p.give(call.Effects)
 	p.Calls = append(p.Calls, call)
 }
 
-// snapshot adds the effects of one use to its call, and returns why it stays, if it does.
-func (p *planner) snapshot(call *Call, u use) string {
-	root := u.chain[0]
-	if u.kind == Create && (!root.Addresses(u.ref.ID) || p.Pending.In(u.ref.ID)) {
+func (p *planner) snapshotAll(call *resource.Call, uses []resource.Use) (undo resource.Reversibility) {
+	for i, u := range uses {
+		call.Final = call.Final || u.Kind == resource.Delete || u.Kind == resource.Remove
+		one := p.snapshot(call, u)
+		if i > 0 {
+			one = undo.And(one)
+		}
+		undo = one
+	}
+	return undo
+}
+
+// effect gives a call effects on one object, and returns their grade.
+func (p *planner) effect(call *resource.Call, effects ...resource.Effect) resource.Reversibility {
+	if len(effects) == 0 {
+		return resource.Reversible
+	}
+	earlier := p.Changes[effects[0].Change].After.Clone()
+	for _, e := range effects {
+		p.record(e)
+	}
+	call.Effects = append(call.Effects, effects...)
+	return p.rehearse(effects[0].Change, earlier).grade(effects)
+}
+
+// snapshot adds the effects of one use to its call, and grades them.
+func (p *planner) snapshot(call *resource.Call, u resource.Use) resource.Reversibility {
+	root := u.Chain[0]
+	if u.Kind == resource.Create && (!root.Addresses(u.Ref.ID) || p.Pending.In(u.Ref.ID)) {
 		return p.snapshotCreate(call, u)
 	}
-	u.ref = p.createdBy(u.ref)
-	if !root.Addresses(u.ref.ID) || !p.known(u.ref) {
-		return "what it changes could not be read beforehand"
+	u.Ref = p.createdBy(u.Ref)
+	if !root.Addresses(u.Ref.ID) || !p.known(u.Ref) {
+		return unreadUse(u)
 	}
-	i := p.change(u.ref, p.world.Current[u.ref.Key()])
+	i := p.change(u.Ref, p.world.Current[u.Ref.Key()])
 	change := p.Changes[i]
-	p.reading(change.Before)
-	switch now := u.ref.Of(root, change.After).Key(); {
-	case change.After != nil && now != u.ref.Key() && now != change.Of(root, change.Before).Key():
-		return "an earlier call renamed what had its key, so it could not be followed"
-	case change.After == nil && u.kind == Create:
+	switch now := u.Ref.Of(root, change.After).Key(); {
+	case change.After != nil && now != u.Ref.Key() && now != change.Of(root, change.Before).Key():
+		return resource.Reversibility{Reason: resource.Untraceable}
+	case change.After == nil && u.Kind == resource.Create:
 		return p.snapshotCreate(call, u)
-	case change.After == nil && u.kind == Delete:
-		if _, _, byPlace := placeOf(root, u.ref); byPlace && change.Before != nil {
-			return shifted
+	case change.After == nil && u.Kind == resource.Delete:
+		if _, _, byPlace := placeOf(root, u.Ref); byPlace && change.Before != nil {
+			return resource.Reversibility{Reason: resource.Shifted}
 		}
-		return ""
+		return resource.Reversible
 	case change.After == nil:
-		return "what it changes was not found beforehand"
-	case u.kind == Delete:
-		if root.Create != nil {
-			noteLosses(call, root, change.After)
-		}
-		p.record(call, Effect{Change: i, Kind: Delete})
-		p.addDependents(call, u.ref)
-		return deleteStays(root, true)
-	case u.kind == Touch || u.kind == Create && !u.op.Upsert:
-		p.record(call, Effect{Change: i, Kind: Touch})
-		return ""
+		return resource.Reversibility{Reason: resource.Unfound}
+	case u.Kind == resource.Delete:
+		deleting := &resource.Call{}
+		deleting.Undo = p.effect(deleting, resource.Effect{Change: i, Kind: resource.Delete})
+		p.addDependents(deleting, u.Ref)
+		call.Effects = append(call.Effects, deleting.Effects...)
+		return deleting.Undo
+	case u.Kind == resource.Touch || u.Kind == resource.Create && !u.Upsert:
+		return p.effect(call, resource.Effect{Change: i, Kind: resource.Touch})
 	}
-	other, taken := p.taken(i, u.fields)
-	why := p.snapshotInside(call, u, i)
-	if taken && u.kind == Set && len(u.chain) == 1 {
-		call.Final, call.Partly, why = true, true, "it may overwrite the "+root.Name+" "+other.Name()
+	other, taken := p.taken(i, u.Fields)
+	undo := p.snapshotInside(call, u, i)
+	if taken && u.Kind == resource.Set && len(u.Chain) == 1 {
+		call.Final = true
+		undo = resource.Reversibility{Grade: resource.Partial, Reason: resource.Overwrites, Noun: root.Name, Lost: []string{other.Name()}}
 	}
-	if len(u.unbound) > 0 && (u.kind == Set || u.kind == Create) {
-		p.record(call, Effect{Change: i, Kind: Touch})
-		call.Partly = true
-		why = cmp.Or(why, "no field stands for its argument "+strings.Join(u.unbound, ", "))
+	if len(u.Unbound) > 0 && (u.Kind == resource.Set || u.Kind == resource.Create) {
+		p.effect(call, resource.Effect{Change: i, Kind: resource.Touch})
+		undo = undo.And(resource.Reversibility{Grade: resource.Partial, Reason: resource.Unbound, Lost: u.Unbound})
 	}
 	if change.Before == nil && root.Delete != nil {
-		return "" // deleting the new object takes it back
+		return resource.Reversible // deleting the new object takes it back
 	}
-	return why
+	return undo
+}
+
+// unreadUse grades a use whose object no read shows. A line that is added to it overwrites nothing.
+func unreadUse(u resource.Use) resource.Reversibility {
+	if u.Kind == resource.Add || u.Kind == resource.Create && !u.Upsert {
+		return resource.Reversibility{Reason: resource.Unproven, Noun: u.Chain[len(u.Chain)-1].Name}
+	}
+	return resource.Reversibility{Reason: resource.Unread}
 }
 
 // createdBy returns the ref of the one object that an earlier direct call
 // creates, if ref's key is taken from that call's answer.
-func (p *planner) createdBy(ref Ref) Ref {
+func (p *planner) createdBy(ref resource.Ref) resource.Ref {
 	slots, _ := p.Pending.Slots(ref.ID) // requireSlots reports a mangled one
 	for _, slot := range slots {
 		if made := p.made[slot]; len(made) == 1 && p.Changes[made[0]].Collection == ref.Collection && p.Changes[made[0]].Connector == ref.Connector {
@@ -234,20 +146,16 @@ func (p *planner) createdBy(ref Ref) Ref {
 	return ref
 }
 
-func (p *planner) snapshotCreate(call *Call, u use) string {
-	c, slot := u.chain[0], p.newSlot()
-	if u.op.Upsert && !p.known(u.ref) {
-		return "what it overwrites could not be read beforehand"
+func (p *planner) snapshotCreate(call *resource.Call, u resource.Use) resource.Reversibility {
+	c, slot := u.Chain[0], p.newSlot()
+	if u.Upsert && !p.known(u.Ref) {
+		return resource.Reversibility{Reason: resource.Unread}
 	}
-	u.ref.ID = NewID(c, u.ref.ID, u.fields, p.Pending, slot)
-	i := p.change(u.ref, nil)
+	u.Ref.ID = NewID(c, u.Ref.ID, u.Fields, p.Pending, slot)
+	i := p.change(u.Ref, nil)
 	p.Changes[i].Replaced = p.Changes[i].Before != nil
 	p.made[call.Slot] = append(p.made[call.Slot], i)
-	p.record(call, Effect{Change: i, Kind: Create, Value: value.Box{V: p.withFields(c, u.ref.ID, u.fields)}, Slot: slot})
-	if c.Delete == nil {
-		return "the connector has no tool to delete " + one(c.Name)
-	}
-	return ""
+	return p.effect(call, resource.Effect{Change: i, Kind: resource.Create, Value: value.Box{V: p.withFields(c, u.Ref.ID, u.Fields)}, Slot: slot})
 }
 
 // withFields returns id with the fields that are given in the form in which they are read.
@@ -264,46 +172,39 @@ func (p *planner) withFields(c *catalog.Collection, id, fields *value.Object) *v
 }
 
 // snapshotInside records a change to the fields or lines of an object that exists.
-func (p *planner) snapshotInside(call *Call, u use, change int) string {
-	var path []Hop
-	for level, lines := range u.chain[1:] {
-		path = append(path, Hop{lines.Field, u.ids[level+1]})
+func (p *planner) snapshotInside(call *resource.Call, u resource.Use, change int) resource.Reversibility {
+	var path []resource.Hop
+	for level, lines := range u.Chain[1:] {
+		path = append(path, resource.Hop{Field: lines.Field, Key: u.IDs[level+1]})
 	}
-	c, root, state := u.collection(), u.chain[0], p.Changes[change].After
-	_, current := At(root, state, path)
-	if u.kind == Set || u.kind == Create {
+	c, root := u.Chain[len(u.Chain)-1], u.Chain[0]
+	_, current := At(root, p.Changes[change].After, path)
+	if u.Kind == resource.Set || u.Kind == resource.Create {
 		if current == nil {
-			return "what it changes was not found beforehand"
+			return resource.Reversibility{Reason: resource.Unfound}
 		}
-		u.fields = overlaid(p.tool(change, u.op), u.op, u.fields, current)
-		lost := p.unrestorable(c, current, slices.DeleteFunc(u.fields.Keys(), func(name string) bool { return same(current, u.fields, name) }))
-		p.record(call, Effect{Change: change, Kind: Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.fields)}})
-		if len(lost) > 0 {
-			call.Partly = len(lost) < u.fields.Len()
-			return "the connector has no way to put " + strings.Join(lost, ", ") + " back as it was"
+		if u.Over != nil {
+			u.Fields = u.Over(current)
 		}
-		return ""
+		return p.effect(call, resource.Effect{Change: change, Kind: resource.Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.Fields)}})
 	}
-	e, lines := Effect{Change: change, Kind: u.kind, Path: path[:len(path)-1], Field: c.Field}, u.items
+	e, lines := resource.Effect{Change: change, Kind: u.Kind, Path: path[:len(path)-1], Field: c.Field}, u.Items
 	switch {
 	case c.Item != nil:
-	case u.kind == Add && current != nil && len(c.Key) > 0:
-		e, lines = Effect{Change: change, Kind: Touch}, []any{nil} // its key is taken
-	case u.kind == Add:
+	case u.Kind == resource.Add && current != nil && len(c.Key) > 0:
+		e, lines = resource.Effect{Change: change, Kind: resource.Touch}, []any{nil} // its key is taken
+	case u.Kind == resource.Add:
 		e.Slot = p.newSlot()
-		lines = []any{p.withFields(c, NewID(c, u.ids[len(path)], u.fields, p.Pending, e.Slot), u.fields)}
+		lines = []any{p.withFields(c, NewID(c, u.IDs[len(path)], u.Fields, p.Pending, e.Slot), u.Fields)}
 	case current != nil:
 		lines = []any{current}
+	default:
+		return resource.Reversibility{Reason: resource.Unread}
 	}
-	for _, line := range lines {
+	effects := make([]resource.Effect, len(lines))
+	for i, line := range lines {
 		e.Value.V = line
-		p.record(call, e)
+		effects[i] = e
 	}
-	switch {
-	case u.kind == Add && c.Delete == nil:
-		return "the connector has no tool to remove " + one(c.Name)
-	case u.kind == Remove && c.Create == nil:
-		return "the connector has no tool to add " + one(c.Name) + " again"
-	}
-	return ""
+	return p.effect(call, effects...)
 }

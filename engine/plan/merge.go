@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -13,13 +14,18 @@ type merger struct {
 	partial   bool // see Edit.Partial
 	revert    bool // see Intent.Revert
 	conflicts []value.Problem
-	notes     []string
+	notices   []resource.Notice
 	// own names the fields that an earlier call of the task sets.
 	own []string
 }
 
 // Merge returns current with the changes from base to edited, apart from those that conflict.
 func Merge(c *catalog.Collection, base, edited, current *value.Object) *value.Object {
+	if c.Whole && !Differ(c, base, current) {
+		return edited
+	} else if c.Whole {
+		return current
+	}
 	return (&merger{revert: true}).object("", c, base, edited, current)
 }
 
@@ -34,42 +40,42 @@ func (m *merger) conflict(where, what string) {
 func (m *merger) object(where string, c *catalog.Collection, base, edited, current *value.Object) *value.Object {
 	target := current.Copy()
 	for _, name := range Writable(c) {
-		if untouched(base, edited, name) || needsNoCall(c, current, edited, name) {
+		if Untouched(base, edited, name) || NeedsNoCall(c, current, edited, name) {
 			continue
 		}
 		v, ok := edited.Get(name), true
 		if m.partial && !m.revert && !base.Has(name) && mayBuildOn(c.FieldNamed(name), current.Get(name)) {
 			m.conflicts = append(m.conflicts, value.Problem{
-				Where: where, What: "the list leaves out " + quoted(name) + ", so setting it would overwrite what the program has not seen",
+				Where: where, What: "the list leaves out " + Quoted(name) + ", so setting it would overwrite what the program has not seen",
 				Fix: "take the object from .get()",
 			})
 			continue
 		}
-		if unseen := m.partial && (!base.Has(name) || !current.Has(name)); !unseen && !same(base, current, name) {
+		if unseen := m.partial && (!base.Has(name) || !current.Has(name)); !unseen && !Same(base, current, name) {
 			v, ok = mergeValue(base.Get(name), v, current.Get(name))
 		}
 		switch {
 		case !ok && c.Field == "" && slices.Contains(m.own, name):
 			m.conflicts = append(m.conflicts, value.Problem{
-				Where: where, What: quoted(name) + " is also set by a tool that the program calls before",
+				Where: where, What: Quoted(name) + " is also set by a tool that the program calls before",
 				Fix: "set it one way only, or await world.commit() and get the object again",
 			})
 		case !ok && m.partial && !m.revert:
 			m.conflicts = append(m.conflicts, value.Problem{
-				Where: where, What: quoted(name) + " is not as it was listed: someone changed it, or the list shows only part of it",
+				Where: where, What: Quoted(name) + " is not as it was listed: someone changed it, or the list shows only part of it",
 				Fix: "take the object from .get(), and run it again",
 			})
 		case !ok:
-			m.conflict(where, quoted(name)+" was changed by someone else, and is now "+short(current.Get(name)))
+			m.conflict(where, Quoted(name)+" was changed by someone else, and is now "+Short(current.Get(name)))
 		case edited.Has(name):
 			target.Set(name, v)
 		default:
 			target.Delete(name)
 		}
 	}
-	for _, lines := range linesOf(c) {
+	for _, lines := range LinesOf(c) {
 		// Lines that the edited object leaves out are not being deleted.
-		if f := lines.Field; !untouched(base, edited, f) && (edited.Has(f) || m.revert) {
+		if f := lines.Field; !Untouched(base, edited, f) && (edited.Has(f) || m.revert) {
 			target.Set(f, m.lines(where, lines, base.List(f), edited.List(f), current.List(f)))
 		}
 	}
@@ -105,7 +111,7 @@ func mergeValue(base, edited, current any) (any, bool) {
 func mergeMembers(base, edited, current *value.Object) (any, bool) {
 	out := current.Copy()
 	for _, name := range slices.Concat(base.Keys(), edited.Keys()) {
-		if untouched(base, edited, name) {
+		if Untouched(base, edited, name) {
 			continue
 		}
 		v, ok := mergeValue(base.Get(name), edited.Get(name), current.Get(name))
@@ -175,21 +181,21 @@ type placed struct {
 }
 
 func (m *merger) lines(where string, c *catalog.Collection, base, edited, current []any) []any {
-	toEdited := pair(c, base, edited, m.pending, value.Equal)
-	toCurrent := pair(c, base, current, m.pending, value.Equal)
-	theirs := invert(toCurrent, len(current)) // -1: a line that someone else added
+	toEdited := Pair(c, base, edited, m.pending, value.Equal)
+	toCurrent := Pair(c, base, current, m.pending, value.Equal)
+	theirs := Invert(toCurrent, len(current)) // -1: a line that someone else added
 
 	for i, j := range toEdited {
 		at := toCurrent[i]
-		if j >= 0 || at < 0 || keyOf(c, value.AsObject(base[i])) == nil {
+		if j >= 0 || at < 0 || KeyOf(c, value.AsObject(base[i])) == nil {
 			continue
 		}
 		if was, now := value.AsObject(base[i]), value.AsObject(current[at]); Differ(c, was, now) || len(Gained(c, was, now)) > 0 {
-			m.conflict(lineName(where, c, value.AsObject(base[i]), i), "it was changed by someone else, so it is not removed")
+			m.conflict(LineName(where, c, value.AsObject(base[i]), i), "it was changed by someone else, so it is not removed")
 			theirs[at] = -1
 		}
 	}
-	origin := invert(toEdited, len(edited))
+	origin := Invert(toEdited, len(edited))
 	var ours []placed
 	for j, i := range origin {
 		switch {
@@ -199,23 +205,23 @@ func (m *merger) lines(where string, c *catalog.Collection, base, edited, curren
 			ours = append(ours, placed{current[toCurrent[i]], toCurrent[i]})
 		case toCurrent[i] >= 0:
 			b, at := value.AsObject(base[i]), toCurrent[i]
-			ours = append(ours, placed{m.object(lineName(where, c, b, i), c, b, value.AsObject(edited[j]), value.AsObject(current[at])), at})
+			ours = append(ours, placed{m.object(LineName(where, c, b, i), c, b, value.AsObject(edited[j]), value.AsObject(current[at])), at})
 		case Differ(c, value.AsObject(base[i]), value.AsObject(edited[j])):
-			m.conflict(lineName(where, c, value.AsObject(base[i]), i), "it was removed by someone else")
+			m.conflict(LineName(where, c, value.AsObject(base[i]), i), "it was removed by someone else")
 		}
 	}
-	if !appendsOnly(origin) && !inOrder(toCurrent) && ordered(c) {
+	if !AppendsOnly(origin) && !InOrder(toCurrent) && Ordered(c) {
 		m.conflict(where, "its "+c.Field+" were reordered by someone else")
 		origin = nil
 	}
-	return weave(ours, current, theirs, appendsOnly(origin))
+	return weave(ours, current, theirs, AppendsOnly(origin))
 }
 
 // added appends a new line to ours, unless it is there already: a plain value
 // is there once, and an earlier attempt may have put a line back under a new key.
 func (m *merger) added(where string, c *catalog.Collection, ours []placed, line any, current []any, theirs []int) []placed {
 	if c.Item != nil && !m.revert && slices.ContainsFunc(ours, func(p placed) bool { return value.Equal(p.line, line) }) {
-		m.notes = append(m.notes, short(line)+" is not added to "+c.Field+" where it is there already")
+		m.notices = append(m.notices, resource.Notice{Code: resource.AlreadyThere, Subject: Short(line), Detail: c.Field})
 		return ours
 	}
 	if c.Item == nil {
@@ -229,9 +235,9 @@ func (m *merger) added(where string, c *catalog.Collection, ours []placed, line 
 			return append(ours, placed{other, at})
 		case c.Item == nil && m.revert && Resembles(c, o, value.AsObject(other)):
 			theirs[at] = at
-			return append(ours, placed{m.object(where, c, pick(o, Writable(c)), o, value.AsObject(other)), at})
-		case keyOf(c, o) != nil && identity(c, line) == identity(c, other):
-			m.conflict(lineName(where, c, o, at), "it was added by someone else")
+			return append(ours, placed{m.object(where, c, Pick(o, Writable(c)), o, value.AsObject(other)), at})
+		case KeyOf(c, o) != nil && identity(c, line) == identity(c, other):
+			m.conflict(LineName(where, c, o, at), "it was added by someone else")
 			return ours
 		}
 	}
@@ -247,7 +253,7 @@ func weave(ours []placed, current []any, theirs []int, keepOrder bool) []any {
 				ours = append(ours, placed{line, at})
 			}
 		}
-		slices.SortStableFunc(ours, func(a, b placed) int { return last(a.at, len(current)) - last(b.at, len(current)) })
+		slices.SortStableFunc(ours, func(a, b placed) int { return Last(a.at, len(current)) - Last(b.at, len(current)) })
 		for _, p := range ours {
 			merged = append(merged, p.line)
 		}
@@ -275,8 +281,8 @@ func weave(ours []placed, current []any, theirs []int, keepOrder bool) []any {
 	return merged
 }
 
-// last sorts an index of -1 after every other.
-func last(index, end int) int {
+// Last sorts an index of -1 after every other.
+func Last(index, end int) int {
 	if index < 0 {
 		return end
 	}
@@ -286,7 +292,10 @@ func last(index, end int) int {
 // fresh returns what can be written of an object or a line, to create it anew.
 // A copy leaves its old place in the order behind, with its old key.
 func fresh(c *catalog.Collection, o *value.Object) *value.Object {
-	out := pick(o, changeable(c))
+	if c.Verbatim {
+		return o.Copy()
+	}
+	out := Pick(o, Changeable(c))
 	for _, part := range c.Key {
 		if v, ok := o.Lookup(part.Name); ok && ChoosesKey(c, part.Name) {
 			out.Set(part.Name, v)
@@ -294,7 +303,7 @@ func fresh(c *catalog.Collection, o *value.Object) *value.Object {
 			out.Delete(c.Sort)
 		}
 	}
-	for _, lines := range linesOf(c) {
+	for _, lines := range LinesOf(c) {
 		if old := o.List(lines.Field); lines.Item == nil && old != nil {
 			list := make([]any, len(old))
 			for i, line := range old {

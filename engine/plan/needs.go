@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -32,18 +34,19 @@ func TooLarge(in *Intent) []value.Problem {
 
 // A Need is an object to read before planning.
 type Need struct {
-	Ref
+	resource.Ref
 	Deleted  bool // what refers to it is needed too
-	Optional bool // only a tool called as it is touches it, which goes ahead without a snapshot
+	Optional bool // the plan can be made even if no tool shows it
 }
 
-// Needs returns the objects that Make must find in its World.
-func Needs(in *Intent, catalogs Catalogs) []Need {
+// Needs returns the objects that Make must find in world, which holds the footprints by now.
+func Needs(in *Intent, world World) []Need {
 	var needs []Need
+	sources := world.Sources
 	seen := map[string]int{}
 	add := func(n Need) {
-		c := catalogs.Of(n.Ref)
-		if c == nil || in.Pending.In(n.ID) || !c.Addresses(n.ID) || c.Get == nil && c.List == nil {
+		c := sources.Of(n.Ref)
+		if c == nil || in.Pending.In(n.ID) || !c.Addresses(n.ID) || !Readable(c) {
 			return
 		}
 		if i, ok := seen[n.Key()]; ok {
@@ -53,8 +56,8 @@ func Needs(in *Intent, catalogs Catalogs) []Need {
 		seen[n.Key()] = len(needs)
 		needs = append(needs, n)
 	}
-	renamed := func(ref Ref, fields *value.Object) {
-		if c := catalogs.Of(ref); c != nil && ref.Of(c, fields).Key() != ref.Key() {
+	renamed := func(ref resource.Ref, fields *value.Object) {
+		if c := sources.Of(ref); c != nil && ref.Of(c, fields).Key() != ref.Key() {
 			add(Need{Ref: ref.Of(c, fields), Optional: true})
 		}
 	}
@@ -64,11 +67,22 @@ func Needs(in *Intent, catalogs Catalogs) []Need {
 			renamed(e.Ref, e.Edited)
 			continue
 		}
-		for _, u := range recognise(catalogs[step.Direct.Connector], step.Direct) {
-			if add(Need{Ref: u.ref, Deleted: u.kind == Delete, Optional: true}); u.kind == Set && len(u.chain) == 1 {
-				renamed(u.ref, u.fields)
+		for _, end := range step.Direct.Leaves {
+			add(Need{Ref: end.Ref})
+		}
+		x := world.Explained[step.Direct.Slot]
+		if x.Claimed() {
+			continue
+		}
+		for _, u := range x.Uses {
+			add(Need{Ref: u.Ref, Deleted: u.Kind == resource.Delete, Optional: true})
+			if u.Kind == resource.Set && len(u.Chain) == 1 {
+				renamed(u.Ref, u.Fields)
 			}
 		}
 	}
 	return needs
 }
+
+// Readable reports whether an object of c can be read at all.
+func Readable(c *catalog.Collection) bool { return c.Verbatim || c.Get != nil || c.List != nil }

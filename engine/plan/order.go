@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 
-	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -18,35 +17,59 @@ const (
 	rankDelete
 )
 
-// usualBatch bounds a batch whose tool names no limit.
-const usualBatch = 100
-
-// A node is a call that has no place in the plan yet.
+// A node is a step on its way to a place in the plan.
 type node struct {
-	*Call
-	op    *catalog.Op
-	outer *value.Object // the arguments apart from the batch
-	items []any
-	where string
-	path  []Hop // of the line that it addresses
+	*resource.Step
+	items []any // of its batch
 
-	number  value.Number // for a delete, the key of what it deletes, if that is a number
-	rank    int
-	needs   []*node  // calls that must have been answered first
-	follows []*node  // calls that must come first, if only within one batch
-	names   []string // what other calls may call the object that this one creates
-	place   int      // its index in Plan.Calls, once it has one
+	rank           int
+	needs, follows []*node // see resource.Step
+	place          int     // its index in Plan.Calls, once it has one
 }
 
-func (n *node) stays(why string) { n.Stays, n.rank = why, max(n.rank, rankStays) }
+// nodesOf lets each family order its own steps, and returns them as nodes.
+func (p *planner) nodesOf(steps []*resource.Step) []*node {
+	families := map[resource.Bound][]*resource.Step{}
+	nodes, of := make([]*node, len(steps)), map[*resource.Step]*node{}
+	for i, step := range steps {
+		family := p.world.Sources[step.Connector].Families.Of(p.world.Sources.Type(step.Ref).Shape().Family)
+		families[family] = append(families[family], step)
+		nodes[i] = &node{Step: step, rank: rankOf(step)}
+		of[step] = nodes[i]
+	}
+	for family, own := range families {
+		if orderer, ok := family.(resource.Orderer); ok {
+			orderer.Order(own)
+		}
+	}
+	for _, n := range nodes {
+		for _, earlier := range n.Step.Needs {
+			n.needs = append(n.needs, of[earlier])
+		}
+		for _, earlier := range n.Follows {
+			n.follows = append(n.follows, of[earlier])
+		}
+	}
+	return nodes
+}
 
-func (n *node) has(kind Kind) bool {
-	return slices.ContainsFunc(n.Effects, func(e Effect) bool { return e.Kind == kind })
+func rankOf(step *resource.Step) int {
+	switch {
+	case slices.ContainsFunc(step.Effects, resource.Effect.Removes):
+		return rankDelete
+	case step.Undo.Stays():
+		return rankStays
+	}
+	return rankReversible
+}
+
+func (n *node) has(kind resource.Kind) bool {
+	return slices.ContainsFunc(n.Effects, func(e resource.Effect) bool { return e.Kind == kind })
 }
 
 // flush puts the calls planned since the last Direct in order, and joins those that a batch can carry.
 func (p *planner) flush() {
-	nodes := p.segment
+	nodes := p.nodesOf(p.segment)
 	p.segment = nil
 	highestFirst(nodes)
 	p.linkByPlaceholder(nodes)
@@ -64,14 +87,17 @@ func (p *planner) flush() {
 	}
 	slices.SortStableFunc(sorted, func(a, b *node) int { return a.rank - b.rank })
 
-	mixed := slices.ContainsFunc(nodes, func(n *node) bool { return n.has(Add) && n.Tool != nodes[0].Tool })
+	mixed := slices.ContainsFunc(nodes, func(n *node) bool { return n.has(resource.Add) && n.Tool != nodes[0].Tool })
 	p.Reordered = p.Reordered || !p.revert && (mixed || !slices.Equal(sorted, nodes))
 
-	open, stage := map[string]*node{}, p.nextStage()
+	open, stage := map[batchKey]*node{}, p.nextStage()
 	for _, n := range sorted {
 		p.deferRevision(n)
-		p.requireSlots(n.where, n.Args)
-		batch := n.Connector + "\x00" + n.Tool + "\x00" + n.outer.String()
+		p.requireSlots(n.Where, n.Args)
+		batch := batchKey{connector: n.Connector, group: n.Group}
+		if n.Batch != nil {
+			batch.key, n.items = n.Batch.Key, []any{n.Batch.Item}
+		}
 		if !n.joins(open[batch]) {
 			n.place, n.Stage, open[batch] = len(p.Calls), stage+n.rank, n
 			p.Calls = append(p.Calls, n.Call)
@@ -80,18 +106,33 @@ func (p *planner) flush() {
 	}
 	for _, n := range sorted {
 		if len(n.items) > 1 {
-			n.Args = assemble(n.op, n.outer, n.items)
+			n.Args = n.Batch.Join(n.items)
 		}
 	}
+}
+
+// A batchKey is the same for the steps that one call can carry.
+type batchKey struct {
+	connector, key string
+	group          any
+}
+
+// deferRevision leaves n's revision to be read when it is sent, if an earlier call writes to its object.
+func (p *planner) deferRevision(n *node) {
+	if n.DeferRevision == nil || !p.written[n.Effects[0].Change] {
+		return
+	}
+	slot := p.newSlot()
+	n.Effects[0].Revision, p.given[slot] = n.DeferRevision(slot), true
 }
 
 // highestFirst reorders, among themselves, the deletes by one tool of objects or
 // lines that go by a number. Where numbers are places, a delete shifts those after it.
 func highestFirst(nodes []*node) {
-	places := map[*catalog.Op][]int{}
+	places := map[any][]int{}
 	for i, n := range nodes {
-		if n.number != "" {
-			places[n.op] = append(places[n.op], i)
+		if n.Number != "" {
+			places[n.Group] = append(places[n.Group], i)
 		}
 	}
 	for _, some := range places {
@@ -99,7 +140,7 @@ func highestFirst(nodes []*node) {
 		for k, i := range some {
 			deletes[k] = nodes[i]
 		}
-		slices.SortStableFunc(deletes, func(a, b *node) int { return cmp.Compare(b.number.Float(), a.number.Float()) })
+		slices.SortStableFunc(deletes, func(a, b *node) int { return cmp.Compare(b.Number.Float(), a.Number.Float()) })
 		for k, i := range some {
 			nodes[i] = deletes[k]
 		}
@@ -125,7 +166,7 @@ func (p *planner) place(n *node) {
 }
 
 // give notes the slots that the effects of a placed call fill, and the objects that they write to.
-func (p *planner) give(effects []Effect) {
+func (p *planner) give(effects []resource.Effect) {
 	for _, e := range effects {
 		p.given[e.Slot], p.written[e.Change] = true, true
 	}
@@ -144,24 +185,17 @@ func (p *planner) requireSlots(where string, args *value.Object) {
 
 // joins adds n to an earlier call's batch, if that has room and comes late enough. batch may be nil.
 func (n *node) joins(batch *node) bool {
-	if batch == nil || n.op.Batch == nil || batch.op != n.op || batch.rank != n.rank {
+	if batch == nil || n.Batch == nil || batch.Batch == nil || batch.rank != n.rank {
 		return false
 	}
-	limit := n.op.MaxBatch
-	if limit == 0 {
-		limit = usualBatch
-	}
-	if len(batch.items) >= limit ||
+	if len(batch.items) >= n.Batch.Limit ||
 		slices.ContainsFunc(n.needs, func(m *node) bool { return m.place >= batch.place }) ||
 		slices.ContainsFunc(n.follows, func(m *node) bool { return m.place > batch.place }) {
 		return false
 	}
 	n.place = batch.place
 	batch.items, batch.Effects = append(batch.items, n.items...), append(batch.Effects, n.Effects...)
-	batch.Final, batch.Partly = batch.Final || n.Final, batch.Partly || n.Partly || (batch.Stays == "") != (n.Stays == "")
-	if !strings.Contains(batch.Stays, n.Stays) {
-		batch.Stays = strings.TrimPrefix(batch.Stays+"; "+n.Stays, "; ")
-	}
+	batch.Final, batch.Undo = batch.Final || n.Final, batch.Undo.And(n.Undo)
 	return true
 }
 
@@ -196,13 +230,13 @@ func linkByObject(nodes []*node) {
 		} else {
 			addressed[e.Change] = append(addressed[e.Change], n)
 		}
-		if e.Kind == Delete {
+		if e.Kind == resource.Delete {
 			deletes[e.Change] = n
 		}
 	}
 	for _, n := range nodes {
 		for _, e := range n.Effects {
-			if e.Kind == Touch {
+			if e.Kind == resource.Touch {
 				n.follows = append(n.follows, addressed[e.Change]...)
 			}
 		}
@@ -212,27 +246,27 @@ func linkByObject(nodes []*node) {
 // linkByName makes a call that names a new object wait for its create. Objects
 // of one kind are still created in their order, so that their keys come in that order.
 func linkByName(nodes []*node) {
-	makers, latest := map[string]*node{}, map[*catalog.Op]*node{}
+	makers, latest := map[string]*node{}, map[any]*node{}
 	for _, n := range nodes {
-		if earlier := latest[n.op]; earlier != nil && len(earlier.needs) == 0 && earlier.rank <= n.rank {
+		if earlier := latest[n.Group]; earlier != nil && len(earlier.needs) == 0 && earlier.rank <= n.rank {
 			n.follows = append(n.follows, earlier)
 		}
-		if n.has(Create) {
-			latest[n.op] = n
+		if n.has(resource.Create) {
+			latest[n.Group] = n
 		}
-		for _, name := range n.names {
+		for _, name := range n.Names {
 			if makers[n.Connector+"\x00"+name] == nil {
 				makers[n.Connector+"\x00"+name] = n
 			}
 		}
 	}
 	for _, n := range nodes {
-		if len(makers) == 0 || n.has(Delete) || n.has(Remove) {
+		if len(makers) == 0 || n.has(resource.Delete) || n.has(resource.Remove) {
 			continue
 		}
 		value.Walk(n.Args, func(v any) {
 			if text, ok := v.(string); ok {
-				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker.op != n.op {
+				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker.Group != n.Group {
 					n.follows = append(n.follows, maker)
 				}
 			}
@@ -245,14 +279,14 @@ func linkByName(nodes []*node) {
 func (p *planner) linkByValue(nodes []*node) {
 	holders := map[string]*node{}
 	for _, n := range nodes {
-		if change := p.Changes[n.Effects[0].Change]; n.has(Delete) && len(n.Effects) == 1 {
+		if change := p.Changes[n.Effects[0].Change]; n.has(resource.Delete) && len(n.Effects) == 1 {
 			for _, mark := range p.marks(change.Ref, change.Before) {
 				holders[mark] = n
 			}
 		}
 	}
 	for _, n := range nodes {
-		if e := n.Effects[0]; (e.Kind == Create || e.Kind == Set && e.Path == nil) && len(holders) > 0 {
+		if e := n.Effects[0]; (e.Kind == resource.Create || e.Kind == resource.Set && e.Path == nil) && len(holders) > 0 {
 			for _, mark := range p.marks(p.Changes[e.Change].Ref, e.Object()) {
 				if holders[mark] != nil {
 					n.follows = append(n.follows, holders[mark])
@@ -266,8 +300,8 @@ func (p *planner) linkByValue(nodes []*node) {
 var mayBeUnique = regexp.MustCompile(`(name|title|email|login|slug|handle|sku|code|key|url|path|phone|number|externalid)$`)
 
 // marks returns what an object holds in such fields.
-func (p *planner) marks(ref Ref, o *value.Object) (marks []string) {
-	for _, name := range Writable(p.world.Catalogs.Of(ref)) {
+func (p *planner) marks(ref resource.Ref, o *value.Object) (marks []string) {
+	for _, name := range Writable(p.world.Sources.Of(ref)) {
 		if !value.Empty(o.Get(name)) && mayBeUnique.MatchString(value.Fold(name)) {
 			ref.ID = value.Of("field", name, "value", o.Get(name))
 			marks = append(marks, ref.Key())

@@ -5,15 +5,16 @@ import (
 	"sort"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
-// pair finds each line of from in to, and returns its index there, or -1.
+// Pair finds each line of from in to, and returns its index there, or -1.
 //
 // Identical lines pair first, so that of two lines with one key the untouched
-// one is the original and the other a copy. Then lines pair by key. Last, a line
+// One is the original and the other a copy. Then lines pair by key. Last, a line
 // of from that has no key yet pairs with one that holds what it holds.
-func pair(c *catalog.Collection, from, to []any, pending value.Pending, equal func(a, b any) bool) []int {
+func Pair(c *catalog.Collection, from, to []any, pending value.Pending, equal func(a, b any) bool) []int {
 	found, taken := slices.Repeat([]int{-1}, len(from)), make([]bool, len(to))
 	for i := range min(len(from), len(to)) {
 		if !value.Equal(from[i], to[i]) {
@@ -26,14 +27,14 @@ func pair(c *catalog.Collection, from, to []any, pending value.Pending, equal fu
 
 	names := Writable(c)
 	for i, line := range from {
-		if key := keyOf(c, value.AsObject(line)); found[i] >= 0 || key != nil && !pending.In(key) {
+		if key := KeyOf(c, value.AsObject(line)); found[i] >= 0 || key != nil && !pending.In(key) {
 			continue
 		}
 		for j, other := range to {
 			if taken[j] {
 				continue
 			}
-			if c.Item != nil && equal(line, other) || c.Item == nil && within(value.AsObject(line), value.AsObject(other), names, equal) {
+			if c.Item != nil && equal(line, other) || c.Item == nil && Within(value.AsObject(line), value.AsObject(other), names, equal) {
 				found[i], taken[j] = j, true
 				break
 			}
@@ -72,16 +73,16 @@ func identity(c *catalog.Collection, line any) string {
 	case c.Item != nil:
 		return value.Fingerprint(line)
 	case len(c.Key) == 0:
-		return value.Fingerprint(pick(value.AsObject(line), Writable(c)))
+		return value.Fingerprint(Pick(value.AsObject(line), Writable(c)))
 	}
-	if key := keyOf(c, value.AsObject(line)); key != nil {
-		return "#" + joinParts(key, "\x00")
+	if key := KeyOf(c, value.AsObject(line)); key != nil {
+		return "#" + resource.JoinParts(key, "\x00")
 	}
 	return ""
 }
 
-// keyOf returns a line's key, or nil if it has none.
-func keyOf(c *catalog.Collection, line *value.Object) *value.Object {
+// KeyOf returns a line's key, or nil if it has none.
+func KeyOf(c *catalog.Collection, line *value.Object) *value.Object {
 	if len(c.Key) == 0 {
 		return nil
 	}
@@ -95,7 +96,7 @@ func keyOf(c *catalog.Collection, line *value.Object) *value.Object {
 	return key
 }
 
-func pick(o *value.Object, names []string) *value.Object {
+func Pick(o *value.Object, names []string) *value.Object {
 	out := &value.Object{}
 	for k, v := range o.All() {
 		if slices.Contains(names, k) {
@@ -105,8 +106,8 @@ func pick(o *value.Object, names []string) *value.Object {
 	return out
 }
 
-// invert turns a pairing round, for a list of n lines.
-func invert(pairs []int, n int) []int {
+// Invert turns a pairing round, for a list of n lines.
+func Invert(pairs []int, n int) []int {
 	back := slices.Repeat([]int{-1}, n)
 	for i, j := range pairs {
 		if j >= 0 {
@@ -116,20 +117,20 @@ func invert(pairs []int, n int) []int {
 	return back
 }
 
-// inOrder reports whether the paired lines keep their order.
-func inOrder(pairs []int) bool {
+// InOrder reports whether the paired lines keep their order.
+func InOrder(pairs []int) bool {
 	return slices.IsSorted(slices.DeleteFunc(slices.Clone(pairs), func(j int) bool { return j < 0 }))
 }
 
-// appendsOnly reports whether old lines keep their order, with every new one
+// AppendsOnly reports whether old lines keep their order, with every new one
 // after them. origin holds each line's old index, or -1.
-func appendsOnly(origin []int) bool {
+func AppendsOnly(origin []int) bool {
 	first := slices.Index(origin, -1)
-	return inOrder(origin) && (first < 0 || slices.Max(origin[first:]) < 0)
+	return InOrder(origin) && (first < 0 || slices.Max(origin[first:]) < 0)
 }
 
-// steady marks a longest run of values that never falls, skipping negative ones.
-func steady(values []int) []bool {
+// Steady marks a longest run of values that never falls, skipping negative ones.
+func Steady(values []int) []bool {
 	var tails []int // tails[k] ends the best run of length k+1
 	previous := make([]int, len(values))
 	for i, v := range values {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -16,7 +17,10 @@ import (
 var placeName = regexp.MustCompile(` ((row|line)(number|num|no|index)?|position)$|(row|line|item|entry|slide|paragraph|step|todo) (index|idx)$`)
 
 // placeOf returns an object's place, and the same Key for all of one list. A new object comes last.
-func placeOf(c *catalog.Collection, ref Ref) (list string, place float64, ok bool) {
+func placeOf(c *catalog.Collection, ref resource.Ref) (list string, place float64, ok bool) {
+	if c.Verbatim {
+		return "", 0, false
+	}
 	part := c.Key[len(c.Key)-1]
 	if !placeName.MatchString(value.Fold(c.Name)+" "+value.Fold(part.Name)) || !part.Schema.Allows("number") {
 		return "", 0, false
@@ -29,8 +33,6 @@ func placeOf(c *catalog.Collection, ref Ref) (list string, place float64, ok boo
 	return ref.Key(), place, true
 }
 
-const shifted = "a delete in this task moves it, so it could not be followed"
-
 // guardPlaces refuses changes to objects that one of the plan's deletes would move.
 // A tool called as it is goes ahead, without the snapshot that would be another object's.
 func (p *planner) guardPlaces() {
@@ -39,21 +41,21 @@ func (p *planner) guardPlaces() {
 	for _, call := range p.Calls {
 		for _, e := range slices.Clone(call.Effects) {
 			change := p.Changes[e.Change]
-			list, place, ok := placeOf(p.world.Catalogs.Of(change.Ref), change.Ref)
+			list, place, ok := placeOf(p.world.Sources.Of(change.Ref), change.Ref)
 			if !ok || change.Bystander {
 				continue
 			}
 			check := func() {
 				switch deleted, some := lowest[list]; {
-				case !some || place < deleted || place == deleted && e.Kind != Delete:
+				case !some || place < deleted || place == deleted && e.Kind != resource.Delete:
 				case call.AsIs():
-					call.Effects, call.Stays = nil, shifted
+					call.Effects, call.Undo = nil, resource.Reversibility{Reason: resource.Shifted}
 				case !p.revert:
-					where := Ref{Connector: change.Connector, Collection: change.Collection}.String()
+					where := resource.Ref{Connector: change.Connector, Collection: change.Collection}.String()
 					p.problem(where, "they go by their place, so a delete would move others that this task changes", "make the other changes, await world.commit(), then delete")
 				}
 			}
-			if e.Kind != Delete {
+			if e.Kind != resource.Delete {
 				addressed = append(addressed, check)
 				continue
 			}

@@ -9,6 +9,9 @@
 // Intent. Make turns it into a Plan, which is plain data: each Call carries its
 // Effects, so Replay can tell what an object should hold after any set of
 // calls, and Settle can tell how much of that a result shows.
+//
+// The calls for one object come from its resource.Type. This package checks and
+// merges what is wanted, puts the calls in order, and grades each by planning its inverse.
 package plan
 
 import (
@@ -19,53 +22,14 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
-
-// A Ref addresses one object.
-type Ref struct {
-	Connector  string `json:"connector"`
-	Collection string `json:"collection"`
-	// ID holds the scope and key parts. A key that the service has yet to give is a placeholder.
-	ID *value.Object `json:"id"`
-}
-
-// Key is the same for two refs exactly when they address one object.
-func (r Ref) Key() string {
-	return r.Connector + "\x00" + r.Collection + "\x00" + joinParts(r.ID, "\x00")
-}
-
-// Name is the object as people call it: T-1, or acme/shop/12.
-func (r Ref) Name() string { return joinParts(r.ID, "/") }
-
-// String names the object in full: tickets.ticket T-1.
-func (r Ref) String() string {
-	return strings.TrimSpace(catalog.CodeName(r.Connector) + "." + r.Collection + " " + r.Name())
-}
-
-// Of returns the address of the object once it holds state, which differs from r after a rename.
-func (r Ref) Of(c *catalog.Collection, state *value.Object) Ref {
-	r.ID = r.ID.Copy()
-	for _, part := range c.Key {
-		if v, ok := state.Lookup(part.Name); ok && c.FieldNamed(part.Name) != nil {
-			r.ID.Set(part.Name, v)
-		}
-	}
-	return r
-}
-
-func joinParts(id *value.Object, separator string) string {
-	parts := make([]string, 0, id.Len())
-	for _, v := range id.All() {
-		parts = append(parts, value.Text(v))
-	}
-	return strings.Join(parts, separator)
-}
 
 // An Edit says that an object which was seen as Base should be Edited. With no
 // Base it is a create, and with no Edited a delete.
 type Edit struct {
-	Ref
+	resource.Ref
 	Base   *value.Object `json:"base,omitempty"`
 	Edited *value.Object `json:"edited,omitempty"`
 	// Partial marks a Base that came from a list, which may leave fields out.
@@ -76,6 +40,8 @@ type Edit struct {
 	Slot int `json:"slot,omitempty"`
 	// Was is the ID that a re-created object had.
 	Was *value.Object `json:"was,omitempty"`
+	// Gaps are those of the read that a revert takes Edited from.
+	Gaps resource.Gaps `json:"-"`
 }
 
 // A Direct is a tool called as it is.
@@ -84,6 +50,14 @@ type Direct struct {
 	Tool      string        `json:"tool"`
 	Args      *value.Object `json:"args"`
 	Slot      int           `json:"slot"` // what placeholders call its answer
+	// Leaves holds, for a move that a revert makes, what is then at its two ends.
+	Leaves []Held `json:"-"`
+}
+
+// Held is what one address holds, which is nil for nothing.
+type Held struct {
+	resource.Ref
+	Value *value.Object
 }
 
 // A Step is an Edit or a Direct. No call moves across a Direct.
@@ -145,49 +119,38 @@ func NewID(c *catalog.Collection, given, fields *value.Object, pending value.Pen
 
 // ChoosesKey reports whether the caller, not the service, gives that part of a new object's key.
 func ChoosesKey(c *catalog.Collection, part string) bool {
-	return c.Create != nil && (c.Create.Upsert || c.Create.Takes(part) != nil)
+	return c.Verbatim || c.Create != nil && (c.Create.Upsert || c.Create.Takes(part) != nil)
 }
 
-// Catalogs holds the catalog of each connector, by name.
-type Catalogs map[string]*catalog.Catalog
-
-// Of returns the collection that ref belongs to, or nil.
-func (all Catalogs) Of(ref Ref) *catalog.Collection {
-	if c := all[ref.Connector]; c != nil {
-		return c.Collection(ref.Collection)
-	}
-	return nil
-}
-
-// A World is what was read just before planning.
+// A World is what was read just before planning. Its maps go by a Ref's Key.
 type World struct {
-	Catalogs Catalogs
-	// Current holds each object by its Ref's Key. One that does not exist is
-	// there with nil; one that cannot be read is not there.
+	Sources resource.Sources
+	// Current holds each object. One that does not exist is there with nil; one that cannot be read is not there.
 	Current map[string]*value.Object
+	Gaps    map[string]resource.Gaps
 	// Dependents holds, for an object to be deleted, the objects that refer to it.
-	Dependents map[string][]Dependent
-	// Choices holds, by Ref Key, what an argument with Options takes for each value that its field can be given.
+	Dependents map[string][]resource.Dependent
+	// Choices holds what a resource.Surveyor read for an edit.
 	Choices map[string]*value.Object
-	// Replacing holds, by connector, the update tools that were seen to empty the fields they are not given.
-	Replacing map[string][]string
+	// Explained holds each Direct's footprint, by its slot.
+	Explained map[int]*Explained
 }
 
-// A Dependent is an object that a delete may take with it, or change.
-type Dependent struct {
-	Ref
-	Field  string // where it holds the key of the deleted object
-	Object *value.Object
+// Explained is what a call touches, and what its regions held when it was planned.
+type Explained struct {
+	*resource.Footprint
+	Found  [][]*resource.Object // for each region; nil for one that is Private
+	Unread bool                 // a region could not be read
 }
 
 // A Plan is the calls that fulfil an Intent. With Problems it must not be applied.
 type Plan struct {
-	Pending  value.Pending   `json:"pending"`
-	Changes  []*Change       `json:"changes,omitempty"`
-	Calls    []*Call         `json:"calls,omitempty"`
-	Problems []value.Problem `json:"problems,omitempty"`
-	Left     []value.Problem `json:"left,omitempty"`  // what a revert cannot put back
-	Notes    []string        `json:"notes,omitempty"` // what will be done otherwise than asked
+	Pending  value.Pending     `json:"pending"`
+	Changes  []*Change         `json:"changes,omitempty"`
+	Calls    []*resource.Call  `json:"calls,omitempty"`
+	Problems []value.Problem   `json:"problems,omitempty"`
+	Left     []value.Problem   `json:"left,omitempty"`    // what a revert cannot put back
+	Notices  []resource.Notice `json:"notices,omitempty"` // what will be done otherwise than asked
 	// Reordered says that some calls may not come in the order in which the program made its changes.
 	Reordered bool `json:"-"`
 
@@ -196,8 +159,9 @@ type Plan struct {
 
 // A Change is one object that the plan touches.
 type Change struct {
-	Ref
+	resource.Ref
 	Before *value.Object `json:"before,omitempty"` // nil: it does not exist
+	Gaps   resource.Gaps `json:"gaps,omitempty"`   // of Before
 	After  *value.Object `json:"-"`                // what every call together should leave
 	Was    *value.Object `json:"was,omitempty"`    // see Edit.Was
 	// Replaced marks an object that is deleted, then created again under its key.
@@ -209,31 +173,15 @@ type Change struct {
 	Twins []string `json:"twins"`
 }
 
-// A Call is one write.
-type Call struct {
-	Connector string        `json:"connector"`
-	Tool      string        `json:"tool"`
-	Args      *value.Object `json:"args"`
-	Effects   []Effect      `json:"effects,omitempty"`
-	Slot      int           `json:"slot,omitempty"`  // set for a tool called as it is
-	Final     bool          `json:"final,omitempty"` // it deletes, sends, pays or runs, or no collection explains it
-	Stays     string        `json:"stays,omitempty"` // why nothing takes it back, or ""
-	// Partly says that Stays is about a part of what the call does, and that an undo takes back the rest.
-	Partly bool `json:"partly,omitempty"`
-	// Calls of one Stage may run together, apart from those that one Needs first.
-	Stage int   `json:"stage"`
-	Needs []int `json:"needs,omitempty"`
-}
-
-// AsIs reports whether the program named the tool and its arguments itself.
-func (c *Call) AsIs() bool { return c.Slot > 0 }
-
-// Digest is the same for two plans exactly when they send the same calls, and what they delete holds the same.
+// Digest is the same for two plans exactly when they send the same calls to as many objects, and what they delete holds the same.
 func (p *Plan) Digest() string {
 	sum := sha256.New()
 	for _, call := range p.Calls {
 		args := strings.ReplaceAll(call.Args.String(), "{{"+string(p.Pending), "{{")
 		_, _ = fmt.Fprintf(sum, "%q %q %s\n", call.Connector, call.Tool, args) // a hash never fails
+		for _, touched := range call.Touches {
+			_, _ = fmt.Fprintln(sum, touched.Collection, touched.Count)
+		}
 	}
 	_, _ = fmt.Fprintf(sum, "%q", p.doomed)
 	return hex.EncodeToString(sum.Sum(nil)[:16])

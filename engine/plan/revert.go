@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
 // A Past is what a task did to one object.
 type Past struct {
-	Ref
+	resource.Ref
 	Before, Made *value.Object // see Settled.Made; nil: it did not exist
+	Gaps         resource.Gaps // of Before
 	Replaced     bool          // see Change.Replaced
 	// Reborn is the ID under which an earlier attempt already re-created it.
 	Reborn *value.Object
@@ -20,10 +22,33 @@ type Past struct {
 // Revert returns the intent that puts objects back as they were, last first;
 // those that were deleted come back in their old order.
 // Whatever referred to an object that comes back under a new key refers to that key.
-func Revert(past []Past, catalogs Catalogs) *Intent {
+// The objects that moves concern come last: see moves.go.
+func Revert(past []Past, moves []resource.Move, sources resource.Sources) *Intent {
 	in := &Intent{Pending: value.NewPending(), Revert: true}
+	var still, moved []Past
+	for _, p := range past {
+		if slices.ContainsFunc(moves, func(m resource.Move) bool { return m.Ends(p.Ref) }) {
+			moved = append(moved, p)
+		} else {
+			still = append(still, p)
+		}
+	}
+	in.restore(still, sources)
+	in.restore(in.moveBack(moved, moves, sources), sources)
+	for _, step := range in.Steps {
+		if e := step.Edit; e != nil && e.Was != nil && !value.Equal(e.Was, e.ID) {
+			for _, other := range in.Steps {
+				follow(sources.Of(e.Ref), e, other.Edit)
+			}
+		}
+	}
+	return in
+}
+
+// restore adds the edits that take each object from Made to Before.
+func (in *Intent) restore(past []Past, sources resource.Sources) {
 	for _, p := range slices.Backward(past) {
-		c := catalogs.Of(p.Ref)
+		c := sources.Of(p.Ref)
 		if c == nil {
 			in.Steps = append(in.Steps, Step{Edit: &Edit{Ref: p.Ref}}) // Make reports it
 			continue
@@ -32,26 +57,18 @@ func Revert(past []Past, catalogs Catalogs) *Intent {
 		switch {
 		case p.Reborn != nil:
 			now.ID = p.Reborn
-			in.Add(c, &Edit{Ref: now, Base: &value.Object{}, Edited: fresh(c, p.Before), Partial: true, Was: p.ID})
+			in.Add(c, &Edit{Ref: now, Base: &value.Object{}, Edited: fresh(c, p.Before), Gaps: p.Gaps, Partial: true, Was: p.ID})
 		case p.Made != nil && (p.Before == nil || p.Replaced):
 			in.Add(c, &Edit{Ref: now, Base: p.Made})
 		case p.Made != nil:
-			in.Add(c, &Edit{Ref: now, Base: p.Made, Edited: p.Before})
+			in.Add(c, &Edit{Ref: now, Base: p.Made, Edited: p.Before, Gaps: p.Gaps})
 		}
 	}
 	for _, p := range lowestFirst(past) {
-		if c := catalogs.Of(p.Ref); c != nil && p.Before != nil && p.Reborn == nil && (p.Made == nil || p.Replaced) {
-			in.Add(c, &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Was: p.ID})
+		if c := sources.Of(p.Ref); c != nil && p.Before != nil && p.Reborn == nil && (p.Made == nil || p.Replaced) {
+			in.Add(c, &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Gaps: p.Gaps, Was: p.ID})
 		}
 	}
-	for _, step := range in.Steps {
-		if e := step.Edit; e.Was != nil && !value.Equal(e.Was, e.ID) {
-			for _, other := range in.Steps {
-				follow(catalogs.Of(e.Ref), e, other.Edit)
-			}
-		}
-	}
-	return in
 }
 
 // lowestFirst orders the objects that go by a number. A service that gives the next free one then gives each its old one.
@@ -69,7 +86,7 @@ func lowestFirst(past []Past) []Past {
 
 // follow points other at moved's new key, wherever it holds the old one.
 func follow(c *catalog.Collection, moved, other *Edit) {
-	if other.Connector == moved.Connector && other.Edited != nil {
+	if other != nil && other.Connector == moved.Connector && other.Edited != nil {
 		other.ID, other.Edited = Repoint(c, moved.Was, moved.ID, other.Collection, other.ID), Repoint(c, moved.Was, moved.ID, other.Collection, other.Edited)
 	}
 }
@@ -102,7 +119,7 @@ func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
 		return nil
 	}
 	state = state.Copy()
-	for _, lines := range linesOf(c) {
+	for _, lines := range LinesOf(c) {
 		if lines.Item != nil || len(lines.Key) == 0 || !state.Has(lines.Field) {
 			continue
 		}
@@ -115,12 +132,12 @@ func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
 		pairBy(old, now, found, taken, func(line any) string { return identity(lines, line) })
 
 		list := slices.Clone(state.List(lines.Field))
-		for k, i := range pair(lines, list, old, "", value.Equal) {
+		for k, i := range Pair(lines, list, old, "", value.Equal) {
 			if i < 0 || found[i] < 0 {
 				continue
 			}
 			line := Rekey(lines, value.AsObject(list[k]), value.AsObject(old[i]), value.AsObject(now[found[i]]))
-			for name, v := range keyOf(lines, value.AsObject(now[found[i]])).All() {
+			for name, v := range KeyOf(lines, value.AsObject(now[found[i]])).All() {
 				if !ChoosesKey(lines, name) {
 					line.Set(name, v)
 				}
@@ -134,5 +151,5 @@ func Rekey(c *catalog.Collection, state, from, to *value.Object) *value.Object {
 
 // written returns the fields that were given a value in a line, apart from its place.
 func written(c *catalog.Collection, line *value.Object) *value.Object {
-	return pick(line, slices.DeleteFunc(Writable(c), func(name string) bool { return name == c.Sort || value.Empty(line.Get(name)) }))
+	return Pick(line, slices.DeleteFunc(Writable(c), func(name string) bool { return name == c.Sort || value.Empty(line.Get(name)) }))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -16,6 +17,7 @@ const (
 	Besides Verdict = "besides" // a field that was not written changed too: the service's doing, or someone else's
 	Tidied  Verdict = "tidied"  // the service made the change in its own spelling
 	Unseen  Verdict = "unseen"  // reads do not show this field at all
+	InPart  Verdict = "in-part" // reads do not show this field whole
 	Missing Verdict = "missing" // it reads as before: the write was ignored, or the read is stale
 	Wiped   Verdict = "wiped"   // the update emptied a field that it was not given
 	Differs Verdict = "differs" // it reads as neither: the service, or someone else, changed it
@@ -86,12 +88,27 @@ func (j Judge) Settle(c *catalog.Collection, before, expected, result *value.Obj
 		}
 	case result == nil:
 		s.find(Differs, "it is gone")
+	case c.Whole:
+		made = s.whole(c, before, expected, result)
 	case before == nil:
 		made = s.created("", c, expected, result)
 	default:
 		made = s.object("", c, before, expected, result)
 	}
 	return Settled{made, s.findings}
+}
+
+// whole settles a state that is either the one that was written, or not.
+func (s *settling) whole(c *catalog.Collection, before, expected, result *value.Object) *value.Object {
+	if !Differ(c, expected, result) {
+		return expected
+	}
+	if !Differ(c, before, result) {
+		s.find(Missing, "it is as it was")
+		return before
+	}
+	s.find(Differs, "it is not as it was written")
+	return before
 }
 
 func (s *settling) find(verdict Verdict, what string) {
@@ -101,7 +118,7 @@ func (s *settling) find(verdict Verdict, what string) {
 // echoes reports whether Echo tells about a field of c, and if so whether it shows got.
 func (s *settling) echoes(c *catalog.Collection, name string, got any) (tells, shows bool) {
 	echoed, tells := s.Echo.Lookup(name)
-	return tells && c.Field == "", alike(echoed, got)
+	return tells && c.Field == "", Alike(echoed, got)
 }
 
 // owns reports whether an unexpected value in a field that was written is the task's doing.
@@ -120,7 +137,7 @@ func (s *settling) isDefault(c *catalog.Collection, name string, expected, resul
 	// An echo that has more than was sent shows the whole object, so it would have had this too.
 	whole := c.Field == "" && slices.ContainsFunc(Writable(c), func(name string) bool { return s.Echo.Has(name) && !expected.Has(name) })
 	if whole {
-		return Bare(c, nil, pick(result, []string{name}))
+		return Bare(c, nil, Pick(result, []string{name}))
 	}
 	return s.Recent || c.LinesIn(name) == nil
 }
@@ -128,13 +145,13 @@ func (s *settling) isDefault(c *catalog.Collection, name string, expected, resul
 // created settles a new object or line. The defaults that the service gave it are the task's too.
 func (s *settling) created(where string, c *catalog.Collection, expected, result *value.Object) *value.Object {
 	defaults := result.Copy()
-	for _, name := range changeable(c) {
+	for _, name := range Changeable(c) {
 		if expected.Has(name) || !s.isDefault(c, name, expected, result) {
 			defaults.Delete(name)
 		}
 	}
 	wanted := defaults.Copy()
-	for name, v := range pick(expected, changeable(c)).All() {
+	for name, v := range Pick(expected, Changeable(c)).All() {
 		wanted.Set(name, v)
 	}
 	return s.object(where, c, defaults, wanted, result)
@@ -144,7 +161,7 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 	made := before.Copy()
 	var unsent []string
 	for _, name := range Writable(c) {
-		if needsNoCall(c, before, expected, name) {
+		if NeedsNoCall(c, before, expected, name) {
 			unsent = append(unsent, name)
 		} else if v, ok := s.field(where+name, c, name, before, expected, result); ok {
 			made.Set(name, v)
@@ -154,19 +171,19 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 	for _, name := range unsent {
 		tells, shows := s.echoes(c, name, result.Get(name))
 		switch got := result.Get(name); {
-		case name == c.Sort || same(before, result, name):
+		case name == c.Sort || Same(before, result, name):
 		case updated && value.Empty(got) && !value.Empty(before.Get(name)) && (tells && shows || !tells && s.Recent):
 			// Some updates replace the whole object. A revert brings back what that wiped.
 			s.find(Wiped, where+name+" was emptied, though no call sent that")
 			made.Set(name, got)
 		default:
-			s.find(Besides, where+name+" also changed, to "+short(got)+", though no call sent that")
+			s.find(Besides, where+name+" also changed, to "+Short(got)+", though no call sent that")
 		}
 	}
-	for _, lines := range linesOf(c) {
+	for _, lines := range LinesOf(c) {
 		f := lines.Field
 		switch {
-		case same(before, expected, f):
+		case Same(before, expected, f):
 		case !result.Has(f) && !before.Has(f) && lines.List == nil:
 			s.find(Unseen, where+f)
 		default:
@@ -183,15 +200,18 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 		s.find(Besides, label+" also changed in "+strings.Join(besides, ", ")+", though no call sent that")
 		got, result = own, value.Of(name, own)
 	}
-	difference := label + " reads " + short(got) + ", not " + short(want)
+	difference := label + " " + Mismatch(want, got)
 	switch {
-	case same(expected, result, name), s.AsIs && value.AsObject(want).Len() > 0 && holdsAll(want, got):
+	case Same(expected, result, name), s.AsIs && value.AsObject(want).Len() > 0 && holdsAll(want, got):
 		return got, true
 	case !result.Has(name) && !before.Has(name):
 		s.find(Unseen, label)
 		return nil, false
-	case same(before, result, name):
-		s.find(Missing, label+" still reads "+short(got))
+	case Same(before, result, name) && onlySpacingDiffers(want, got):
+		s.find(Tidied, difference)
+		return got, true
+	case Same(before, result, name):
+		s.find(Missing, label+" still reads "+Short(got))
 		return want, s.Trust
 	case !s.AsIs && len(membersOnlyIn(before.Get(name), got, want)) > 0:
 		s.find(Missing, label+" still has "+strings.Join(membersOnlyIn(before.Get(name), got, want), ", "))
@@ -201,7 +221,7 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 			s.find(Wiped, label+"."+member+" was emptied, though no call sent that")
 		}
 		return got, true
-	case alike(want, got):
+	case Alike(want, got):
 		if !holdsAll(want, got) {
 			s.find(Tidied, difference)
 		}
@@ -225,7 +245,7 @@ func holdsAll(sent, got any) bool {
 		list, _ := got.([]any)
 		return len(sent) == len(list) && len(without(sent, list, holdsAll)) == 0
 	case *value.Object:
-		return within(sent, value.AsObject(got), shownMembers(sent, value.AsObject(got)), holdsAll)
+		return Within(sent, value.AsObject(got), shownMembers(sent, value.AsObject(got)), holdsAll)
 	}
 	return value.Equal(sent, got)
 }
@@ -234,13 +254,13 @@ func holdsAll(sent, got any) bool {
 func ownItems(before, expected, result []any) []any {
 	removed := Without(Without(before, expected), Without(result, expected))
 	appeared := Without(result, before)
-	foreign := without(appeared, Without(expected, before), alike)
+	foreign := without(appeared, Without(expected, before), Alike)
 	return append(append([]any{}, Without(before, removed)...), Without(appeared, foreign)...)
 }
 
 func (s *settling) lines(where string, c *catalog.Collection, before, expected, result []any) []any {
-	planned := pair(c, before, expected, "", value.Equal)
-	origin := invert(planned, len(expected))
+	planned := Pair(c, before, expected, "", value.Equal)
+	origin := Invert(planned, len(expected))
 	var removed []any
 	for i, j := range planned {
 		if j < 0 {
@@ -248,7 +268,7 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 		}
 	}
 	// Removed lines take part, so that one that is still there is not mistaken for a new one.
-	found := pair(c, slices.Concat(expected, removed), result, s.Pending, alike)
+	found := Pair(c, slices.Concat(expected, removed), result, s.Pending, Alike)
 
 	var made []placed
 	for j, line := range expected {
@@ -281,12 +301,12 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 			made = append(made, placed{line, at})
 		}
 	}
-	misordered := ordered(c) && !appendsOnly(origin) && !inOrder(found[:len(expected)])
+	misordered := Ordered(c) && !AppendsOnly(origin) && !InOrder(found[:len(expected)])
 	if misordered {
 		s.find(Missing, where+c.Field+" are not in the wanted order")
 	}
 	if slices.ContainsFunc(found[len(expected):], func(at int) bool { return at >= 0 }) || misordered && !s.Trust {
-		slices.SortStableFunc(made, func(a, b placed) int { return last(a.at, len(result)) - last(b.at, len(result)) })
+		slices.SortStableFunc(made, func(a, b placed) int { return Last(a.at, len(result)) - Last(b.at, len(result)) })
 	}
 	out := make([]any, len(made))
 	for i, p := range made {
@@ -297,10 +317,10 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 
 func lineLabel(c *catalog.Collection, line any, pending value.Pending) string {
 	if c.Item != nil {
-		return short(line)
+		return Short(line)
 	}
-	if key := keyOf(c, value.AsObject(line)); key != nil && !pending.In(key) {
-		return joinParts(key, "/")
+	if key := KeyOf(c, value.AsObject(line)); key != nil && !pending.In(key) {
+		return resource.JoinParts(key, "/")
 	}
-	return short(pick(value.AsObject(line), Writable(c)))
+	return Short(Pick(value.AsObject(line), Writable(c)))
 }

@@ -29,6 +29,9 @@ type target struct {
 	label, owner    string
 }
 
+// waitedFor reports whether the program stands still until such a request is answered, and never sees its promise.
+func (k Kind) waitedFor() bool { return k == Recipe || k == Meet }
+
 // function returns the JavaScript function that makes the request and returns its promise.
 func (r *run) function(t target) *goja.Object {
 	return r.native(func(in goja.FunctionCall) goja.Value {
@@ -64,7 +67,7 @@ func (r *run) send(t target, args []goja.Value) *call {
 			req.Handle = n.origin.handle
 		}
 	}
-	if t.kind != Recipe {
+	if !t.kind.waitedFor() {
 		req.Edits = r.takeEdits()
 	}
 
@@ -86,7 +89,7 @@ func (r *run) receive(m *replyMessage) {
 		c.objects = append(c.objects, r.track(o, c.owner))
 	}
 	c.reply = m
-	if c.kind != Recipe {
+	if !c.kind.waitedFor() {
 		r.ready = append(r.ready, c)
 	}
 }

@@ -34,7 +34,8 @@ var outlines = []Outline{
 	{Name: "my wiki", Code: "my_wiki", Tools: []string{"echo"}},
 	{Name: "bare", Code: "bare"},
 	{Name: "Math", Code: "Math", Tools: []string{"echo"}},
-	{Name: "crypto-prices", Code: "crypto_prices", Unavailable: "crypto-prices did not start"},
+	{Name: "crypto-prices", Code: "crypto_prices", Unmet: true},
+	{Name: "late", Code: "late", Unmet: true},
 }
 
 var errRefused = errors.New("tickets.fail: the service said no")
@@ -77,6 +78,11 @@ func (h *fakeHost) answer(req *Request) (*Reply, error) {
 		first = req.Args[0]
 	}
 	switch req.Kind {
+	case Meet:
+		if req.Connector != "late" {
+			return nil, errors.New(req.Connector + " did not start")
+		}
+		return &Reply{Outline: Outline{Name: "late", Code: "late", Tools: []string{"echo"}}}, nil
 	case All:
 		reply := &Reply{}
 		for i, t := range h.tickets {

@@ -44,14 +44,16 @@ func (m *jobMessage) fields(c *coder) {
 	if c.bool(&m.sameConnectors); m.sameConnectors {
 		return
 	}
-	list(c, &m.Connectors, func(o *Outline) {
-		c.string(&o.Name)
-		c.string(&o.Code)
-		list(c, &o.Tools, c.string)
-		list(c, &o.Collections, c.string)
-		list(c, &o.Helpers, c.string)
-		c.string(&o.Unavailable)
-	})
+	list(c, &m.Connectors, c.outline)
+}
+
+func (c *coder) outline(o *Outline) {
+	c.string(&o.Name)
+	c.string(&o.Code)
+	list(c, &o.Tools, c.string)
+	list(c, &o.Collections, c.string)
+	list(c, &o.Helpers, c.string)
+	c.bool(&o.Unmet)
 }
 
 type requestMessage struct {
@@ -103,6 +105,7 @@ func (m *replyMessage) fields(c *coder) {
 	c.value(&m.Value)
 	integer(c, &m.Slot)
 	c.string(&m.Source)
+	c.outline(&m.Outline)
 
 	var slots []int
 	for slot := range m.Resolved {

@@ -39,9 +39,8 @@ type Outline struct {
 	Collections []string
 	Helpers     []string // one that has a tool's name takes its calls too
 
-	// Unavailable names the connector and says why it cannot be used, or is empty. A program
-	// that uses it gets this as an error.
-	Unavailable string
+	// Unmet says that those are not known yet. The program's first use of the connector asks for them.
+	Unmet bool
 }
 
 // A Host answers a program's requests.
@@ -70,6 +69,7 @@ const (
 	Helper                 // connector.helper(…)
 	Commit                 // world.commit()
 	Recipe                 // recipes.name(args)
+	Meet                   // the first use of a connector that is Unmet
 )
 
 // A Request is one call of a program.
@@ -111,6 +111,8 @@ type Reply struct {
 	Value any
 	// Slot is above zero for a write that waits: the program gets a placeholder.
 	Slot int
+	// Outline answers a Meet.
+	Outline Outline
 	// Source is a Recipe's program.
 	Source string
 	// Resolved holds, for a Commit, the answer of each slot that has now run.

@@ -97,8 +97,8 @@ func (s *script) rewrite(tree *ast.Program, body *ast.BlockStatement) *failure {
 	}
 	reachArgs(body)
 	s.giveResult(body)
-	for i := range s.connectors {
-		if c := &s.connectors[i]; standsAlone(s.author, c.Code) {
+	for _, c := range s.connectors {
+		if standsAlone(s.author, c.Code) {
 			reachShadowed(body, c)
 		}
 	}
@@ -199,8 +199,8 @@ func reachArgs(body *ast.BlockStatement) {
 }
 
 // reachShadowed sends c.tool(…) and c.collection.method(…) through the holder hook.
-func reachShadowed(body *ast.BlockStatement, c *Outline) {
-	redirect := func(e ast.Expression, members ...[]string) {
+func reachShadowed(body *ast.BlockStatement, c *connector) {
+	redirect := func(e ast.Expression, members func(*Outline) []string) {
 		dot, ok := e.(*ast.DotExpression)
 		if !ok {
 			return
@@ -209,7 +209,7 @@ func reachShadowed(body *ast.BlockStatement, c *Outline) {
 		if !ok || variable.Name.String() != c.Code {
 			return
 		}
-		if _, ok := exactName(slices.Concat(members...), dot.Identifier.Name.String()); ok {
+		if _, ok := exactName(members(c.meet()), dot.Identifier.Name.String()); ok {
 			at := variable.Idx
 			read := &ast.ArrowFunctionLiteral{Start: at, End: at, ParameterList: &ast.ParameterList{}, Body: &ast.ExpressionBody{Expression: variable}}
 			dot.Left = hook("holder", at, read,
@@ -218,8 +218,8 @@ func reachShadowed(body *ast.BlockStatement, c *Outline) {
 	}
 	for _, call := range syntax.All[*ast.CallExpression](body) {
 		if method, ok := call.Callee.(*ast.DotExpression); ok {
-			redirect(method, c.Tools, c.Helpers)
-			redirect(method.Left, c.Collections)
+			redirect(method, func(o *Outline) []string { return slices.Concat(o.Tools, o.Helpers) })
+			redirect(method.Left, func(o *Outline) []string { return o.Collections })
 		}
 	}
 }
@@ -304,7 +304,7 @@ func (s *script) callsHost(callee ast.Expression) bool {
 		return s.callsHost(e.Left)
 	case *ast.Identifier:
 		name := e.Name.String()
-		return name == "world" || name == "recipes" || slices.ContainsFunc(s.connectors, func(c Outline) bool { return c.Code == name })
+		return name == "world" || name == "recipes" || slices.ContainsFunc(s.connectors, func(c *connector) bool { return c.Code == name })
 	}
 	return false
 }

@@ -127,7 +127,7 @@ func (r *run) toEnd() (Result, error) {
 
 // start compiles a program or a recipe, runs it up to its first await, and returns its promise.
 func (r *run) start(source, recipe string, args goja.Value, depth int) (goja.Value, error) {
-	compiled, fault := compile(source, r.sourceName(recipe), r.job.Connectors)
+	compiled, fault := compile(source, r.sourceName(recipe), r.connectors)
 	if fault != nil {
 		fault.recipe = recipe
 		return nil, fault

@@ -23,7 +23,7 @@ const (
 
 // compile turns an author's text into a script whose value is the function
 // (args, args again, recipes, world, hooks) => promise. Every step keeps the author's lines.
-func compile(text, name string, connectors []Outline) (*goja.Program, *failure) {
+func compile(text, name string, connectors []*connector) (*goja.Program, *failure) {
 	if len(text) > MaxSource {
 		return nil, &failure{message: pastSource(len(text))}
 	}
@@ -79,7 +79,7 @@ func unfence(text string) string {
 var anonymousFunction = regexp.MustCompile(`^(\s*)((?:async\s+)?function\s*\()`)
 
 // compileCode leaves out esbuild, which takes longer than most programs, when goja can read the code.
-func compileCode(code, name string, connectors []Outline) (*goja.Program, *failure) {
+func compileCode(code, name string, connectors []*connector) (*goja.Program, *failure) {
 	code = anonymousFunction.ReplaceAllString(code, "${1}return $2")
 	if !syntax.HasTypeArguments(code) {
 		script := script{name: name, author: code, text: opening + code + closing, connectors: connectors}
@@ -106,7 +106,7 @@ type script struct {
 	text       string // what goja parses
 	sourceMap  []byte // from text to author, if esbuild made text
 	entry      string // the function that was exported as the default
-	connectors []Outline
+	connectors []*connector
 }
 
 func (s *script) compile() (*goja.Program, error) {

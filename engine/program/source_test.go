@@ -113,7 +113,7 @@ func TestNames(t *testing.T) {
 
 		{`tikets.ticket.all()`, `! ReferenceError: tikets is not defined → did you mean tickets? (line 1)`},
 		{`get_ticket({})`, `! …did you mean tickets.get_ticket? (line 1)`},
-		{`github.x()`, `! …use a connector: tickets, my_wiki, bare, world["Math"], crypto_prices (line 1)`},
+		{`github.x()`, `! …use a connector: tickets, my_wiki, bare, world["Math"], crypto_prices, late (line 1)`},
 		{`world.tikets`, `! world has no connector « tikets » → did you mean tickets? (line 1)`},
 		{`tickets.tickets.all()`, `! tickets has no tool or collection « tickets » → did you mean tickets.ticket? (line 1)`},
 		{`tickets.getTicket()`, `! …did you mean tickets.get_ticket? (line 1)`},
@@ -126,6 +126,7 @@ func TestNames(t *testing.T) {
 		{`return Object.keys(recipes)`, `! recipes is for calling, and has no list of names → list them with mcpdelta.shortcut.all() (line 1)`},
 		{`return recipes`, `! recipes is for calling…`},
 		{`tickets.ticket = 1`, `! tickets.ticket cannot be changed…`},
+		{`return Object.keys(late).concat(Object.keys(world["la" + "te"]))`, `= ["echo", "echo"]`},
 		{`crypto_prices.get()`, `! crypto-prices did not start (line 1)`},
 	})
 }

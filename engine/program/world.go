@@ -64,8 +64,28 @@ func (r *run) probed(name string) bool {
 // A connector is an Outline in a program.
 type connector struct {
 	namespace
-	*Outline
+	Outline
 	object *goja.Object
+	// unavailable is the failed request for its outline, if there is one.
+	unavailable *call
+}
+
+// meet asks for the connector's outline, if it has none yet.
+func (c *connector) meet() *Outline {
+	if !c.Unmet {
+		return &c.Outline
+	}
+	asked := c.r.send(target{kind: Meet, connector: c.Name}, nil)
+	for asked.reply == nil {
+		c.r.awaitReply(nil)
+	}
+	c.Unmet = false
+	if asked.reply.failed {
+		c.unavailable = asked
+	} else {
+		c.Outline = asked.reply.Outline
+	}
+	return &c.Outline
 }
 
 // reserved are the globals that a connector does not displace, beside the
@@ -134,13 +154,14 @@ func (r *run) connectorNamed(name string) *connector {
 }
 
 func (r *run) newConnector(o *Outline) *connector {
-	c := &connector{Outline: o}
+	c := &connector{Outline: *o}
 	c.namespace = namespace{r: r, path: o.Code, names: c.memberNames, member: c.newMember, missing: c.noMember}
 	c.object = r.rt.NewDynamicObject(&c.namespace)
 	return c
 }
 
 func (c *connector) memberNames() (names []string) {
+	c.meet()
 	for _, name := range slices.Concat(c.Collections, c.Helpers, c.Tools) {
 		if code := catalog.CodeName(name); !slices.Contains(names, code) {
 			names = append(names, code)
@@ -167,12 +188,14 @@ var collectionMethods = []struct {
 }{{"all", All}, {"get", Get}, {"create", Create}, {"delete", Delete}}
 
 func (c *connector) newMember(name string) goja.Value {
+	if c.Unmet && c.r.probed(name) {
+		return nil
+	}
+	c.meet()
 	t := target{connector: c.Name, label: c.path + "." + name}
 	tool, isTool := exactName(c.Tools, name)
 	collection, isCollection := exactName(c.Collections, name)
 	switch {
-	case c.Unavailable != "":
-		return nil
 	case slices.Contains(c.Helpers, name):
 		t.kind, t.name = Helper, name
 		return c.r.function(t)
@@ -193,8 +216,8 @@ func (c *connector) newMember(name string) goja.Value {
 }
 
 func (c *connector) noMember(name string) goja.Value {
-	if c.Unavailable != "" {
-		panic(c.r.newError(c.Unavailable))
+	if c.unavailable != nil {
+		panic(c.r.newError(c.unavailable.reply.failure))
 	}
 	known := c.memberNames()
 	fix := `see its API with delta_read { refs: ["api:` + c.Name + `"] }`

@@ -5,38 +5,38 @@ import (
 	"slices"
 
 	"mcpdelta/engine/apply"
+	"mcpdelta/engine/journal"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
-// Applied words a task that made all its calls.
-func (w Writer) Applied(id string, out *apply.Outcome) string {
-	t := w.text()
+// applied words a task that made all its calls.
+func (w Writer) applied(t *text, id string, out *apply.Outcome) {
 	head := fmt.Sprintf("Applied %s · %d call(s)", id, len(out.Sent))
 	if len(out.Records) > 0 {
 		head += fmt.Sprintf(" · %d object(s) · %s", len(out.Records), ReadBack(out))
-	} else if slices.ContainsFunc(out.Plan.Calls, func(call *plan.Call) bool { return len(call.Effects) > 0 }) {
+	} else if len(w.calls(out, isUnread)) < len(out.Sent) {
 		head += " · read back: no object changed"
 	} else {
 		head += " · not read back"
 	}
 	t.add("%s", head)
 	t.add("Done:")
-	w.changes(t, out.Plan, out.Records)
-	t.list("", w.calls(out, func(call *plan.Call, sent apply.Sent) bool { return len(call.Effects) == 0 }), 10)
-	t.lines = append(t.lines, w.Caveats(out)...)
-	if w.partlyReversible(out) {
-		t.add("Undo: %s", w.UndoStep(id))
-	}
-	return t.String()
+	w.changes(t, out)
+	t.list("", w.calls(out, isUnread), 10)
+	w.caveats(t, id, out)
 }
 
-// partlyReversible reports whether an undo may take back some of a task.
+// isUnread reports whether no read stands for what a call did.
+func isUnread(call *resource.Call, sent apply.Sent) bool {
+	return len(call.Effects) == 0 && (sent.Seen == nil || sent.Undo.Stays() && len(sent.Seen.Differences) == 0)
+}
+
+// partlyReversible reports whether an undo takes back some of a task.
 func (w Writer) partlyReversible(out *apply.Outcome) bool {
-	addressed := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return w.Catalogs.Of(r.Ref).Addresses(r.ID) })
-	return addressed && slices.ContainsFunc(out.Plan.Calls, func(call *plan.Call) bool {
-		return len(call.Effects) > 0 && (call.Stays == "" || call.Partly)
-	})
+	addressed := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return w.Sources.Of(r.Ref).Addresses(r.ID) })
+	return addressed && slices.ContainsFunc(out.Sent, func(sent apply.Sent) bool { return sent.Undo.Grade != resource.None })
 }
 
 // ReadBack says in a few words what reading back showed.
@@ -52,27 +52,30 @@ func ReadBack(out *apply.Outcome) string {
 	return "read back ✓"
 }
 
-// Caveats lists how a task that made all its calls departs from what was asked, and what nothing takes back.
-func (w Writer) Caveats(out *apply.Outcome) []string {
-	t := w.text()
-	t.list("! ", w.findings(out), 10)
-	t.list("! ", slices.Concat(out.Plan.Notes, out.Notes), 5)
-	partly := map[bool][]string{}
+// caveats lists how a task that made all its calls departs from what was asked, what nothing takes back, and how to undo the rest.
+func (w Writer) caveats(t *text, id string, out *apply.Outcome) {
+	t.warnAll("!", w.findings(out), 10)
+	t.warnAll("!", noticeLines(out.Plan.Notices, out.Notices), 5)
+	calls := make([]journal.Call, len(out.Sent))
 	for i, sent := range out.Sent {
-		if call := out.Plan.Calls[i]; sent.Stays != "" {
-			partly[call.Partly] = append(partly[call.Partly], call.Tool+": "+sent.Stays)
-		}
+		calls[i] = journal.Call{Tool: out.Plan.Calls[i].Tool, Undo: sent.Undo}
 	}
-	t.stays(partly)
-	return t.lines
+	w.listStaying(t, calls)
+	if w.partlyReversible(out) {
+		t.add("Undo: %s", w.UndoStep(id))
+	}
 }
 
 const onlyInPart = "! An undo takes back only part of "
 
-// stays lists why calls stay, by whether that is so only in part.
-func (t *text) stays(partly map[bool][]string) {
-	t.list("! Nothing takes back ", counted(partly[false]), 5)
-	t.list(onlyInPart, counted(partly[true]), 5)
+// listStaying lists why calls stay, by whether that is so only in part.
+func (w Writer) listStaying(t *text, calls []journal.Call) {
+	byGrade := map[resource.Grade][]string{}
+	for _, call := range calls {
+		byGrade[call.Undo.Grade] = append(byGrade[call.Undo.Grade], call.Tool+": "+w.Stays(call.Undo))
+	}
+	t.list("! Nothing takes back ", counted(byGrade[resource.None]), 5)
+	t.list(onlyInPart, counted(byGrade[resource.Partial]), 5)
 }
 
 // findings lists each way in which a read departs from what was written.
@@ -90,6 +93,8 @@ func (w Writer) findings(out *apply.Outcome) []string {
 				what += " (the connector accepted the change: it was ignored, or the read came from a cache)"
 			case plan.Wiped:
 				what += "; an undo brings it back"
+			case plan.InPart:
+				what += " was sent, but the connector's reads don't show it whole"
 			case plan.Unseen:
 				what += " was sent, but the connector's reads don't show it"
 			}
@@ -100,7 +105,7 @@ func (w Writer) findings(out *apply.Outcome) []string {
 }
 
 // calls shows the calls that pass a test, as they were sent.
-func (w Writer) calls(out *apply.Outcome, test func(*plan.Call, apply.Sent) bool) []string {
+func (w Writer) calls(out *apply.Outcome, test func(*resource.Call, apply.Sent) bool) []string {
 	var lines []string
 	for i, call := range out.Plan.Calls {
 		if test(call, out.Sent[i]) {
@@ -116,7 +121,7 @@ func (w Writer) sentCall(out *apply.Outcome, i int) string {
 		args = call.Args
 	}
 	args, _ = Spell(out.Plan, args).(*value.Object)
-	return w.clip(w.Call(call.Connector, call.Tool, args), 200)
+	return w.clip(w.spelled(call, args), 200)
 }
 
 // clip cuts a text short. It masks first, or half a secret would be left.

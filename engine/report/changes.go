@@ -26,7 +26,8 @@ type group struct {
 }
 
 // changes shows what happened to the objects.
-func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
+func (w Writer) changes(t *text, out *apply.Outcome) {
+	p, records := out.Plan, w.moves(t, out)
 	var groups []*group
 	byKind := map[string]*group{}
 	for _, record := range records {
@@ -52,6 +53,23 @@ func (w Writer) changes(t *text, p *plan.Plan, records []apply.Record) {
 		lines[i] = g.String()
 	}
 	t.list("", lines, 12)
+}
+
+// moves shows a task's moves, and returns the records that those do not account for.
+func (w Writer) moves(t *text, out *apply.Outcome) []apply.Record {
+	var lines []string
+	for _, m := range out.Moves {
+		lines = append(lines, m.From.Name()+" moved to "+m.To.Name())
+	}
+	t.list("", lines, 10)
+	past := make([]plan.Past, len(out.Records))
+	for i, record := range out.Records {
+		past[i] = record.Past()
+	}
+	carried := plan.Carried(past, out.Moves, w.Sources)
+	return slices.DeleteFunc(slices.Clone(out.Records), func(r apply.Record) bool {
+		return len(out.Moves) > 0 && (r.Before == nil || carried[r.Before]) && (r.Made == nil || carried[r.Made])
+	})
 }
 
 func (g *group) add(one *group, name string) {
@@ -84,7 +102,7 @@ func (g *group) String() string {
 // gist says what happened to one object. A value from a fixed set is part of the field's name, so that it parts the groups.
 func (w Writer) gist(p *plan.Plan, record apply.Record) *group {
 	g := &group{collection: record.Collection, verb: "changed"}
-	c := w.Catalogs.Of(record.Ref)
+	c := w.Sources.Of(record.Ref)
 	switch {
 	case record.Before == nil:
 		g.verb = "created"
@@ -92,6 +110,7 @@ func (w Writer) gist(p *plan.Plan, record apply.Record) *group {
 		g.verb = "deleted"
 	case !plan.Differ(c, record.Before, record.Made):
 		g.verb = "not changed"
+	case c.Whole:
 	default:
 		g.fields = plan.Differences(c, record.Before, record.Made)
 		g.details = make([]string, len(g.fields))

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"mcpdelta/engine/apply"
+	"mcpdelta/engine/family/record"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -27,16 +29,16 @@ func TestManyChangesAreGroupedWithTheValuesTheyShare(t *testing.T) {
 		var records []apply.Record
 		for i := range 4 {
 			id := fmt.Sprint(i + 1)
-			r := apply.Record{Ref: plan.Ref{Connector: "c", Collection: "note", ID: value.Of("id", id)}, Before: value.MustParse(before).(*value.Object)}
+			r := apply.Record{Ref: resource.Ref{Connector: "c", Collection: "note", ID: value.Of("id", id)}, Before: value.MustParse(before).(*value.Object)}
 			r.Made = r.Before.Copy()
 			for name, v := range value.MustParse(strings.ReplaceAll(c.change, "$", id)).(*value.Object).All() {
 				r.Made.Set(name, v)
 			}
 			records = append(records, r)
 		}
-		w := Writer{Catalogs: plan.Catalogs{"c": tools}, Secrets: value.NewSecrets()}
+		w := Writer{Sources: resource.Sources{"c": {Catalog: tools, Families: resource.Bind(resource.Binding{Catalog: tools}, record.Family{})}}, Secrets: value.NewSecrets()}
 		got := w.text()
-		if w.changes(got, &plan.Plan{Pending: value.NewPending()}, records); got.String() != c.want {
+		if w.changes(got, &apply.Outcome{Plan: &plan.Plan{Pending: value.NewPending()}, Records: records}); got.String() != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.change, got, c.want)
 		}
 	}

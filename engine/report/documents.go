@@ -10,11 +10,8 @@ import (
 // Written words a write of documents that made all its calls. It ends with the line that sums it up.
 func (w Writer) Written(id string, out *apply.Outcome) string {
 	t := w.text()
-	w.changes(t, out.Plan, out.Records)
-	t.lines = append(t.lines, w.Caveats(out)...)
-	if w.partlyReversible(out) {
-		t.add("Undo: %s", w.UndoStep(id))
-	}
+	w.changes(t, out)
+	w.caveats(t, id, out)
 	var kinds []string
 	counts := map[string]int{}
 	for _, record := range out.Records {
@@ -35,7 +32,7 @@ func (w Writer) Written(id string, out *apply.Outcome) string {
 
 // readBackOfText says "as written" unless a note tells of something done otherwise, such as a line put last.
 func readBackOfText(out *apply.Outcome) string {
-	if len(out.Plan.Notes) > 0 {
+	if len(out.Plan.Notices) > 0 {
 		return ReadBack(out)
 	}
 	return strings.Replace(ReadBack(out), " ✓", ": as written ✓", 1)

@@ -6,41 +6,42 @@ import (
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
-// Live words the calls that a task made at once, and records the objects that they
-// changed. If it did not work, the calls are listed, so that nobody repeats them.
-func (w Writer) Live(id string, calls []journal.Call, records []apply.Record, worked bool) string {
-	t := w.text()
-	var made, unknown []string
-	partly := map[bool][]string{}
-	for _, call := range calls {
+// live words the calls that a task made at once. If it did not work, they are listed, so that nobody repeats them.
+func (w Writer) live(t *text, r *txn.Result) {
+	if r.Recovered {
+		t.add("Recovered %s: the process of a live program ended half way.", r.ID)
+	}
+	var made []journal.Call
+	var lines, unknown []string
+	for _, call := range r.Live.Calls {
 		switch line := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200); call.Outcome {
 		case journal.CallMade:
-			if made = append(made, line); call.Stays != "" {
-				partly[call.Partly] = append(partly[call.Partly], call.Tool+": "+call.Stays)
-			}
+			made, lines = append(made, call), append(lines, line)
 		case journal.CallUnknown:
 			unknown = append(unknown, line)
 		}
 	}
-	switch out := (&apply.Outcome{Plan: &plan.Plan{Pending: value.NewPending()}, Records: records}); {
-	case worked && len(records) == 0:
-		t.add("Live %s · %d call(s) made · not read back, and no undo", id, len(made))
+	out := &apply.Outcome{Plan: &plan.Plan{Pending: value.NewPending()}, Records: r.Live.Records}
+	switch worked := r.Outcome == txn.Done; {
+	case worked && len(out.Records) == 0:
+		t.add("Live %s · %d call(s) made · not read back, and no undo", r.ID, len(made))
 	case worked:
-		t.add("Live %s · %d call(s) made · %d object(s) · %s", id, len(made), len(records), ReadBack(out))
-		t.list("! ", w.findings(out), 10)
-		t.stays(partly)
+		t.add("Live %s · %d call(s) made · %d object(s) · %s", r.ID, len(made), len(out.Records), ReadBack(out))
+		t.warnAll("!", w.findings(out), 10)
+		w.listStaying(t, made)
 	case len(made) > 0:
-		t.add("! %d call(s) were made live and stay made (%s), so don't repeat them:", len(made), id)
-		t.list("  ", made, len(made))
+		t.add("! %d call(s) were made live and stay made (%s), so don't repeat them:", len(made), r.ID)
+		t.list("  ", lines, len(lines))
 	}
 	for _, line := range unknown {
-		t.add("? %s may have been made: no answer came, and it was not retried. Check before repeating it.", line)
+		t.warn("?", "%s may have been made: no answer came, and it was not retried. Check before repeating it.", line)
 	}
-	if len(records) > 0 && slices.ContainsFunc(calls, func(call journal.Call) bool { return call.Stays == "" || call.Partly }) {
-		t.add("Undo the live calls: %s", w.UndoStep(id))
+	if len(out.Records) > 0 && slices.ContainsFunc(r.Live.Calls, func(call journal.Call) bool { return call.Undo.Grade != resource.None }) {
+		t.add("Undo the live calls: %s", w.UndoStep(r.ID))
 	}
-	return t.String()
 }

@@ -7,6 +7,7 @@ import (
 
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -14,10 +15,14 @@ import (
 func (w Writer) Card(id string, p *plan.Plan) *gate.Card {
 	card := &gate.Card{ID: id, Digest: p.Digest(), Summary: Summary(p), Stays: w.stays(p), Notes: w.notes(p)}
 	for _, change := range p.Changes {
+		before, after := change.Before, change.After
+		if keeper, ok := w.Sources.Type(change.Ref).(resource.Keeper); ok {
+			before, after = keeper.Pack(before, true), keeper.Pack(after, true)
+		}
 		if !change.Bystander {
 			card.Objects = append(card.Objects, gate.Object{
 				Connector: change.Connector, Collection: change.Collection, Name: w.Secrets.MaskText(w.name(p, change.Ref)),
-				Before: w.shown(p, change.Before), After: w.shown(p, change.After),
+				Before: w.shown(p, before), After: w.shown(p, after),
 				Diff: w.diff(p, change.Ref, change.Before, change.After),
 			})
 		}
@@ -32,8 +37,16 @@ func (w Writer) Card(id string, p *plan.Plan) *gate.Card {
 }
 
 // PlannedCall shows a call that has not been sent.
-func (w Writer) PlannedCall(p *plan.Plan, call *plan.Call) string {
+func (w Writer) PlannedCall(p *plan.Plan, call *resource.Call) string {
 	args, _ := Spell(p, call.Args).(*value.Object)
+	return w.spelled(call, args)
+}
+
+// spelled shows a call with those arguments. A Local one is no tool of the connector's.
+func (w Writer) spelled(call *resource.Call, args *value.Object) string {
+	if call.Local {
+		return "on disk: " + call.Tool + " " + value.Literal(w.Secrets.Mask(args))
+	}
 	return w.Call(call.Connector, call.Tool, args)
 }
 
@@ -65,29 +78,21 @@ func (w Writer) notes(p *plan.Plan) []string {
 	if len(bystanders) > 0 {
 		t.add("Saved first, as a delete may take them with it: %s", few(bystanders))
 	}
-	t.list("", p.Notes, 20)
+	t.list("", noticeLines(p.Notices), 20)
 	return t.lines
 }
 
-// stays lists what nothing will take back, and what a delete may take with it.
+// stays lists what nothing will take back.
 func (w Writer) stays(p *plan.Plan) []string {
-	var reasons, bystanders []string
+	var reasons []string
 	for _, call := range p.Calls {
-		if call.Stays != "" {
-			reasons = append(reasons, call.Tool+": "+call.Stays)
+		if call.Undo.Stays() {
+			reasons = append(reasons, call.Tool+": "+w.Stays(call.Undo))
 		}
 	}
-	lines := counted(reasons)
-	for _, change := range p.Changes {
-		if change.Bystander && w.Catalogs.Of(change.Ref).Create == nil {
-			bystanders = append(bystanders, change.String())
-		}
-	}
-	if len(bystanders) > 0 {
-		lines = append(lines, "what the delete may take with it: "+few(bystanders))
-	}
-	for _, line := range problemLines(p.Left) {
-		lines = append(lines, w.Secrets.MaskText(line))
+	lines := slices.Concat(counted(reasons), problemLines(p.Left))
+	for i, line := range lines {
+		lines[i] = w.Secrets.MaskText(line)
 	}
 	return lines
 }
@@ -118,9 +123,8 @@ func few(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
-// Plan shows what would change, then the exact calls.
-func (w Writer) Plan(card *gate.Card, p *plan.Plan) string {
-	t := w.text()
+// plan shows what would change, then the exact calls.
+func (w Writer) plan(t *text, card *gate.Card, p *plan.Plan) {
 	t.add("Delta %s · %d call(s) planned:", card.ID, len(p.Calls))
 	var diffs [][]string
 	var names []string
@@ -138,7 +142,6 @@ func (w Writer) Plan(card *gate.Card, p *plan.Plan) string {
 	t.add("Sends exactly:")
 	t.list("", card.Calls, len(card.Calls))
 	t.list("! Nothing takes back ", card.Stays, 10)
-	t.list("! ", card.Notes, 6)
+	t.warnAll("!", card.Notes, 6)
 	t.add("Apply: %s", w.ApplyStep(card.ID))
-	return t.String()
 }

@@ -1,4 +1,4 @@
-// Package report words plans, answers and diffs. It does no I/O.
+// Package report words plans, results, notices and diffs. No other package does. It does no I/O.
 //
 // Its reader is mostly a model that pays for each token, so a text is short and
 // ends with the next step. A ✓ stands only beside what was read back. Every
@@ -13,13 +13,15 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/document"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
 // A Writer words what one task did.
 type Writer struct {
-	Catalogs plan.Catalogs
-	Secrets  *value.Secrets
+	Sources resource.Sources
+	Secrets *value.Secrets
 	// Terminal gives next steps as commands, rather than as tool calls.
 	Terminal bool
 }
@@ -28,6 +30,8 @@ type Writer struct {
 type text struct {
 	secrets *value.Secrets
 	lines   []string
+	// warnings holds what the history keeps of the lines that warn.
+	warnings []string
 }
 
 func (w Writer) text() *text { return &text{secrets: w.Secrets} }
@@ -38,13 +42,49 @@ func (t *text) add(format string, args ...any) {
 
 // list adds the first most items, each after prefix, and says how many more there are.
 func (t *text) list(prefix string, items []string, most int) {
-	for i, item := range items {
-		if i == most && len(items) > most+1 {
-			t.add("%s… and %d more", prefix, len(items)-most)
-			return
-		}
+	for _, item := range first(items, most) {
 		t.add("%s%s", prefix, item)
 	}
+}
+
+// warn adds a line that the history keeps too. Its mark is ! for a warning, ? for a doubt and ✗ for a failure.
+func (t *text) warn(mark, format string, args ...any) {
+	t.add(format, args...)
+	last := &t.lines[len(t.lines)-1]
+	kept := *last
+	*last = mark + " " + kept
+	if mark != "!" {
+		kept = *last
+	}
+	t.warnings = append(t.warnings, kept)
+}
+
+// warnAll is list for such lines.
+func (t *text) warnAll(mark string, items []string, most int) {
+	for _, item := range first(items, most) {
+		t.warn(mark, "%s", item)
+	}
+}
+
+func prefixed(prefix string, items []string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = prefix + item
+	}
+	return lines
+}
+
+// first returns the first most items, and a last one that says how many more there are.
+func first(items []string, most int) []string {
+	if len(items) <= most+1 {
+		return items
+	}
+	return append(items[:most:most], fmt.Sprintf("… and %d more", len(items)-most))
+}
+
+// Join joins the parts that are not empty, each on its own line.
+func Join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
 func (t *text) String() string { return strings.Join(t.lines, "\n") }
@@ -115,11 +155,11 @@ func Spell(p *plan.Plan, v any) any {
 		if len(path) > 0 {
 			what = strings.Join(path, ".")
 		}
-		i := slices.IndexFunc(p.Calls, func(call *plan.Call) bool {
-			return call.Slot == slot || slices.ContainsFunc(call.Effects, func(e plan.Effect) bool { return e.Slot == slot })
+		i := slices.IndexFunc(p.Calls, func(call *resource.Call) bool {
+			return call.Slot == slot || slices.ContainsFunc(call.Effects, func(e resource.Effect) bool { return e.Slot == slot })
 		})
-		rereads := func(e plan.Effect) bool { return e.Revision != nil && e.Revision.Slot == slot }
-		if i < 0 && slices.ContainsFunc(p.Calls, func(call *plan.Call) bool { return slices.ContainsFunc(call.Effects, rereads) }) {
+		rereads := func(e resource.Effect) bool { return e.Revision != nil && e.Revision.Slot == slot }
+		if i < 0 && slices.ContainsFunc(p.Calls, func(call *resource.Call) bool { return slices.ContainsFunc(call.Effects, rereads) }) {
 			return "<" + what + " as read just before>", nil
 		}
 		if i < 0 {
@@ -141,8 +181,8 @@ func (w Writer) shown(p *plan.Plan, o *value.Object) *value.Object {
 
 // name names an object in a plan or an answer. Numbered objects of several
 // kinds may share a name, so they are named with their kind.
-func (w Writer) name(p *plan.Plan, ref plan.Ref) string {
-	c := w.Catalogs.Of(ref)
+func (w Writer) name(p *plan.Plan, ref resource.Ref) string {
+	c := w.Sources.Of(ref)
 	switch {
 	case c == nil:
 	case p.Pending.In(ref.ID) || !c.Addresses(ref.ID):
@@ -155,15 +195,48 @@ func (w Writer) name(p *plan.Plan, ref plan.Ref) string {
 }
 
 // diff shows how an object changes.
-func (w Writer) diff(p *plan.Plan, ref plan.Ref, before, after *value.Object) []string {
-	c, id := w.Catalogs.Of(ref), ref.ID
+func (w Writer) diff(p *plan.Plan, ref resource.Ref, before, after *value.Object) []string {
+	c, id := w.Sources.Of(ref), ref.ID
 	if p.Pending.In(id) {
 		id = nil
+	}
+	if keeper, ok := w.Sources.Type(ref).(resource.Keeper); ok {
+		return w.diffKept(c, keeper.Pack(before, true), keeper.Pack(after, true))
 	}
 	lines := document.Changes(c, id, w.shown(p, before), w.shown(p, after))
 	if len(lines) == 0 && before != nil && after != nil {
 		for _, name := range plan.Differences(c, before, after) {
 			lines = append(lines, "~ "+name+" changes") // a secret reads the same when masked
+		}
+	}
+	return lines
+}
+
+// diffKept shows how a state with a bulky body changes: the lines of the body, then its other members.
+func (w Writer) diffKept(c *catalog.Collection, before, after *value.Object) (lines []string) {
+	const most, width = 20, 240
+	was, is := w.Secrets.MaskText(before.Str(c.Body)), w.Secrets.MaskText(after.Str(c.Body))
+	if textdiff.IsText(was) && textdiff.IsText(is) {
+		for _, h := range textdiff.Hunks(textdiff.Lines(textdiff.Split(was), textdiff.Split(is)), 0) {
+			lines = append(lines, slices.DeleteFunc(h.Lines, func(line string) bool { return line[2:] == textdiff.NoLineEnd })...)
+		}
+	}
+	lines = first(lines, most)
+	for i, line := range lines {
+		lines[i] = value.Clip(value.OneLine(line), width)
+	}
+	switch {
+	case len(lines) > 0 && (before == nil || after == nil):
+	case before == nil:
+		lines = []string{"+ " + after.Str(c.Title)}
+	case after == nil:
+		lines = []string{"- " + before.Str(c.Title)}
+	case len(lines) == 0 && before.Str(c.Body) != after.Str(c.Body):
+		lines = []string{"~ " + c.Body + " changes"}
+	}
+	for name, old := range before.All() {
+		if name != c.Body && after.Has(name) && !value.Equal(old, after.Get(name)) {
+			lines = append(lines, "~ "+name+" changes")
 		}
 	}
 	return lines

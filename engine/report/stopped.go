@@ -1,55 +1,63 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"mcpdelta/engine/apply"
-	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
-// Stopped words a task that stopped half way: what was put back, what stays and what is unknown.
-func (w Writer) Stopped(id string, out *apply.Outcome, earlier bool) string {
-	t := w.text()
+// stopped words a task that stopped half way: what was put back, what stays and what is unknown.
+func (w Writer) stopped(t *text, r *txn.Result) {
+	id, out := r.ID, r.Run
 	var failure *apply.CallError
 	switch {
 	case errors.As(out.Stopped, &failure):
-		t.add("✗ Stopped %s at call %d of %d: %s", id, failure.Index+1, len(out.Sent), w.sentCall(out, failure.Index))
-		t.add("  %s", w.clip(out.Sent[failure.Index].Error, 600))
+		t.warn("✗", "Stopped %s at call %d of %d: %s", id, failure.Index+1, len(out.Sent), w.sentCall(out, failure.Index))
+		cause := w.clip(cmp.Or(out.Sent[failure.Index].Error, failure.Error()), 600)
+		t.add("  %s", cause)
+		t.warnings = append(t.warnings, value.OneLine(cause))
 	case errors.Is(out.Stopped, context.Canceled):
-		t.add("✗ Cancelled %s after %d of %d call(s).", id, out.Count(apply.Made), len(out.Sent))
+		t.warn("✗", "Cancelled %s after %d of %d call(s).", id, out.Count(apply.Made), len(out.Sent))
 	default:
-		t.add("✗ Stopped %s after %d of %d call(s): %v.", id, out.Count(apply.Made), len(out.Sent), out.Stopped)
+		t.warn("✗", "Stopped %s after %d of %d call(s): %v.", id, out.Count(apply.Made), len(out.Sent), out.Stopped)
 	}
 	lines := len(t.lines)
 	w.putBack(t, out)
 	switch {
 	case len(t.lines) == lines && out.Count(apply.Made) == 0:
-		t.add("%s.", Unchanged(earlier))
+		t.add("%s.", Unchanged(r.Earlier))
 	case len(t.lines) == lines:
 		t.add("Read again: the calls before it changed no object.")
-	case Undoable(out):
+	case r.Unfinished:
+		t.add("A rate limit held up putting it back. The next task finishes that, or the user runs: mcpdelta recover")
+	case undoable(out):
 		t.add("Undo what stays: %s", w.UndoStep(id))
 	}
 	if failure != nil && out.Plan.Reordered && out.Sent[failure.Index].State == apply.Failed && !out.Plan.Calls[failure.Index].AsIs() {
 		t.add("Fields go before lines, and deletes last. If the connector needs another order, put await world.commit() between the changes.")
 	}
-	return t.String()
 }
 
-// Undoable reports whether a stopped task left something that an undo could still put back.
-func Undoable(out *apply.Outcome) bool {
-	failed := !out.PutBack.AllMade()
+// undoable reports whether a stopped task left something that an undo could still put back.
+func undoable(out *apply.Outcome) bool {
+	if out.Rollback == nil {
+		return false
+	}
+	failed := !out.Rollback.AllMade()
 	unread := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return r.Unread != "" })
-	late := slices.ContainsFunc(out.Sent, func(s apply.Sent) bool { return s.MayLand })
+	late := slices.ContainsFunc(out.Sent, func(s apply.Sent) bool { return s.MayLand || s.Outage && !s.Checked })
 	return len(out.Records) > 0 && (failed || unread || late)
 }
 
 func (w Writer) putBack(t *text, out *apply.Outcome) {
-	back := out.PutBack
+	back := cmp.Or(out.Rollback, &apply.Outcome{Plan: out.Plan})
 	confirmed := slices.DeleteFunc(slices.Clone(back.Records), func(r apply.Record) bool { return !r.Confirmed() })
 	var names []string
 	for _, record := range confirmed {
@@ -66,34 +74,40 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 		}
 		t.add("✓ Put back: %d object(s), read back as before%s: %s", len(confirmed), apart, few(names))
 	}
-	t.list("! ", w.reborn(back), 5)
-	t.list("! Sent back, not confirmed: ", w.findings(back), 10)
+	t.warnAll("!", w.reborn(back), 5)
+	t.warnAll("!", prefixed("Sent back, not confirmed: ", w.findings(back)), 10)
 	for i, sent := range back.Sent {
-		if sent.State != apply.Made {
-			t.add("✗ Not put back: %s: %s", w.sentCall(back, i), w.clip(sent.Error, 200))
+		switch sent.State {
+		case apply.Made:
+		case apply.Unknown:
+			t.warn("?", "No read shows it put back: %s: %s", w.sentCall(back, i), w.clip(sent.Error, 200))
+		default:
+			t.warn("✗", "Not put back: %s: %s", w.sentCall(back, i), w.clip(sent.Error, 200))
 		}
 	}
-	stays := w.calls(out, func(call *plan.Call, sent apply.Sent) bool {
-		return sent.State == apply.Made && sent.Stays != "" && !call.Partly
+	stays := w.calls(out, func(call *resource.Call, sent apply.Sent) bool {
+		return sent.State == apply.Made && sent.Undo.Grade == resource.None
 	})
 	if len(stays) > 0 {
-		t.add("! %d call(s) stay made, so don't repeat them:", len(stays))
+		t.warn("!", "%d call(s) stay made, so don't repeat them:", len(stays))
 		t.list("  ", stays, 50)
 	}
-	t.list("! ", problemLines(out.Left), 10)
+	t.warnAll("!", problemLines(out.Left), 10)
 	for i, call := range out.Plan.Calls {
-		if call.Partly && call.Final && out.Sent[i].State == apply.Made {
-			t.add("! %s: %s", w.sentCall(out, i), call.Stays)
+		if sent := out.Sent[i]; sent.Undo.Grade == resource.Partial && call.Final && sent.State == apply.Made {
+			t.warn("!", "%s: %s", w.sentCall(out, i), w.Stays(sent.Undo))
 		}
 	}
 	for i, sent := range out.Sent {
 		switch {
 		case sent.MayLand:
-			t.add("? %s may have been made: it got no answer in time, and was not retried. Check before repeating it.", w.sentCall(out, i))
+			t.warn("?", "%s may have been made: it got no answer in time, and was not retried. Check before repeating it.", w.sentCall(out, i))
+		case sent.Outage && !sent.Checked:
+			t.warn("?", "%s may have been made: the service failed without refusing it, and it was not retried. Check before repeating it.", w.sentCall(out, i))
 		case sent.State == apply.Unknown && !sent.Checked:
-			t.add("? %s may have been made: no answer came, and it was not retried. Check before repeating it.", w.sentCall(out, i))
+			t.warn("?", "%s may have been made: no answer came, and it was not retried. Check before repeating it.", w.sentCall(out, i))
 		case sent.State == apply.Failed && !sent.Checked:
-			t.add("? No read can show whether the failed call left anything: it may have been made in part.")
+			t.warn("?", "No read can show whether the failed call left anything: it may have been made in part.")
 		}
 	}
 }
@@ -103,24 +117,44 @@ func (w Writer) reborn(out *apply.Outcome) []string {
 	var lines []string
 	for _, record := range out.Records {
 		if record.Was != nil && !value.Equal(record.Was, record.ID) {
-			lines = append(lines, fmt.Sprintf("%s %s came back as a new copy, %s", record.Collection, plan.Ref{ID: record.Was}.Name(), w.name(out.Plan, record.Ref)))
+			lines = append(lines, fmt.Sprintf("%s %s came back as a new copy, %s", record.Collection, resource.Ref{ID: record.Was}.Name(), w.name(out.Plan, record.Ref)))
 		}
 	}
 	return lines
 }
 
-// Recovered words the end of a task whose process died.
-func (w Writer) Recovered(id string, out *apply.Outcome) string {
-	t := w.text()
-	if out.Stopped == nil {
-		t.add("Recovered %s: its process ended after all %d call(s) were made · %s", id, len(out.Sent), ReadBack(out))
-		t.lines = append(t.lines, w.Caveats(out)...)
-		t.add("Undo: %s", w.UndoStep(id))
-		return t.String()
+// recovered words the end of a task whose process died.
+func (w Writer) recovered(t *text, r *txn.Result) {
+	switch out := r.Run; {
+	case out == nil:
+		t.add("Recovered %s: its process ended before its first call, so it changed nothing.", r.ID)
+	case out.Stopped == nil:
+		t.add("Recovered %s: its process ended after all %d call(s) were made · %s", r.ID, len(out.Sent), ReadBack(out))
+		w.caveats(t, r.ID, out)
+	default:
+		t.add("Recovered %s: its process ended after %d of %d call(s), so the task is not done.", r.ID, out.Count(apply.Made), len(out.Sent))
+		w.putBack(t, out)
+		if len(t.lines) == 1 {
+			t.add("Read again: none of its changes is there.")
+		}
 	}
-	t.add("Recovered %s: its process ended after %d of %d call(s), so the task is not done.", id, out.Count(apply.Made), len(out.Sent))
-	if w.putBack(t, out); len(t.lines) == 1 {
-		t.add("Read again: none of its changes is there.")
+}
+
+// Recovery words what became of a task whose process died.
+func Recovery(r txn.Recovery) string {
+	w, id := For(r.Task), r.Task.ID
+	t := w.text()
+	if r.Result != nil {
+		t = w.result(r.Result)
+	}
+	switch {
+	case errors.Is(r.Err, txn.ErrGivenUp):
+		t.add("! %s is recorded as it stands. Once the connector takes these calls: mcpdelta undo %[1]s", id)
+	case r.Err != nil:
+		t.add("! %s was interrupted and is still half done: %v. To put it back, the user runs: mcpdelta recover", id, r.Err)
+	}
+	if r.After != "" {
+		t.add("! Its program had already committed, and that stays applied: %s.", r.After)
 	}
 	return t.String()
 }

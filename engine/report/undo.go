@@ -10,57 +10,59 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
-// UndoRefused words an undo that would overwrite later work.
-func (w Writer) UndoRefused(id string, problems []value.Problem) string {
-	t := w.text()
-	t.add("Undo %s", id)
-	t.list("✗ ", problemLines(problems), 20)
-	t.add("Nothing changed: an undo never overwrites later work. Undo the later task first, or change the object yourself.")
-	return t.String()
+// notUndoing words an undo that sends nothing.
+func (w Writer) notUndoing(t *text, r *txn.Result) {
+	switch id := r.Undoes.ID; {
+	case r.UndoneBy != "":
+		t.add("%s is already undone, by %s. Nothing changed.", id, r.UndoneBy)
+	case r.Plan == nil:
+		t.add("%s was refused, so there is nothing to undo. Nothing changed.", id)
+	case len(r.Plan.Problems) > 0:
+		t.add("Undo %s", id)
+		t.list("✗ ", problemLines(r.Plan.Problems), 20)
+		t.add("Nothing changed: an undo never overwrites later work. Undo the later task first, or change the object yourself.")
+	default:
+		w.nothingToUndo(t, r.Undoes, r.Plan)
+	}
 }
 
-// NothingToUndo words an undo that has no call to make.
-func (w Writer) NothingToUndo(task *journal.Entry, p *plan.Plan) string {
-	t := w.text()
+// nothingToUndo words an undo that has no call to make.
+func (w Writer) nothingToUndo(t *text, task *journal.Entry, p *plan.Plan) {
 	t.add("Undo %s", task.ID)
 	w.notUndone(t, task, p)
 	var unsure []string
 	for _, o := range task.Objects {
-		if o.Meta.Has("unconfirmed") {
-			unsure = append(unsure, cmp.Or(plan.Ref{ID: o.ID}.Name(), "a new "+o.Collection))
+		if record := txn.RecordOf(o); record.Unconfirmed {
+			unsure = append(unsure, cmp.Or(record.Name(), "a new "+o.Collection))
 		}
 	}
-	if len(unsure) > 0 {
+	switch {
+	case len(unsure) > 0:
 		t.add("? No read confirms what the task did to %s, so no call is made. What was there before: mcpdelta show %s", few(unsure), task.ID)
 		t.add("Nothing changed.")
-		return t.String()
-	}
-	if len(t.lines) > 1 {
+	case len(t.lines) > 1:
 		t.add("There is nothing to undo that the connector's tools can take back. Nothing changed. What was there before: mcpdelta show %s", task.ID)
-	} else {
+	default:
 		t.add("There is nothing to undo. Nothing changed.")
 	}
-	return t.String()
 }
 
-// UndoPlan shows what an undo would do, and what it cannot.
-func (w Writer) UndoPlan(task *journal.Entry, p *plan.Plan, planText string) string {
-	t := w.text()
-	t.add("Undo %s", task.ID)
-	w.notUndone(t, task, &plan.Plan{Calls: p.Calls})
-	return t.String() + "\n" + planText
-}
-
-// Undone words an undo that made all its calls.
-func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) string {
-	t := w.text()
+// undone words an undo that made all its calls.
+func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outcome) {
 	t.add("Undo %s", task.ID)
 	restored, deleted, recreated := map[string][]apply.Record{}, []apply.Record{}, []apply.Record{}
 	for _, record := range out.Records {
+		moved := func(m resource.Move) bool { return record.Within(m.From) || record.Within(m.To) }
 		switch {
+		case slices.ContainsFunc(out.Moves, moved):
+			if record.Made != nil {
+				restored[record.Connector] = append(restored[record.Connector], record)
+			}
 		case record.Before == nil:
 			recreated = append(recreated, record)
 		case record.Made == nil || record.Unconfirmed && record.After == nil:
@@ -70,7 +72,7 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 		}
 	}
 	apart, others := "", w.stillDifferent(out)
-	if len(out.Plan.Left)+len(others) > 0 {
+	if len(out.Plan.Left)+len(out.Left)+len(others) > 0 {
 		apart = ", apart from what is listed below"
 	}
 	for _, name := range slices.Sorted(maps.Keys(restored)) {
@@ -78,7 +80,7 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 		if mark, check := checked(records); mark == "✓" {
 			t.add("✓ %s: %d object(s) back as they were%s (%s)", name, len(records), apart, check)
 		} else {
-			t.add("! %s: %d object(s) written back (%s)", name, len(records), check)
+			t.warn("!", "%s: %d object(s) written back (%s)", name, len(records), check)
 		}
 	}
 	if mark, check := checked(deleted); len(deleted) > 0 {
@@ -88,19 +90,18 @@ func (w Writer) Undone(id string, task *journal.Entry, out *apply.Outcome) strin
 		t.add("%s %d deleted object(s) re-created (%s)", mark, len(recreated), check)
 		t.list("  ", w.reborn(out), 10)
 	}
-	t.list("! ", w.findings(out), 10)
-	t.list("! ", slices.Concat(out.Plan.Notes, out.Notes), 5)
+	t.warnAll("!", w.findings(out), 10)
+	t.warnAll("!", noticeLines(out.Plan.Notices, out.Notices), 5)
 	w.notUndone(t, task, out.Plan)
-	t.list("! ", problemLines(others), 5)
+	t.warnAll("!", problemLines(slices.Concat(out.Left, others)), 5)
 	t.add("Recorded as %s. To do the task again: %s", id, w.UndoStep(id))
-	return t.String()
 }
 
 // stillDifferent names what an undo read back otherwise than the task had found it,
 // although the task's own changes are gone: the service, or someone else, changed that.
 func (w Writer) stillDifferent(out *apply.Outcome) (problems []value.Problem) {
 	for _, record := range out.Records {
-		c, before := w.Catalogs.Of(record.Ref), out.Originals[record.Key()]
+		c, before := w.Sources.Of(record.Ref), out.Originals[record.Key()]
 		listed := slices.ContainsFunc(out.Plan.Left, func(p value.Problem) bool { return strings.HasPrefix(p.Where, record.String()) })
 		if before == nil || record.Before == nil || record.After == nil || listed || !record.Confirmed() {
 			continue
@@ -117,8 +118,8 @@ func (w Writer) stillDifferent(out *apply.Outcome) (problems []value.Problem) {
 }
 
 // refers reports whether a field of an object holds the key of another.
-func (w Writer) refers(ref plan.Ref, field string) bool {
-	return slices.ContainsFunc(w.Catalogs[ref.Connector].Collections, func(c *catalog.Collection) bool {
+func (w Writer) refers(ref resource.Ref, field string) bool {
+	return slices.ContainsFunc(w.Sources[ref.Connector].Catalog.Collections, func(c *catalog.Collection) bool {
 		return slices.Contains(c.Referrers, catalog.Reference{Collection: ref.Collection, Field: field})
 	})
 }
@@ -133,41 +134,40 @@ func checked(records []apply.Record) (mark, words string) {
 	return "!", "not confirmed by reading back"
 }
 
-// Staying returns the calls of a task that no undo takes back.
-func Staying(task *journal.Entry) []journal.Call {
-	return slices.DeleteFunc(slices.Clone(task.Calls), func(call journal.Call) bool {
-		return call.Stays == "" || call.Outcome == journal.CallFailed || task.UndoOf != ""
-	})
-}
-
 // notUndone lists what an undo leaves.
 func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
-	var asIs, reasons, partly []string
-	for _, call := range Staying(task) {
-		if call.Partly {
-			partly = append(partly, call.Tool+": "+call.Stays)
-		} else if call.AsIs {
-			line := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200)
-			if call.Stays != plan.NoInverse {
-				line += " (" + call.Stays + ")"
-			}
-			asIs = append(asIs, line)
-		} else {
-			reasons = append(reasons, call.Tool+": "+call.Stays)
+	var reasons, partly []string
+	asIs := map[bool][]string{} // by whether it is the service that has no inverse
+	for _, call := range txn.Staying(task) {
+		line, outward := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200), call.Undo.Reason == resource.Outward
+		switch {
+		case call.Undo.Grade == resource.Partial:
+			partly = append(partly, call.Tool+": "+w.Stays(call.Undo))
+		case !call.AsIs:
+			reasons = append(reasons, call.Tool+": "+w.Stays(call.Undo))
+		case outward || call.Undo.Reason == resource.Unexplained:
+			asIs[outward] = append(asIs[outward], line)
+		default:
+			lacksTool := slices.Contains([]resource.Reason{resource.NoDelete, resource.NoRemove, resource.NoCreate, resource.NoAdd}, call.Undo.Reason)
+			asIs[lacksTool] = append(asIs[lacksTool], line+" ("+w.Stays(call.Undo)+")")
 		}
 	}
-	if len(asIs) > 0 {
-		t.add("! %d call(s) made as is can't be undone: the service offers no inverse for them.", len(asIs))
-		t.list("  ", asIs, 10)
+	if calls := asIs[true]; len(calls) > 0 {
+		t.warn("!", "%d call(s) made as is can't be undone: the service offers no inverse for them.", len(calls))
+		t.list("  ", calls, 10)
+	}
+	if calls := asIs[false]; len(calls) > 0 {
+		t.warn("!", "%d call(s) made as is can't be undone: mcpdelta knows no inverse for them.", len(calls))
+		t.list("  ", calls, 10)
 	}
 	if len(reasons) > 0 {
-		t.add("! %d call(s) can't be undone: %s.", len(reasons), few(counted(reasons)))
+		t.warn("!", "%d call(s) can't be undone: %s.", len(reasons), few(counted(reasons)))
 	}
-	t.list(onlyInPart, counted(partly), 5)
-	t.list("! ", problemLines(p.Left), 5)
+	t.warnAll("!", prefixed(strings.TrimPrefix(onlyInPart, "! "), counted(partly)), 5)
+	t.warnAll("!", problemLines(p.Left), 5)
 	for _, call := range task.Calls {
 		if call.Outcome == journal.CallUnknown && len(p.Calls) == 0 {
-			t.add("? %s got no answer, and may have been made: no read shows it now.", w.clip(w.Call(call.Connector, call.Tool, call.Args), 200))
+			t.warn("?", "%s got no answer, and may have been made: no read shows it now.", w.clip(w.Call(call.Connector, call.Tool, call.Args), 200))
 		}
 	}
 }

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"strings"
 
-	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
 // ListWaiting prints the approvals that wait for an answer.
 func (r *Runner) ListWaiting() error {
-	cards, err := r.Engine.Approvals().Waiting()
+	cards, err := r.Engine.Approvals.Waiting()
 	var lines []string
 	for _, card := range cards {
 		lines = append(lines, card.Line())
@@ -29,7 +29,7 @@ func (r *Runner) ListWaiting() error {
 // Approve shows an approval and answers it: as yes or no says, or else as the
 // person does when asked. A refusal is no failure, since it was wanted.
 func (r *Runner) Approve(ctx context.Context, id string, yes, no bool) error {
-	card, err := r.Engine.Approvals().Get(id)
+	card, err := r.Engine.Approvals.Get(id)
 	if err != nil {
 		return fmt.Errorf("%s: %w → mcpdelta approve lists what is", id, err)
 	}
@@ -52,7 +52,7 @@ func (r *Runner) Approve(ctx context.Context, id string, yes, no bool) error {
 	switch {
 	case err != nil:
 		return err
-	case !yes || a.Outcome == engine.Partial:
+	case !yes || a.Outcome == txn.Partial:
 		return r.Show(a, a.Text)
 	}
 	return r.answer(a)
@@ -64,7 +64,7 @@ func (r *Runner) askAtPrompt(ctx context.Context, card *gate.Card) {
 	if err != nil {
 		return // it was answered elsewhere, or the task was stopped
 	}
-	if err := r.Engine.Approvals().Answer(card.ID, card.Digest, yes); err != nil {
+	if err := r.Engine.Approvals.Answer(card.ID, card.Digest, yes); err != nil {
 		r.Error(err)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // Prune compacts the history. If opts pick tasks, it shows them, and drops them
 // if the person agrees, or did beforehand with yes.
 func (r *Runner) Prune(ctx context.Context, opts prune.Options, dryRun, yes bool) error {
-	history := r.Engine.Journal()
+	history := r.Engine.Journal
 	if !opts.Forgets() && dryRun {
 		return r.Show(named[string]("tasks", nil), "It would compact the history, and drop no task. Nothing was changed.")
 	}
@@ -18,7 +18,7 @@ func (r *Runner) Prune(ctx context.Context, opts prune.Options, dryRun, yes bool
 		return r.pruning(func() (*prune.Result, error) { return prune.Compact(ctx, history) })
 	}
 	stop := r.Busy("checking the history")
-	plan, err := prune.Make(r.Engine.Home(), history, opts, time.Now())
+	plan, err := prune.Make(r.Engine.Home, history, opts, time.Now())
 	stop()
 	switch {
 	case err != nil:

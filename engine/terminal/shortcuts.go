@@ -3,12 +3,12 @@ package terminal
 import (
 	"context"
 
-	"mcpdelta/engine"
+	"mcpdelta/engine/txn"
 	"mcpdelta/shortcuts"
 )
 
 func (r *Runner) shortcut(name string) (*shortcuts.Entry, error) {
-	set, err := r.Engine.Shortcuts().Load()
+	set, err := r.Engine.Shelf.Shortcuts().Load()
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (r *Runner) ShowShortcut(name string) error {
 }
 
 // RunShortcut runs a shortcut on inputs given as one JSON object, as key=value pairs, or both.
-func (r *Runner) RunShortcut(ctx context.Context, name, object string, pairs []string, req engine.Request) error {
+func (r *Runner) RunShortcut(ctx context.Context, name, object string, pairs []string, req txn.Origin) error {
 	shortcut, err := r.shortcut(name)
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (r *Runner) TrustShortcut(ctx context.Context, name string, yes bool) error
 	if err != nil {
 		return err
 	}
-	message, err := r.Engine.Shortcuts().Trust(name, shortcut.Version)
+	message, err := r.Engine.Shelf.Shortcuts().Trust(name, shortcut.Version)
 	r.Print(message)
 	return err
 }

@@ -24,22 +24,22 @@ func suggest(e *engine.Engine, kind string) (names []string) {
 			names = append(names, string(mode))
 		}
 	case "connector":
-		if cfg, err := config.Load(e.Home()); err == nil {
+		if cfg, err := config.Load(e.Home); err == nil {
 			return cfg.Names()
 		}
 	case "shortcut":
-		if set, err := e.Shortcuts().Load(); err == nil {
+		if set, err := e.Shelf.Shortcuts().Load(); err == nil {
 			return set.Names()
 		}
 	case "task":
-		page, _ := e.Journal().List(journal.Query{Limit: recentEntries})
+		page, _ := e.Journal.List(journal.Query{Limit: recentEntries})
 		for _, line := range page.Lines {
 			if line.Type == journal.Apply {
 				names = append(names, line.ID+"\t"+value.OneLine(line.Summary))
 			}
 		}
 	case "waiting":
-		cards, _ := e.Approvals().Waiting()
+		cards, _ := e.Approvals.Waiting()
 		for _, card := range slices.Backward(cards) {
 			names = append(names, card.ID+"\t"+value.OneLine(card.Summary))
 		}

@@ -9,6 +9,8 @@ import (
 	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/txn"
 )
 
 // patience is how long a command with no terminal waits for an approval given elsewhere.
@@ -25,31 +27,31 @@ type Runner struct {
 }
 
 // Run runs a program.
-func (r *Runner) Run(ctx context.Context, req engine.Request) error {
+func (r *Runner) Run(ctx context.Context, req txn.Origin) error {
 	return r.answer(r.wait(ctx, r.Engine.Run(ctx, r.own(req))))
 }
 
 // Apply applies a plan.
-func (r *Runner) Apply(ctx context.Context, id string, req engine.Request) error {
+func (r *Runner) Apply(ctx context.Context, id string, req txn.Origin) error {
 	return r.answer(r.wait(ctx, r.Engine.Apply(ctx, id, r.own(req))))
 }
 
 // Undo puts a task back. Its report is the result even if it has a ✗, unless id
 // names no task. Without strict, an undo that is refused, waits or leaves
 // something is no failure.
-func (r *Runner) Undo(ctx context.Context, id string, req engine.Request, strict bool) error {
+func (r *Runner) Undo(ctx context.Context, id string, req txn.Origin, strict bool) error {
 	a := r.wait(ctx, r.Engine.Undo(ctx, id, r.own(req)))
-	if a.Outcome == engine.Failed {
-		if _, err := r.Engine.Journal().MaskedTask(id); errors.Is(err, journal.ErrUnknown) {
+	if a.Outcome == txn.Failed {
+		if _, err := r.Engine.Journal.MaskedTask(id); errors.Is(err, journal.ErrUnknown) {
 			return r.answer(a)
 		}
 	}
-	failed := a.Outcome == engine.Failed || a.Outcome == engine.NothingToUndo || strict && !whole(a)
+	failed := a.Outcome == txn.Failed || a.Outcome == txn.NothingToUndo || strict && !whole(a)
 	return FailIf(failed, r.Show(a, a.Text))
 }
 
 // own makes a request the person's own, and has it ask them where they are.
-func (r *Runner) own(req engine.Request) engine.Request {
+func (r *Runner) own(req txn.Origin) txn.Origin {
 	req.Person, req.Progress, req.Ask = true, r.Progress, r.askAtPrompt
 	if !r.interactive() {
 		req.Ask, req.Patience = r.askElsewhere, patience
@@ -59,7 +61,7 @@ func (r *Runner) own(req engine.Request) engine.Request {
 
 // wait returns the answer of a task that was started with ctx. When ctx ends,
 // the task puts its changes back, and wait waits for that too.
-func (t *Terminal) wait(ctx context.Context, task *engine.Task) *engine.Answer {
+func (t *Terminal) wait(ctx context.Context, task *engine.Task) *report.Answer {
 	defer t.Busy("working")()
 	select {
 	case <-task.Done():
@@ -70,7 +72,7 @@ func (t *Terminal) wait(ctx context.Context, task *engine.Task) *engine.Answer {
 }
 
 // answer prints a task's answer. The report of one that was stopped is an error, and goes to standard error.
-func (t *Terminal) answer(a *engine.Answer) error {
+func (t *Terminal) answer(a *report.Answer) error {
 	if !a.IsError() {
 		return FailIf(!whole(a), t.Show(a, a.Text))
 	}
@@ -78,7 +80,7 @@ func (t *Terminal) answer(a *engine.Answer) error {
 	return FailIf(true, t.Show(a, a.Output))
 }
 
-func whole(a *engine.Answer) bool { return a.Outcome == engine.Done || a.Outcome == engine.Planned }
+func whole(a *report.Answer) bool { return a.Outcome == txn.Done || a.Outcome == txn.Planned }
 
 // Recover puts back every task that a crash left half made, and fails if one is left.
 func (r *Runner) Recover(ctx context.Context) error {

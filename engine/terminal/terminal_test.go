@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"mcpdelta/engine"
+	"mcpdelta/engine/report"
 	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/txn"
 )
 
 // redirected returns a Terminal whose streams are files, and a function that reads both outputs.
@@ -32,19 +33,19 @@ func redirected(t *testing.T, input string) (*Terminal, func() (stdout, stderr s
 }
 
 func TestEachOutcomeHasItsStreamAndItsFailure(t *testing.T) {
-	for outcome, want := range map[engine.Outcome]struct {
+	for outcome, want := range map[txn.Outcome]struct {
 		stdout, stderr string
 		err            error
 	}{
-		engine.Done:    {"logged\nreport\n", "", nil},
-		engine.Planned: {"logged\nreport\n", "", nil},
-		engine.Partial: {"logged\nreport\n", "", ErrShown},
-		engine.Waiting: {"logged\nreport\n", "", ErrShown},
-		engine.Refused: {"logged\n", "report\n", ErrShown},
-		engine.Failed:  {"logged\n", "report\n", ErrShown},
+		txn.Done:    {"logged\nreport\n", "", nil},
+		txn.Planned: {"logged\nreport\n", "", nil},
+		txn.Partial: {"logged\nreport\n", "", ErrShown},
+		txn.Waiting: {"logged\nreport\n", "", ErrShown},
+		txn.Refused: {"logged\n", "report\n", ErrShown},
+		txn.Failed:  {"logged\n", "report\n", ErrShown},
 	} {
 		term, printed := redirected(t, "")
-		err := term.answer(&engine.Answer{Outcome: outcome, Output: "logged", Report: "report", Text: "logged\nreport"})
+		err := term.answer(&report.Answer{Outcome: outcome, Output: "logged", Report: "report", Text: "logged\nreport"})
 		if stdout, stderr := printed(); stdout != want.stdout || stderr != want.stderr || !errors.Is(err, want.err) {
 			t.Errorf("%s: got %q, %q and %v", outcome, stdout, stderr, err)
 		}

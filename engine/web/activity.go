@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
@@ -51,7 +50,7 @@ func (s *site) activity(r *http.Request) (any, error) {
 	through, _ := strconv.Atoi(r.FormValue("through")) // absent on a first load
 	var page activityPage
 	for r.Context().Err() == nil {
-		found, err := s.engine.Journal().List(query)
+		found, err := s.engine.Journal.List(query)
 		for _, line := range found.Lines {
 			if line.Type == journal.Read && r.FormValue("reads") == "" {
 				continue
@@ -76,10 +75,10 @@ func (s *site) rowOf(line *journal.Line) row {
 	r := row{
 		Key: line.Commit, Number: line.Number, ID: line.ID, Type: line.Type, Time: line.Time, Status: line.Status,
 		App: value.OneLine(line.App), Connectors: line.Connectors, Shortcut: line.Shortcut, UndoOf: line.UndoOf,
-		Objects: line.Objects, gloss: s.glosses.of(s.engine.Journal(), line),
+		Objects: line.Objects, gloss: s.glosses.of(s.engine.Journal, line),
 	}
 	if line.Type == journal.Apply {
-		undo, _ := s.engine.Journal().UndoneBy(line.ID) // if it cannot be read, Undo will say so
+		undo, _ := s.engine.Journal.UndoneBy(line.ID) // if it cannot be read, Undo will say so
 		r.Undone = undo != ""
 	}
 	return r
@@ -110,7 +109,7 @@ func (c *glosses) of(j *journal.Journal, line *journal.Line) gloss {
 		if err != nil {
 			return gloss{g.Sentence, true} // opening the row shows the error
 		}
-		g = gloss{cmp.Or(entrySentence(j, e), g.Sentence), len(engine.Caveats(e)) > 0}
+		g = gloss{cmp.Or(entrySentence(j, e), g.Sentence), len(e.Notes) > 0}
 	}
 	if c.byCommit == nil || len(c.byCommit) == most {
 		c.byCommit = map[string]gloss{}
@@ -197,7 +196,7 @@ type task struct {
 }
 
 func (s *site) entry(r *http.Request) (any, error) {
-	e, err := s.engine.Journal().At(r.PathValue("commit"))
+	e, err := s.engine.Journal.At(r.PathValue("commit"))
 	if err != nil {
 		return nil, err
 	}
@@ -208,14 +207,14 @@ func (s *site) entry(r *http.Request) (any, error) {
 	if e.Type != journal.Apply {
 		return t, nil
 	}
-	undo, err := s.engine.Journal().UndoneBy(e.ID)
+	undo, err := s.engine.Journal.UndoneBy(e.ID)
 	t.CanUndo, t.CanRepeat = undo == "" && len(e.Objects) > 0, s.engine.Repeatable(e.ID)
 	return t, err
 }
 
 func effectsOf(e *journal.Entry) effects {
 	out := effects{Changes: changesOf(objectsOf(e)), Program: value.Printable(e.Program)}
-	for _, note := range engine.Caveats(e) {
+	for _, note := range e.Notes {
 		if text, ok := strings.CutPrefix(note, notSent); ok {
 			out.Calls = append(out.Calls, call{Text: value.OneLine(text), Outcome: "not sent"})
 		} else {

@@ -15,11 +15,11 @@ import (
 // history, the config or the waiting cards do, in any process. What cannot be
 // read is left out of it, for the view that needs it to report.
 func (s *site) pulse(*http.Request) (any, error) {
-	stamp, _ := s.engine.Journal().Head()
-	if info, err := os.Stat(config.Path(s.engine.Home())); err == nil {
+	stamp, _ := s.engine.Journal.Head()
+	if info, err := os.Stat(config.Path(s.engine.Home)); err == nil {
 		stamp += fmt.Sprint(" ", info.ModTime().UnixNano())
 	}
-	cards, _ := s.engine.Approvals().Waiting()
+	cards, _ := s.engine.Approvals.Waiting()
 	for _, c := range cards {
 		stamp += " " + c.ID + c.Digest
 	}
@@ -31,9 +31,9 @@ func (s *site) approvals(*http.Request) (any, error) {
 		Cards   list[*card] `json:"cards"`
 		Problem string      `json:"problem"`
 	}
-	heads, problem := s.engine.Approvals().Waiting()
+	heads, problem := s.engine.Approvals.Waiting()
 	for _, head := range heads {
-		whole, err := s.engine.Approvals().Get(head.ID)
+		whole, err := s.engine.Approvals.Get(head.ID)
 		if problem = errors.Join(problem, err); err == nil && whole.State == gate.Pending {
 			waiting.Cards = append(waiting.Cards, cardOf(whole))
 		}

@@ -3,11 +3,11 @@ package web
 import (
 	"net/http"
 
-	"mcpdelta/engine"
+	"mcpdelta/engine/admin"
 )
 
 func (s *site) connectors(r *http.Request) (any, error) {
-	return engine.ListConnectors(r.Context(), s.engine.Home(), false)
+	return admin.ListConnectors(r.Context(), s.engine.Home, false)
 }
 
 func (s *site) setMode(r *http.Request) (any, error) {
@@ -15,5 +15,5 @@ func (s *site) setMode(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return engine.ConnectorMode(s.engine.Home(), r.PathValue("name"), body.Mode)
+	return admin.ConnectorMode(s.engine.Home, r.PathValue("name"), body.Mode)
 }

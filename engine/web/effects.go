@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"mcpdelta/engine"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -237,7 +237,7 @@ func outline(items []any, indent string) []string {
 
 // markLines marks the lines that only one side has.
 func markLines(before, after []line) {
-	for _, text := range engine.DiffLines(textsOf(before), textsOf(after)) {
+	for _, text := range textdiff.Lines(textsOf(before), textsOf(after)) {
 		if text[0] != '+' {
 			before[0].Marked, before = text[0] == '-', before[1:]
 		}

@@ -17,7 +17,7 @@ type span struct {
 
 func (s *site) gain(r *http.Request) (any, error) {
 	days, _ := strconv.Atoi(r.FormValue("days")) // anything else means all
-	gain, err := s.engine.Journal().Gain(max(days, 0))
+	gain, err := s.engine.Journal.Gain(max(days, 0))
 	if err != nil {
 		return nil, err
 	}

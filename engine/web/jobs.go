@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"mcpdelta/engine"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
@@ -22,33 +24,33 @@ type job struct {
 }
 
 type answer struct {
-	ID      string         `json:"id"`
-	Outcome engine.Outcome `json:"outcome"`
-	Text    string         `json:"text"`
-	Plan    *card          `json:"plan,omitempty"`
-	Caveats bool           `json:"caveats"` // it was done, but its text has a warning to read
+	ID      string      `json:"id"`
+	Outcome txn.Outcome `json:"outcome"`
+	Text    string      `json:"text"`
+	Plan    *card       `json:"plan,omitempty"`
+	Caveats bool        `json:"caveats"` // it was done, but its text has a warning to read
 }
 
-func (s *site) answerOf(a *engine.Answer) *answer {
+func (s *site) answerOf(a *report.Answer) *answer {
 	const longestOutput = 20_000
 	text := a.Report
 	if a.Output != "" {
 		text = value.Clip(a.Output, longestOutput) + "\n" + text
 	}
 	out := &answer{ID: a.ID, Outcome: a.Outcome, Text: value.Printable(text)}
-	if a.Outcome == engine.Planned {
+	if a.Outcome == txn.Planned {
 		out.Plan = cardOf(a.Card)
 		out.Plan.Notes = append(out.Plan.Notes, caveatsOf(a)...)
 	}
-	if a.Outcome == engine.Done {
-		entry, err := s.engine.Journal().MaskedTask(a.ID) // a task that made no call has none
-		out.Caveats = err == nil && len(engine.Caveats(entry)) > 0
+	if a.Outcome == txn.Done {
+		entry, err := s.engine.Journal.MaskedTask(a.ID) // a task that made no call has none
+		out.Caveats = err == nil && len(entry.Notes) > 0
 	}
 	return out
 }
 
 // caveatsOf returns the warnings about a plan that its card does not give, such as what an undo leaves.
-func caveatsOf(a *engine.Answer) []string {
+func caveatsOf(a *report.Answer) []string {
 	var caveats []string
 	given := slices.Concat(a.Card.Stays, a.Card.Notes)
 	for line := range strings.SplitSeq(a.Report, "\n") {
@@ -73,8 +75,8 @@ func (s *site) jobOf(task *engine.Task) job {
 }
 
 var (
-	click   = engine.Request{Person: true}
-	preview = engine.Request{Person: true, DryRun: true}
+	click   = txn.Origin{Person: true}
+	preview = txn.Origin{Person: true, DryRun: true}
 )
 
 func (s *site) previewUndo(r *http.Request) (any, error) {

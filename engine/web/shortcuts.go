@@ -37,7 +37,7 @@ type input struct {
 }
 
 func (s *site) shortcuts(*http.Request) (any, error) {
-	set, err := s.engine.Shortcuts().Load()
+	set, err := s.engine.Shelf.Shortcuts().Load()
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (s *site) runShortcut(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := s.engine.Shortcuts().Load()
+	set, err := s.engine.Shelf.Shortcuts().Load()
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (s *site) changeShortcut(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	library, name := s.engine.Shortcuts(), r.PathValue("name")
+	library, name := s.engine.Shelf.Shortcuts(), r.PathValue("name")
 	switch verb := r.PathValue("verb"); verb {
 	case "share":
 		return library.Share(name, body.To)

@@ -1,0 +1,96 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is the one decision on what is taken back, for a rollback, a recovery and an undo.
+// Each of them says what the task left of each object, and what it knows against touching it.
+
+// A claim is one object that a task has changed.
+type claim struct {
+	plan.Past
+	// obstacle says why it is not the task's alone to take back, or is empty.
+	obstacle string
+}
+
+// takeBack returns the intent that puts claims back, having read what planning it needs,
+// and a problem for each object that it leaves. own holds the Keys of all the task's objects.
+func (s *survey) takeBack(ctx context.Context, claims []claim, moves []resource.Move, own map[string]bool) (*plan.Intent, []value.Problem, error) {
+	s.lenient = true // what must be read has been
+	if err := s.readFor(ctx, plan.Revert(pastOf(claims), moves, s.sources)); err != nil {
+		return nil, nil, err
+	}
+	for i, c := range claims {
+		claims[i].obstacle = cmp.Or(c.obstacle, s.changedWhole(c.Past), s.referredSince(c.Past, own))
+	}
+	if entangle(claims, moves) {
+		moves = nil
+	}
+	var left []value.Problem
+	for _, c := range claims {
+		if c.obstacle != "" {
+			left = append(left, value.Problem{Where: c.String(), What: c.obstacle})
+		}
+	}
+	in := plan.Revert(pastOf(claims), moves, s.sources)
+	return in, left, s.readFor(ctx, in)
+}
+
+func pastOf(claims []claim) (past []plan.Past) {
+	for _, c := range claims {
+		if c.obstacle == "" && (c.Before != nil || c.Made != nil) {
+			past = append(past, c.Past)
+		}
+	}
+	return past
+}
+
+// changedWhole says that a state which does not merge is neither as the task left it nor as it found it.
+func (s *survey) changedWhole(p plan.Past) string {
+	c := s.sources.Of(p.Ref)
+	current, read := s.world.Current[p.Key()]
+	if c != nil && c.Whole && read && plan.Differ(c, p.Made, current) && plan.Differ(c, p.Before, current) {
+		return "it changed since"
+	}
+	return ""
+}
+
+// referredSince names an object that taking back a create would take with it, and that is not the task's own.
+func (s *survey) referredSince(p plan.Past, own map[string]bool) string {
+	c := s.sources.Of(p.Ref)
+	if c == nil || c.Delete == nil && !c.Verbatim {
+		return ""
+	}
+	for _, d := range s.world.Dependents[p.Of(c, p.Made).Key()] {
+		known := c.Verbatim || slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field})
+		if known && !own[d.Key()] {
+			return d.String() + " now refers to it"
+		}
+	}
+	return ""
+}
+
+// entangle leaves every object that the moves concern, if one of them has to be left. It reports whether it did.
+func entangle(claims []claim, moves []resource.Move) bool {
+	moved := func(c claim) bool {
+		return slices.ContainsFunc(moves, func(m resource.Move) bool { return c.Within(m.From) || c.Within(m.To) })
+	}
+	i := slices.IndexFunc(claims, func(c claim) bool { return c.obstacle != "" && moved(c) })
+	if i < 0 {
+		return false
+	}
+	for k, c := range claims {
+		if c.obstacle == "" && moved(c) {
+			claims[k].obstacle = "it was moved along with " + claims[i].Name()
+		}
+	}
+	return true
+}

@@ -1,0 +1,280 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about calls whose arguments tell where they work, but not what they
+// leave there: an edit of a file, a SQL statement. Their regions are read just before and
+// just after, and each difference joins the run as an effect, as if it had been planned.
+
+// A watch is a call's regions as they were just before it.
+type watch struct {
+	Regions []resource.Region     `json:"regions"`
+	Objects []resource.Difference `json:"objects"` // with no After yet
+	Move    *resource.Move        `json:"move,omitempty"`
+	Whole   bool                  `json:"whole,omitempty"`
+	Sure    bool                  `json:"sure,omitempty"`
+	Covers  bool                  `json:"covers,omitempty"`
+
+	footprint *resource.Footprint // nil in a recovery
+}
+
+func (w *watch) isPrivate() bool {
+	return w != nil && slices.ContainsFunc(w.Regions, func(region resource.Region) bool { return region.Private })
+}
+
+// Seen is what a watched call did.
+type Seen struct {
+	Differences []resource.Difference `json:"differences,omitempty"`
+	Move        *resource.Move        `json:"move,omitempty"`
+	// Covers says that the differences take the place of the call's planned effects.
+	Covers bool `json:"covers,omitempty"`
+	// Departures holds, by Key, how an object departs from what the call's arguments told.
+	Departures map[string]plan.Finding `json:"departures,omitempty"`
+	// Contested holds the Keys of the objects that may have been changed by someone else.
+	Contested []string                `json:"contested,omitempty"`
+	Undo      *resource.Reversibility `json:"undo,omitempty"` // if it is not as planned
+}
+
+// observed is what a run has taken in from its watched calls. These never run beside another call.
+type observed struct {
+	moves      []placedMove
+	covered    map[int]bool // the changes that are neither read back nor recorded
+	contested  map[int]bool
+	departures map[int][]plan.Finding
+	kept       int64 // see resource.Footprint
+}
+
+type placedMove struct {
+	resource.Move
+	call int
+}
+
+func newObserved() observed {
+	return observed{covered: map[int]bool{}, contested: map[int]bool{}, departures: map[int][]plan.Finding{}}
+}
+
+// watch explains a call again, now that the earlier ones are made, and reads its regions. It is nil if there are none.
+func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, error) {
+	call := r.Calls[i]
+	if !call.Watched {
+		return nil, nil
+	}
+	source := r.sources[call.Connector]
+	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Kept: r.kept})
+	if err != nil {
+		return nil, fmt.Errorf("what it changes could not be read: %w", err)
+	}
+	promised := !call.Undo.Loses() && len(call.Effects) == 0 && !r.rollingBack
+	switch r.kept = fp.Kept; {
+	case fp.Refusal != nil:
+		return nil, fp.Refusal
+	case promised && call.Undo.Reason != resource.Outward && (len(fp.Gaps) > 0 || !fp.Claimed()):
+		return nil, errors.New("after the calls before it, no copy can be kept of what it changes; put await world.commit() before it")
+	case len(fp.Regions) == 0:
+		return nil, nil
+	}
+	w := &watch{Regions: fp.Regions, Move: fp.Move, Whole: fp.Whole, Sure: fp.Sure, Covers: fp.Covers, footprint: fp}
+	if w.Move != nil {
+		w.Regions = slices.Concat(w.Regions, r.alongWith(*w.Move, w.isPrivate()))
+	}
+	w.Objects, err = scan(ctx, source, w.Regions)
+	switch {
+	case err == nil:
+		return w, nil
+	case promised && fp.Claimed():
+		return nil, fmt.Errorf("what it changes could not be read: %w", err)
+	}
+	return nil, nil // it was graded on something else, or asked about
+}
+
+// alongWith returns the objects that the run has changed and that a move may take along or rewrite, at both its ends.
+func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Region) {
+	for _, change := range r.Changes {
+		if change.Connector != m.From.Connector || change.Collection != m.From.Collection {
+			continue
+		}
+		regions = append(regions, resource.Region{Ref: change.Ref, Private: private})
+		if change.Within(m.From) {
+			regions = append(regions, resource.Region{Ref: change.Moved(m.From, m.To), Private: private})
+		} else if change.Within(m.To) {
+			regions = append(regions, resource.Region{Ref: change.Moved(m.To, m.From), Private: private})
+		}
+	}
+	return regions
+}
+
+// scan reads regions. Each object is returned once, with its state as Before.
+func scan(ctx context.Context, source *resource.Source, regions []resource.Region) ([]resource.Difference, error) {
+	var objects []resource.Difference
+	var single []resource.Ref
+	met := map[string]bool{}
+	for _, region := range regions {
+		if region.Query == nil {
+			continue
+		}
+		found, err := source.Type(region.Collection).(resource.Scanner).Scan(ctx, source.Reader(), region)
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range found {
+			ref := resource.Ref{Connector: region.Connector, Collection: region.Collection, ID: o.ID}
+			if !met[ref.Key()] {
+				met[ref.Key()], objects = true, append(objects, resource.Difference{Ref: ref, Before: o.State()})
+			}
+		}
+	}
+	for _, region := range regions {
+		if region.Query == nil && !met[region.Key()] {
+			met[region.Key()], single = true, append(single, region.Ref)
+		}
+	}
+	readings := readPatiently(ctx, source, single)
+	for _, ref := range single {
+		got := readings[ref.Key()]
+		if got.err != nil {
+			return nil, got.err
+		}
+		objects = append(objects, resource.Difference{Ref: ref, Before: resource.Found(got.object, got.gaps...)})
+	}
+	return objects, nil
+}
+
+// compare reads a watch's objects again, with any that are new in its regions, and returns them all.
+func (r *run) compare(ctx context.Context, source *resource.Source, w *watch) ([]resource.Difference, error) {
+	again := slices.DeleteFunc(slices.Clone(w.Regions), func(region resource.Region) bool { return region.Query == nil || !region.Creates })
+	before := map[string]resource.State{}
+	for _, o := range w.Objects {
+		again, before[o.Key()] = append(again, resource.Region{Ref: o.Ref}), o.Before
+	}
+	objects, err := scan(ctx, source, again)
+	for i, o := range objects {
+		objects[i].After, objects[i].Before = o.Before, resource.Found(before[o.Key()].Value, before[o.Key()].Gaps...)
+	}
+	return objects, err
+}
+
+// observe reads what a watched call did, and takes it in. It returns the call's failure, if it has one by now.
+func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure error) error {
+	objects, err := r.compare(ctx, r.sources[r.Calls[i].Connector], w)
+	if err != nil {
+		sent.Undo = resource.Reversibility{Reason: resource.NoChange}
+		return cmp.Or(failure, fmt.Errorf("what it changed could not be read back: %w", err))
+	}
+	seen, missing := r.judgeWatch(w, objects)
+	if len(seen.Differences) > 0 && w.footprint != nil && w.footprint.Seen != nil {
+		w.footprint.Seen(seen.Differences)
+	}
+	if undo := r.regrade(i, w, seen); undo != nil {
+		seen.Undo, sent.Undo = undo, *undo
+	}
+	sent.Seen, sent.Checked = seen, w.Whole && w.Sure && !sent.MayLand
+	if missing != nil && sent.State == Made && w.Sure {
+		missing.Said = wordsOf(*sent)
+		sent.State, sent.Error, failure = Failed, "a read shows that it was not made: "+missing.Error(), missing
+	}
+	conflict := r.absorb(i, seen)
+	return cmp.Or(failure, conflict)
+}
+
+// judgeWatch picks out what changed, and holds it against what the call's arguments told.
+func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, missing *UnshownError) {
+	seen = &Seen{Departures: map[string]plan.Finding{}}
+	all, changed := map[string]resource.Difference{}, map[string]bool{}
+	for _, o := range objects {
+		all[o.Key()] = o
+		if changed[o.Key()] = plan.Differ(r.sources.Of(o.Ref), o.Before.Value, o.After.Value); changed[o.Key()] {
+			seen.Differences = append(seen.Differences, o)
+		}
+	}
+	for _, region := range w.Regions {
+		finding, departs := departure(r.sources.Of(region.Ref), region.Expect, all[region.Key()].After)
+		switch {
+		case !departs:
+		case changed[region.Key()]:
+			seen.Departures[region.Key()] = finding
+		case finding.Verdict != plan.Tidied && (len(seen.Differences) == 0 || region.Expect.Presence == resource.Absent):
+			missing = &UnshownError{Ref: region.Ref, What: finding.What}
+		}
+	}
+	if m := w.Move; m != nil && all[m.From.Key()].Before.Value != nil && all[m.From.Key()].After.Value == nil && all[m.To.Key()].After.Value != nil {
+		seen.Move = m
+	}
+	seen.Covers = w.Covers && (w.Sure || len(seen.Differences) > 0)
+	return seen, missing
+}
+
+// departure says how a state departs from an expectation.
+func departure(c *catalog.Collection, want resource.Expectation, got resource.State) (plan.Finding, bool) {
+	switch {
+	case want.Presence == resource.Absent && got.Value != nil:
+		return plan.Finding{Verdict: plan.Differs, What: "it is still there"}, true
+	case want.Presence == resource.Present && got.Value == nil:
+		return plan.Finding{Verdict: plan.Differs, What: "it is not there"}, true
+	case got.Value == nil || len(got.Gaps) > 0:
+		return plan.Finding{}, false
+	}
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	body := sync.OnceValue(func() string { return squeeze(got.Value.Str(c.Body)) })
+	lacks := func(text string) bool {
+		return !strings.Contains(got.Value.Str(c.Body), text) && !strings.Contains(body(), squeeze(text))
+	}
+	lacking := slices.IndexFunc(want.Holds, lacks)
+	for name, v := range want.Fields.All() {
+		if value.Equal(v, got.Value.Get(name)) {
+			continue
+		}
+		finding := plan.Finding{Verdict: plan.Differs, What: name + " " + plan.Mismatch(v, got.Value.Get(name))}
+		if len(want.Holds) > 0 && lacking < 0 {
+			finding.Verdict = plan.Tidied
+		}
+		return finding, true
+	}
+	if lacking >= 0 {
+		return plan.Finding{Verdict: plan.Differs, What: "it does not hold " + plan.Short(want.Holds[lacking])}, true
+	}
+	return plan.Finding{}, false
+}
+
+// regrade returns the grade of a call that was only watched in case, now that it is seen to work there, or nil.
+func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
+	call := r.Calls[i]
+	if len(seen.Differences) == 0 || !call.Undo.Stays() || w.Whole && w.Sure || len(call.Effects) > 0 && !seen.Covers {
+		return nil
+	}
+	undo := call.Undo
+	undo.Grade = resource.Partial
+	if w.Whole && w.footprint != nil {
+		undo = plan.Copied(w.footprint)
+	}
+	return &undo
+}
+
+// hold keeps a private watch until the next call's replaces it. By then its differences are durable in the log.
+func (r *run) hold(i int, w *watch) error {
+	data, err := json.Marshal(held{r.Pending, i, w})
+	if err != nil {
+		return err
+	}
+	return r.opts.Hold(data)
+}
+
+// held is what Options.Hold is given.
+type held struct {
+	Plan  value.Pending `json:"plan"`
+	Call  int           `json:"call"`
+	Watch *watch        `json:"watch"`
+}

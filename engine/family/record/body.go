@@ -1,0 +1,136 @@
+package record
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about collections whose get answers with a text: a file, or the value
+// under a key. What is read is written back, by an edit or an undo, so it must be that
+// text exactly. Where an answer seems to hold more or less, the object is unreadable.
+
+// textObject makes an object of the answer to such a get. It is nil if there is none.
+func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*resource.Object, error) {
+	if failure := refusal(err); failure != nil {
+		switch {
+		case !failure.Hidden && saysMissing(failure.Message):
+			return nil, nil
+		case failure.Hidden && (!isShort(failure.Answer.Text) || !saysMissing(failure.Message)):
+			answer, err = failure.Answer, nil // a body may look like a failure
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	name, key := resource.Ref{ID: id}.Name(), value.Text(id.Get(c.Key[len(c.Key)-1].Name))
+	o, envelope := &resource.Object{ID: id, Value: id.Copy()}, envelopeOf(c, key, answer)
+	switch {
+	case envelope != nil && envelope != answer.Structured && strings.HasSuffix(strings.ToLower(key), ".json") && !holdsJSON(c, envelope):
+		return nil, notWhole("the answer for %s may be its text or an envelope, so it can't be written back; call the tools as they are", name)
+	case envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Has(c.Body) && envelope.Get(c.Body) == nil:
+		return nil, nil
+	case envelope.Has(c.Body):
+		o = gotten(c, id, envelope)
+	case meansNone(c, key, answer.Text):
+		return nil, nil
+	case isDressed(key, answer.Text):
+		return nil, notWhole("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
+	default:
+		o.Value.Set(c.Body, answer.Text)
+	}
+	if strings.ContainsRune(o.Value.Str(c.Body), '\uFFFD') || len(answer.Media) > 0 {
+		return nil, notWhole("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, name)
+	}
+	return o, nil
+}
+
+// aboutBody matches, folded, what an envelope tells beside a body.
+var aboutBody = regexp.MustCompile(`^(key|name|path|filename|found|exists|success|ok|status|ttl|size|length|bytes|lines|encoding|(mime|content)?type|version|revision|sha|etag|\w*truncated|metadata|(created|updated|modified|expires)(at)?)$`)
+
+// envelopeOf returns the object that an answer has put the body in, or nil if the text is the body, be it JSON.
+func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *value.Object {
+	if typed := value.AsObject(answer.Structured); typed.Has(c.Body) {
+		return typed
+	}
+	o := value.AsObject(answer.Value)
+	_, isText := o.Get(c.Body).(string)
+	if !o.Has(c.Body) && !o.Has("found") && !o.Has("exists") {
+		return nil
+	}
+	if slices.ContainsFunc(c.Key, func(part *catalog.Field) bool { return o.Has(part.Name) && value.Text(o.Get(part.Name)) == key }) {
+		return o
+	}
+	foreign := slices.ContainsFunc(o.Keys(), func(name string) bool {
+		return c.FieldNamed(name) == nil && c.PartNamed(name) == nil && !aboutBody.MatchString(value.Fold(name))
+	})
+	if foreign || !isText && o.Get(c.Body) != nil || !strings.HasPrefix(answer.Text, "{") && answer.Structured == nil {
+		return nil
+	}
+	return o
+}
+
+// holdsJSON reports whether what seems to be the envelope of a JSON file has JSON for its body.
+func holdsJSON(c *catalog.Collection, envelope *value.Object) bool {
+	return envelope.Has("encoding") || json.Valid([]byte(envelope.Str(c.Body)))
+}
+
+// meansNone reports whether a text is a store's way to say that nothing is under a key.
+func meansNone(c *catalog.Collection, key, text string) bool {
+	if value.Fold(c.Body) == "value" && slices.Contains([]string{"null", "nil", "(nil)", "None", "undefined"}, text) {
+		return true
+	}
+	if !isShort(text) || len(strings.Fields(strings.Replace(text, key, "", 1))) > 7 || !saysMissing(text) {
+		return false
+	}
+	// A page may say such words too, but does not name its own key as a message does.
+	named := []string{"'" + key + "'", `"` + key + `"`, "key " + key + " ", c.Name + " " + key + " "}
+	return strings.HasSuffix(text, ": "+key) || slices.ContainsFunc(named, func(form string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(form))
+	})
+}
+
+var (
+	headingWords = regexp.MustCompile(`(?i)^[-=#*/ ]*(here (is|are) )?(the )?(contents?|value|file|path)\b[\w ]{0,20}\W*$`)
+	lineNumber   = regexp.MustCompile(`^ *(\d+) ?[\t|→│]`)
+)
+
+// isDressed reports whether a text opens with a heading that names its key, or has all its lines numbered.
+func isDressed(key, text string) bool {
+	first, _, _ := strings.Cut(text, "\n")
+	if before, after, named := strings.Cut(first, key); named && headingWords.MatchString(before) && (strings.Contains(before, ":") || strings.HasPrefix(strings.TrimLeft(after, "'\"`"), ":")) {
+		return true
+	}
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if found := lineNumber.FindStringSubmatch(line); found == nil || found[1] != strconv.Itoa(number) {
+			return false
+		}
+	}
+	return number > 0
+}
+
+// An unusableError says why an answer is not the text that the service holds. Reading again would not help.
+type unusableError struct{ message string }
+
+func (e unusableError) Error() string        { return e.message }
+func (e unusableError) Is(target error) bool { return target == resource.ErrNotData }
+
+func notWhole(format string, args ...any) error { return unusableError{fmt.Sprintf(format, args...)} }
+
+// whole returns o, unless it is a text of which only a part was read.
+func whole(c *catalog.Collection, o *resource.Object) (*resource.Object, error) {
+	if o != nil && c.Body != "" && len(o.Gaps.In(c.Body)) > 0 && o.Gaps.In(c.Body)[0].Kind == resource.Truncated {
+		return nil, notWhole("%s gives only part of the %s %s, so it can't be written back whole", c.Get.Tool, c.Name, resource.JoinParts(o.ID, "/"))
+	}
+	return o, nil
+}

@@ -1,0 +1,26 @@
+package record
+
+import (
+	"cmp"
+	"context"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// Choices reads what an argument with Options can be for one object: the id of each choice, by the value that it leads to.
+func (r reader) Choices(ctx context.Context, options *catalog.Op, id *value.Object) (*value.Object, error) {
+	answer, err := r.Call(ctx, options.Tool, Arguments(options, []*value.Object{id}))
+	if err != nil {
+		return nil, err
+	}
+	items, _ := listIn(&catalog.Collection{Name: "transition"}, answer.Value)
+	choices := &value.Object{}
+	for _, item := range items {
+		o := value.AsObject(item)
+		if to := cmp.Or(o.Obj("to").Str("name"), o.Str("to"), o.Str("to_status"), o.Str("toStatus"), o.Str("name")); to != "" && isScalar(o.Get("id")) && !choices.Has(to) {
+			choices.Set(to, o.Get("id"))
+		}
+	}
+	return choices, nil
+}

@@ -1,0 +1,139 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file tells which objects a tool called as it is touches, by reading its arguments back into a collection's terms.
+
+// A writer is one way in which a tool changes a collection, or its lines.
+type writer struct {
+	op    *catalog.Op
+	kind  resource.Kind
+	chain []*catalog.Collection // see resource.Use
+}
+
+// writersOf lists each tool's writers. A collection comes before another's lines, and a create before an update.
+func writersOf(tools *catalog.Catalog) map[string][]writer {
+	var chains [][]*catalog.Collection
+	for _, c := range tools.Collections {
+		chains = append(chains, []*catalog.Collection{c})
+	}
+	writers := map[string][]writer{}
+	for i := 0; i < len(chains); i++ {
+		chain := chains[i]
+		c := chain[len(chain)-1]
+		create, remove := resource.Create, resource.Delete
+		if len(chain) > 1 {
+			create, remove = resource.Add, resource.Remove
+		}
+		kinds := map[*catalog.Op]resource.Kind{c.Create: create, c.Delete: remove, c.Reorder: resource.Touch, c.Move: resource.Touch}
+		for _, op := range slices.Concat([]*catalog.Op{c.Create, c.Delete, c.Reorder, c.Move}, c.Updates) {
+			if op != nil {
+				writers[op.Tool] = append(writers[op.Tool], writer{op, cmp.Or(kinds[op], resource.Set), chain})
+			}
+		}
+		for _, lines := range c.Lines {
+			chains = append(chains, append(slices.Clip(chain), lines))
+		}
+	}
+	return writers
+}
+
+// Explain implements resource.Bound. It matches a call with a collection's create, update or delete.
+func (b *bound) Explain(_ context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
+	if fp.Explained() {
+		return nil
+	}
+	for _, w := range b.writers()[tool] {
+		if usedBy(w.op, args) {
+			fp.Uses = w.unbind(r.Name, b.Catalog.Tool(tool), args)
+			break
+		}
+	}
+	return nil
+}
+
+func usedBy(op *catalog.Op, args *value.Object) bool {
+	for name, v := range op.Fixed.All() {
+		if (op.Action == "" || v == op.Action) && !value.Equal(args.Get(name), v) {
+			return false
+		}
+	}
+	return true
+}
+
+// unbind reads keys and fields back out of a call's arguments: a use for each item of a batch.
+func (w writer) unbind(connector string, tool *catalog.Tool, args *value.Object) []resource.Use {
+	items := []any{nil}
+	if w.op.Batch != nil {
+		batch, _ := value.At(args, w.op.Batch...)
+		items, _ = batch.([]any)
+	}
+	uses := make([]resource.Use, len(items))
+	for i, item := range items {
+		u := resource.Use{Ref: resource.Ref{Connector: connector, Collection: w.chain[0].Name}, Kind: w.kind, Chain: w.chain, Upsert: w.op.Upsert}
+		u.Fields = w.op.Sets.Copy()
+		found := make([]value.Object, len(u.Chain))
+		for _, arg := range w.op.Args {
+			source := any(args)
+			if arg.InItem {
+				source = item
+			}
+			v, ok := value.At(source, arg.Path...)
+			switch list, _ := v.([]any); {
+			case !ok || arg.Options != nil:
+			case arg.From == catalog.FromID && arg.Level < len(found):
+				found[arg.Level].Set(arg.Name, v)
+			case arg.From == catalog.FromField:
+				u.Fields.Set(arg.Name, v)
+			case arg.From == catalog.FromItem && arg.Many:
+				u.Items = list
+			case arg.From == catalog.FromItem:
+				u.Items = []any{v}
+			}
+		}
+		u.IDs = make([]*value.Object, len(u.Chain))
+		for level, c := range u.Chain {
+			u.IDs[level] = &value.Object{}
+			for _, part := range slices.Concat(c.Optional, c.Parts()) {
+				if v, ok := found[level].Lookup(part.Name); ok {
+					u.IDs[level].Set(part.Name, v)
+				} else if v, ok := u.Fields.Lookup(part.Name); ok && level == len(u.Chain)-1 && w.op == c.Create {
+					u.IDs[level].Set(part.Name, v)
+				}
+			}
+		}
+		u.Ref.ID = u.IDs[0]
+		u.Unbound = slices.Concat(unbound(w.op, args, nil, false), unbound(w.op, value.AsObject(item), nil, true))
+		u.Over = func(current *value.Object) *value.Object { return overlaid(tool, w.op, u.Fields, current) }
+		uses[i] = u
+	}
+	return uses
+}
+
+// unbound returns the names in o, which is at path in a call's arguments or in an item of its batch, that op never sends.
+func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names []string) {
+	for name, v := range o.All() {
+		here := append(slices.Clip(path), name)
+		_, fixed := value.At(op.Fixed, here...)
+		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool {
+			return arg.Options == nil && arg.InItem == inItem && slices.Equal(arg.Path, here)
+		})
+		switch {
+		case sent || !inItem && (fixed && value.AsObject(v) == nil || slices.Equal(op.Batch, here)):
+		case value.AsObject(v) != nil:
+			names = append(names, unbound(op, value.AsObject(v), here, inItem)...)
+		default:
+			names = append(names, strings.Join(here, "."))
+		}
+	}
+	return names
+}

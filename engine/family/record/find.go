@@ -1,0 +1,97 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// Find is Get for a key as someone would say it: its last part may be the
+// object's name. It fails rather than guess, and its error lists the candidates.
+func (r reader) Find(ctx context.Context, c *catalog.Collection, id *value.Object) (*resource.Object, error) {
+	last := c.Key[len(c.Key)-1]
+	name, isText := id.Get(last.Name).(string)
+	var failure error
+	if len(last.Schema.Check(id.Get(last.Name), "")) == 0 || !isText {
+		o, err := r.Get(ctx, c, id)
+		if failure = err; o != nil || err != nil && c.Get != nil && refusal(err) == nil {
+			return o, err
+		}
+	}
+	missing := &resource.MissingError{Message: fmt.Sprintf("%s « %s » not found", c.Name, resource.Ref{ID: id}.Name())}
+	if isText && len(c.Key) == 1 && c.Body == "" {
+		if o, err := r.named(ctx, c, id, name, missing); o != nil || err != nil {
+			return o, err
+		}
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return nil, missing
+}
+
+// named returns the one object of a scope that has that name, or whose key is that
+// name in another spelling. With none, it adds the nearest names to missing.
+func (r reader) named(ctx context.Context, c *catalog.Collection, scope *value.Object, name string, missing *resource.MissingError) (*resource.Object, error) {
+	listing, err := r.Everything(ctx, c, scope)
+	if err != nil {
+		return nil, ctx.Err() // with no list, there are no names
+	}
+	folded := value.Fold(name)
+	tests := []func(string) bool{
+		func(s string) bool { return s == name },
+		func(s string) bool { return strings.EqualFold(strings.TrimSpace(s), strings.TrimSpace(name)) },
+	}
+	for _, test := range tests {
+		switch found := called(listing, c, test); {
+		case len(found) == 1:
+			if o, err := r.Get(ctx, c, found[0].ID); o != nil || err != nil {
+				return o, err
+			}
+		case len(found) > 1:
+			return nil, fmt.Errorf("« %s » names %d objects; get one by its key: %s", name, len(found), candidates(c, found))
+		}
+	}
+	near := called(listing, c, func(s string) bool {
+		_, misspelt := value.Nearest(name, []string{s})
+		return misspelt || folded != "" && strings.Contains(value.Fold(s), folded)
+	})
+	if len(near) > 0 {
+		missing.Message += "; did you mean " + candidates(c, near) + "?"
+	}
+	return nil, nil
+}
+
+// called returns the objects whose title or key passes the test.
+func called(l *resource.Listing, c *catalog.Collection, test func(string) bool) []*resource.Object {
+	return slices.DeleteFunc(slices.Clone(l.Objects), func(o *resource.Object) bool {
+		key, isText := o.ID.Get(c.Key[len(c.Key)-1].Name).(string)
+		return (title(c, o) == "" || !test(title(c, o))) && (!isText || !test(key))
+	})
+}
+
+func title(c *catalog.Collection, o *resource.Object) string {
+	return cmp.Or(o.Value.Str(c.Title), o.Value.Str("name"), o.Value.Str("title"))
+}
+
+func candidates(c *catalog.Collection, objects []*resource.Object) string {
+	const most = 10
+	var names []string
+	for _, o := range objects[:min(len(objects), most)] {
+		name := resource.Ref{ID: o.ID}.Name()
+		if t := title(c, o); t != "" && t != name {
+			name += " (" + t + ")"
+		}
+		names = append(names, name)
+	}
+	if len(objects) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}

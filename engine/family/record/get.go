@@ -1,0 +1,244 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// together bounds the goroutines that wait on reads; the connector bounds the reads themselves.
+const together = 32
+
+// Get returns one whole object, or nil if it does not exist.
+func (r reader) Get(ctx context.Context, c *catalog.Collection, id *value.Object) (*resource.Object, error) {
+	found, errs := r.GetMany(ctx, c, []*value.Object{id})
+	return found[0], errs[0]
+}
+
+// GetMany is Get for several objects, read together, or in one call where the connector has a tool for that.
+func (r reader) GetMany(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*resource.Object, []error) {
+	found, errs := make([]*resource.Object, len(ids)), make([]error, len(ids))
+	var group errgroup.Group
+	group.SetLimit(together)
+	for _, places := range batches(c, ids) {
+		group.Go(func() error {
+			some := make([]*value.Object, len(places))
+			for k, i := range places {
+				some[k] = ids[i]
+			}
+			objects, err := r.heads(ctx, c, some)
+			for k, i := range places {
+				if errs[i] = err; err == nil && objects[k] != nil {
+					errs[i] = r.addLines(ctx, c, []*value.Object{objects[k].ID}, objects[k].Value, true)
+				}
+				if errs[i] == nil {
+					found[i], errs[i] = whole(c, withGaps(c, objects[k]))
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // each failure is in errs
+	return found, errs
+}
+
+// batches groups the places in ids into what one get takes.
+func batches(c *catalog.Collection, ids []*value.Object) [][]int {
+	size := 1
+	if c.Get != nil && c.Get.Batch != nil {
+		size = cmp.Or(c.Get.MaxBatch, 100)
+	}
+	var groups [][]int
+	open := map[string]int{}
+	for i, id := range ids {
+		scope := c.Place(id).String()
+		if at, ok := open[scope]; ok && len(groups[at]) < size {
+			groups[at] = append(groups[at], i)
+			continue
+		}
+		open[scope], groups = len(groups), append(groups, []int{i})
+	}
+	return groups
+}
+
+func keyText(id *value.Object) string { return resource.Ref{ID: id}.Key() }
+
+// heads reads objects of one scope, without the lines that have a tool of their own.
+func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*resource.Object, error) {
+	if c.Get == nil {
+		o, err := r.inList(ctx, c, ids[0])
+		return []*resource.Object{o}, err
+	}
+	levels := make([][]*value.Object, len(ids))
+	for i, id := range ids {
+		levels[i] = []*value.Object{id}
+	}
+	answer, err := r.Call(ctx, c.Get.Tool, Arguments(c.Get, levels...))
+	if failure := refusal(err); failure != nil && failure.Hidden && c.Body == "" && len(ids) == 1 {
+		// An object may tell of a failure itself, as a job or a payment does.
+		if raw := oneIn(c, content(c.Get, failure.Answer)); likeness(c, raw) > keyScore && plan.HasID(c, written(c, raw), ids[0]) {
+			answer, err = failure.Answer, nil
+		}
+	}
+	switch {
+	case c.Body != "":
+		o, err := textObject(c, ids[0], answer, err)
+		if o != nil && err == nil {
+			err = r.readToEnd(ctx, c, o, answer)
+		}
+		return []*resource.Object{o}, err
+	case err != nil && len(ids) > 1 && refusal(err) != nil:
+		return r.oneByOne(ctx, c, ids)
+	case err != nil:
+		return []*resource.Object{nil}, r.unlessMissing(ctx, c, ids[0], err)
+	case c.Get.Batch != nil:
+		return pickOut(c, ids, answer)
+	}
+	raw := oneIn(c, content(c.Get, answer))
+	switch {
+	case raw != nil:
+		return []*resource.Object{gotten(c, ids[0], raw)}, nil
+	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
+		return []*resource.Object{nil}, nil
+	}
+	// The get may tell of the object in prose, and the list in data. Any other answer may be a failure.
+	if o, _ := r.inList(ctx, c, ids[0]); o != nil && value.AsObject(answer.Value) == nil && tellsOf(c, o, answer.Text) {
+		return []*resource.Object{o}, nil
+	}
+	return nil, notData(c, c.Get, answer)
+}
+
+func tellsOf(c *catalog.Collection, o *resource.Object, text string) bool {
+	return strings.Contains(text, cmp.Or(title(c, o), value.Text(o.ID.Get(c.Key[len(c.Key)-1].Name))))
+}
+
+// oneByOne reads a batch that one missing object may have failed as a whole.
+func (r reader) oneByOne(ctx context.Context, c *catalog.Collection, ids []*value.Object) ([]*resource.Object, error) {
+	var all []*resource.Object
+	for _, id := range ids {
+		one, err := r.heads(ctx, c, []*value.Object{id})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one...)
+	}
+	return all, nil
+}
+
+// pickOut finds each object of a batch in its answer.
+func pickOut(c *catalog.Collection, ids []*value.Object, answer *connector.Answer) ([]*resource.Object, error) {
+	items, ok := listIn(c, content(c.Get, answer))
+	if !ok {
+		return nil, notData(c, c.Get, answer)
+	}
+	byKey := map[string]*resource.Object{}
+	for _, item := range items {
+		raw := oneIn(c, item)
+		if failure, failed := raw.Get("error").(string); failed && !saysMissing(failure) {
+			return nil, fmt.Errorf("%s: %s", c.Get.Tool, failure)
+		} else if o := listed(c, c.Place(ids[0]), raw); o != nil && !failed {
+			byKey[keyText(o.ID)] = o
+		}
+	}
+	found := make([]*resource.Object, len(ids))
+	for i, id := range ids {
+		found[i] = byKey[keyText(id)]
+	}
+	return found, nil
+}
+
+// unlessMissing returns nil if a get failed because the object does not exist, and else its error.
+func (r reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *value.Object, err error) error {
+	failure := refusal(err)
+	if failure == nil {
+		return err
+	}
+	if saysMissing(failure.Message) {
+		return nil
+	}
+	if o, listErr := r.inList(ctx, c, id); listErr == nil && o == nil {
+		return nil
+	}
+	return err
+}
+
+// inList looks an object up in its collection's list.
+func (r reader) inList(ctx context.Context, c *catalog.Collection, id *value.Object) (*resource.Object, error) {
+	listing, err := r.Everything(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if o := listing.Get(id); o != nil {
+		return &resource.Object{ID: o.ID, Value: o.Value.Clone(), Gaps: slices.Clone(o.Gaps)}, nil
+	}
+	for _, o := range listing.Objects {
+		if strings.EqualFold(keyText(o.ID), keyText(id)) {
+			return nil, fmt.Errorf("the connector may take %s for the %s %s that it has; spell it that way", resource.Ref{ID: id}.Name(), c.Name, resource.Ref{ID: o.ID}.Name())
+		}
+	}
+	if listing.Doubt != "" || c.List.Hides {
+		return nil, fmt.Errorf("%s %s: %w", c.Name, resource.Ref{ID: id}.Name(), resource.ErrNotListed)
+	}
+	return nil, nil
+}
+
+// isNothing reports whether an answer is null or empty, alone or in an envelope.
+func isNothing(v any) bool {
+	if o := value.AsObject(v); o.Len() == 1 {
+		return isNothing(o.Get(o.Keys()[0])) && !o.Has("error")
+	}
+	return value.Empty(v) || v == "null"
+}
+
+func isShort(text string) bool {
+	return len(text) < 400 && !strings.Contains(strings.TrimSpace(text), "\n")
+}
+
+func notData(c *catalog.Collection, op *catalog.Op, answer *connector.Answer) error {
+	said := ""
+	if isShort(answer.Text) {
+		said = " (" + value.Literal(answer.Text) + ")"
+	}
+	return fmt.Errorf("%s does not answer with %s data%s; %w", op.Tool, c.Name, said, resource.ErrNotData)
+}
+
+// addLines reads, into o, the lines that have a list tool of their own. ids holds
+// o's own ID last. Lines that came with a top object are read again if they may be cut short.
+func (r reader) addLines(ctx context.Context, c *catalog.Collection, ids []*value.Object, o *value.Object, top bool) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(together)
+	for _, lines := range c.Lines {
+		list, inline := o.Get(lines.Field).([]any)
+		asked := c.Get != nil && c.Get.Fixed.Len() > 0 && c.Get.Action == "" && len(list) > 0
+		if cut := o.Has(firstPage + lines.Field); lines.List != nil && (!inline || cut || top && !asked && (len(list) == 0 || lines.List.Paging != nil)) {
+			items, doubt, err := r.pages(ctx, lines, Arguments(lines.List, ids), lines.List.Widen)
+			if err == nil && doubt == tooMany {
+				err = errTooMany(lines)
+			}
+			if err != nil {
+				_ = group.Wait() // this failure comes first
+				return err
+			}
+			list = linesOf(lines, items)
+			o.Set(lines.Field, list)
+			o.Delete(firstPage + lines.Field)
+		}
+		for _, line := range list {
+			if len(lines.Lines) > 0 && value.AsObject(line) != nil {
+				below := append(slices.Clip(ids), idOf(lines, nil, value.AsObject(line)))
+				group.Go(func() error { return r.addLines(ctx, lines, below, value.AsObject(line), false) })
+			}
+		}
+	}
+	return group.Wait()
+}

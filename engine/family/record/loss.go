@@ -1,0 +1,83 @@
+package record
+
+import (
+	"slices"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about what a snapshot cannot bring back: the lists that no tool
+// writes, such as attachments, and the secrets that no read shows.
+
+// lostWith names what a copy of a deleted object or line would lack.
+func (p *drafter) lostWith(c *catalog.Collection, o *value.Object) []string {
+	var names []string
+	known := plan.Changeable(c)
+	for name, v := range o.All() {
+		list, _ := v.([]any)
+		lines := c.LinesIn(name)
+		switch {
+		case p.isPaged(name):
+			names = append(names, name+" past the first page")
+		case lines == nil && slices.Contains(known, name) && p.standsIn(name, v):
+			names = append(names, name+", which is not read whole")
+		case value.AsObject(v).Len() > 0 && !slices.Contains(known, name) && plan.ShownAs(known, name) && !plan.ShownAs(slices.DeleteFunc(slices.Clone(known), func(f string) bool { return !o.Has(f) }), name):
+			names = append(names, name) // it is written in another form, and that could not be told from it
+		case len(list) == 0 || slices.Contains(plan.Writable(c), name):
+		case !slices.Contains(known, name) && !plan.ShownAs(known, name) || lines != nil && lines.Create == nil && c.Create.Takes(name) == nil:
+			names = append(names, name)
+		case lines == nil:
+		case lines.List != nil && lines.List.Paging != nil && lines.List.Paging.Cursor == nil && lines.List.Paging.Page == nil && lines.List.Paging.Offset == nil:
+			names = append(names, name+" past those that "+lines.List.Tool+" shows")
+		default:
+			for _, line := range list {
+				names = append(names, p.lostWith(lines, value.AsObject(line))...)
+			}
+		}
+	}
+	return plan.Distinct(names)
+}
+
+// noteLosses tells a rehearsal what the copy of a deleted object or line would lack.
+func (p *drafter) noteLosses(s site, o *value.Object) {
+	lost := p.lostWith(s.c, o)
+	for _, arg := range s.c.Create.Args {
+		if arg.From == catalog.FromField {
+			for _, name := range unshown(arg.Name, arg.Schema, o) {
+				lost = append(lost, name+" if it has one")
+			}
+		}
+	}
+	if len(lost) > 0 {
+		p.obstruct(s, resource.Lacks, lost, "", "")
+	}
+}
+
+// unshown names the secrets at or under a field that o lacks. Many services never read them out.
+func unshown(name string, schema *catalog.Schema, o *value.Object) (names []string) {
+	if !o.Has(name) && value.SecretName(name) {
+		return []string{name}
+	}
+	if inner := o.Obj(name); inner != nil {
+		for _, member := range schema.Props() {
+			for _, found := range unshown(member, schema.Prop(member), inner) {
+				names = append(names, name+"."+found)
+			}
+		}
+	}
+	return names
+}
+
+// wouldWipe names the secrets that an update would leave out of an object that it sends whole, because reads do.
+func wouldWipe(op *catalog.Op, b binding, current *value.Object) (names []string) {
+	for _, arg := range op.Args {
+		if _, sent := argument(arg, nil, b); sent && arg.From == catalog.FromField && current.Obj(arg.Name).Len() > 0 {
+			unread := unshown(arg.Name, arg.Schema, current)
+			names = append(names, slices.DeleteFunc(unshown(arg.Name, arg.Schema, b.fields), func(name string) bool { return !slices.Contains(unread, name) })...)
+		}
+	}
+	return names
+}

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// Names under which servers wrap what was asked for.
+var (
+	listEnvelopes   = []string{"items", "results", "nodes", "edges", "values", "records", "data", "value", "result", "entries", "rows", "list", "content"}
+	objectEnvelopes = []string{"data", "result", "item", "node", "record", "value", "object", "response", "created"}
+)
+
+// content returns the part of an answer that the output schema points to, or else all of it.
+func content(op *catalog.Op, answer *connector.Answer) any {
+	if op.Result != nil {
+		for _, form := range []any{answer.Structured, answer.Value} {
+			if v, ok := value.At(form, op.Result...); ok && value.Kind(v) != "string" {
+				return v
+			}
+		}
+	}
+	return answer.Value
+}
+
+// isNoun reports whether name is c's own noun, singular or plural.
+func isNoun(c *catalog.Collection, name string) bool {
+	name = value.Fold(name)
+	words := strings.Split(c.Name, "_")
+	for _, noun := range []string{value.Fold(c.Name), words[len(words)-1]} {
+		if slices.Contains([]string{noun, noun + "s", noun + "es", strings.TrimSuffix(noun, "y") + "ies"}, name) {
+			return true
+		}
+	}
+	return c.Field != "" && name == value.Fold(c.Field)
+}
+
+// listIn finds the list of c's objects in an answer.
+func listIn(c *catalog.Collection, v any) ([]any, bool) { return listAt(c, v, 0) }
+
+func listAt(c *catalog.Collection, v any, depth int) ([]any, bool) {
+	if list, ok := v.([]any); ok {
+		return list, true
+	}
+	o := value.AsObject(v)
+	if depth > 3 {
+		return nil, false
+	}
+	var containers []string
+	for name, v := range o.All() {
+		if v == nil && isNoun(c, name) {
+			return nil, true
+		}
+		if kind := value.Kind(v); (kind == "array" || kind == "object") && !slices.Contains([]string{"errors", "warnings"}, name) {
+			containers = append(containers, name)
+		}
+	}
+	rank := func(name string) int {
+		switch i := slices.Index(listEnvelopes, value.Fold(name)); {
+		case isNoun(c, name):
+			return -1
+		case i >= 0:
+			return i
+		}
+		return len(listEnvelopes)
+	}
+	slices.SortStableFunc(containers, func(a, b string) int { return rank(a) - rank(b) })
+	for _, name := range containers {
+		list, ok := listAt(c, o.Get(name), depth+1)
+		// Under any other name, a list counts if it is alone or holds such objects.
+		if ok && (rank(name) < len(listEnvelopes) || len(containers) == 1 || len(list) > 0 && oneIn(c, list[0]) != nil) {
+			return list, true
+		}
+	}
+	return nil, false
+}
+
+// oneIn finds one object of c in an answer, or returns nil.
+func oneIn(c *catalog.Collection, v any) *value.Object {
+	if list, ok := v.([]any); ok && len(list) == 1 {
+		v = list[0]
+	}
+	o := value.AsObject(v)
+	best, score := o, likeness(c, o)
+	for name, inner := range o.All() {
+		wraps := isNoun(c, name) || slices.Contains(objectEnvelopes, value.Fold(name)) || slices.Contains(listEnvelopes, value.Fold(name)) || o.Len() == 1
+		if !wraps || c.FieldNamed(name) != nil && hasKey(c, o) || c.LinesIn(name) != nil {
+			continue
+		}
+		// A container's members count for o too, so o is only the object if it has more.
+		found := oneIn(c, inner)
+		if likeness(c, found) > score || best == o && likeness(c, found) == score && hasKey(c, found) && !hasKey(c, lacking(o, name)) {
+			best, score = found.Copy(), likeness(c, found)
+			for _, lines := range c.Lines {
+				if beside := o.List(lines.Field); beside != nil && best.List(lines.Field) == nil {
+					best.Set(lines.Field, beside)
+				}
+			}
+		}
+	}
+	if score == 0 && !o.Has("error") {
+		return nil
+	}
+	return best
+}
+
+func lacking(o *value.Object, name string) *value.Object {
+	o = o.Copy()
+	o.Delete(name)
+	return o
+}
+
+// keyScore is what its key adds to an object's likeness.
+const keyScore = 2
+
+// likeness counts the key parts and fields of c that o has.
+func likeness(c *catalog.Collection, o *value.Object) int {
+	score := 0
+	if hasKey(c, o) {
+		score += keyScore
+	}
+	for _, f := range c.Fields {
+		if _, ok := findField(o, f); ok {
+			score++
+		}
+	}
+	return score
+}
+
+func hasKey(c *catalog.Collection, o *value.Object) bool {
+	return len(c.Key) > 0 && !slices.ContainsFunc(c.Key, func(part *catalog.Field) bool { return findKey(c, o, part) == nil })
+}
+
+// Echoes returns what the answer to a create shows of each object or line that
+// it made, in written form. count is how many were asked for; with another
+// number in the answer, they cannot be told apart and it returns nothing.
+func (*kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Object {
+	items := []any{answer}
+	if count > 1 {
+		items, _ = listIn(c, answer)
+	}
+	if len(items) != count {
+		return nil
+	}
+	made := make([]*value.Object, count)
+	for i, item := range items {
+		if raw := oneIn(c, item); raw != nil {
+			made[i] = withGaps(c, &resource.Object{Value: written(c, raw)}).Value
+		}
+	}
+	return made
+}
+
+// ItemFailures returns the failures that an answer lists for some of a call's items, or "".
+func (*kind) ItemFailures(answer any) string {
+	var failures []any
+	lists := value.Of("", answer)
+	if o := value.AsObject(answer); o != nil {
+		lists = o
+	}
+	for name := range lists.All() {
+		for _, item := range lists.List(name) {
+			o := value.AsObject(item)
+			failed := o.Get("success") == false || o.Get("ok") == false || o.Get("error") != false && !value.Empty(o.Get("error"))
+			if failed || slices.Contains([]string{"failures", "failed", "errors"}, value.Fold(name)) {
+				failures = append(failures, item)
+			}
+		}
+	}
+	if failures == nil {
+		return ""
+	}
+	return value.Literal(failures)
+}

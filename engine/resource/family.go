@@ -1,0 +1,154 @@
+package resource
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/learned"
+	"mcpdelta/engine/value"
+)
+
+// A Family finds its types among a server's tools, and explains their calls.
+type Family interface {
+	Name() string
+	// Bind does no I/O. It returns nil if the family has nothing to do with the connector.
+	Bind(Binding) Bound
+}
+
+// A Binding is one connector, as a family is told of it.
+type Binding struct {
+	Catalog *catalog.Catalog
+	Memory  *learned.Memory
+	// Settings returns its entry in the config as it is now.
+	Settings func() config.Server
+	// Local is how it is started, if that is on this machine, and else nil.
+	Local *config.Launch
+	// Roots returns the folders that the AI app offers it.
+	Roots func() []string
+	// Home is mcpdelta's own folder.
+	Home string
+}
+
+// A Bound is a family on one connector. It is safe for concurrent use.
+type Bound interface {
+	// Type returns its type of that name, or nil.
+	Type(name string) Type
+	// Revive returns the type that a task was recorded with, or today's if that can stand in for it.
+	Revive(Stored) (Type, error)
+	// Explain adds what a call touches to the footprint that the families before
+	// it gave. It may read, and never writes. It is asked when a call made as it
+	// is gets planned, with placeholders in args, and again just before any call is sent.
+	Explain(ctx context.Context, r *Reader, tool string, args *value.Object, fp *Footprint) error
+}
+
+// An Orderer is a Bound whose objects depend on one another, as a file does on its folder.
+type Orderer interface {
+	// Order sets Follows among the family's steps that are about to be placed.
+	Order(steps []*Step)
+}
+
+// A Type is one kind of state: a ticket, a file, a table's rows.
+type Type interface {
+	Shape() Shape
+	// Read returns the state of each object, or why it is not known.
+	Read(ctx context.Context, r *Reader, ids []*value.Object) ([]State, []error)
+	// Plan adds the steps that take one object to the wanted state, and the obstacles to that. It is pure.
+	Plan(d *Draft, t Transition)
+}
+
+// A Shape is what the core knows of a Type: its name, key, writable fields and lines.
+type Shape struct {
+	*catalog.Collection
+	Family string
+	// Version goes up when the family changes the form of its states.
+	Version int
+}
+
+// A Stored is a type as the history keeps it, so that an undo does not depend on later inference.
+type Stored struct {
+	Connector string          `json:"connector"`
+	Name      string          `json:"name"`
+	Family    string          `json:"family"`
+	Version   int             `json:"version"`
+	Shape     json.RawMessage `json:"shape,omitempty"` // a Freezer's
+}
+
+// A Type may be any of the following too.
+
+// A Freezer needs more than its name to be revived.
+type Freezer interface {
+	Freeze() json.RawMessage
+}
+
+// A Lister lists its objects.
+type Lister interface {
+	// CheckQuery says what is wrong with a program's query. It returns the query with its values made exact.
+	CheckQuery(query *value.Object, pending value.Pending, wasNumber func(digits string) bool) (*value.Object, error)
+	// All lists what a program asked for.
+	All(ctx context.Context, r *Reader, query *value.Object) (*Listing, error)
+	// Everything lists the scope that o lies in, with what a list hides by default. The listing must not be changed.
+	Everything(ctx context.Context, r *Reader, o *value.Object) (*Listing, error)
+}
+
+// A Finder takes a key as someone would say it, such as the object's name.
+type Finder interface {
+	// Find fails with a *MissingError if nothing has that key or name.
+	Find(ctx context.Context, r *Reader, id *value.Object) (*Object, error)
+}
+
+// A MissingError says that no object has the key or the name that was asked for.
+type MissingError struct{ Message string }
+
+func (e *MissingError) Error() string { return e.Message }
+
+// A Scanner reads the objects of a Region that has a Query.
+type Scanner interface {
+	// Scan returns those that exist. An object that it leaves out is taken not to.
+	Scan(ctx context.Context, r *Reader, region Region) ([]*Object, error)
+}
+
+// A Surveyor needs more than an object's state to plan its change.
+type Surveyor interface {
+	// Dependents returns, whole, the objects that deleting o may take with it.
+	// It returns what it found also with an error, which says what could not be searched.
+	Dependents(ctx context.Context, r *Reader, o *Object) ([]Dependent, error)
+	// Choices returns the Transition's Choices for an edit, or nil.
+	Choices(ctx context.Context, r *Reader, id, base, edited *value.Object) *value.Object
+}
+
+// A Dependent is an object that a delete may take with it, or change.
+type Dependent struct {
+	Ref
+	Field string // where it holds the key of the deleted object
+	State State
+}
+
+// An Interpreter knows its service's ways of answering.
+type Interpreter interface {
+	// Echoes returns what a write's answer shows of each of the count objects, or lines of c, that it wrote.
+	Echoes(c *catalog.Collection, answer any, count int) []*value.Object
+	// ItemFailures returns the failures that an answer lists for some of a call's items, or "".
+	ItemFailures(answer any) string
+	// MarkedDeleted reports whether an object has the mark by which the service deletes, while it goes on answering for it.
+	MarkedDeleted(before, now *value.Object) bool
+}
+
+// A Keeper has states with a bulky part that their fields stand for, as a digest does for a file's bytes.
+type Keeper interface {
+	// Pack returns a state as it is stored: with its bulk, which is its shape's Body, or without.
+	Pack(v *value.Object, bulk bool) *value.Object
+	// Unpack is the way back from Pack.
+	Unpack(v *value.Object) *value.Object
+}
+
+// A Performer makes its Local steps itself.
+type Performer interface {
+	// Perform takes an object from one state to another, and fails if it is in neither.
+	Perform(id, from, to *value.Object) error
+}
+
+// ErrLeft marks a Local step that was rightly not made, and that stops nothing.
+var ErrLeft = errors.New("left as it is")

@@ -1,0 +1,105 @@
+package resource
+
+import (
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// A Footprint is what one call touches. A family gives it as Uses, where the
+// arguments tell what the call will leave, or as Regions, where only reading
+// just before and just after can.
+type Footprint struct {
+	// Pending is set while the call is being planned, and its arguments may hold placeholders.
+	Pending value.Pending
+	// Planned marks a call that is a Type's own step, and not made as it is.
+	Planned bool
+	// Kept is the bytes that the task's earlier calls keep copies of. A family adds this call's.
+	Kept int64
+
+	Uses    []Use
+	Regions []Region
+	// Whole says that the call changes nothing but its Regions, if it is seen to change those.
+	Whole bool
+	// Sure says that the Regions are where it works. If not, they are watched in case.
+	Sure bool
+	// Covers says that the Regions are a truer view of the objects of its Uses, and take their place.
+	Covers bool
+	// Gaps says what it may change that no copy can be kept of.
+	Gaps Gaps
+	// Deletes says that it removes something.
+	Deletes bool
+	// Move is set if it gives an object another key.
+	Move *Move
+	// Refusal, if set, is why the call must not be sent.
+	Refusal error
+	// Seen, if set, is told of the objects that the call changed.
+	Seen func(changed []Difference)
+}
+
+// Explained reports whether a family has already taken the call for its own.
+func (fp *Footprint) Explained() bool { return len(fp.Uses) > 0 || fp.Claimed() }
+
+// Claimed reports whether the Regions are known to hold all that the call changes.
+func (fp *Footprint) Claimed() bool { return fp.Whole && fp.Sure }
+
+// A Use is what a call does to one object, as far as its arguments tell.
+type Use struct {
+	Ref   Ref // its ID may lack parts
+	Kind  Kind
+	Chain []*catalog.Collection // the collection, then the lines on the way down
+	IDs   []*value.Object       // one for each of Chain
+	// Fields are those that it sets, and Items the plain lines that it adds or removes.
+	Fields *value.Object
+	Items  []any
+	// Upsert marks a create that overwrites an object that has its key.
+	Upsert bool
+	// Over, if set, returns what Fields become in an object that holds current.
+	Over func(current *value.Object) *value.Object
+	// Unbound names the arguments that the collection does not explain.
+	Unbound []string
+}
+
+// A Region is one object, or several, that a call may change. It is logged, for a recovery to read again.
+type Region struct {
+	Ref
+	// Query, if set, is what the type's Scanner takes. If not, the region is the object of Ref.
+	Query *value.Object `json:"query,omitempty"`
+	// Private marks a region that is read past the connector. Nothing about it is
+	// shown or kept, apart from what the call is seen to change.
+	Private bool `json:"private,omitempty"`
+	// Creates says that the call may make objects there.
+	Creates bool `json:"creates,omitempty"`
+	// Expect is what the object of Ref should be afterwards, as far as is known.
+	Expect Expectation `json:"expect,omitzero"`
+}
+
+// An Expectation is what a call's arguments tell of the state that it leaves.
+type Expectation struct {
+	Presence Presence `json:"presence,omitempty"`
+	// Fields holds values that it should have, unless the service tidies them.
+	Fields *value.Object `json:"fields,omitempty"`
+	// Holds lists texts that the shape's Body should contain, white space apart.
+	Holds []string `json:"holds,omitempty"`
+}
+
+// A Difference is one object just before and just after a call.
+type Difference struct {
+	Ref
+	Before State `json:"before"`
+	After  State `json:"after"`
+}
+
+// A Move gives an object, and all that is Within it, another key. Its call may
+// change more than it names, such as links, so an undo makes the opposite call
+// first, and then sets what still differs.
+type Move struct {
+	From Ref           `json:"from"`
+	To   Ref           `json:"to"`
+	Tool string        `json:"tool"`
+	Back *value.Object `json:"back"` // the call's arguments, with the ends swapped
+}
+
+// Ends reports whether ref is one of the move's two ends, lies within one, or holds one.
+func (m Move) Ends(ref Ref) bool {
+	return ref.Within(m.From) || ref.Within(m.To) || m.From.Within(ref) || m.To.Within(ref)
+}
