@@ -123,6 +123,26 @@ func TestAKilledServersTaskIsPutBackWithNoFurtherCommand(t *testing.T) {
 	testkit.Contains(t, h.OK("journal"), "recover")
 }
 
+func TestAWaitingApprovalSurvivesTheAppQuitting(t *testing.T) {
+	t.Parallel()
+	for name, quit := range map[string]func(*testkit.Session) error{
+		"SIGINT":  func(s *testkit.Session) error { return s.Cmd.Process.Signal(syscall.SIGINT) },
+		"SIGTERM": func(s *testkit.Session) error { return s.Cmd.Process.Signal(syscall.SIGTERM) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newGateBench(t)
+			b.ai = b.Serve()
+			card, answer := b.ask(deleteCode)
+			testkit.Must(t, quit(b.ai))
+			answer()
+			_ = b.ai.Wait() // however it ended
+			testkit.Contains(t, b.OK("approve", card.ID, "--yes"), "Applied "+card.ID)
+			b.tickets.WantWrites(deleteCall)
+		})
+	}
+}
+
 func TestServeIsNotItsOwnConnector(t *testing.T) {
 	t.Parallel()
 	h := testkit.NewHome(t)

@@ -3,6 +3,8 @@ package mcpserver
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -167,6 +169,22 @@ func TestAQuestionThatNoPersonAnsweredStaysWaiting(t *testing.T) {
 				tickets.WantWrites(deleteCall)
 			})
 		}
+	}
+}
+
+func TestAWaitingApprovalSurvivesTheEndOfInput(t *testing.T) {
+	h, _ := ticketsHome(t)
+	shown := make(chan *gate.Card, 1)
+	in, out, ended := pipes(t, h, Options{Show: func(card *gate.Card) error { shown <- card; return nil }})
+	go func() { _, _ = io.Copy(io.Discard, out) }()
+	_, err := fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`+"\n"+
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"delta","arguments":`+value.Of("code", deleteTicket).String()+"}}")
+	testkit.Must(t, err)
+	card := <-shown
+	testkit.Must(t, in.Close())
+	ended()
+	if now, err := gate.Open(h.Dir).Get(card.ID); err != nil || now.State != gate.Pending {
+		t.Errorf("%+v, %v", now, err)
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"mcpdelta/engine"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
@@ -110,8 +111,10 @@ func Serve(ctx context.Context, opts Options) error {
 }
 
 func (s *server) serve(ctx context.Context, w *wire) error {
-	var stop func()
-	s.ctx, stop = context.WithCancel(ctx)
+	var end context.CancelCauseFunc
+	s.ctx, end = context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := func() { end(txn.ErrClosing) } // with this cause, a task that waits for approval leaves its card up
+	defer context.AfterFunc(ctx, stop)()
 	defer func() {
 		s.working.Lock()
 		stop()
