@@ -26,7 +26,7 @@ func (e *Engine) Respond(ctx context.Context, id, digest string, yes bool) (*rep
 		return nil, err
 	}
 	if card.Live && card.State == gate.Pending && !attended {
-		return nil, errors.Join(fmt.Errorf("the live program %s is no longer running, and made no change; run it again", id), e.Approvals.Withdraw(id))
+		return nil, errors.Join(fmt.Errorf("what asked for %s is no longer running, and cannot wait as a plan does; run it again", id), e.Approvals.Withdraw(id))
 	}
 	if err := e.Approvals.Answer(id, digest, yes); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func (e *Engine) askersOutcome(card *gate.Card) *report.Answer {
 		return &report.Answer{Outcome: txn.Refused, Report: "Refused " + id + ": none of its changes is made."}
 	}
 	if card.Live && card.State == gate.Taken {
-		return &report.Answer{ID: id, Outcome: txn.Done, Report: "Approved " + id + ": the live program goes on."}
+		return &report.Answer{ID: id, Outcome: txn.Done, Report: "Approved " + id + ": its task goes on."}
 	}
 	entry, err := e.Journal.MaskedTask(id)
 	switch {

@@ -10,6 +10,7 @@ import (
 	"mcpdelta/engine/docset"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/report"
+	"mcpdelta/engine/script"
 	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
@@ -46,6 +47,12 @@ func (e *Engine) startAs(ctx context.Context, id string, origin txn.Origin, work
 // Run starts a program.
 func (e *Engine) Run(ctx context.Context, origin txn.Origin) *Task {
 	return e.Start(ctx, origin, e.programs.Run)
+}
+
+// Call starts one call of a tool that is listed to an AI app as itself.
+func (e *Engine) Call(ctx context.Context, connector, tool string, args *value.Object, origin txn.Origin) *Task {
+	origin.Code, origin.Args = script.CallCode(connector, tool), args
+	return e.Start(ctx, origin, func(ctx context.Context, t *txn.Task) *report.Answer { return e.programs.Call(ctx, t, connector, tool) })
 }
 
 // RunShortcut starts a shortcut with no AI. It fails before any task starts if the name or the arguments are wrong.

@@ -19,7 +19,9 @@ type Card struct {
 	Reason  string `json:"reason,omitempty"` // the Verdict's
 
 	// Live marks a program that has no plan: the card approves whatever it goes on to do.
-	Live    bool     `json:"live,omitempty"`
+	Live bool `json:"live,omitempty"`
+	// Reading marks a Live card that approves only the reads through one tool.
+	Reading bool     `json:"reading,omitempty"`
 	Program string   `json:"program,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
 	Calls   []string `json:"calls,omitempty"` // each exact call, on one line
@@ -66,9 +68,13 @@ func (c *Card) Body(limit int) string {
 			out.WriteString("  " + value.OneLine(line) + "\n")
 		}
 	}
-	if c.Live {
+	if c.Live && c.Program != "" {
 		source := strings.NewReplacer("\r\n", "\n", "\t", "  ").Replace(strings.TrimSpace(c.Program))
-		part("This program runs live. Each of its calls is made at once, with no further question:", strings.Split(source, "\n"))
+		title := "This program runs live. Each of its calls is made at once, with no further question:"
+		if c.Reading {
+			title = "For this program:"
+		}
+		part(title, strings.Split(source, "\n"))
 	}
 	part("Changes:", c.changes())
 	part("Sends exactly:", c.Calls)

@@ -86,6 +86,8 @@ func (c *Card) whatChanges() string {
 func (c *Card) whatStays() string {
 	const lead = "Cannot be taken back: "
 	switch {
+	case c.Reading:
+		return "It only reads."
 	case c.Live:
 		return lead + "what it does with no further question"
 	case len(c.Stays) == 0:

@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -18,7 +17,7 @@ import (
 )
 
 // A direct tool is a connector's tool that is listed to the app as itself. A
-// call of it is a program of that one call, so it passes the gate and is
+// call of it is a task of that one call, so it passes the gate and is
 // recorded like any other, and the app gets the connector's own result.
 type direct struct {
 	connector, own string
@@ -98,10 +97,8 @@ func (g *guide) arrange(list []*mcp.Tool) {
 
 func (d direct) run(c *call) *mcp.CallToolResult {
 	c.direct = &directCall{direct: d}
-	code := fmt.Sprintf("await world[%s][%s](args)", value.Marshal(d.connector), value.Marshal(d.own))
 	return c.run(func(ctx context.Context, req txn.Origin) *engine.Task {
-		req.Code, req.Args = code, c.args
-		return c.server.engine.Run(ctx, req)
+		return c.server.engine.Call(ctx, d.connector, d.own, c.args, req)
 	})
 }
 

@@ -88,7 +88,7 @@ func TestAToolWithAnInterfaceStaysItself(t *testing.T) {
 	page, err := app.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "ui://map/page"})
 	testkit.Must(t, err)
 	testkit.Contains(t, page.Contents[0].Text, "maps")
-	for _, tool := range []string{"get_map"} {
+	for _, tool := range []string{"get_map", "get_tile"} {
 		result, err := app.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})
 		testkit.Must(t, err)
 		if called, _ := result.StructuredContent.(map[string]any); called["called"] != tool {

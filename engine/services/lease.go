@@ -18,6 +18,8 @@ import (
 // their answers learned. It is safe for concurrent use.
 type Lease struct {
 	Secrets *value.Secrets
+	// Permit, if not nil, is asked before each read through a tool that always asks.
+	Permit func(ctx context.Context, connector, tool string, args *value.Object) error
 
 	registry *Registry
 
@@ -169,6 +171,11 @@ type meter struct {
 }
 
 func (m meter) Read(ctx context.Context, tool string, args *value.Object) (*connector.Answer, error) {
+	if m.lease.Permit != nil && m.Asks(tool) {
+		if err := m.lease.Permit(ctx, m.Name(), tool, args); err != nil {
+			return nil, err
+		}
+	}
 	answer, err := m.Conn.Read(ctx, tool, args)
 	m.saw(args, answer, ctx.Value(checking{}) == nil)
 	return answer, err

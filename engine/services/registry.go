@@ -64,18 +64,9 @@ func (r *Registry) Get(ctx context.Context, conn *connector.Conn) (*Service, err
 	if known := r.current(conn, listing); known != nil {
 		return known, nil
 	}
-	tools, err := catalog.ParseTools(listing.Tools)
+	s, err := infer(conn, listing)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", conn.Name(), err)
-	}
-	settings := conn.Settings()
-	inferred, err := catalog.Infer(tools, catalog.Corrections{Reads: settings.Reads, Writes: settings.Writes, Collections: settings.Collections})
-	if err != nil {
-		return nil, fmt.Errorf("%s, in config.json: %w", conn.Name(), err)
-	}
-	s := &Service{Conn: conn, Listing: listing, Catalog: inferred, Browser: browser.Detect(inferred), version: versionOf(conn, listing)}
-	for _, tool := range tools {
-		s.marked = append(s.marked, tool.Secrets()...)
+		return nil, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -89,6 +80,51 @@ func (r *Registry) Get(ctx context.Context, conn *connector.Conn) (*Service, err
 		r.known = map[*connector.Conn]*Service{}
 	}
 	r.known[conn] = s
+	return s, nil
+}
+
+// WithDirect is Named, with one of the connector's direct tools even if it is hidden from a model.
+func (r *Registry) WithDirect(ctx context.Context, name, tool string) (*Service, error) {
+	usual, err := r.Named(ctx, name)
+	if err != nil || usual.Catalog.Tool(tool) != nil {
+		return usual, err
+	}
+	offered, err := usual.Conn.Tools(ctx)
+	if err != nil {
+		return nil, err
+	}
+	listing := *offered
+	tools, _ := value.MustParse(string(listing.Tools)).([]any)
+	for _, direct := range listing.Direct {
+		if direct.Str("name") == tool {
+			tools = append(tools, direct)
+		}
+	}
+	listing.Tools = value.Marshal(tools)
+	s, err := infer(usual.Conn, &listing)
+	if err != nil {
+		return nil, err
+	}
+	s.Memory = usual.Memory
+	s.Families = resource.Bind(r.binding(s), r.Families...)
+	return s, nil
+}
+
+// infer returns a service that has no memory and no families yet.
+func infer(conn *connector.Conn, listing *connector.Listing) (*Service, error) {
+	tools, err := catalog.ParseTools(listing.Tools)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", conn.Name(), err)
+	}
+	settings := conn.Settings()
+	inferred, err := catalog.Infer(tools, catalog.Corrections{Reads: settings.Reads, Writes: settings.Writes, Collections: settings.Collections})
+	if err != nil {
+		return nil, fmt.Errorf("%s, in config.json: %w", conn.Name(), err)
+	}
+	s := &Service{Conn: conn, Listing: listing, Catalog: inferred, Browser: browser.Detect(inferred), version: versionOf(conn, listing)}
+	for _, tool := range tools {
+		s.marked = append(s.marked, tool.Secrets()...)
+	}
 	return s, nil
 }
 

@@ -51,7 +51,11 @@ func (t *Task) decide(req *Request, p *apply.Prepared) gate.Verdict {
 	if req.undo != nil && !p.Recognised {
 		who.OtherAccount = t.otherAccounts(req.undo.task)
 	}
-	return gate.Decide(needs, who)
+	t.markAsked(p.Plan, needs)
+	if verdict := gate.Decide(needs, who); verdict.Kind != gate.Allow {
+		return verdict
+	}
+	return t.onlyAsked(needs)
 }
 
 // pass returns nil if a plan may be sent now.
@@ -134,7 +138,7 @@ func (t *Task) awaitApproval(ctx context.Context, card *gate.Card, planned *plan
 	}
 	_ = approvals.Withdraw(card.ID) // a card that stays up only expires
 	if gaveUp {
-		return t.refuse(card.ID, planned, "nobody approved the live program in time, and it can't wait as a plan does")
+		return t.refuse(card.ID, planned, "nobody approved "+card.Summary+" in time, and it can't wait as a plan does")
 	}
 	return t.Failure(err)
 }

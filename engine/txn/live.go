@@ -76,7 +76,15 @@ func (t *Task) ApproveLive(ctx context.Context, name string) *Result {
 	case gate.Refuse:
 		return t.refuse(journal.NewID(), nil, verdict.Reason)
 	}
-	card := t.liveCard(verdict.Reason)
+	if result := t.approveNow(ctx, t.liveCard(verdict.Reason)); result != nil {
+		return result
+	}
+	t.update(func() { t.live.approved, t.live.covers = true, len(who.Untrusted) })
+	return nil
+}
+
+// approveNow waits for the answer to a card that has no plan, and returns nil if it is approved.
+func (t *Task) approveNow(ctx context.Context, card *gate.Card) *Result {
 	leave, err := t.runner.Approvals.Attend(card.ID)
 	if err != nil {
 		return t.Failure(err)
@@ -88,7 +96,6 @@ func (t *Task) ApproveLive(ctx context.Context, name string) *Result {
 	if err := t.runner.Approvals.Take(card.ID, card.Digest); err != nil {
 		return t.Failure(err)
 	}
-	t.update(func() { t.live.approved, t.live.covers = true, len(who.Untrusted) })
 	return nil
 }
 

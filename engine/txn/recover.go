@@ -73,6 +73,7 @@ func (r *Runner) dueForRecovery(intent *journal.Intent) bool {
 }
 
 func (t *Task) recover(ctx context.Context, intent *journal.Intent, force bool) (*Result, error) {
+	ctx = during(ctx, passed)
 	book := &ledger{intent, new(*intent.Entry), t.runner.heldFile(t.ID)}
 	entry, result := book.entry, &Result{ID: t.ID, Outcome: Failed, Recovered: true}
 	if DetailOf(entry).Acts {

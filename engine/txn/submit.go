@@ -84,34 +84,50 @@ func (req *Request) connectors() []string {
 	return slices.Compact(names)
 }
 
-// attempt is one try under the connectors' locks. Its outcome is Waiting if a person must be asked first.
+// attempt plans a request, and applies it if it may. Its outcome is Waiting if a person must be asked first.
 func (t *Task) attempt(ctx context.Context, req *Request, sources resource.Sources, approved bool) *Result {
+	for {
+		result, read := t.underLocks(ctx, req, sources, approved)
+		if read == nil {
+			return result
+		}
+		if refusal := t.approveRead(ctx, read); refusal != nil {
+			return refusal
+		}
+	}
+}
+
+// underLocks is one try. It returns either a result, or a read that must be approved first.
+func (t *Task) underLocks(ctx context.Context, req *Request, sources resource.Sources, approved bool) (*Result, *askedRead) {
 	if !t.DryRun && len(sources) > 0 {
 		locked, release, err := t.runner.Pool.Lock(ctx, req.connectors()...)
 		if err != nil {
-			return t.Failure(err)
+			return t.Failure(err), nil
 		}
 		defer release()
 		ctx = locked
 	}
 	if req.undo != nil {
 		if result := t.catchUp(req.undo); result != nil {
-			return result
+			return result, nil
 		}
 	}
-	prepared, err := t.prepare(ctx, req, sources)
+	prepared, err := t.prepare(during(ctx, planning), req, sources)
+	if read := t.wantedRead(); read != nil {
+		return nil, read
+	}
 	if err != nil {
-		return t.Failure(err)
+		return t.Failure(err), nil
 	}
 	result := t.withoutApplying(req, prepared)
 	if result == nil {
 		result = t.pass(req, prepared, approved)
 	}
 	if result == nil {
-		result = t.send(ctx, req, sources, prepared)
+		result = t.send(during(ctx, passed), req, sources, prepared)
 	}
 	result.Plan = prepared.Plan
-	return result
+	return result, nil
 }
 
 func (t *Task) prepare(ctx context.Context, req *Request, sources resource.Sources) (*apply.Prepared, error) {

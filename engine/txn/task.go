@@ -50,6 +50,7 @@ type Task struct {
 	runner       *Runner
 	conversation *Conversation
 	live         liveRun
+	reads        askedReads
 
 	mu        sync.Mutex // guards what follows
 	status    Status
@@ -78,6 +79,7 @@ func (r *Runner) NewTask(id string, c *Conversation, origin Origin) *Task {
 // Open gives the task its lease, on the config as it was last read.
 func (t *Task) Open() {
 	t.Lease = t.runner.Services.Lease()
+	t.Permit = t.permitRead
 	t.Secrets.CollectText(t.Code)
 	t.Learn(t.Args)
 	t.Count(func(stats *journal.Stats) { stats.ExchangeBytes = len(t.Code) + len(value.Marshal(t.Args)) })

@@ -63,6 +63,9 @@ type prober struct {
 }
 
 func (p prober) Read(ctx context.Context, tool string, args *value.Object) (*connector.Answer, error) {
+	if p.Asks(tool) {
+		return nil, errors.ErrUnsupported // nobody has asked for this read
+	}
 	answer, err := p.Conn.Read(ctx, tool, args)
 	if err == nil {
 		p.memory.SawAnswer(tool, answer.Whole())

@@ -79,7 +79,7 @@ func cardOf(c *gate.Card) *card {
 	}
 	view := &card{
 		effects: effects{Program: value.Printable(c.Program)},
-		ID:      c.ID, Digest: c.Digest, App: value.Printable(c.App), Reason: value.Printable(c.Reason), Live: c.Live, Expires: c.Expires,
+		ID:      c.ID, Digest: c.Digest, App: value.Printable(c.App), Reason: value.Printable(c.Reason), Live: c.Live && !c.Reading, Expires: c.Expires,
 		Sentence: cardSentence(c),
 	}
 	view.Changes = changesOf(c.Objects)

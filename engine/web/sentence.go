@@ -122,7 +122,7 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 
 // cardSentence says what a card asks for.
 func cardSentence(c *gate.Card) string {
-	if c.Live {
+	if c.Live && !c.Reading {
 		return "Run a live program"
 	}
 	if text := sentence(toCome, c.Objects, c.Tools); text != "" {
