@@ -10,6 +10,7 @@ import (
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/docset"
 	"mcpdelta/engine/family/record"
+	"mcpdelta/engine/family/sql"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/program"
@@ -22,7 +23,7 @@ import (
 )
 
 // Families are the kinds of state, in the order in which they explain a call.
-var Families = []resource.Family{record.Family{}}
+var Families = []resource.Family{sql.Family{}, record.Family{}}
 
 // Options say whose engine it is.
 type Options struct {

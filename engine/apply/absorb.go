@@ -18,6 +18,7 @@ func (r *run) absorb(i int, seen *Seen) (failure error) {
 			r.covered[e.Change] = true
 		}
 	}
+	departures := r.recognise(i, seen)
 	for _, d := range seen.Differences {
 		if r.opts.Learn != nil {
 			r.opts.Learn([]any{d.Before.Value, d.After.Value})
@@ -29,6 +30,7 @@ func (r *run) absorb(i int, seen *Seen) (failure error) {
 		if finding, ok := seen.Departures[d.Key()]; ok {
 			r.departures[change] = []plan.Finding{finding}
 		}
+		r.departures[change] = append(r.departures[change], departures[change]...)
 		r.contested[change] = slices.Contains(seen.Contested, d.Key())
 		if r.overwritesLater(change, i, d) {
 			failure = fmt.Errorf("it changes %s, which the program also edits afterwards; await world.commit() in between, and get the object again", d.Ref)

@@ -109,7 +109,7 @@ func (r *run) arguments(ctx context.Context, call *resource.Call) (*value.Object
 			return nil, err
 		}
 	}
-	resolved, err := r.Pending.Resolve(call.Args, func(slot int, path []string) (any, error) { return r.lookup(ctx, slot, path) })
+	resolved, err := r.sources[call.Connector].Fill(call.Tool, call.Args, r.Pending, func(slot int, path []string) (any, error) { return r.lookup(ctx, slot, path) })
 	if err != nil {
 		return nil, err
 	}

@@ -66,6 +66,9 @@ func pathValue(path []resource.Hop) any {
 // own if it was not there before, or if the answer mentions its key.
 func (r *run) locateObject(ctx context.Context, e placedEffect, ref resource.Ref, reader *resource.Reader) (settled bool) {
 	c, twins := r.collection(e.Change), r.Changes[e.Change].Twins
+	if sent := r.sent[e.call]; c.Verbatim && sent.Seen != nil {
+		return !sent.MayLand // its call was watched, which would have shown it
+	}
 	sent := scrub(r.Pending, r.fillObject(e.Object()))
 	listing, err := everything(ctx, reader, c.Name, sent)
 	if err != nil {

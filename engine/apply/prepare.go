@@ -191,13 +191,15 @@ func (s *survey) watchPlanned(ctx context.Context) error {
 		if call.AsIs() || call.Local {
 			continue
 		}
-		fp, err := s.reader(call.Connector).Explain(ctx, call.Tool, call.Args, resource.Footprint{Pending: s.Pending, Planned: true, Kept: s.kept})
+		fp, err := s.reader(call.Connector).Explain(ctx, call.Tool, call.Args, resource.Footprint{Pending: s.Pending, Planned: true, Revert: s.Revert, Kept: s.kept})
 		if err != nil {
 			return err
 		}
 		s.kept, call.Watched = fp.Kept, len(fp.Regions) > 0
 		if fp.Claimed() && fp.Covers {
 			call.Undo = resource.Reversible
+		} else if fp.Claimed() {
+			call.Undo, call.Touches = call.Undo.And(plan.Copied(fp)), fp.Touches
 		}
 	}
 	return nil

@@ -184,6 +184,7 @@ func (r *run) judge(v *view, claims claimer) {
 		wrapped := r.unwrapBody(v)
 		judge.Claims = func(any) bool { return wrapped }
 	}
+	judge.Tidies = r.tidies(v.change)
 	judge.AsIs = slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.Calls[e.call].AsIs() })
 	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
 	before := change.Before

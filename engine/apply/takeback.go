@@ -28,8 +28,9 @@ func (s *survey) takeBack(ctx context.Context, claims []claim, moves []resource.
 	if err := s.readFor(ctx, plan.Revert(pastOf(claims), moves, s.sources)); err != nil {
 		return nil, nil, err
 	}
+	referred := s.referred(ctx, claims)
 	for i, c := range claims {
-		claims[i].obstacle = cmp.Or(c.obstacle, s.changedWhole(c.Past), s.referredSince(c.Past, own))
+		claims[i].obstacle = cmp.Or(c.obstacle, s.changedWhole(c.Past), s.referredSince(c.Past, own), referred[i])
 	}
 	if entangle(claims, moves) {
 		moves = nil
@@ -76,6 +77,37 @@ func (s *survey) referredSince(p plan.Past, own map[string]bool) string {
 		}
 	}
 	return ""
+}
+
+// referred is referredSince, by claim, for the types that search for many objects at once.
+func (s *survey) referred(ctx context.Context, claims []claim) map[int]string {
+	byType, own := map[resource.Parent][]int{}, map[string]claim{}
+	for i, c := range claims {
+		if parent, ok := s.sources.Type(c.Ref).(resource.Parent); ok && c.Made != nil {
+			byType[parent], own[c.Of(s.sources.Of(c.Ref), c.Made).Key()] = append(byType[parent], i), c
+		}
+	}
+	stays := func(r resource.Referrer) bool {
+		c, claimed := own[r.Key()]
+		letsGo := func(field string) bool { return c.Before == nil || !plan.Same(c.Before, c.Made, field) }
+		return !claimed || !slices.ContainsFunc(r.Fields, letsGo)
+	}
+	obstacles := map[int]string{}
+	for parent, some := range byType {
+		changes := make([]resource.Difference, len(some))
+		for k, i := range some {
+			changes[k] = resource.Difference{Ref: claims[i].Ref, Before: resource.Found(claims[i].Made), After: resource.Found(claims[i].Before)}
+		}
+		found, err := parent.Referring(ctx, s.reader(claims[some[0]].Connector), changes)
+		for k, i := range some {
+			if err != nil {
+				obstacles[i] = "what refers to it could not be read (" + err.Error() + ")"
+			} else if at := slices.IndexFunc(found[k], stays); at >= 0 {
+				obstacles[i] = found[k][at].String() + " now refers to it"
+			}
+		}
+	}
+	return obstacles
 }
 
 // entangle leaves every object that the moves concern, if one of them has to be left. It reports whether it did.

@@ -74,7 +74,7 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, nil
 	}
 	source := r.sources[call.Connector]
-	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Kept: r.kept})
+	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Revert: r.Revert, Kept: r.kept})
 	if err != nil {
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
@@ -126,9 +126,12 @@ func scan(ctx context.Context, source *resource.Source, regions []resource.Regio
 		if region.Query == nil {
 			continue
 		}
-		found, err := source.Type(region.Collection).(resource.Scanner).Scan(ctx, source.Reader(), region)
-		if err != nil {
-			return nil, err
+		found := region.Found
+		if found == nil {
+			var err error
+			if found, err = source.Type(region.Collection).(resource.Scanner).Scan(ctx, source.Reader(), region); err != nil {
+				return nil, err
+			}
 		}
 		for _, o := range found {
 			ref := resource.Ref{Connector: region.Connector, Collection: region.Collection, ID: o.ID}
@@ -156,6 +159,9 @@ func scan(ctx context.Context, source *resource.Source, regions []resource.Regio
 // compare reads a watch's objects again, with any that are new in its regions, and returns them all.
 func (r *run) compare(ctx context.Context, source *resource.Source, w *watch) ([]resource.Difference, error) {
 	again := slices.DeleteFunc(slices.Clone(w.Regions), func(region resource.Region) bool { return region.Query == nil || !region.Creates })
+	for i := range again {
+		again[i].Found = nil
+	}
 	before := map[string]resource.State{}
 	for _, o := range w.Objects {
 		again, before[o.Key()] = append(again, resource.Region{Ref: o.Ref}), o.Before

@@ -39,6 +39,8 @@ type Collection struct {
 	// Verbatim marks a shape that a family gives, with no Ops: the caller chooses
 	// its keys, its values are compared exactly, and a copy keeps every member.
 	Verbatim bool `json:",omitempty"`
+	// Noun is what one of a Verbatim shape's objects is called, where Name is not that: a table's is "row".
+	Noun string `json:",omitempty"`
 	// Whole marks a Verbatim state whose fields only make sense together, so two changes to it never merge.
 	Whole bool `json:",omitempty"`
 

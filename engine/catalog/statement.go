@@ -32,7 +32,8 @@ var (
 
 	runnerWords = setOf("query queries sql execute exec run select statement statements transaction batch")
 	// dmlWords name a tool that runs what writes: write_query.
-	dmlWords = setOf("write insert update delete modify mutate mutation dml")
+	dmlWords    = setOf("write insert update delete modify mutate mutation dml")
+	readerWords = setOf("read readonly select")
 	// keptWords show that a statement is kept, or its result.
 	keptWords = setOf("migration job saved view file export csv card question report notebook dashboard alert explain plan analyze validate format")
 	keptArgs  = setOf("name title id queryid destination destinationtable")
@@ -46,6 +47,12 @@ func (c *Catalog) Statement(tool string) *Statement {
 		}
 	}
 	return nil
+}
+
+// RunsSQL reports whether a tool is known to run the SQL that it is given.
+func (c *Catalog) RunsSQL(tool string) bool {
+	s := c.Statement(tool)
+	return s != nil && s.Runs && s.Sure
 }
 
 func (u *use) statement() *Statement {
@@ -63,10 +70,20 @@ func (u *use) statement() *Statement {
 		}
 		words := split(u.tool.Name)
 		s.ForWriting = dmlWords.hasAny(words)
-		s.ForReading = u.read || !s.ForWriting && slices.ContainsFunc(words, setOf("read readonly select").has)
+		s.ForReading = u.read || !s.ForWriting && (u.hint() == true || readerWords.hasAny(words) || describesReading(u.tool.Description))
 		return s
 	}
 	return nil
+}
+
+var (
+	readingSQL = regexp.MustCompile(`(?i:read-?only)|\bSELECT\b`)
+	writingSQL = regexp.MustCompile(`(?i)\b(?:insert|update|delete|write|modif|any\b|arbitrary|etc\b)`)
+)
+
+// describesReading reports whether a description opens by speaking of reads, and of nothing else.
+func describesReading(text string) bool {
+	return readingSQL.MatchString(firstSentence(text)) && !writingSQL.MatchString(firstSentence(text))
 }
 
 // speaksOfSQL reports whether the tool's texts say that an argument is SQL. A search of a manual about SQL takes none.

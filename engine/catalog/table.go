@@ -75,7 +75,7 @@ func (n Named) declareTable(t Table) *entry {
 // statementNote says what a tool that runs SQL does, or is "" for any other.
 func (n Named) statementNote(t *Tool) string {
 	s := n.Catalog.Statement(t.Name)
-	if s == nil || !s.Runs || !s.Sure || s.ForWriting {
+	if !n.Catalog.RunsSQL(t.Name) || s.ForWriting {
 		return ""
 	}
 	var dialects []string

@@ -2,12 +2,14 @@
 package learned
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -204,6 +206,18 @@ func (m *Memory) SawAnswer(tool string, v any) {
 // SawObject learns the shape of an object in written form.
 func (m *Memory) SawObject(collection string, v any) {
 	m.change(func(l *knowledge) bool { return learnShape(&l.Seen.Collections, collection, v) })
+}
+
+// SawTables learns all the tables that one of the server's databases has.
+func (m *Memory) SawTables(source string, tables []catalog.Table) {
+	m.change(func(l *knowledge) bool {
+		others := slices.DeleteFunc(slices.Clone(l.Seen.Tables), func(t catalog.Table) bool { return t.Source == source })
+		all := append(others, tables...)
+		slices.SortStableFunc(all, func(a, b catalog.Table) int { return cmp.Compare(a.Source, b.Source) })
+		changed := !reflect.DeepEqual(all, l.Seen.Tables)
+		l.Seen.Tables = all
+		return changed
+	})
 }
 
 // learnShape replaces the map rather than change it, because Seen hands it out.

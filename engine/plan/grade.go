@@ -113,12 +113,15 @@ func (p *planner) watched(call *resource.Call, x *Explained) resource.Reversibil
 		return resource.Reversibility{Reason: resource.Unread}
 	}
 	undo := Copied(x.Footprint)
+	call.Touches = x.Touches
 	for i, region := range x.Regions {
 		if region.Private {
 			continue
 		}
 		found := x.Found[i]
-		call.Touches = append(call.Touches, resource.Touched{Collection: region.Collection, Count: len(found), Sample: found[:min(len(found), sampled)]})
+		if x.Touches == nil {
+			call.Touches = append(call.Touches, resource.Touched{Collection: region.Collection, Count: len(found), Sample: found[:min(len(found), sampled)]})
+		}
 		for k, o := range found {
 			if k < sampled || len(o.Gaps) > 0 {
 				undo = undo.And(p.gradeOverwrite(region.Ref, o, x.Footprint))
@@ -140,6 +143,11 @@ func Copied(fp *resource.Footprint) resource.Reversibility {
 		return resource.Reversible
 	}
 	undo := resource.Reversibility{Reason: resource.NoCopy}
+	if slices.ContainsFunc(fp.Regions, func(region resource.Region) bool {
+		return len(region.Found) > 0 || region.Found != nil && region.Creates
+	}) {
+		undo.Grade = resource.Partial
+	}
 	for _, gap := range fp.Gaps {
 		undo.Lost = append(undo.Lost, gap.Evidence)
 	}

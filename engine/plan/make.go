@@ -25,7 +25,7 @@ type planner struct {
 // Make plans an intent. It reports every problem that it finds, not only the first.
 func Make(in *Intent, world World) *Plan {
 	p := &planner{
-		Plan: &Plan{Pending: in.Pending}, world: world, revert: in.Revert, slots: in.Slots,
+		Plan: &Plan{Pending: in.Pending, Revert: in.Revert}, world: world, revert: in.Revert, slots: in.Slots,
 		index: map[string]int{}, given: map[int]bool{}, written: map[int]bool{}, made: map[int][]int{},
 	}
 	for _, step := range in.Steps {

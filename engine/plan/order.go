@@ -30,17 +30,23 @@ type node struct {
 // nodesOf lets each family order its own steps, and returns them as nodes.
 func (p *planner) nodesOf(steps []*resource.Step) []*node {
 	families := map[resource.Bound][]*resource.Step{}
+	var order []resource.Bound
+	for _, step := range steps {
+		family := p.world.Sources[step.Connector].Families.Of(p.world.Sources.Type(step.Ref).Shape().Family)
+		if families[family] == nil {
+			order = append(order, family)
+		}
+		families[family] = append(families[family], step)
+	}
+	for _, family := range order {
+		if orderer, ok := family.(resource.Orderer); ok {
+			steps = append(steps, orderer.Order(families[family])...)
+		}
+	}
 	nodes, of := make([]*node, len(steps)), map[*resource.Step]*node{}
 	for i, step := range steps {
-		family := p.world.Sources[step.Connector].Families.Of(p.world.Sources.Type(step.Ref).Shape().Family)
-		families[family] = append(families[family], step)
 		nodes[i] = &node{Step: step, rank: rankOf(step)}
 		of[step] = nodes[i]
-	}
-	for family, own := range families {
-		if orderer, ok := family.(resource.Orderer); ok {
-			orderer.Order(own)
-		}
 	}
 	for _, n := range nodes {
 		for _, earlier := range n.Step.Needs {
@@ -225,7 +231,7 @@ func linkByObject(nodes []*node) {
 	deletes, addressed := map[int]*node{}, map[int][]*node{}
 	for _, n := range nodes {
 		e := n.Effects[0]
-		if earlier := deletes[e.Change]; earlier != nil {
+		if earlier := deletes[e.Change]; earlier != nil && !slices.Contains(earlier.needs, n) {
 			n.needs = append(n.needs, earlier)
 		} else {
 			addressed[e.Change] = append(addressed[e.Change], n)
@@ -301,6 +307,9 @@ var mayBeUnique = regexp.MustCompile(`(name|title|email|login|slug|handle|sku|co
 
 // marks returns what an object holds in such fields.
 func (p *planner) marks(ref resource.Ref, o *value.Object) (marks []string) {
+	if p.world.Sources.Of(ref).Verbatim {
+		return nil // its family knows which they are
+	}
 	for _, name := range Writable(p.world.Sources.Of(ref)) {
 		if !value.Empty(o.Get(name)) && mayBeUnique.MatchString(value.Fold(name)) {
 			ref.ID = value.Of("field", name, "value", o.Get(name))

@@ -151,6 +151,7 @@ type Plan struct {
 	Problems []value.Problem   `json:"problems,omitempty"`
 	Left     []value.Problem   `json:"left,omitempty"`    // what a revert cannot put back
 	Notices  []resource.Notice `json:"notices,omitempty"` // what will be done otherwise than asked
+	Revert   bool              `json:"revert,omitempty"`  // see Intent
 	// Reordered says that some calls may not come in the order in which the program made its changes.
 	Reordered bool `json:"-"`
 
@@ -180,7 +181,7 @@ func (p *Plan) Digest() string {
 		args := strings.ReplaceAll(call.Args.String(), "{{"+string(p.Pending), "{{")
 		_, _ = fmt.Fprintf(sum, "%q %q %s\n", call.Connector, call.Tool, args) // a hash never fails
 		for _, touched := range call.Touches {
-			_, _ = fmt.Fprintln(sum, touched.Collection, touched.Count)
+			_, _ = fmt.Fprintln(sum, touched.Collection, touched.Count, touched.Adds)
 		}
 	}
 	_, _ = fmt.Fprintf(sum, "%q", p.doomed)

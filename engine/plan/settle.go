@@ -54,6 +54,8 @@ type Judge struct {
 	// Claims decides on any other value that is neither the old one nor the
 	// written one. With none, that is someone else's.
 	Claims func(got any) bool
+	// Tidies, if set, is the type's resource.Tidier.
+	Tidies func(field string, sent, got any) bool
 	// Recent says that the writes were just made. What a new object holds, and
 	// a field that an update emptied unasked, are then the task's unless Echo says otherwise.
 	Recent bool
@@ -203,6 +205,9 @@ func (s *settling) field(label string, c *catalog.Collection, name string, befor
 	difference := label + " " + Mismatch(want, got)
 	switch {
 	case Same(expected, result, name), s.AsIs && value.AsObject(want).Len() > 0 && holdsAll(want, got):
+		return got, true
+	case s.Tidies != nil && s.Tidies(name, want, got):
+		s.find(Tidied, difference)
 		return got, true
 	case !result.Has(name) && !before.Has(name):
 		s.find(Unseen, label)

@@ -30,7 +30,7 @@ type target struct {
 }
 
 // waitedFor reports whether the program stands still until such a request is answered, and never sees its promise.
-func (k Kind) waitedFor() bool { return k == Recipe || k == Meet }
+func (k Kind) waitedFor() bool { return k == Recipe || k == Meet || k == Discover }
 
 // function returns the JavaScript function that makes the request and returns its promise.
 func (r *run) function(t target) *goja.Object {

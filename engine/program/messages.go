@@ -54,6 +54,7 @@ func (c *coder) outline(o *Outline) {
 	list(c, &o.Collections, c.string)
 	list(c, &o.Helpers, c.string)
 	c.bool(&o.Unmet)
+	c.bool(&o.More)
 }
 
 type requestMessage struct {

@@ -65,7 +65,7 @@ func (p *process) begin(job Job, limits Limits) error {
 }
 
 func sameOutline(a, b Outline) bool {
-	return a.Name == b.Name && a.Code == b.Code && a.Unmet == b.Unmet &&
+	return a.Name == b.Name && a.Code == b.Code && a.Unmet == b.Unmet && a.More == b.More &&
 		slices.Equal(a.Tools, b.Tools) && slices.Equal(a.Collections, b.Collections) && slices.Equal(a.Helpers, b.Helpers)
 }
 

@@ -41,6 +41,8 @@ type Outline struct {
 
 	// Unmet says that those are not known yet. The program's first use of the connector asks for them.
 	Unmet bool
+	// More says that a read would show more collections. The first use of a name that it lacks asks for them.
+	More bool
 }
 
 // A Host answers a program's requests.
@@ -61,15 +63,16 @@ type Kind int
 
 // The kinds of request.
 const (
-	All    Kind = iota + 1 // connector.collection.all(query)
-	Get                    // connector.collection.get(key)
-	Create                 // connector.collection.create(fields)
-	Delete                 // connector.collection.delete(keyOrObject)
-	Tool                   // connector.tool(args)
-	Helper                 // connector.helper(…)
-	Commit                 // world.commit()
-	Recipe                 // recipes.name(args)
-	Meet                   // the first use of a connector that is Unmet
+	All      Kind = iota + 1 // connector.collection.all(query)
+	Get                      // connector.collection.get(key)
+	Create                   // connector.collection.create(fields)
+	Delete                   // connector.collection.delete(keyOrObject)
+	Tool                     // connector.tool(args)
+	Helper                   // connector.helper(…)
+	Commit                   // world.commit()
+	Recipe                   // recipes.name(args)
+	Meet                     // the first use of a connector that is Unmet
+	Discover                 // the first use of a name that a connector with More lacks
 )
 
 // A Request is one call of a program.
@@ -111,7 +114,7 @@ type Reply struct {
 	Value any
 	// Slot is above zero for a write that waits: the program gets a placeholder.
 	Slot int
-	// Outline answers a Meet.
+	// Outline answers a Meet or a Discover.
 	Outline Outline
 	// Source is a Recipe's program.
 	Source string

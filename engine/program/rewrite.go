@@ -200,7 +200,7 @@ func reachArgs(body *ast.BlockStatement) {
 
 // reachShadowed sends c.tool(…) and c.collection.method(…) through the holder hook.
 func reachShadowed(body *ast.BlockStatement, c *connector) {
-	redirect := func(e ast.Expression, members func(*Outline) []string) {
+	redirect := func(e ast.Expression, members func(name string) []string) {
 		dot, ok := e.(*ast.DotExpression)
 		if !ok {
 			return
@@ -209,7 +209,7 @@ func reachShadowed(body *ast.BlockStatement, c *connector) {
 		if !ok || variable.Name.String() != c.Code {
 			return
 		}
-		if _, ok := exactName(members(c.meet()), dot.Identifier.Name.String()); ok {
+		if _, ok := exactName(members(dot.Identifier.Name.String()), dot.Identifier.Name.String()); ok {
 			at := variable.Idx
 			read := &ast.ArrowFunctionLiteral{Start: at, End: at, ParameterList: &ast.ParameterList{}, Body: &ast.ExpressionBody{Expression: variable}}
 			dot.Left = hook("holder", at, read,
@@ -218,8 +218,8 @@ func reachShadowed(body *ast.BlockStatement, c *connector) {
 	}
 	for _, call := range syntax.All[*ast.CallExpression](body) {
 		if method, ok := call.Callee.(*ast.DotExpression); ok {
-			redirect(method, func(o *Outline) []string { return slices.Concat(o.Tools, o.Helpers) })
-			redirect(method.Left, func(o *Outline) []string { return o.Collections })
+			redirect(method, func(string) []string { return slices.Concat(c.meet().Tools, c.Helpers) })
+			redirect(method.Left, func(name string) []string { return c.meetFor(name).Collections })
 		}
 	}
 }

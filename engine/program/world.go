@@ -72,20 +72,34 @@ type connector struct {
 
 // meet asks for the connector's outline, if it has none yet.
 func (c *connector) meet() *Outline {
-	if !c.Unmet {
+	if c.Unmet {
+		c.ask(Meet)
+	}
+	return &c.Outline
+}
+
+// meetFor also asks for the collections that only a read shows, if name is nothing else.
+func (c *connector) meetFor(name string) *Outline {
+	if !c.meet().More || c.r.probed(name) {
 		return &c.Outline
 	}
-	asked := c.r.send(target{kind: Meet, connector: c.Name}, nil)
+	if _, known := exactName(slices.Concat(c.Tools, c.Collections, c.Helpers), name); !known {
+		c.ask(Discover)
+	}
+	return &c.Outline
+}
+
+func (c *connector) ask(kind Kind) {
+	asked := c.r.send(target{kind: kind, connector: c.Name}, nil)
 	for asked.reply == nil {
 		c.r.awaitReply(nil)
 	}
-	c.Unmet = false
+	c.Unmet, c.More = false, false
 	if asked.reply.failed {
 		c.unavailable = asked
 	} else {
 		c.Outline = asked.reply.Outline
 	}
-	return &c.Outline
 }
 
 // reserved are the globals that a connector does not displace, beside the
@@ -191,7 +205,7 @@ func (c *connector) newMember(name string) goja.Value {
 	if c.Unmet && c.r.probed(name) {
 		return nil
 	}
-	c.meet()
+	c.meetFor(name)
 	t := target{connector: c.Name, label: c.path + "." + name}
 	tool, isTool := exactName(c.Tools, name)
 	collection, isCollection := exactName(c.Collections, name)

@@ -20,6 +20,7 @@ const briefValue = 60
 // A group is the objects of one collection to which the same thing happened.
 type group struct {
 	collection, verb string
+	noun             string // see catalog.Collection
 	fields           []string
 	details          []string // for each field, what it became, where the objects agree on that
 	names            []string
@@ -96,6 +97,13 @@ func (g *group) String() string {
 		}
 		return g.collection + " " + g.names[0] + " " + what
 	}
+	if g.noun != "" {
+		names := slices.Clone(g.names)
+		for i := range names {
+			names[i] = strings.TrimPrefix(names[i], g.collection+" ")
+		}
+		return fmt.Sprintf("%d %s(s) of %s %s: %s", len(names), g.noun, g.collection, what, few(names))
+	}
 	return fmt.Sprintf("%d %s(s) %s: %s", len(g.names), g.collection, what, few(g.names))
 }
 
@@ -103,6 +111,7 @@ func (g *group) String() string {
 func (w Writer) gist(p *plan.Plan, record apply.Record) *group {
 	g := &group{collection: record.Collection, verb: "changed"}
 	c := w.Sources.Of(record.Ref)
+	g.noun = c.Noun
 	switch {
 	case record.Before == nil:
 		g.verb = "created"

@@ -69,6 +69,7 @@ func Summary(p *plan.Plan) string {
 // notes lists what a plan does besides, or otherwise than, what was asked.
 func (w Writer) notes(p *plan.Plan) []string {
 	t := w.text()
+	w.touched(t, p)
 	var bystanders []string
 	for _, change := range p.Changes {
 		if change.Bystander {

@@ -65,7 +65,10 @@ func (w Writer) Why(p *plan.Plan, call *resource.Call) string {
 			return fmt.Sprintf("deletes %s %v", change.Collection, Spell(p, change.Name()))
 		}
 	}
-	if call.Final || !call.Undo.Loses() {
+	if i := slices.IndexFunc(call.Touches, func(t resource.Touched) bool { return t.Deletes }); i >= 0 && !call.Undo.Loses() {
+		return fmt.Sprintf("deletes %ss of %s", call.Touches[i].Noun, call.Touches[i].Collection)
+	}
+	if call.Final && call.Touches == nil || !call.Undo.Loses() {
 		return "calls " + call.Tool
 	}
 	return fmt.Sprintf("calls %s, which may lose something for good (%s)", call.Tool, w.Stays(call.Undo))

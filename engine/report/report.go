@@ -187,6 +187,8 @@ func (w Writer) name(p *plan.Plan, ref resource.Ref) string {
 	case c == nil:
 	case p.Pending.In(ref.ID) || !c.Addresses(ref.ID):
 		return "new " + ref.Collection
+	case c.Noun != "":
+		return ref.Collection + " " + ref.Name()
 	case value.Kind(ref.ID.Get(c.Key[len(c.Key)-1].Name)) == "number" &&
 		slices.ContainsFunc(p.Changes, func(other *plan.Change) bool { return other.Collection != ref.Collection }):
 		return ref.Collection + " " + ref.Name()

@@ -106,8 +106,13 @@ func (c *Call) AsIs() bool { return c.Slot > 0 }
 // Touched counts the objects of one type that a call is about to change, and shows the first few.
 type Touched struct {
 	Collection string
+	Noun       string // what one of them is called, if not by the collection's name
 	Count      int
 	Sample     []*Object
+	Adds       int // how many it creates, or -1 for a number that is not known
+	Deletes    bool
+	AtMost     bool // fewer may change
+	Unknown    bool // they cannot be counted beforehand
 }
 
 // A Kind says what an Effect does, and what its Value is.

@@ -46,8 +46,22 @@ type Bound interface {
 
 // An Orderer is a Bound whose objects depend on one another, as a file does on its folder.
 type Orderer interface {
-	// Order sets Follows among the family's steps that are about to be placed.
-	Order(steps []*Step)
+	// Order sets Follows among the family's steps that are about to be placed. It returns any that it adds.
+	Order(steps []*Step) []*Step
+}
+
+// A Discoverer is a Bound with types that only a read shows, as a database's tables.
+type Discoverer interface {
+	// Discovers reports whether it has any to look for.
+	Discovers() bool
+	// Discover returns their names. It returns those that it found also with an error.
+	Discover(ctx context.Context, r *Reader) ([]string, error)
+}
+
+// A Filler is a Bound whose calls hold text in a language, in which a value must be escaped.
+type Filler interface {
+	// Fill returns a call's arguments with the placeholders in such text replaced.
+	Fill(tool string, args *value.Object, pending value.Pending, lookup value.Lookup) (*value.Object, error)
 }
 
 // A Type is one kind of state: a ticket, a file, a table's rows.
@@ -117,6 +131,24 @@ type Surveyor interface {
 	Dependents(ctx context.Context, r *Reader, o *Object) ([]Dependent, error)
 	// Choices returns the Transition's Choices for an edit, or nil.
 	Choices(ctx context.Context, r *Reader, id, base, edited *value.Object) *value.Object
+}
+
+// A Parent has objects that others point at, and finds those for many at once.
+// It is asked before anything is taken back; a task's own calls are watched.
+type Parent interface {
+	// Referring returns, for each of some changes that are to come, the objects that point at what it removes.
+	Referring(ctx context.Context, r *Reader, changes []Difference) ([][]Referrer, error)
+}
+
+// A Referrer is an object, and the fields with which it points at another.
+type Referrer struct {
+	Ref
+	Fields []string
+}
+
+// A Tidier knows the spellings in which its service holds a value that it is sent.
+type Tidier interface {
+	Tidies(field string, sent, got any) bool
 }
 
 // A Dependent is an object that a delete may take with it, or change.

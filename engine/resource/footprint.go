@@ -13,6 +13,8 @@ type Footprint struct {
 	Pending value.Pending
 	// Planned marks a call that is a Type's own step, and not made as it is.
 	Planned bool
+	// Revert marks such a step that puts something back.
+	Revert bool
 	// Kept is the bytes that the task's earlier calls keep copies of. A family adds this call's.
 	Kept int64
 
@@ -26,6 +28,8 @@ type Footprint struct {
 	Covers bool
 	// Gaps says what it may change that no copy can be kept of.
 	Gaps Gaps
+	// Touches, if set, is what a person is told of it, in place of what its Regions hold.
+	Touches []Touched
 	// Deletes says that it removes something.
 	Deletes bool
 	// Move is set if it gives an object another key.
@@ -64,6 +68,8 @@ type Region struct {
 	Ref
 	// Query, if set, is what the type's Scanner takes. If not, the region is the object of Ref.
 	Query *value.Object `json:"query,omitempty"`
+	// Found, unless it is nil, is what the family has just read there, which saves the first scan.
+	Found []*Object `json:"-"`
 	// Private marks a region that is read past the connector. Nothing about it is
 	// shown or kept, apart from what the call is seen to change.
 	Private bool `json:"private,omitempty"`

@@ -1,8 +1,10 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"mcpdelta/engine/catalog"
@@ -50,6 +52,14 @@ func (all Bindings) Of(family string) Bound {
 	return nil
 }
 
+// Discovers reports whether some family has types that only a read shows.
+func (all Bindings) Discovers() bool {
+	return slices.ContainsFunc(all, func(b NamedBound) bool {
+		discoverer, ok := b.Bound.(Discoverer)
+		return ok && discoverer.Discovers()
+	})
+}
+
 // A Source is one connector as one task uses it.
 type Source struct {
 	Name     string
@@ -57,6 +67,8 @@ type Source struct {
 	Families Bindings
 	Conn     Conn
 	Memory   *learned.Memory
+	// Learn, if set, is shown the values that a family decodes from an answer, for their secrets and their large numbers.
+	Learn    func(v any)
 	Parallel int // writes at a time
 
 	revived sync.Map // of Type, by name
@@ -97,6 +109,30 @@ func (s *Source) Revive(stored Stored) error {
 	}
 	s.revived.Store(stored.Name, t)
 	return nil
+}
+
+// Discover returns the names of the types that only a read shows.
+func (s *Source) Discover(ctx context.Context) (names []string, err error) {
+	for _, family := range s.Families {
+		if discoverer, ok := family.Bound.(Discoverer); ok {
+			found, failure := discoverer.Discover(ctx, s.Reader())
+			names, err = append(names, found...), cmp.Or(err, failure)
+		}
+	}
+	return names, err
+}
+
+// Fill returns a call's arguments with their placeholders replaced.
+func (s *Source) Fill(tool string, args *value.Object, pending value.Pending, lookup value.Lookup) (any, error) {
+	for _, family := range s.Families {
+		if filler, ok := family.Bound.(Filler); ok {
+			var err error
+			if args, err = filler.Fill(tool, args, pending, lookup); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return pending.Resolve(args, lookup)
 }
 
 // Sources holds the connectors that a task uses, by name.

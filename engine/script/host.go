@@ -99,6 +99,8 @@ func (h *host) dispatch(req *program.Request) (step, error) {
 	}
 	source := h.Take(service)
 	switch req.Kind {
+	case program.Discover:
+		return h.discover(source, service), nil
 	case program.Tool:
 		return h.tool(source, req)
 	case program.Helper:

@@ -139,7 +139,7 @@ func (h *host) all(c collection, req *program.Request) (step, error) {
 		defer h.lock.Unlock()
 		reply := &program.Reply{Objects: make([]program.Object, 0, len(listing.Objects))}
 		for i, o := range listing.Objects {
-			if i < shapeSample {
+			if i < shapeSample && !c.Verbatim {
 				c.source.Memory.SawObject(c.Name, o.Value)
 			}
 			if t := h.track(c, o, listsWhole(c.Collection)); !t.deleted {

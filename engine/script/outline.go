@@ -2,9 +2,12 @@ package script
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/program"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/services"
 )
 
@@ -38,12 +41,25 @@ func (h *host) meet(name string) step {
 	}
 }
 
+// discover answers a program's use of a name that may be a table's.
+func (h *host) discover(source *resource.Source, service *services.Service) step {
+	return func(ctx context.Context) (*program.Reply, error) {
+		names, err := source.Discover(services.Checking(ctx))
+		if err != nil && names == nil {
+			return nil, fmt.Errorf("%s has no such tool, and its tables could not be read: %w", catalog.CodeName(source.Name), err)
+		}
+		outline := h.runner.outline(service)
+		outline.Collections, outline.More = slices.Concat(outline.Collections, names), false
+		return &program.Reply{Outline: outline}, nil
+	}
+}
+
 // outline returns the same lists for a service each time, which a program.Runner recognises and does not send again.
 func (r *Runner) outline(s *services.Service) program.Outline {
 	if known, ok := r.outlines.Load(s); ok {
 		return known.(program.Outline)
 	}
-	outline := program.Outline{Name: s.Conn.Name(), Code: catalog.CodeName(s.Conn.Name())}
+	outline := program.Outline{Name: s.Conn.Name(), Code: catalog.CodeName(s.Conn.Name()), More: s.Families.Discovers()}
 	for _, tool := range s.Catalog.Tools {
 		outline.Tools = append(outline.Tools, tool.Name)
 	}

@@ -73,7 +73,8 @@ func (h *host) tool(source *resource.Source, req *program.Request) (step, error)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", where, err)
 		}
-		if tool.Output == nil && !h.Live {
+		// What a statement gives depends on the statement.
+		if tool.Output == nil && !h.Live && !source.Catalog.RunsSQL(tool.Name) {
 			source.Memory.SawAnswer(tool.Name, answer.Whole())
 		}
 		return &program.Reply{Value: report.WithMedia(answer)}, nil

@@ -59,6 +59,7 @@ func (l *Lease) Take(service *Service) *resource.Source {
 		service.Memory.Load()
 		l.Secrets.Mark(service.marked...)
 		l.services[name], l.sources[name] = service, service.Source(meter{service.Conn, l})
+		l.sources[name].Learn = l.Learn
 	}
 	return l.sources[name]
 }

@@ -16,20 +16,21 @@ import (
 type Database struct {
 	DSN string
 
-	t      testing.TB
-	client []string // the command that runs the SQL on its input
-	dump   string
-	wipe   func()
+	t             testing.TB
+	client        []string // the command that runs the SQL on its input
+	prelude, dump string
+	wipe          func()
 }
 
 // SQLite returns an empty SQLite database.
 func SQLite(t testing.TB) *Database {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "test.db")
-	db := &Database{DSN: "sqlite://" + path, t: t, client: []string{Program(t, "sqlite3"), "-bail", "-cmd", "PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF", path}}
+	db := &Database{DSN: "sqlite://" + path, t: t, client: []string{Program(t, "sqlite3"), "-bail", path}}
+	db.prelude = "PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF;\n"
 	db.dump = ".dump --data-only --nosys"
 	db.wipe = func() {
-		drops := db.Run(`SELECT 'DROP ' || type || ' "' || name || '";' FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'`)
+		drops := db.Run(`SELECT 'DROP ' || type || ' "' || replace(name, '"', '""') || '";' FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'`)
 		db.Run("PRAGMA foreign_keys = OFF;" + drops)
 	}
 	return db
@@ -80,7 +81,7 @@ func Postgres(t testing.TB) *Database {
 func (db *Database) Try(sql string) (string, error) {
 	cmd := exec.Command(db.client[0], db.client[1:]...)
 	var stderr strings.Builder
-	cmd.Stdin, cmd.Stderr = strings.NewReader(sql+"\n"), &stderr
+	cmd.Stdin, cmd.Stderr = strings.NewReader(db.prelude+sql+"\n"), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s (%w)", strings.TrimSpace(stderr.String()), err)

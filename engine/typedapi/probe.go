@@ -17,17 +17,26 @@ import (
 
 // learnShapes calls a few safe reads, once in a connector's life, so that the API
 // can declare what they return. Those that take too long finish in the background.
-func (a *API) learnShapes(ctx context.Context, ready []*services.Service) {
+// With afresh, it reads a database's tables even if it knows some.
+func (a *API) learnShapes(ctx context.Context, ready []*services.Service, afresh bool) {
 	ctx, cancel := context.WithTimeout(ctx, probeWait)
 	defer cancel()
 	var probes sync.WaitGroup
 	for _, s := range ready {
-		if s.Memory.Load(); s.Memory.Probed() || s.Conn.Builtin() || len(s.Catalog.SafeProbes()) == 0 {
+		s.Memory.Load()
+		probed := s.Memory.Probed() || len(s.Catalog.SafeProbes()) == 0
+		discovers := s.Families.Discovers() && (afresh || !s.Memory.Probed())
+		if s.Conn.Builtin() || probed && !discovers {
 			continue
 		}
 		s.Memory.SetProbed()
 		probes.Go(func() {
-			probe(context.WithoutCancel(ctx), s)
+			if discovers {
+				_, _ = s.Source(prober{Conn: s.Conn}).Discover(context.WithoutCancel(ctx)) // a program that uses a table is told why not
+			}
+			if !probed {
+				probe(context.WithoutCancel(ctx), s)
+			}
 			if s.Memory.Save(); ctx.Err() != nil {
 				a.dropOverviews(0) // they were written without these shapes
 			}
@@ -59,7 +68,7 @@ func probe(ctx context.Context, s *services.Service) {
 // A prober is a connector whose answers' shapes are learned. It holds no lock, so it cannot write.
 type prober struct {
 	*connector.Conn
-	memory *learned.Memory
+	memory *learned.Memory // nil learns none
 }
 
 func (p prober) Read(ctx context.Context, tool string, args *value.Object) (*connector.Answer, error) {
@@ -67,7 +76,7 @@ func (p prober) Read(ctx context.Context, tool string, args *value.Object) (*con
 		return nil, errors.ErrUnsupported // nobody has asked for this read
 	}
 	answer, err := p.Conn.Read(ctx, tool, args)
-	if err == nil {
+	if err == nil && p.memory != nil {
 		p.memory.SawAnswer(tool, answer.Whole())
 	}
 	return answer, err

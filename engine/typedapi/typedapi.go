@@ -75,7 +75,7 @@ func (a *API) Overview(ctx context.Context, headRoom int, rooms []int) []string 
 		}
 	}
 	known := slices.DeleteFunc(slices.Clone(conns), func(conn *connector.Conn) bool { return conn.Cached() == nil })
-	all, _ := a.named(ctx, known) // the connectors left out are named just below
+	all, _ := a.named(ctx, known, false) // the connectors left out are named just below
 	notes := connectorNotes(conns, all)
 	// Documents take the place of a connector's API, which would cost tokens on every turn.
 	for _, set := range a.Services.DocumentSets(ctx) {
@@ -132,10 +132,10 @@ var thisBuild = sync.OnceValue(func() string {
 
 // named returns the catalogs of the connectors that work, with the shapes of
 // their answers, and the errors of the others.
-func (a *API) named(ctx context.Context, conns []*connector.Conn) ([]catalog.Named, error) {
+func (a *API) named(ctx context.Context, conns []*connector.Conn, afresh bool) ([]catalog.Named, error) {
 	ready, errs := a.Services.All(ctx, conns)
 	ready = slices.DeleteFunc(ready, func(s *services.Service) bool { return s == nil })
-	a.learnShapes(ctx, ready)
+	a.learnShapes(ctx, ready, afresh)
 	all := make([]catalog.Named, len(ready))
 	for i, s := range ready {
 		all[i] = catalog.Named{Name: s.Conn.Name(), Catalog: s.Catalog, Seen: s.Memory.Seen(), Instructions: s.Listing.Instructions}
@@ -163,7 +163,7 @@ func (a *API) Catalogs(ctx context.Context, names ...string) ([]catalog.Named, e
 		}
 		conns = append(conns, conn)
 	}
-	return a.named(ctx, conns)
+	return a.named(ctx, conns, true)
 }
 
 // Lookup answers api:CONNECTOR and api:CONNECTOR.NAME. It starts no other connector.
@@ -197,9 +197,9 @@ func (a *API) relevant(ctx context.Context, meant func(*connector.Conn) bool) ([
 		return nil, err
 	}
 	if conns := slices.DeleteFunc(a.Services.Pool.All(), func(conn *connector.Conn) bool { return !meant(conn) }); len(conns) > 0 {
-		return a.named(ctx, conns)
+		return a.named(ctx, conns, true)
 	}
-	all, _ := a.named(ctx, slices.DeleteFunc(a.Services.Pool.All(), func(conn *connector.Conn) bool { return conn.Cached() == nil && !conn.Builtin() }))
+	all, _ := a.named(ctx, slices.DeleteFunc(a.Services.Pool.All(), func(conn *connector.Conn) bool { return conn.Cached() == nil && !conn.Builtin() }), false)
 	return all, nil // a faulty one gives its error when it is asked for
 }
 

@@ -1,0 +1,236 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/sqltext"
+	"mcpdelta/engine/value"
+)
+
+// schemaLife is how long one task goes by the tables as it read them.
+const schemaLife = 20 * time.Second
+
+// usualLength bounds a statement whose tool names no limit.
+const usualLength = 256 << 10
+
+// shortLength is the bound for a server that has refused a longer one.
+const shortLength = 4 << 10
+
+// A database is one place, and what has been read of it.
+type database struct {
+	*bound
+	place place
+
+	reading sync.Mutex // held while the schema is read; guards what follows
+	current *schema
+	named   map[string]*rows // the types of current, by their tables' paths
+	readFor *resource.Source
+	readAt  time.Time
+
+	preferred atomic.Pointer[runner] // the one that last answered a query
+	short     atomic.Bool            // see shortLength
+}
+
+var errNoReader = errors.New("no tool runs a query there")
+
+// ask runs a query. Some tools refuse one for a word in it, so the others are tried too.
+func (db *database) ask(ctx context.Context, r *resource.Reader, query string) (*connector.Answer, error) {
+	runners := db.tools.runners
+	if last := db.preferred.Load(); last != nil {
+		runners = slices.Concat([]*runner{last}, slices.DeleteFunc(slices.Clone(runners), func(r *runner) bool { return r == last }))
+	}
+	var first error
+	for _, tool := range runners {
+		args := tool.arguments(db.place, "select", query)
+		if args == nil {
+			continue
+		}
+		answer, err := r.Call(ctx, tool.Tool.Name, args)
+		if err == nil && query == whichDialect {
+			db.Memory.SawAnswer(tool.Tool.Name, answer.Whole()) // where the rows are in an answer; a program's own query would teach its columns
+		}
+		if err == nil {
+			db.preferred.Store(tool)
+			return answer, nil
+		}
+		first = cmp.Or(first, err)
+		if _, refused := errors.AsType[*connector.ToolError](err); !refused {
+			break
+		}
+	}
+	return nil, cmp.Or(first, errNoReader)
+}
+
+// writer returns the tool that runs a verb there, or nil.
+func (db *database) writer(verb sqltext.Verb) *runner {
+	for _, forWriting := range []bool{true, false} {
+		for _, tool := range db.tools.runners {
+			if tool.ForWriting == forWriting && slices.Contains(tool.verbs, verb) && tool.arguments(db.place, string(verb), "") != nil {
+				return tool
+			}
+		}
+	}
+	return nil
+}
+
+// length returns how long a list in a statement may be.
+func (db *database) length() int {
+	length := usualLength
+	if db.short.Load() {
+		length = shortLength
+	}
+	for _, tool := range db.tools.runners {
+		if most := tool.argument().MaxLength(); most > 0 {
+			length = min(length, most/2)
+		}
+	}
+	return length
+}
+
+// shorten reports whether statements were long until now.
+func (db *database) shorten() bool { return !db.short.Swap(true) }
+
+// schema returns the tables as they are now.
+func (db *database) schema(ctx context.Context, r *resource.Reader) (*schema, error) {
+	db.reading.Lock()
+	defer db.reading.Unlock()
+	if db.readFor == r.Source && time.Since(db.readAt) < schemaLife {
+		return db.current, nil
+	}
+	s, err := db.readSchema(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	db.adopt(s)
+	db.remember()
+	db.readFor, db.readAt = r.Source, time.Now()
+	return s, nil
+}
+
+// forget makes the next use read the tables again.
+func (db *database) forget() {
+	db.reading.Lock()
+	defer db.reading.Unlock()
+	db.readFor = nil
+}
+
+func (db *database) readSchema(ctx context.Context, r *resource.Reader) (*schema, error) {
+	if db.current != nil {
+		if s, err := db.readCatalog(ctx, r, dialects[db.current.Dialect]); err == nil {
+			return s, nil
+		}
+	}
+	answer, err := db.ask(ctx, r, whichDialect)
+	if err != nil {
+		return nil, err
+	}
+	match := probeResult.FindStringSubmatch(shownBy(answer))
+	if match == nil {
+		return nil, errNoRows
+	}
+	place, _ := strconv.Atoi(match[1])
+	s, err := db.readCatalog(ctx, r, dialects[probed[place]])
+	if _, refused := errors.AsType[*connector.ToolError](err); refused {
+		return nil, fmt.Errorf("mcpdelta knows SQLite, PostgreSQL and MySQL, and this refused a query for its tables: %s", value.Shorten(value.OneLine(err.Error()), 200))
+	}
+	return s, err
+}
+
+var probeResult = regexp.MustCompile(probeBase + `([123])\b`)
+
+// maxFacts bounds the rows of a catalog.
+const maxFacts = 500_000
+
+func (db *database) readCatalog(ctx context.Context, r *resource.Reader, d *dialect) (*schema, error) {
+	cells := make([]string, 8)
+	for i := range cells {
+		cells[i] = d.cell("c"+strconv.Itoa(i), textKind)
+	}
+	facts, err := d.fetch(func(query string) (*connector.Answer, error) { return db.ask(ctx, r, query) }, d.catalog, cells, maxFacts)
+	if err != nil {
+		return nil, err
+	}
+	return d.schemaOf(facts), nil
+}
+
+// adopt makes a type of each table that has a key.
+func (db *database) adopt(s *schema) {
+	db.current, db.named = s, map[string]*rows{}
+	taken, suffix := map[string]bool{}, db.suffix()
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	for _, t := range s.Tables {
+		if len(t.Key) == 0 {
+			continue
+		}
+		name := catalog.CodeName(t.String() + suffix)
+		for taken[name] || db.Catalog.Collection(name) != nil {
+			name += "_table"
+		}
+		taken[name] = true
+		db.types[name] = db.newRows(name, s.origin, t)
+		db.named[t.path()] = db.types[name]
+	}
+}
+
+// typeOf returns the type of a table, or nil if it has no key.
+func (db *database) typeOf(t *table) *rows {
+	db.reading.Lock()
+	defer db.reading.Unlock()
+	return db.named[t.path()]
+}
+
+var plainPlace = regexp.MustCompile(`^[\w-]{1,40}$`)
+
+// suffix tells the tables of this place from those of the server's others: customers_in_prod.
+func (db *database) suffix() string {
+	var parts []string
+	if slices.ContainsFunc(db.tools.runners, func(r *runner) bool { return r.source != db.place.Source }) && db.place.Source != "" {
+		parts = append(parts, db.place.Source)
+	}
+	for _, name := range slices.Sorted(slices.Values(db.place.Args.Keys())) {
+		text := value.Text(db.place.Args.Get(name))
+		if value.SecretName(name) || !plainPlace.MatchString(text) {
+			text = fmt.Sprintf("%.3x", sha256.Sum256([]byte(text)))
+		}
+		parts = append(parts, text)
+	}
+	if parts == nil {
+		return ""
+	}
+	return "_in_" + strings.Join(parts, "_")
+}
+
+// query returns the rows of a query that gives those columns.
+func (db *database) query(ctx context.Context, r *resource.Reader, d *dialect, query string, columns []*column) ([]*value.Object, error) {
+	cells := make([]string, len(columns))
+	for i, c := range columns {
+		cells[i] = d.cell(d.Name(c.Name), c.Kind)
+	}
+	found, err := d.fetch(func(query string) (*connector.Answer, error) { return db.ask(ctx, r, query) }, query, cells, maxRows)
+	all := make([]*value.Object, len(found))
+	for i, row := range found {
+		all[i] = &value.Object{}
+		for k, c := range columns {
+			all[i].Set(c.Name, d.valueOf(row[k], c.Kind))
+		}
+		if r.Learn != nil {
+			r.Learn(all[i])
+		}
+	}
+	return all, err
+}

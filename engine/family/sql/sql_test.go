@@ -1,0 +1,256 @@
+package sql
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+const people = `create table people(id integer primary key, name text not null, city text);
+create table pets(id integer primary key, owner integer references people(id) on delete cascade);
+insert into people values (1, 'Ann', 'Lyon'), (2, 'O''Neil', 'Lyon'), (3, 'Cy', null); insert into pets values (1, 2);`
+
+func many(n int) string {
+	return fmt.Sprintf("with recursive s(i) as (select 4 union all select i + 1 from s where i < %d) insert into people select i, 'Name ' || i, 'Nice' from s;", n+3)
+}
+
+func TestWhatLowersTheGrade(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people+many(10_001)+`create table log(line text); insert into log values ('a'), ('b');
+		create table seen(pet integer references pets(id) on delete cascade); insert into seen values (1);
+		create table stock(id integer primary key, n integer); insert into stock values (1, 1);
+		create trigger audit after delete on stock begin insert into log values ('gone'); end;
+		create view lyon as select * from people; create table odd(k text primary key); insert into odd values (null);`)
+	for sql, want := range map[string]string{
+		"update people set city = null where city = 'Nice'": "it may change 10001 rows of people, and at most 10,000 are copied",
+		"delete from log":                             "the table log has no primary key",
+		"delete from people where id = 2":             "the table seen has no primary key",
+		"delete from people where id = 1":             "",
+		"delete from stock":                           "the trigger audit on stock",
+		"insert into stock values (2, 2)":             "the trigger audit on stock", // its undo would fire it
+		"update stock set n = 2":                      "",
+		"update lyon set name = 'x'":                  "lyon is a view",
+		"delete from odd":                             "NULL in its key",
+		"drop table stock":                            "cannot see into DROP TABLE",
+		"update stock set n = mine(n)":                "the function mine()",
+		"delete from nowhere":                         "no table nowhere",
+		"update stock set n = 1 where nothing_so = 1": "no such column",
+	} {
+		if got := r.plan(statement(sql)).lost(); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%s: got %q, want %q", sql, got, want)
+		}
+	}
+	if r.writes > 0 {
+		t.Fatal("planning wrote")
+	}
+}
+
+func TestThePlanCountsRows(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people+many(20)+"create table log(line text); insert into log values ('a'), ('b');")
+	for sql, want := range map[string]string{
+		"update people set city = 'x' where city = 'Nice'":  "people 20+0 (3 shown)",
+		"delete from people where city = 'Lyon'":            "people 2+0 (2 shown) pets 1+0 (1 shown)",
+		"insert into people (name) values ('Ann'), ('Bob')": "people 0+2 (0 shown)",
+		"insert into pets (owner) select id from people":    "pets 0+23 (0 shown)",
+		"update people set city = 'x' where id = 0":         "people 0+0 (0 shown)",
+		"delete from pets where random() > 0":               "pets at most 1+0 (1 shown)",
+		"delete from log":                                   "log 2+0 (0 shown)",
+	} {
+		var got []string
+		for _, touched := range r.plan(statement(sql)).Plan.Calls[0].Touches {
+			if touched.Noun == "" {
+				continue
+			}
+			bound := map[bool]string{true: "at most "}[touched.AtMost]
+			got = append(got, fmt.Sprintf("%s %s%d+%d (%d shown)", touched.Collection, bound, touched.Count, touched.Adds, len(touched.Sample)))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %s, want %s", sql, got, want)
+		}
+	}
+}
+
+func TestFiveThousandRowsTakeFewCalls(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people+many(5000))
+	before := r.db.Dump()
+	task := r.plan(statement("update people set name = upper(name), city = null where city = 'Nice'")).run()
+	if calls := r.reads + r.writes; calls > 10 || len(task.outcome.Records) != 5000 || !task.outcome.Confirmed() {
+		t.Fatalf("%d calls, for %d rows", calls, len(task.outcome.Records))
+	}
+	task.undo()
+	if r.db.Dump() != before || r.writes > 11 {
+		t.Fatalf("the undo took %d writes, or left other rows", r.writes-1)
+	}
+}
+
+func TestParameters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	with := func(sql string, params ...any) direct {
+		return direct{"execute_sql", value.Of("sql", sql, "params", params)}
+	}
+	r.isUndone(with("update people set city = ?1 where name = ?2", nil, "O'Neil"), with("insert into people (name, city) values (?1, ?2)", "x'); --", nil))
+	r.isUndone(with("delete from people where id in (?1, ?2)", value.Int(1), "2"))
+	testkit.Contains(t, r.plan(with("delete from people where id = ?1", value.Number("9007199254740993"))).lost(), "may round")
+}
+
+// However a server shows rows, cuts its answers or shares its work among tools, they are read exactly.
+func TestWaysOfAnswering(t *testing.T) {
+	t.Parallel()
+	split := []any{tool("read_query", "Run a SELECT", "query:string!"), tool("write_query", "Run an INSERT, UPDATE or DELETE", "query:string!")}
+	for name, show := range map[string]func(tool, sql, rows string) (string, error){
+		"as Python does": func(_, _, rows string) (string, error) { return "[{'word': '" + rows + "'}]", nil },
+		"in a table, after the query": func(_, sql, rows string) (string, error) {
+			return sql + "\n| word |\n|---|\n| " + rows + " |", nil
+		},
+		"cut short": func(_, _, rows string) (string, error) {
+			if len(rows) > 2000 {
+				rows = rows[:2000] + "truncated"
+			}
+			return rows, nil
+		},
+		"not at all, if long": func(_, _, rows string) (string, error) {
+			if len(rows) > 9000 {
+				rows = "The result is too large to show."
+			}
+			return rows, nil
+		},
+		"refusing words": func(tool, sql, rows string) (string, error) {
+			if tool == "read_query" && strings.Contains(sql, "delete") {
+				return "", errors.New("only SELECT is allowed")
+			}
+			return rows, nil
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, people+many(300), split...)
+			r.run = func(tool string, args *value.Object) (string, error) {
+				if tool == "read_query" && !strings.HasPrefix(args.Str("query"), "SELECT") {
+					t.Errorf("read_query got %s", args)
+				}
+				rows, err := r.db.Try(args.Str("query"))
+				if err != nil {
+					return "", err
+				}
+				return show(tool, args.Str("query"), rows)
+			}
+			r.isUndone(direct{"write_query", value.Of("query", "delete from people where id > 1")})
+		})
+	}
+}
+
+func TestAnAnswerWithoutRowsIsNoCopy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	r.run = func(string, *value.Object) (string, error) { return "Query OK", nil }
+	testkit.Contains(t, r.plan(statement("delete from people")).lost(), "does not show its rows")
+}
+
+func TestEachDatabaseOfAServerIsItsOwn(t *testing.T) {
+	t.Parallel()
+	other := testkit.SQLite(t)
+	other.Run(strings.ReplaceAll(people, "Lyon", "Oslo"))
+	for _, c := range []struct {
+		tools []any
+		call  direct
+	}{
+		{[]any{tool("execute_sql", "", "sql:string!", "database:string")}, direct{"execute_sql", value.Of("sql", "delete from people", "database", "other")}},
+		{[]any{tool("execute_sql_main", "", "sql:string!"), tool("execute_sql_other", "", "sql:string!")}, direct{"execute_sql_other", value.Of("sql", "delete from people")}},
+	} {
+		usual := newRig(t, people, c.tools...)
+		r := &rig{server: &server{db: other}, t: t, tools: c.tools}
+		r.run = func(tool string, args *value.Object) (string, error) {
+			if args.Str("database") == "other" || tool == "execute_sql_other" {
+				return other.Try(args.Str("sql"))
+			}
+			return usual.db.Try(args.Str("sql"))
+		}
+		r.isUndone(c.call)
+	}
+}
+
+func TestToolsThatTakeATable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people, tool("query", "Run SQL", "sql:string!"), tool("create_record", "", "table:string!", "data:object!"),
+		tool("update_records", "", "table:string!", "data:object!", "conditions:object!"), tool("delete_rows", "", "table:string!", "where:string!"))
+	r.run = func(tool string, args *value.Object) (string, error) {
+		pairs := func(o *value.Object, operator, between string) string {
+			var parts []string
+			for name, v := range o.All() {
+				parts = append(parts, name+operator+fromJSON(v))
+			}
+			return strings.Join(parts, between)
+		}
+		return r.db.Try(map[string]string{
+			"query":          args.Str("sql"),
+			"create_record":  "insert into " + args.Str("table") + " (name) values (" + fromJSON(args.Obj("data").Get("name")) + ")",
+			"update_records": "update " + args.Str("table") + " set " + pairs(args.Obj("data"), " = ", ", ") + " where " + pairs(args.Obj("conditions"), " like ", " and "),
+			"delete_rows":    "delete from " + args.Str("table") + " where " + args.Str("where"),
+		}[tool])
+	}
+	r.isUndone(direct{"create_record", value.Of("table", "people", "data", value.Of("name", "D'Arc"))})
+	r.isUndone(direct{"update_records", value.Of("table", "People", "data", value.Of("city", nil), "conditions", value.Of("name", "O'Neil"))})
+	r.isUndone(direct{"update_records", value.Of("table", "people", "data", value.Of("name", "x"), "conditions", value.Of("city", "L%"))})
+	r.isUndone(direct{"delete_rows", value.Of("table", "people", "where", "city = 'Lyon'")})
+}
+
+func TestOthersWorkIsLeft(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	r.before = func() {
+		r.db.Run("insert into people (name) values ('Theirs'); update people set city = 'Rome' where id = 3")
+	}
+	task := r.plan(statement("insert into people (name) values ('Mine'); update people set city = 'Paris' where id = 1")).run()
+	r.before = nil
+
+	r.db.Run("insert into pets values (7, 5)")
+	back, err := task.planUndo()
+	testkit.Must(t, err)
+	testkit.Contains(t, fmt.Sprint(back.Problems), "db.people 5: db.pets 7 now refers to it")
+
+	r.db.Run("delete from pets where id = 7; alter table people rename column city to town")
+	_, err = task.planUndo()
+	testkit.Contains(t, fmt.Sprint(err), "the column city of people is gone")
+
+	r.db.Run("alter table people rename column town to city")
+	task.undo()
+	if got := r.db.Run("select name, city from people"); got != "Ann|Lyon\nO'Neil|Lyon\nCy|Rome\nTheirs|" {
+		t.Fatal(got)
+	}
+
+	// Of two new rows that look the same, neither is taken for the task's.
+	r.before = func() { r.db.Run("insert into people (name) values ('Twin')") }
+	task = r.plan(statement("insert into people (name) values ('Twin')")).run()
+	testkit.Contains(t, fmt.Sprint(task.outcome.Stopped), "someone else has added rows")
+	if got := r.db.Run("select count(*) from people where name = 'Twin'"); got != "2" {
+		t.Fatal(got)
+	}
+}
+
+func TestAnUndoKnowsItsDatabase(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	task := r.plan(statement("delete from people where id = 3")).run()
+	r.db = testkit.SQLite(t)
+	r.db.Run(people + "delete from people")
+	_, err := task.planUndo()
+	testkit.Contains(t, fmt.Sprint(err), "now reaches the database")
+}
+
+func TestAnEarlierResultIsEscaped(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people+"update people set name = 'x'' where 1 --' where id = 3")
+	name := pending.Token(1)
+	r.plan(statement("update people set city = 'Nice' where id = 3 returning name"),
+		statement("update people set city = 'of "+name+"', name = "+name+" where id = 1")).run()
+	if got := r.db.Run("select name, city from people where id < 3"); got != "x' where 1 --|of x' where 1 --\nO'Neil|Lyon" {
+		t.Fatal(got)
+	}
+}
