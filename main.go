@@ -20,7 +20,6 @@ import (
 	"mcpdelta/engine"
 	"mcpdelta/engine/admin"
 	"mcpdelta/engine/apps"
-	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/docset"
@@ -28,6 +27,8 @@ import (
 	"mcpdelta/engine/mcpserver"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/prune"
+	"mcpdelta/engine/report"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/terminal"
 	"mcpdelta/engine/txn"
 	"mcpdelta/engine/web"
@@ -598,18 +599,24 @@ func (c *inspectCmd) Validate() error {
 	return need((c.Name == "") != (c.Catalog == ""), "give a connector's name, or --catalog FILE")
 }
 
-func (c *inspectCmd) Run(s *session, e *engine.Engine) (err error) {
+func (c *inspectCmd) Run(s *session, e *engine.Engine) error {
 	defer s.Busy("reading the tools")()
-	var inferred *catalog.Catalog
-	if c.Name != "" {
-		inferred, err = e.API.Catalog(s.ctx(), c.Name)
-	} else {
-		inferred, err = s.ReadCatalog(c.Catalog)
-	}
+	source, err := c.source(s, e)
 	if err != nil {
 		return err
 	}
-	return s.Show(inferred.Report(), inferred.Inspect())
+	return s.Show(source.Catalog.Report(), report.Inspect(source))
+}
+
+func (c *inspectCmd) source(s *session, e *engine.Engine) (*resource.Source, error) {
+	if c.Name != "" {
+		return e.Services.Lease().Source(s.ctx(), c.Name)
+	}
+	inferred, err := s.ReadCatalog(c.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	return e.Services.Unconnected(inferred), nil
 }
 
 type compileCmd struct {

@@ -98,7 +98,6 @@ note, by id
   create   create_note
   update   update_note
   fields   title
-  undo     a change is put back; a create stays: no tool deletes one
   note     delete_note is left as a plain tool: nothing can give its argument token
 
 Reads, which run at once, even in a dry run:
@@ -107,10 +106,11 @@ Reads, which run at once, even in a dry run:
 Writes, which wait for the end of a task:
   create_note  its verb is create
   update_note  its verb is update
-  delete_note  its verb is delete; it deletes, sends, pays or runs; no collection explains it, so it cannot be undone
-  run_export   its verb is run; it deletes, sends, pays or runs; no collection explains it, so it cannot be undone
+               undone
+  delete_note  its verb is delete
+  run_export   its verb is run
 `
-	if got := c.Inspect(); got != want {
+	if got := c.Inspect(map[string]string{"update_note": "undone"}); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }

@@ -66,8 +66,8 @@ func namesOf(fields []*Field) []string {
 	return names
 }
 
-// Inspect returns what was inferred, why, and what can be undone, for people.
-func (c *Catalog) Inspect() string {
+// Inspect returns what was inferred and why, for people. grades holds what to say under each Write, by its Name.
+func (c *Catalog) Inspect(grades map[string]string) string {
 	var out strings.Builder
 	reads := len(filter(c.Tools, func(t *Tool) bool { return c.alwaysReads(t.Name) }))
 	fmt.Fprintf(&out, "%d tool(s): %d read, %d write · %d collection(s)\n", len(c.Tools), reads, len(c.Tools)-reads, len(c.Collections))
@@ -75,8 +75,8 @@ func (c *Catalog) Inspect() string {
 		out.WriteString("\n")
 		col.inspect(&out, "")
 	}
-	c.inspectUses(&out, "Reads, which run at once, even in a dry run:", true)
-	c.inspectUses(&out, "Writes, which wait for the end of a task:", false)
+	c.inspectUses(&out, "Reads, which run at once, even in a dry run:", true, nil)
+	c.inspectUses(&out, "Writes, which wait for the end of a task:", false, grades)
 	return out.String()
 }
 
@@ -108,7 +108,6 @@ func (c *Collection) inspect(out *strings.Builder, indent string) {
 	row("reorder", c.Reorder.summary())
 	row("move", c.Move.summary())
 	row("fields", strings.Join(namesOf(c.Fields), ", "))
-	row("undo", strings.Join(c.undoable(), "; "))
 	for _, why := range c.Why {
 		row("note", why)
 	}
@@ -145,32 +144,7 @@ func (op *Op) summary() string {
 	return refOf(op.Tool, op.Action) + " (" + strings.Join(notes, "; ") + ")"
 }
 
-// undoable says what becomes of each kind of change when its task is undone.
-func (c *Collection) undoable() []string {
-	made, gone := "a create", "a delete"
-	if c.Field != "" {
-		made, gone = "an added line", "a removed line"
-	}
-	var fates []string
-	if len(c.Updates) > 0 {
-		fates = append(fates, "a change is put back")
-	}
-	switch {
-	case c.Create != nil && c.Delete != nil:
-		again := " is made again"
-		if len(c.Key) > 0 && !c.Create.Upsert && c.Create.Takes(c.Key[0].Name) == nil {
-			again += ", with a new " + c.Key[0].Name
-		}
-		fates = append(fates, made+" is deleted", gone+again)
-	case c.Create != nil:
-		fates = append(fates, made+" stays: no tool deletes one")
-	case c.Delete != nil:
-		fates = append(fates, gone+" is for good: no tool creates one")
-	}
-	return fates
-}
-
-func (c *Catalog) inspectUses(out *strings.Builder, heading string, read bool) {
+func (c *Catalog) inspectUses(out *strings.Builder, heading string, read bool, grades map[string]string) {
 	var uses []*use
 	width := 0
 	for _, t := range c.Tools {
@@ -185,15 +159,12 @@ func (c *Catalog) inspectUses(out *strings.Builder, heading string, read bool) {
 	}
 	for _, u := range uses {
 		why := u.why
-		switch {
-		case read && u.writesWith != nil:
+		if read && u.writesWith != nil {
 			why += "; a write when given " + strings.Join(u.writesWith, " or ")
-		case !read && (u.outward() || c.deletes[u.ref()]):
-			why += "; it deletes, sends, pays or runs"
-		}
-		if !read && !c.explained[u.ref()] {
-			why += "; no collection explains it, so it cannot be undone"
 		}
 		fmt.Fprintf(out, "  %-*s  %s\n", width, u.ref(), why)
+		if grade := grades[u.ref()]; grade != "" {
+			fmt.Fprintf(out, "  %-*s  %s\n", width, "", grade)
+		}
 	}
 }

@@ -51,7 +51,7 @@ func TestEveryOpIsFullyBound(t *testing.T) {
 			}
 			checkBound(rt, n.Catalog, []*Collection{col})
 		}
-		if Declare(n) == "" || n.Catalog.Inspect() == "" {
+		if Declare(n) == "" || n.Catalog.Inspect(nil) == "" {
 			rt.Fatal("nothing is declared")
 		}
 		again, err := Infer(n.Catalog.Tools, corrections(n.Catalog.Report().String()))

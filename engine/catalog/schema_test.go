@@ -215,7 +215,7 @@ func FuzzInfer(f *testing.F) {
 				}
 			}
 		}
-		if text := Overview(all, 500, 500)[0]; len(text) > 500 || c.Inspect() == "" || c.Report() == nil || DeclarationFile(all) == "" {
+		if text := Overview(all, 500, 500)[0]; len(text) > 500 || c.Inspect(nil) == "" || c.Report() == nil || DeclarationFile(all) == "" {
 			t.Errorf("the overview has %d bytes", len(text))
 		}
 	})

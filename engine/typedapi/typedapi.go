@@ -216,12 +216,3 @@ func (a *API) Whole(ctx context.Context, asFile bool, names ...string) (string, 
 	}
 	return strings.Join(parts, "\n"), err
 }
-
-// Catalog returns what is inferred from one connector's tools. It calls none of them.
-func (a *API) Catalog(ctx context.Context, name string) (*catalog.Catalog, error) {
-	s, err := a.Services.Named(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return s.Catalog, nil
-}

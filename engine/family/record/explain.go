@@ -49,16 +49,22 @@ func writersOf(tools *catalog.Catalog) map[string][]writer {
 
 // Explain implements resource.Bound. It matches a call with a collection's create, update or delete.
 func (b *bound) Explain(_ context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
+	b.Preview(r.Source, tool, args, fp)
+	return nil
+}
+
+// Preview implements resource.Previewer.
+func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
 	if fp.Explained() {
-		return nil
+		return ""
 	}
 	for _, w := range b.writers()[tool] {
 		if usedBy(w.op, args) {
-			fp.Uses = w.unbind(r.Name, b.Catalog.Tool(tool), args)
+			fp.Uses = w.unbind(s.Name, b.Catalog.Tool(tool), args)
 			break
 		}
 	}
-	return nil
+	return ""
 }
 
 func usedBy(op *catalog.Op, args *value.Object) bool {
