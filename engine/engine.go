@@ -9,6 +9,7 @@ import (
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/docset"
+	"mcpdelta/engine/family/file"
 	"mcpdelta/engine/family/record"
 	"mcpdelta/engine/family/sql"
 	"mcpdelta/engine/gate"
@@ -23,7 +24,7 @@ import (
 )
 
 // Families are the kinds of state, in the order in which they explain a call.
-var Families = []resource.Family{sql.Family{}, record.Family{}}
+var Families = []resource.Family{sql.Family{}, record.Family{}, file.Family{}}
 
 // Options say whose engine it is.
 type Options struct {

@@ -197,7 +197,7 @@ func (s *survey) watchPlanned(ctx context.Context) error {
 		}
 		s.kept, call.Watched = fp.Kept, len(fp.Regions) > 0
 		if fp.Claimed() && fp.Covers {
-			call.Undo = resource.Reversible
+			call.Undo, call.Claimed = resource.Reversible, true
 		} else if fp.Claimed() {
 			call.Undo, call.Touches = call.Undo.And(plan.Copied(fp)), fp.Touches
 		}

@@ -74,15 +74,15 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, nil
 	}
 	source := r.sources[call.Connector]
-	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Revert: r.Revert, Kept: r.kept})
+	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Revert: r.Revert, Vouched: call.Claimed, Kept: r.kept})
 	if err != nil {
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
-	promised := !call.Undo.Loses() && len(call.Effects) == 0 && !r.rollingBack
+	promised := call.Claimed && !call.Undo.Loses() && !r.rollingBack
 	switch r.kept = fp.Kept; {
 	case fp.Refusal != nil:
 		return nil, fp.Refusal
-	case promised && call.Undo.Reason != resource.Outward && (len(fp.Gaps) > 0 || !fp.Claimed()):
+	case promised && call.AsIs() && (len(fp.Gaps) > 0 || !fp.Claimed()):
 		return nil, errors.New("after the calls before it, no copy can be kept of what it changes; put await world.commit() before it")
 	case len(fp.Regions) == 0:
 		return nil, nil
@@ -95,7 +95,7 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 	switch {
 	case err == nil:
 		return w, nil
-	case promised && fp.Claimed():
+	case promised:
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
 	return nil, nil // it was graded on something else, or asked about
@@ -207,7 +207,7 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 		}
 	}
 	for _, region := range w.Regions {
-		finding, departs := departure(r.sources.Of(region.Ref), region.Expect, all[region.Key()].After)
+		finding, departs := departure(r.sources.Of(region.Ref), region.Expect, all[region.Key()])
 		switch {
 		case !departs:
 		case changed[region.Key()]:
@@ -224,13 +224,14 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 }
 
 // departure says how a state departs from an expectation.
-func departure(c *catalog.Collection, want resource.Expectation, got resource.State) (plan.Finding, bool) {
+func departure(c *catalog.Collection, want resource.Expectation, d resource.Difference) (plan.Finding, bool) {
+	got := d.After
 	switch {
 	case want.Presence == resource.Absent && got.Value != nil:
 		return plan.Finding{Verdict: plan.Differs, What: "it is still there"}, true
 	case want.Presence == resource.Present && got.Value == nil:
 		return plan.Finding{Verdict: plan.Differs, What: "it is not there"}, true
-	case got.Value == nil || len(got.Gaps) > 0:
+	case got.Value == nil || len(got.Gaps) > 0 || !strings.Contains(d.Before.Value.Str(c.Body), want.Replaces):
 		return plan.Finding{}, false
 	}
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -15,6 +15,8 @@ type Footprint struct {
 	Planned bool
 	// Revert marks such a step that puts something back.
 	Revert bool
+	// Vouched says, just before a call is sent, that its footprint was Claimed when it was planned.
+	Vouched bool
 	// Kept is the bytes that the task's earlier calls keep copies of. A family adds this call's.
 	Kept int64
 
@@ -86,6 +88,8 @@ type Expectation struct {
 	Fields *value.Object `json:"fields,omitempty"`
 	// Holds lists texts that the shape's Body should contain, white space apart.
 	Holds []string `json:"holds,omitempty"`
+	// Replaces, if set, is the text that those take the place of. A body that lacked it need not hold them.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // A Difference is one object just before and just after a call.

@@ -1,0 +1,117 @@
+// Package file is the family of files and folders that a call names by their paths.
+//
+// A connector's tools often cannot read a file exactly, or delete one. Where it runs
+// on this machine, the bytes on disk serve in their place: they are read just before
+// and just after each call, and what the call changed can be put back without it.
+//
+//   - Only paths that the call's own arguments name are read (names.go, place.go).
+//   - Those regions are Private: a copy of what did not change is dropped unseen, and
+//     nothing depends on a file unless the connector is shown to reach it (reach.go).
+//   - A link is a state of its own. Neither mcpdelta's home nor a database is ever
+//     copied or restored (disk.go).
+//   - A restore is atomic, and is refused if the file has changed since (restore.go).
+//
+// The files of any other connector are watched through its own read tool (remote.go).
+package file
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// Family implements resource.Family.
+type Family struct{}
+
+// Name implements resource.Family.
+func (Family) Name() string { return "file" }
+
+// Bind implements resource.Family.
+func (Family) Bind(b resource.Binding) resource.Bound {
+	all := &bound{Binding: b, tools: sync.OnceValue(func() toolset { return toolsetOf(b.Catalog) })}
+	if b.Local != nil {
+		all.disk = &disk{home: realPath(b.Home), settings: b.Settings}
+		all.launch = sync.OnceValue(func() launch { return launchOf(b.Local, all.disk.home) })
+	}
+	return all
+}
+
+type bound struct {
+	resource.Binding
+	tools func() toolset
+	// These are nil unless the connector's process runs on this machine.
+	disk   *disk
+	launch func() launch
+}
+
+// Type implements resource.Bound.
+func (b *bound) Type(name string) resource.Type {
+	if name != shape.Name || b.disk == nil {
+		return nil
+	}
+	return b.disk
+}
+
+// Revive implements resource.Bound.
+func (b *bound) Revive(stored resource.Stored) (resource.Type, error) {
+	if t := b.Type(stored.Name); t != nil && stored.Version <= version {
+		return t, nil
+	}
+	return nil, errors.New("its files were kept by a newer mcpdelta, or the connector no longer runs on this machine")
+}
+
+// Explain implements resource.Bound.
+func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
+	if fp.Claimed() || len(fp.Regions) > 0 {
+		return nil
+	}
+	c := b.callOf(tool, args)
+	if len(c.paths) == 0 || slices.ContainsFunc(c.paths, func(p pathArg) bool { return fp.Pending.In(p.text) }) {
+		return nil
+	}
+	local := b.disk != nil && b.disk.allowed() == nil && !b.launch().bridged
+	if !local || !b.explainLocal(ctx, r, c, fp) {
+		b.explainRemote(ctx, r, c, fp)
+	}
+	return ctx.Err()
+}
+
+// Order implements resource.Orderer. A folder is made before what is in it, and emptied before it goes.
+func (*bound) Order(steps []*resource.Step) []*resource.Step {
+	byPath := map[string]*resource.Step{}
+	for _, step := range steps {
+		byPath[pathOf(step.Ref.ID)] = step
+	}
+	for _, step := range steps {
+		for _, above := range ancestors(pathOf(step.Ref.ID)) {
+			holder := byPath[above]
+			if holder == nil {
+				continue
+			}
+			if holder.Effects[0].Object().Str(typeField) == folder {
+				step.Follows = append(step.Follows, holder)
+			} else {
+				holder.Follows = append(holder.Follows, step)
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// ancestors returns the folders above a path, the nearest first.
+func ancestors(path string) (above []string) {
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		above = append(above, parent)
+	}
+	return above
+}
+
+func within(path, folder string) bool {
+	return path == folder || slices.Contains(ancestors(path), folder)
+}

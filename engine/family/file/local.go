@@ -1,0 +1,211 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file gives the footprint of a call on this machine's files.
+
+// The limits of what is copied.
+const (
+	maxFile    = 64 << 20
+	maxTask    = 256 << 20
+	maxEntries = 10_000
+)
+
+// A survey gathers the regions of one call.
+type survey struct {
+	*bound
+	call
+	connector string
+
+	regions []resource.Region
+	gaps    resource.Gaps
+	move    *resource.Move
+	kept    int64
+	// partial says that the call names something that is not watched.
+	partial bool
+}
+
+// explainLocal reports whether the call may work on this machine's files.
+func (b *bound) explainLocal(ctx context.Context, r *resource.Reader, c call, fp *resource.Footprint) bool {
+	placements, reach := b.settle(ctx, r, c, fp)
+	if reach == elsewhere {
+		return false
+	}
+	s := survey{bound: b, call: c, connector: r.Name, kept: fp.Kept}
+	for _, p := range placements {
+		s.add(p, reach == reached)
+	}
+	fp.Regions, fp.Move, fp.Kept = s.regions, s.move, s.kept
+	fp.Whole, fp.Sure, fp.Deletes = c.aboutFiles && !s.partial, reach == reached, c.deed == deletes
+	fp.Covers = fp.Whole && len(s.gaps) == 0
+	fp.Seen = func(changed []resource.Difference) { b.learn(placements, changed) }
+	if len(s.gaps) == 0 {
+		return true
+	}
+	if !fp.Claimed() || fp.Planned {
+		fp.Whole = false
+		return true
+	}
+	// A call that the connector will refuse must fail as it would for any file, and must not be sent without a copy.
+	if refusal := b.refusalOf(ctx, r, c); refusal == nil {
+		fp.Gaps = s.gaps
+	} else if fp.Pending == "" {
+		fp.Refusal = refusal
+	}
+	return true
+}
+
+func (b *bound) learn(placements []placement, changed []resource.Difference) {
+	for _, p := range placements {
+		if slices.ContainsFunc(changed, func(d resource.Difference) bool { return slices.Contains(p.paths, pathOf(d.ID)) }) {
+			b.Memory.Learn(worksIn(p.base))
+			return
+		}
+	}
+}
+
+// add adds the regions of one placement. Only where the call is sure to work is anything expected.
+func (s *survey) add(p placement, sure bool) {
+	if slices.ContainsFunc(p.paths, s.disk.touchesHome) {
+		s.partial = true
+		return
+	}
+	from, to := s.endsAt(p)
+	plainMove := s.deed == moves && from != "" && !isFolder(to) && !within(to, from) && !strings.EqualFold(from, to)
+	if plainMove && (s.move == nil || exists(from)) {
+		s.move = &resource.Move{From: s.ref(from), To: s.ref(to), Tool: s.tool, Back: s.back()}
+	}
+	for i, path := range p.paths {
+		arg := s.paths[i]
+		var want resource.Expectation
+		if sure && (s.deed != moves || plainMove) {
+			want = s.expectation(arg, contentField)
+		}
+		switch {
+		case s.deed == copies && arg.role == source:
+			continue
+		case plainMove && arg.role == source:
+			s.watch(path, want) // a move needs no copy
+		case plainMove, s.deed == makesFolder:
+			s.copy(path, want)
+		case arg.role == destination:
+			s.addDestination(p, path, want)
+		case s.deed == deletes || s.deed == moves:
+			s.copyTree(path, want, false)
+		case isFolder(realPath(path)):
+			s.partial = true // what it does in there, its arguments do not tell
+		default:
+			s.copyThroughLink(path, want)
+		}
+		s.watchFolders(path)
+	}
+}
+
+func (s *survey) endsAt(p placement) (from, to string) {
+	if from, _ := s.ends(); from == nil {
+		return "", ""
+	} else if from == &s.paths[0] {
+		return p.paths[0], p.paths[1]
+	}
+	return p.paths[1], p.paths[0]
+}
+
+// addDestination watches where a copy, or a move into a folder, may put things.
+func (s *survey) addDestination(p placement, path string, want resource.Expectation) {
+	merges := false
+	for i, from := range p.paths {
+		if s.paths[i].role == source && isFolder(path) {
+			s.copyTree(filepath.Join(path, filepath.Base(from)), resource.Expectation{}, true)
+			merges = merges || isFolder(from)
+		}
+	}
+	if merges || !isFolder(path) {
+		s.copyTree(path, want, true)
+	}
+}
+
+// watchFolders watches the folders above a path that the call may make, and the one that it may leave empty and remove.
+func (s *survey) watchFolders(path string) {
+	for _, above := range ancestors(path) {
+		s.watch(above, resource.Expectation{})
+		if exists(above) {
+			return
+		}
+	}
+}
+
+func (s *survey) ref(path string) resource.Ref {
+	return resource.Ref{Connector: s.connector, Collection: shape.Name, ID: idOf(path)}
+}
+
+func (s *survey) watch(path string, want resource.Expectation) {
+	s.regions = append(s.regions, resource.Region{Ref: s.ref(path), Private: true, Expect: want})
+}
+
+// copyThroughLink is copy for a call that writes to what a link leads to, or replaces the link.
+func (s *survey) copyThroughLink(path string, want resource.Expectation) {
+	switch target := realPath(path); {
+	case target == path:
+		s.copy(path, want)
+	case s.disk.touchesHome(target):
+		s.partial = true
+	default:
+		s.watch(path, resource.Expectation{})
+		s.copy(target, resource.Expectation{})
+	}
+}
+
+// copy watches one path, if a copy of it can be kept.
+func (s *survey) copy(path string, want resource.Expectation) {
+	if s.admit(path) {
+		s.watch(path, want)
+	}
+}
+
+// copyTree watches a path and all that is under it, if a copy of all that can be kept.
+func (s *survey) copyTree(top string, want resource.Expectation, creates bool) {
+	entries, fits := 0, true
+	err := filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
+		if entries++; entries > maxEntries {
+			return errors.New("it holds more than 10,000 files")
+		}
+		if fits = s.admit(path); !fits {
+			return fs.SkipAll
+		}
+		return ignoreMissing(err)
+	})
+	if err != nil {
+		s.lack(top, err.Error())
+	} else if fits {
+		s.regions = append(s.regions, resource.Region{Ref: s.ref(top), Query: &value.Object{}, Private: true, Creates: creates})
+		s.watch(top, want)
+	}
+}
+
+// admit counts a path towards the task's copies, or notes why none can be kept of it.
+func (s *survey) admit(path string) bool {
+	size, err := copyable(path)
+	if err == nil && s.kept+size > maxTask {
+		err = errors.New("the task's copies would pass 256 MiB")
+	}
+	if err != nil {
+		s.lack(path, err.Error())
+		return false
+	}
+	s.kept += size
+	return true
+}
+
+func (s *survey) lack(path, why string) {
+	s.gaps = append(s.gaps, resource.Gap{Kind: resource.Omitted, Evidence: filepath.Base(path) + ": " + why})
+}

@@ -1,0 +1,123 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file finds out whether a connector works on this machine's files, and reaches those that a call names.
+// What mcpdelta says of a path must not depend on the disk unless it does: else a path that the
+// connector refuses could be read through the wording.
+
+// A reach is what is known of a connector and some paths on this machine.
+type reach int
+
+const (
+	unsure    reach = iota // they are watched in case, and nothing is promised
+	reached                // it works on them
+	elsewhere              // its files by those names are others
+)
+
+// worksIn is the fact that a connector was seen to change a file here, by a path that starts from base.
+func worksIn(base string) string { return "changes files from " + cmp.Or(base, "the top") }
+
+// settle picks the placements to watch, and says whether the connector is known to work on them.
+func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *resource.Footprint) ([]placement, reach) {
+	all := b.placements(c)
+	present := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !slices.ContainsFunc(p.paths, exists) })
+	known := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !b.Memory.Knows(worksIn(p.base)) })
+	best := all[0]
+	switch {
+	case len(known) == 1 && (len(present) == 0 || len(present) == 1 && present[0].base == known[0].base):
+		best = known[0]
+		best.guessed = false
+	case best.guessed && len(present) == 1:
+		best = present[0]
+		best.guessed = !b.launch().holds(best.base)
+	}
+	given := !slices.ContainsFunc(best.paths, func(path string) bool { return !b.launch().holds(realPath(path)) })
+	seen := b.Memory.Knows(worksIn(best.base))
+	switch {
+	case !c.aboutFiles:
+		return all, unsure
+	case !best.guessed && (given && !b.launch().remote || seen && (given || fp.Planned)):
+		return []placement{best}, reached
+	case fp.Vouched && (!best.guessed || len(present) == 1):
+		return []placement{best}, reached
+	case fp.Planned || fp.Pending == "":
+		return all, unsure
+	}
+	return b.ask(ctx, r, c, all, seen && !best.guessed)
+}
+
+// ask holds the connector's own reads against the disk. seen says that it is known to work on the first placement.
+func (b *bound) ask(ctx context.Context, r *resource.Reader, c call, all []placement, seen bool) ([]placement, reach) {
+	var shown int // a path that the connector shows
+	found := false
+	for i, p := range c.paths {
+		err := b.probe(ctx, r, c, p)
+		if err != nil && connector.ClassOf(err) != connector.NotFound {
+			return all, unsure
+		}
+		if err == nil && !found {
+			shown, found = i, true
+		}
+	}
+	switch {
+	case seen && !all[0].guessed:
+		return all[:1], reached
+	case !found:
+		return all, unsure
+	}
+	here := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !exists(p.paths[shown]) })
+	if len(here) == 0 {
+		return nil, elsewhere
+	}
+	if text, ok := b.textOf(ctx, r, c, c.paths[shown]); ok && len(here) == 1 && !b.launch().remote {
+		if b.disk.holdsText(here[0].paths[shown], text) {
+			return here, reached
+		}
+		return nil, elsewhere
+	} else if ok {
+		return nil, elsewhere
+	}
+	if len(here) == 1 && !here[0].guessed && !b.launch().remote {
+		return here, reached
+	}
+	return all, unsure
+}
+
+// probe reads a path through the connector, to see whether it is allowed and there.
+func (b *bound) probe(ctx context.Context, r *resource.Reader, c call, p pathArg) error {
+	for _, one := range b.tools().probes {
+		args := value.Of(one.arg, p.text)
+		for _, name := range one.tool.Input.Required() {
+			if v, ok := c.args.Lookup(name); ok && name != one.arg {
+				args.Set(name, v)
+			}
+		}
+		if len(one.tool.Check(args, "")) == 0 {
+			_, err := resource.Once(r, "probe "+one.tool.Name+args.String(), func() (*connector.Answer, error) { return r.Call(ctx, one.tool.Name, args) })
+			return err
+		}
+	}
+	return resource.ErrNoReadTool
+}
+
+// refusalOf returns the connector's refusal to show any of a call's paths, or nil.
+func (b *bound) refusalOf(ctx context.Context, r *resource.Reader, c call) error {
+	for _, p := range c.paths {
+		if err := b.probe(ctx, r, c, p); connector.ClassOf(err) == connector.Refused && denial.MatchString(err.Error()) {
+			return err
+		}
+	}
+	return nil
+}
+
+var denial = regexp.MustCompile(`(?i)denied|not allowed|outside|forbidden|blocked|not permitted|restricted`)

@@ -1,0 +1,57 @@
+package file
+
+import (
+	"context"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file watches a call on files that are not on this machine, through the collection that reads their text.
+
+// explainRemote claims an edit or a move that no collection explains, if each file that it names can be read.
+func (b *bound) explainRemote(ctx context.Context, r *resource.Reader, c call, fp *resource.Footprint) {
+	texts := b.tools().texts
+	if texts == nil || fp.Explained() || !c.aboutFiles || c.deed == makesFolder {
+		return
+	}
+	var regions []resource.Region
+	ends := map[role]resource.Ref{}
+	for _, p := range c.paths {
+		ref := resource.Ref{Connector: r.Name, Collection: texts.Name, ID: textID(texts, c, p)}
+		if ends[p.role] = ref; c.deed == copies && p.role == source {
+			continue
+		}
+		if !texts.Addresses(ref.ID) {
+			return
+		}
+		if !fp.Vouched {
+			if _, errs := r.Type(texts.Name).Read(ctx, r, []*value.Object{ref.ID}); errs[0] != nil {
+				return // a folder, or no text
+			}
+		}
+		creates := c.deed != deletes && c.deed != changes && p.role != source
+		regions = append(regions, resource.Region{Ref: ref, Creates: creates, Expect: c.expectation(p, texts.Body)})
+	}
+	if from, _ := c.ends(); c.deed == moves && from != nil {
+		fp.Move = &resource.Move{From: ends[source], To: ends[destination], Tool: c.tool, Back: c.back()}
+	}
+	fp.Regions, fp.Whole, fp.Sure, fp.Deletes = regions, true, true, c.deed == deletes
+}
+
+func textID(texts *catalog.Collection, c call, p pathArg) *value.Object {
+	id := texts.Place(c.args)
+	id.Set(texts.Key[len(texts.Key)-1].Name, p.text)
+	return id
+}
+
+// textOf returns a file's text as the connector gives it.
+func (b *bound) textOf(ctx context.Context, r *resource.Reader, c call, p pathArg) (string, bool) {
+	texts := b.tools().texts
+	if texts == nil || !texts.Addresses(textID(texts, c, p)) {
+		return "", false
+	}
+	states, errs := r.Type(texts.Name).Read(ctx, r, []*value.Object{textID(texts, c, p)})
+	return states[0].Value.Str(texts.Body), errs[0] == nil && states[0].Value != nil
+}
