@@ -9,6 +9,7 @@
 package resource
 
 import (
+	"path/filepath"
 	"strings"
 
 	"mcpdelta/engine/catalog"
@@ -69,4 +70,12 @@ func JoinParts(id *value.Object, separator string) string {
 		parts = append(parts, value.Text(v))
 	}
 	return strings.Join(parts, separator)
+}
+
+// LocalFiles names the type of this machine's files, which any family may watch. Package file has it.
+const LocalFiles = "local_file"
+
+// LocalFile returns the address of what is at an absolute path on this machine.
+func LocalFile(connector, path string) Ref {
+	return Ref{Connector: connector, Collection: LocalFiles, ID: value.Of("path", filepath.ToSlash(path))}
 }

@@ -21,6 +21,7 @@ import (
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/config"
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -53,7 +54,7 @@ const (
 const binaryMark = "\x00"
 
 var shape = &catalog.Collection{
-	Name: "local_file", Key: []*catalog.Field{{Name: "path"}}, Title: typeField, Body: contentField, Verbatim: true, Whole: true,
+	Name: resource.LocalFiles, Key: []*catalog.Field{{Name: "path"}}, Title: typeField, Body: contentField, Verbatim: true, Whole: true,
 	Fields: []*catalog.Field{{Name: typeField}, {Name: modeField}, {Name: digestField}, {Name: targetField}},
 }
 
@@ -73,7 +74,9 @@ func (d *disk) allowed() error {
 	return nil
 }
 
-func (d *disk) touchesHome(path string) bool { return within(path, d.home) || within(d.home, path) }
+func (d *disk) touchesHome(path string) bool {
+	return machine.Within(path, d.home) || machine.Within(d.home, path)
+}
 
 // Shape implements resource.Type.
 func (*disk) Shape() resource.Shape {
@@ -118,14 +121,14 @@ func (d *disk) read(path string) (resource.State, error) {
 	if err := d.allowed(); err != nil {
 		return resource.State{}, err
 	}
-	if within(path, d.home) {
+	if machine.Within(path, d.home) {
 		return resource.State{}, errors.New("it is in mcpdelta's own folder")
 	}
 	info, err := os.Lstat(path)
 	if err != nil {
 		return resource.Found(nil), ignoreMissing(err)
 	}
-	if parent := filepath.Dir(path); realPath(parent) != parent {
+	if parent := filepath.Dir(path); machine.RealPath(parent) != parent {
 		return resource.State{}, errors.New("a link now leads from its folder to another place")
 	}
 	switch mode := modeOf(info); {
@@ -148,7 +151,7 @@ func (d *disk) read(path string) (resource.State, error) {
 }
 
 func (d *disk) holdsText(path, text string) bool {
-	state, err := d.read(realPath(path))
+	state, err := d.read(machine.RealPath(path))
 	tidy := func(text string) string { return strings.Join(strings.Fields(strings.TrimPrefix(text, "\uFEFF")), " ") }
 	return err == nil && state.Value.Has(contentField) && tidy(state.Value.Str(contentField)) == tidy(text)
 }

@@ -17,10 +17,10 @@ package file
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 	"sync"
 
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -35,8 +35,8 @@ func (Family) Name() string { return "file" }
 func (Family) Bind(b resource.Binding) resource.Bound {
 	all := &bound{Binding: b, tools: sync.OnceValue(func() toolset { return toolsetOf(b.Catalog) })}
 	if b.Local != nil {
-		all.disk = &disk{home: realPath(b.Home), settings: b.Settings}
-		all.launch = sync.OnceValue(func() launch { return launchOf(b.Local, all.disk.home) })
+		all.disk = &disk{home: machine.RealPath(b.Home), settings: b.Settings}
+		all.launch = sync.OnceValue(func() machine.Launch { return machine.LaunchOf(b.Local, all.disk.home) })
 	}
 	return all
 }
@@ -46,7 +46,7 @@ type bound struct {
 	tools func() toolset
 	// These are nil unless the connector's process runs on this machine.
 	disk   *disk
-	launch func() launch
+	launch func() machine.Launch
 }
 
 // Type implements resource.Bound.
@@ -74,7 +74,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	if len(c.paths) == 0 || slices.ContainsFunc(c.paths, func(p pathArg) bool { return fp.Pending.In(p.text) }) {
 		return nil
 	}
-	local := b.disk != nil && b.disk.allowed() == nil && !b.launch().bridged
+	local := b.disk != nil && b.disk.allowed() == nil && !b.launch().Bridged
 	if !local || !b.explainLocal(ctx, r, c, fp) {
 		b.explainRemote(ctx, r, c, fp)
 	}
@@ -88,7 +88,7 @@ func (*bound) Order(steps []*resource.Step) []*resource.Step {
 		byPath[pathOf(step.Ref.ID)] = step
 	}
 	for _, step := range steps {
-		for _, above := range ancestors(pathOf(step.Ref.ID)) {
+		for _, above := range machine.Ancestors(pathOf(step.Ref.ID)) {
 			holder := byPath[above]
 			if holder == nil {
 				continue
@@ -102,16 +102,4 @@ func (*bound) Order(steps []*resource.Step) []*resource.Step {
 		}
 	}
 	return nil
-}
-
-// ancestors returns the folders above a path, the nearest first.
-func ancestors(path string) (above []string) {
-	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
-		above = append(above, parent)
-	}
-	return above
-}
-
-func within(path, folder string) bool {
-	return path == folder || slices.Contains(ancestors(path), folder)
 }

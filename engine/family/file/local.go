@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -81,7 +82,7 @@ func (s *survey) add(p placement, sure bool) {
 		return
 	}
 	from, to := s.endsAt(p)
-	plainMove := s.deed == moves && from != "" && !isFolder(to) && !within(to, from) && !strings.EqualFold(from, to)
+	plainMove := s.deed == moves && from != "" && !isFolder(to) && !machine.Within(to, from) && !strings.EqualFold(from, to)
 	if plainMove && (s.move == nil || exists(from)) {
 		s.move = &resource.Move{From: s.ref(from), To: s.ref(to), Tool: s.tool, Back: s.back()}
 	}
@@ -102,7 +103,7 @@ func (s *survey) add(p placement, sure bool) {
 			s.addDestination(p, path, want)
 		case s.deed == deletes || s.deed == moves:
 			s.copyTree(path, want, false)
-		case isFolder(realPath(path)):
+		case isFolder(machine.RealPath(path)):
 			s.partial = true // what it does in there, its arguments do not tell
 		default:
 			s.copyThroughLink(path, want)
@@ -136,7 +137,7 @@ func (s *survey) addDestination(p placement, path string, want resource.Expectat
 
 // watchFolders watches the folders above a path that the call may make, and the one that it may leave empty and remove.
 func (s *survey) watchFolders(path string) {
-	for _, above := range ancestors(path) {
+	for _, above := range machine.Ancestors(path) {
 		s.watch(above, resource.Expectation{})
 		if exists(above) {
 			return
@@ -145,7 +146,7 @@ func (s *survey) watchFolders(path string) {
 }
 
 func (s *survey) ref(path string) resource.Ref {
-	return resource.Ref{Connector: s.connector, Collection: shape.Name, ID: idOf(path)}
+	return resource.LocalFile(s.connector, path)
 }
 
 func (s *survey) watch(path string, want resource.Expectation) {
@@ -154,7 +155,7 @@ func (s *survey) watch(path string, want resource.Expectation) {
 
 // copyThroughLink is copy for a call that writes to what a link leads to, or replaces the link.
 func (s *survey) copyThroughLink(path string, want resource.Expectation) {
-	switch target := realPath(path); {
+	switch target := machine.RealPath(path); {
 	case target == path:
 		s.copy(path, want)
 	case s.disk.touchesHome(target):

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"mcpdelta/engine/connector"
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -39,14 +40,14 @@ func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *reso
 		best.guessed = false
 	case best.guessed && len(present) == 1:
 		best = present[0]
-		best.guessed = !b.launch().holds(best.base)
+		best.guessed = !b.launch().Holds(best.base)
 	}
-	given := !slices.ContainsFunc(best.paths, func(path string) bool { return !b.launch().holds(realPath(path)) })
+	given := !slices.ContainsFunc(best.paths, func(path string) bool { return !b.launch().Holds(machine.RealPath(path)) })
 	seen := b.Memory.Knows(worksIn(best.base))
 	switch {
 	case !c.aboutFiles:
 		return all, unsure
-	case !best.guessed && (given && !b.launch().remote || seen && (given || fp.Planned)):
+	case !best.guessed && (given && !b.launch().Remote || seen && (given || fp.Planned)):
 		return []placement{best}, reached
 	case fp.Vouched && (!best.guessed || len(present) == 1):
 		return []placement{best}, reached
@@ -79,7 +80,7 @@ func (b *bound) ask(ctx context.Context, r *resource.Reader, c call, all []place
 	if len(here) == 0 {
 		return nil, elsewhere
 	}
-	if text, ok := b.textOf(ctx, r, c, c.paths[shown]); ok && len(here) == 1 && !b.launch().remote {
+	if text, ok := b.textOf(ctx, r, c, c.paths[shown]); ok && len(here) == 1 && !b.launch().Remote {
 		if b.disk.holdsText(here[0].paths[shown], text) {
 			return here, reached
 		}
@@ -87,7 +88,7 @@ func (b *bound) ask(ctx context.Context, r *resource.Reader, c call, all []place
 	} else if ok {
 		return nil, elsewhere
 	}
-	if len(here) == 1 && !here[0].guessed && !b.launch().remote {
+	if len(here) == 1 && !here[0].guessed && !b.launch().Remote {
 		return here, reached
 	}
 	return all, unsure

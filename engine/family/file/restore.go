@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
@@ -51,7 +52,7 @@ func (d *disk) Perform(id, from, to *value.Object) error {
 			return err
 		}
 	}
-	if parent := filepath.Dir(path); realPath(parent) != parent {
+	if parent := filepath.Dir(path); machine.RealPath(parent) != parent {
 		return errors.New("a link now leads from its folder to another place")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {

@@ -1,0 +1,115 @@
+// Package machine tells where on this machine a connector works, and where its paths lead.
+package machine
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/config"
+)
+
+// A Launch is what a connector's command line and environment tell.
+type Launch struct {
+	Dir   string // its working folder
+	Roots []Root // the folders that it is given
+	// Bridged says that its process only passes calls on, to a container or to another machine.
+	Bridged bool
+	// Remote says that it is given a host or an account, so that its paths may be those of a service.
+	Remote bool
+}
+
+// A Root is a folder, and the name that calls may know it by.
+type Root struct{ Label, Path string }
+
+var (
+	bridges      = strings.Fields("docker podman nerdctl finch ssh kubectl wsl")
+	remoteOption = regexp.MustCompile(`(?i)host|url|endpoint|bucket|token|secret|password|api_?key|ssh|ftp`)
+	// ownFolder matches an option or a variable whose folder is the server's own, and not its user's.
+	ownFolder = regexp.MustCompile(`(?i)log|cache|te?mp|^(node_|python)?path$|^home$|config|^-*(project|prefix|directory|from)$`)
+)
+
+// LaunchOf reads how a connector is started. No folder in home, which is mcpdelta's own, is a root.
+func LaunchOf(l *config.Launch, home string) Launch {
+	out := Launch{Dir: RealPath(cmp.Or(l.Dir, "."))}
+	out.Bridged = slices.Contains(bridges, strings.TrimSuffix(strings.ToLower(filepath.Base(l.Command)), ".exe"))
+	add := func(label, list string) {
+		for _, text := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == filepath.ListSeparator }) {
+			explicit := filepath.IsAbs(text) || strings.HasPrefix(text, ".") || strings.HasPrefix(text, "~") || label == ""
+			path := RealPath(Absolute(out.Dir, text))
+			if info, err := os.Stat(path); explicit && err == nil && info.IsDir() && !Within(path, home) && !ownFolder.MatchString(label) {
+				out.Roots = append(out.Roots, Root{label, path})
+			}
+		}
+	}
+	for i, arg := range l.Args {
+		label, text, labelled := strings.Cut(arg, "=")
+		switch {
+		case strings.Contains(arg, "://") && !strings.Contains(arg, "file://"):
+			out.Bridged = true
+		case labelled:
+			add(label, text)
+		case i > 0 && strings.HasPrefix(l.Args[i-1], "--"):
+			add(l.Args[i-1], arg)
+		default:
+			add("", arg)
+		}
+		out.Remote = out.Remote || strings.HasPrefix(arg, "-") && remoteOption.MatchString(label)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
+		add(name, l.Env[name])
+		out.Remote = out.Remote || remoteOption.MatchString(name)
+	}
+	return out
+}
+
+// Holds reports whether a path lies in one of the roots.
+func (l Launch) Holds(path string) bool {
+	return slices.ContainsFunc(l.Roots, func(r Root) bool { return Within(path, r.Path) })
+}
+
+// Absolute returns where a path leads from base. It touches no file.
+func Absolute(base, text string) string {
+	if u, err := url.Parse(text); err == nil && u.Scheme == "file" {
+		text = u.Path
+	}
+	if rest, ok := strings.CutPrefix(text, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	if filepath.IsAbs(text) {
+		return filepath.Clean(text)
+	}
+	return filepath.Join(base, text)
+}
+
+// RealPath follows the links in as much of a path as exists.
+func RealPath(path string) string {
+	path, _ = filepath.Abs(path) // without a working folder, nothing is found there
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// Ancestors returns the folders above a path, the nearest first.
+func Ancestors(path string) (above []string) {
+	for parent := filepath.Dir(path); parent != path; path, parent = parent, filepath.Dir(parent) {
+		above = append(above, parent)
+	}
+	return above
+}
+
+// Within reports whether path is folder, or lies under it.
+func Within(path, folder string) bool {
+	return path == folder || slices.Contains(Ancestors(path), folder)
+}
