@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 	"mcpdelta/engine"
 	"mcpdelta/engine/admin"
 	"mcpdelta/engine/apps"
+	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/docset"
@@ -44,12 +46,13 @@ type commands struct {
 	Serve  serveCmd  `cmd:"" group:"Start:" help:"Be the MCP server for an AI app, on standard input and output."`
 	Doctor doctorCmd `cmd:"" group:"Start:" help:"Check the home, the history, each connector and each app."`
 
-	Run      runCmd      `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
-	Apply    applyCmd    `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
-	Approve  approveCmd  `cmd:"" group:"Tasks:" help:"List what waits for your approval, or answer it."`
-	Undo     undoCmd     `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
-	Shortcut shortcutCmd `cmd:"" group:"Tasks:" help:"Keep, run and share programs that worked."`
-	Recover  recoverCmd  `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
+	Run        runCmd        `cmd:"" group:"Tasks:" help:"Run a program on the connectors."`
+	Apply      applyCmd      `cmd:"" group:"Tasks:" help:"Apply the plan of a dry run."`
+	Approve    approveCmd    `cmd:"" group:"Tasks:" help:"List what waits for your approval, or answer it."`
+	Undo       undoCmd       `cmd:"" group:"Tasks:" help:"Put back what a task changed."`
+	Shortcut   shortcutCmd   `cmd:"" group:"Tasks:" help:"Keep, run and share programs that worked."`
+	Automation automationCmd `cmd:"" group:"Tasks:" help:"Run shortcuts on a schedule, with no AI."`
+	Recover    recoverCmd    `cmd:"" group:"Tasks:" help:"Put back the tasks that a crash left half made."`
 
 	UI      uiCmd      `cmd:"" group:"History:" help:"Open the page of activity, approvals, connectors and shortcuts."`
 	Journal journalCmd `cmd:"" group:"History:" help:"List what was done, oldest first."`
@@ -242,8 +245,9 @@ func (c *standbyCmd) Run() error { return mcpserver.Standby(c.Detach) }
 
 type doctorCmd struct{ output }
 
-func (*doctorCmd) Run(s *session, machine *apps.Machine) error {
+func (*doctorCmd) Run(s *session, machine *apps.Machine, e *engine.Engine) error {
 	defer s.Busy("checking")()
+	machine.Automations = e.Automations.Runner
 	checkup, err := machine.Doctor(s.ctx())
 	return terminal.FailIf(err == nil && checkup.Problems() > 0, s.show(checkup, err))
 }
@@ -435,6 +439,121 @@ func (c *shortcutVerbCmd) Run(s *session, library *shortcuts.Library, command *k
 	}[command.Selected().Name](c.Name))
 }
 
+type automationCmd struct {
+	List    automationListCmd    `cmd:"" default:"1" help:"List the automations."`
+	Add     automationAddCmd     `cmd:"" help:"Show a shortcut's dry run, and put it on a schedule."`
+	Approve automationApproveCmd `cmd:"" help:"Approve one that an AI proposed, or that has outgrown its limits."`
+	Show    automationShowCmd    `cmd:"" help:"Show what is approved for one, and its last run."`
+	Run     automationRunCmd     `cmd:"" help:"Run one now, as its schedule would."`
+	Pause   automationVerbCmd    `cmd:"" help:"Stop its runs."`
+	Resume  automationVerbCmd    `cmd:"" help:"Let it run again."`
+	Remove  automationVerbCmd    `cmd:"" help:"Remove an automation."`
+	Tick    automationTickCmd    `cmd:"" help:"Run what is due, then exit."`
+	Timer   automationTimerCmd   `cmd:"" help:"Have the system tick each minute, or no longer."`
+}
+
+// automationArg is the argument of every command about one automation.
+type automationArg struct {
+	Name string `arg:"" complete:"automation" help:"The automation's name."`
+}
+
+// approving is the flags of every command that approves an automation.
+type approving struct {
+	Max  *int     `placeholder:"N" help:"The most changes in a run, if not twice the dry run's and at least 10."`
+	Tool []string `placeholder:"CONNECTOR.TOOL" sep:"none" help:"A tool that it may call besides the dry run's. Repeat it for more."`
+	Yes  bool     `short:"y" help:"Do not ask."`
+	output
+}
+
+func (c *approving) limits() automation.Limits { return automation.Limits{Max: c.Max, Tools: c.Tool} }
+
+type automationListCmd struct{ output }
+
+func (*automationListCmd) Run(s *session, e *engine.Engine) error {
+	list, err := e.Automations.List()
+	return errors.Join(s.show(list, nil), err)
+}
+
+type automationAddCmd struct {
+	Name     string   `arg:"" help:"A name for it."`
+	Inputs   []string `arg:"" optional:"" sep:"none" name:"key=value" help:"The shortcut's inputs."`
+	Shortcut string   `required:"" placeholder:"NAME" complete:"shortcut" help:"The shortcut that it runs."`
+	Every    string   `placeholder:"TIME" help:"How often: 15m, 1h, 1d."`
+	Cron     string   `placeholder:"LINE" help:"When, as a cron line in local time."`
+	Args     string   `placeholder:"JSON" help:"The inputs, as one object."`
+	approving
+}
+
+func (c *automationAddCmd) Validate() error {
+	return need((c.Every == "") != (c.Cron == ""), `give one of --every 1h and --cron "0 9 * * 1-5"`)
+}
+
+func (c *automationAddCmd) Run(s *session, r *terminal.Runner) error {
+	a := automation.Automation{Name: c.Name, Shortcut: c.Shortcut, Schedule: automation.Schedule{Every: c.Every, Cron: c.Cron}}
+	return r.AddAutomation(s.ctx(), a, c.Args, c.Inputs, c.limits(), c.Yes)
+}
+
+type automationApproveCmd struct {
+	automationArg
+	approving
+}
+
+func (c *automationApproveCmd) Run(s *session, r *terminal.Runner) error {
+	return r.ApproveAutomation(s.ctx(), c.Name, c.limits(), c.Yes)
+}
+
+type automationShowCmd struct {
+	automationArg
+	output
+}
+
+func (c *automationShowCmd) Run(s *session, e *engine.Engine) error {
+	return s.show(e.Automations.Get(c.Name))
+}
+
+type automationRunCmd struct {
+	automationArg
+	output
+}
+
+func (c *automationRunCmd) Run(s *session, r *terminal.Runner) error {
+	return r.RunAutomation(s.ctx(), c.Name)
+}
+
+// automationVerbCmd is each command that takes only an automation's name.
+type automationVerbCmd struct{ automationArg }
+
+func (c *automationVerbCmd) Run(s *session, e *engine.Engine, command *kong.Context) error {
+	return s.say(map[string]func(name string) (string, error){
+		"pause": e.Automations.Pause, "resume": e.Automations.Resume, "remove": e.Automations.Remove,
+	}[command.Selected().Name](c.Name))
+}
+
+type automationTickCmd struct {
+	Home string `hidden:""` // for Task Scheduler, which sets no variable
+	output
+}
+
+func (c *automationTickCmd) Run(s *session, h home) error {
+	e, err := s.openEngine(cmp.Or(home(c.Home), h))
+	if err != nil {
+		return err
+	}
+	return s.Tick(s.ctx(), e.Automations)
+}
+
+type automationTimerCmd struct {
+	State string `arg:"" enum:"on,off" help:"on or off."`
+}
+
+func (c *automationTimerCmd) Run(s *session, m *apps.Machine) error {
+	timer := &automation.Timer{Home: m.Home, Binary: m.Binary, OS: m.OS, UserHome: m.User, UID: os.Getuid(), Getenv: m.Getenv, Command: automation.RunCommand}
+	if c.State == "on" {
+		return s.say(timer.On(s.ctx()))
+	}
+	return s.say(timer.Off(s.ctx()))
+}
+
 type uiCmd struct {
 	Port   uint16 `placeholder:"N" help:"The port on 127.0.0.1, if not any free one."`
 	NoOpen bool   `help:"Print the address, and open no browser."`
@@ -452,6 +571,7 @@ func (c *uiCmd) Run(s *session, r *terminal.Runner, page *web.Page) error {
 	if !c.NoOpen && page.Open() != nil {
 		s.Note("No browser opened: open the address yourself.")
 	}
+	defer r.Engine.Automations.Watch(ctx)()
 	<-ctx.Done()
 	return nil
 }

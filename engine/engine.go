@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/docset"
@@ -47,6 +48,8 @@ type Engine struct {
 	Shelf     *script.Shelf
 	Documents *docset.Documents
 
+	Automations *automation.Store
+
 	conversation *txn.Conversation
 	writes       *txn.Runner
 	programs     *script.Runner
@@ -68,7 +71,8 @@ func Open(opts Options) (*Engine, error) {
 	}
 	e := &Engine{Home: home, Journal: history, Approvals: gate.Open(home), conversation: &txn.Conversation{App: opts.App}}
 	e.Services = &services.Registry{Home: home, Families: Families}
-	e.Shelf = &script.Shelf{Home: home, Journal: history, Services: e.Services, Conversation: e.conversation}
+	e.Automations = &automation.Store{Home: home, Runner: automator{e}}
+	e.Shelf = &script.Shelf{Home: home, Journal: history, Services: e.Services, Conversation: e.conversation, Automations: e.Automations}
 	e.Pool = connector.NewPool(home, connector.Options{App: opts.App, Dir: opts.Dir, OnToolsChanged: e.toolsChanged, Builtin: e.Shelf.Builtins()})
 	e.Services.Pool = e.Pool
 	e.API = &typedapi.API{Services: e.Services}

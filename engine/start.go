@@ -36,7 +36,7 @@ func (e *Engine) startAs(ctx context.Context, id string, origin txn.Origin, work
 		t.Open()
 		answer := work(ctx, t)
 		if !t.Person {
-			recovered = e.takeNotices()
+			recovered = append(e.takeNotices(), e.Automations.TakeAlerts()...)
 		}
 		answer.Report = report.Join(answer.Report, report.For(t).Notices(t.Notices()), strings.Join(recovered, "\n"))
 		t.Close(answer.Outcome, len(answer.Compose().Text))

@@ -25,7 +25,7 @@ type Checkup struct {
 // A Finding is the result of one check.
 type Finding struct {
 	Level   Level  `json:"level"`
-	Subject string `json:"subject"` // home, config, history, connector NAME or app NAME
+	Subject string `json:"subject"` // home, config, history, automations, connector NAME or app NAME
 	What    string `json:"what"`
 	Fix     string `json:"fix,omitempty"`
 }
@@ -52,7 +52,7 @@ func problem(subject string, err error, fix string) Finding {
 // Doctor checks the home, the history, each connector and each app. It starts
 // the connectors, and repairs nothing.
 func (m *Machine) Doctor(ctx context.Context) (*Checkup, error) {
-	findings := slices.Concat(m.checkHome(), m.checkHistory())
+	findings := slices.Concat(m.checkHome(), m.checkHistory(), m.checkAutomations())
 	cfg, err := config.Load(m.Home)
 	if err != nil {
 		unchecked := Finding{Warning, "config", "the connectors and the apps cannot be checked without it", "run mcpdelta doctor again once it is corrected"}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 
+	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 )
 
@@ -21,6 +22,8 @@ type Machine struct {
 	Binary string // the absolute path that apps should start
 	Root   string // goes before the paths of an administrator's files; "" but in tests
 	Getenv func(string) string
+	// Automations tells Doctor what became of a run that was left waiting. It may be nil.
+	Automations automation.Runner
 
 	shared bool // project files that git tracks may be changed
 }

@@ -17,7 +17,7 @@ import (
 
 // Limits are what a person adds to what the dry run shows.
 type Limits struct {
-	Max   int      // the most changes in a run; 0 for the default
+	Max   *int     // the most changes in a run; nil for the default
 	Tools []string // more tools that it may call, as connector.tool
 }
 
@@ -86,8 +86,8 @@ func (s *Store) Review(ctx context.Context, name string, limits Limits) (*Review
 }
 
 func (s *Store) review(ctx context.Context, a *Automation, limits Limits, isNew bool) (*Review, error) {
-	if limits.Max < 0 {
-		return nil, errors.New("the most changes in a run must be 1 or more")
+	if limits.Max != nil && *limits.Max < 0 {
+		return nil, errors.New("the most changes in a run cannot be below 0")
 	}
 	if err := s.check(a); err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (s *Store) review(ctx context.Context, a *Automation, limits Limits, isNew 
 }
 
 // grantFor covers a dry run's reach, and the tools and the number of an earlier grant.
-func grantFor(tried gate.Reach, earlier *gate.Reach, most int) *gate.Reach {
+func grantFor(tried gate.Reach, earlier *gate.Reach, most *int) *gate.Reach {
 	grant := gate.Reach{}.With(tried)
 	grant.Changes = max(leastMax, 2*tried.Changes)
 	if earlier != nil {
@@ -120,8 +120,8 @@ func grantFor(tried gate.Reach, earlier *gate.Reach, most int) *gate.Reach {
 			grant.Changes = earlier.Changes
 		}
 	}
-	if most > 0 {
-		grant.Changes = most
+	if most != nil {
+		grant.Changes = *most
 	}
 	maps.DeleteFunc(grant.Tools, func(tool string, _ bool) bool { return slices.Contains(tried.Pays, tool) })
 	grant.Pays = nil

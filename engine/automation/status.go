@@ -151,7 +151,8 @@ func (st *Status) State() string {
 	return "active"
 }
 
-func (st *Status) line() string {
+// Line returns the automation as a list shows it.
+func (st *Status) Line() string {
 	parts := []string{st.Name, st.State(), st.Shortcut, st.Schedule.String()}
 	if st.NextRun != nil {
 		parts = append(parts, "next "+st.clock(*st.NextRun))
@@ -190,7 +191,7 @@ func (st *Status) terms() string {
 }
 
 func (st *Status) String() string {
-	text := st.line() + "\n" + indent(st.terms())
+	text := st.Line() + "\n" + indent(st.terms())
 	if st.Alert != "" {
 		return text + "\n! " + st.Alert
 	}
@@ -214,7 +215,7 @@ func (l *Listing) String() string {
 	}
 	var lines, alerts []string
 	for _, st := range l.Automations {
-		lines = append(lines, st.line())
+		lines = append(lines, st.Line())
 		if st.Alert != "" {
 			alerts = append(alerts, "! "+st.Alert)
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"mcpdelta/engine/config"
@@ -46,7 +47,7 @@ func (s *Store) path(name string) string { return filepath.Join(s.dir(), name+fi
 
 func (s *Store) names() ([]string, error) {
 	files, err := os.ReadDir(s.dir())
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
 	var names []string
@@ -212,21 +213,20 @@ func (s *Store) Remove(name string) (string, error) {
 	return "Removed " + name + ". Its tasks stay in the history.", s.Runner.Record(name, "removed")
 }
 
-// Forget drops what the automations keep of these tasks, but for their ids.
-func (s *Store) Forget(tasks map[string]bool) error {
-	all, _ := s.all() // a damaged one is reported wherever it is listed
-	for _, a := range all {
-		if a.Last == nil || !tasks[a.Last.ID] {
-			continue
+// Forget drops the cause of an automation's last run, if that run began no later than its task in pruned.
+func (s *Store) Forget(pruned map[string]time.Time) error {
+	for name, at := range pruned {
+		if _, err := s.read(name); err != nil {
+			continue // it is gone, or is reported wherever it is listed
 		}
-		_, err := s.change(a.Name, func(a *Automation) error {
-			if a.Last == nil || !tasks[a.Last.ID] {
+		_, err := s.change(name, func(a *Automation) error {
+			if a.Last == nil || a.Last.Time.After(at) {
 				return errUnchanged
 			}
 			a.Last.Why = ""
 			return nil
 		})
-		if err != nil && !errors.Is(err, ErrUnknown) {
+		if err != nil {
 			return err
 		}
 	}

@@ -164,7 +164,7 @@ func TestAProposalNeverRunsNorReplacesWhatWasApproved(t *testing.T) {
 	wantIn(t, fmt.Sprint(err), "only proposed")
 	r.after(2*time.Hour, 0)
 
-	review, err := r.Review(t.Context(), "TIDY", Limits{Max: 3})
+	review, err := r.Review(t.Context(), "TIDY", Limits{Max: new(3)})
 	must(t, err)
 	wantIn(t, review.String(), "at most 3 a run", "t.update", `token: "‹hidden›"`)
 	proposal.Every = "1s"

@@ -41,6 +41,10 @@ type Actor struct {
 	Untrusted []string // the shortcuts that the task ran and that nobody has trusted
 	// OtherAccount names the connectors whose credentials have changed since the task that is to be undone.
 	OtherAccount []string
+	// Granted marks the run of an automation, whose grant stands for the answers that modes would ask for.
+	Granted bool
+	// Beyond says how such a run exceeds its grant, which asks in any mode.
+	Beyond string
 }
 
 // A Kind is one of the three verdicts. The zero value refuses.
@@ -66,7 +70,10 @@ const maxWhys = 3
 // connectors is approved or refused whole. A mode that it does not know refuses.
 func Decide(needs []Need, who Actor) Verdict {
 	var refusals, questions []string
-	if len(needs) > 0 && len(who.Untrusted) > 0 {
+	if len(needs) > 0 && who.Beyond != "" {
+		questions = append(questions, who.Beyond)
+	}
+	if len(needs) > 0 && len(who.Untrusted) > 0 && !who.Granted {
 		names := slices.Compact(slices.Sorted(slices.Values(who.Untrusted)))
 		questions = append(questions, "it runs a shortcut that is not trusted yet: "+strings.Join(names, ", "))
 	}
@@ -74,7 +81,7 @@ func Decide(needs []Need, who Actor) Verdict {
 		questions = append(questions, "the credentials of "+strings.Join(who.OtherAccount, ", ")+" have changed since the task, and nothing shows that it is the same account")
 	}
 	for _, group := range byConnector(needs) {
-		switch v := decideOne(group, who.Person); v.Kind {
+		switch v := decideOne(group, who); v.Kind {
 		case Refuse:
 			refusals = append(refusals, v.Reason)
 		case Ask:
@@ -91,7 +98,7 @@ func Decide(needs []Need, who Actor) Verdict {
 }
 
 // decideOne weighs the needs that share a connector and a mode.
-func decideOne(needs []Need, person bool) Verdict {
+func decideOne(needs []Need, who Actor) Verdict {
 	name, mode := needs[0].Connector, needs[0].Mode
 	final, asked := finalChanges(needs), askedTools(needs)
 	switch {
@@ -100,11 +107,11 @@ func decideOne(needs []Need, person bool) Verdict {
 	case !slices.Contains([]config.Mode{config.Ask, config.AskFinal, config.Auto}, mode):
 		return Verdict{Refuse, fmt.Sprintf("%s is read only (mode %s); its user can change that with: mcpdelta mode %s %s",
 			name, mode, name, config.AskFinal)}
-	case final != "" && mode != config.Auto:
+	case final != "" && mode != config.Auto && !who.Granted:
 		return Verdict{Ask, fmt.Sprintf("it %s on %s (mode %s)", final, name, mode)}
 	case asked != nil:
 		return Verdict{Ask, AskedReason(name, asked...)}
-	case mode == config.Ask && !person:
+	case mode == config.Ask && !who.Person:
 		return Verdict{Ask, fmt.Sprintf("%s asks before every change (mode %s)", name, mode)}
 	}
 	return Verdict{Kind: Allow}

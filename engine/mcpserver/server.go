@@ -107,7 +107,10 @@ func Serve(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer s.standby.dismiss()
-	return errors.Join(s.serve(ctx, w), s.engine.Close())
+	stopTicking := s.engine.Automations.Watch(ctx)
+	err = s.serve(ctx, w)
+	stopTicking()
+	return errors.Join(err, s.engine.Close())
 }
 
 func (s *server) serve(ctx context.Context, w *wire) error {

@@ -153,9 +153,12 @@ var taskFolders = []string{"plans", "approvals", "notices", "held"}
 
 // clearLeftovers comes first, since the tasks have ended, and no later prune would look for them.
 func (p *Plan) clearLeftovers() error {
-	pruned := map[string]bool{}
+	pruned, lastRuns := map[string]bool{}, map[string]time.Time{}
 	for _, line := range p.Tasks {
 		pruned[line.ID] = true
+		if line.Automation != "" {
+			lastRuns[line.Automation] = line.Time
+		}
 	}
 	for _, folder := range taskFolders {
 		files, err := os.ReadDir(filepath.Join(p.home, folder))
@@ -171,5 +174,5 @@ func (p *Plan) clearLeftovers() error {
 			}
 		}
 	}
-	return (&automation.Store{Home: p.home}).Forget(pruned)
+	return (&automation.Store{Home: p.home}).Forget(lastRuns)
 }

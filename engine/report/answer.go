@@ -21,6 +21,8 @@ type Answer struct {
 	Confirmed bool `json:"confirmed,omitempty"`
 	// Cancelled is true when it was cancelled, and all that can be put back is.
 	Cancelled bool `json:"-"`
+	// AtCommit is true when a dry run stopped at the program's first commit.
+	AtCommit bool `json:"-"`
 
 	// Text is Output, then Report. Only Output can be of any size.
 	Text   string `json:"text"`

@@ -16,28 +16,44 @@ const ownConnector = "mcpdelta"
 
 // Builtins returns the connectors that run in this process.
 func (s *Shelf) Builtins() map[string]func() *mcp.Server {
-	return map[string]func() *mcp.Server{ownConnector: s.shortcutsServer}
+	return map[string]func() *mcp.Server{ownConnector: s.ownServer}
 }
 
-// shortcutsServer is the connector through which a program manages shortcuts.
-// It has no tool that trusts, unlocks, accepts or names a file: those are a person's.
-func (s *Shelf) shortcutsServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "mcpdelta", Version: "1"}, nil)
+// An ownServer is the connector through which a program manages shortcuts and automations.
+type ownServer struct {
+	*mcp.Server
+	annotations *mcp.ToolAnnotations // of the tools that are added
+}
+
+func (s ownServer) add(name, description string, properties *value.Object, required []string, run func(*value.Object) (string, error)) {
+	tool := &mcp.Tool{Name: name, Description: description, InputSchema: value.Of("type", "object", "properties", properties.Copy(), "required", required)}
+	tool.Annotations = s.annotations
+	s.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		args, _ := value.ParseObject(req.Params.Arguments) // the engine has checked them
+		text, err := run(args)
+		if err != nil {
+			text = err.Error()
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
+	})
+}
+
+func (s *Shelf) ownServer() *mcp.Server {
+	server := ownServer{Server: mcp.NewServer(&mcp.Implementation{Name: "mcpdelta", Version: "1"}, nil)}
+	s.addShortcutTools(server)
+	s.addAutomationTools(server)
+	return server.Server
+}
+
+// addShortcutTools adds no tool that trusts, unlocks, accepts or names a file: those are a person's.
+func (s *Shelf) addShortcutTools(server ownServer) {
 	library := s.conversation().ForProgram()
 	add := func(name, description string, params []string, run func(*shortcuts.Library, *value.Object) (string, error)) {
 		properties := &value.Object{}
 		for _, param := range params {
 			properties.Set(param, value.Of("type", "string"))
 		}
-		tool := &mcp.Tool{Name: name, Description: description, InputSchema: value.Of("type", "object", "properties", properties, "required", params)}
-		server.AddTool(tool, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			args, _ := value.ParseObject(req.Params.Arguments) // the engine has checked them
-			text, err := run(library, args)
-			if err != nil {
-				text = err.Error()
-			}
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
-		})
+		server.add(name, description, properties, params, func(args *value.Object) (string, error) { return run(library, args) })
 	}
 	add("list_shortcuts", "Gives { shortcuts: { name, about, inputs, state }[] }.", nil, listShortcuts)
 	add("rename_shortcut", "", []string{"name", "to"}, func(l *shortcuts.Library, args *value.Object) (string, error) {
@@ -49,7 +65,6 @@ func (s *Shelf) shortcutsServer() *mcp.Server {
 	add("remove_shortcut", "", []string{"name"}, func(l *shortcuts.Library, args *value.Object) (string, error) {
 		return l.Remove(args.Str("name"))
 	})
-	return server
 }
 
 func listShortcuts(l *shortcuts.Library, _ *value.Object) (string, error) {

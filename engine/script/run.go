@@ -86,6 +86,7 @@ func (h *host) answer(last *txn.Result) *report.Answer {
 		answer = w.Answer(last)
 	}
 	if answer.Outcome == txn.Planned && last == h.halt {
+		answer.AtCommit = true
 		answer.Report += "\nThe dry run stops at world.commit(): applying this plan makes only these changes."
 	}
 	var live, committed string

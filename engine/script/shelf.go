@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpdelta/engine/automation"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/report"
@@ -22,6 +23,7 @@ type Shelf struct {
 	Journal      *journal.Journal
 	Services     *services.Registry
 	Conversation *txn.Conversation
+	Automations  *automation.Store
 
 	open     sync.Once
 	library  *shortcuts.Library
@@ -152,7 +154,7 @@ func (s *Shelf) DeclareRecipes(budget int) string {
 	if len(all) == 0 {
 		return ""
 	}
-	const manage = "// To rename, share or remove one: api:mcpdelta"
+	const manage = "// To schedule, rename, share or remove one: api:mcpdelta"
 	size := len(strings.Join(all, "\n"))
 	if size+1+len(manage) <= budget {
 		return strings.Join(all, "\n") + "\n" + manage

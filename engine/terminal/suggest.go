@@ -31,6 +31,11 @@ func suggest(e *engine.Engine, kind string) (names []string) {
 		if set, err := e.Shelf.Shortcuts().Load(); err == nil {
 			return set.Names()
 		}
+	case "automation":
+		list, _ := e.Automations.List()
+		for _, one := range list.Automations {
+			names = append(names, one.Name)
+		}
 	case "task":
 		page, _ := e.Journal.List(journal.Query{Limit: recentEntries})
 		for _, line := range page.Lines {

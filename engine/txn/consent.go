@@ -9,6 +9,7 @@ import (
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 )
 
 // This file takes a plan through the gate.
@@ -43,11 +44,12 @@ func (t *Task) decide(req *Request, p *apply.Prepared) gate.Verdict {
 			on[call.Connector] = t.need(call.Connector)
 		}
 		needs[i] = on[call.Connector]
-		if needs[i].Final = call.Final || call.Undo.Loses(); needs[i].Final {
+		if needs[i].Final = t.final(call); needs[i].Final {
 			needs[i].Why = words.Why(p.Plan, call)
 		}
 	}
 	who := t.actor()
+	who.Granted, who.Beyond = t.Grant != nil, t.beyondGrant(p.Plan)
 	if req.undo != nil && !p.Recognised {
 		who.OtherAccount = t.otherAccounts(req.undo.task)
 	}
@@ -56,6 +58,14 @@ func (t *Task) decide(req *Request, p *apply.Prepared) gate.Verdict {
 		return verdict
 	}
 	return t.onlyAsked(needs)
+}
+
+// final reports whether a call deletes, sends, pays, runs or loses something. Only mcpdelta's own tools are taken at their word.
+func (t *Task) final(call *resource.Call) bool {
+	if t.Conn(call.Connector).Builtin() {
+		return t.Taken()[call.Connector].Catalog.Tool(call.Tool).Annotations.Get("destructiveHint") != false
+	}
+	return call.Final || call.Undo.Loses()
 }
 
 // pass returns nil if a plan may be sent now.
@@ -89,6 +99,10 @@ func (t *Task) declined(req *Request) bool {
 func (t *Task) card(req *Request, p *plan.Plan) *gate.Card {
 	card := t.words().Card(req.ID, p)
 	card.App, card.Program, card.Expires = t.App, t.Secrets.MaskText(t.Code), time.Now().Add(planLife)
+	if t.Automation != "" {
+		card.Summary += " · automation " + t.Automation
+		card.Program += "\n\n" + t.Secrets.MaskText(t.Recipes())
+	}
 	if req.undo != nil {
 		card.Summary = "undo of " + req.undo.task.ID
 	}

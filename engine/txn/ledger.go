@@ -63,6 +63,7 @@ func (l *ledger) options() apply.Options {
 // entry starts the task's entry of that type.
 func (t *Task) entry(kind, id string, connectors []string) *journal.Entry {
 	entry := &journal.Entry{Type: kind, ID: id, App: t.App, Shortcut: t.Shortcut, Program: t.Code, Args: value.Box{V: t.Args}, Connectors: connectors}
+	entry.Automation = t.Automation
 	amend(entry, func(d *Detail) {
 		t.update(func() { d.Live, d.After = t.Live, strings.Join(t.applied, ", ") })
 		if id != t.ID || t.Status().Wrote {

@@ -39,6 +39,9 @@ type SavedPlan struct {
 	Untrusted []string   `json:"untrusted,omitempty"`
 	Uses      []string   `json:"uses,omitempty"`
 	Result    *value.Box `json:"result,omitempty"`
+
+	Automation string `json:"automation,omitempty"`
+	Beyond     string `json:"beyond,omitempty"` // how it exceeds that automation's grant
 }
 
 func (r *Runner) planPath(id string) string { return filepath.Join(r.Home, "plans", id+".json") }
@@ -51,6 +54,7 @@ func (t *Task) savePlan(req *Request, planned *plan.Plan) error {
 		Format: planFormat, Digest: planned.Digest(), Services: t.Fingerprints(req.connectors()), Intent: req.Intent, UndoOf: req.UndoOf,
 		App: t.App, Code: t.Code, Args: value.Box{V: t.Args}, Shortcut: t.Shortcut,
 		Untrusted: t.actor().Untrusted, Uses: t.Uses(), Result: req.Returned,
+		Automation: t.Automation, Beyond: t.beyondGrant(planned),
 	})
 	if err == nil {
 		err = config.WriteFile(t.runner.planPath(req.ID), data)
@@ -65,13 +69,13 @@ func (t *Task) savePlan(req *Request, planned *plan.Plan) error {
 // Origin returns the origin of a task that applies the plan for whoever asks now.
 func (saved *SavedPlan) Origin(now Origin) Origin {
 	now.Code, now.Args, now.Shortcut, now.DryRun = saved.Code, saved.Args.V, saved.Shortcut, false
-	now.App = cmp.Or(now.App, saved.App)
+	now.App, now.Automation = cmp.Or(now.App, saved.App), saved.Automation
 	return now
 }
 
 // Apply submits a saved plan under the task's id, if it would still send the calls that were shown.
 func (t *Task) Apply(ctx context.Context, saved *SavedPlan) *Result {
-	t.update(func() { t.untrusted = saved.Untrusted })
+	t.update(func() { t.untrusted, t.heldFor = saved.Untrusted, saved.Beyond })
 	t.Count(func(stats *journal.Stats) { stats.ExchangeBytes = 0 })
 	if err := t.SameServices(ctx, saved.Services); err != nil {
 		return t.Failure(err)

@@ -195,6 +195,10 @@ func (t *Task) send(ctx context.Context, req *Request, sources resource.Sources,
 		return t.Failure(err)
 	}
 	t.runner.dropPlan(req.ID)
+	if t.Grant != nil {
+		reach := t.Reach(p.Plan)
+		t.update(func() { t.reach = reach })
+	}
 	opts := book.options()
 	opts.Keep, opts.Services = req.Policy == Keep, t.Fingerprints(req.connectors())
 	if !opts.Keep {

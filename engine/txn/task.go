@@ -51,12 +51,14 @@ type Task struct {
 	conversation *Conversation
 	live         liveRun
 	reads        askedReads
+	heldFor      string // why its saved plan, an automation's, was left for a person
 
 	mu        sync.Mutex // guards what follows
 	status    Status
-	applied   []string // the ids of its commits
-	untrusted []string // the shortcuts that it ran and that nobody has trusted
-	recipes   []string // the code of the shortcuts that it called
+	applied   []string   // the ids of its commits
+	untrusted []string   // the shortcuts that it ran and that nobody has trusted
+	recipes   []string   // the code of the shortcuts that it called
+	reach     gate.Reach // of those shortcuts, and of an automation's commits
 	notices   []resource.Notice
 	recorded  bool // it has an entry of its own
 }
@@ -96,7 +98,7 @@ func (t *Task) Close(outcome Outcome, size int) {
 	if t.recorded || t.Code == "" && calls == 0 {
 		return
 	}
-	entry := &journal.Entry{Type: journal.Read, Summary: fmt.Sprintf("%d reads", calls), App: t.App, Shortcut: t.Shortcut, Connectors: t.Uses()}
+	entry := &journal.Entry{Type: journal.Read, Summary: fmt.Sprintf("%d reads", calls), App: t.App, Shortcut: t.Shortcut, Automation: t.Automation, Connectors: t.Uses()}
 	if t.Code != "" {
 		entry.Summary = "reads of a program · " + entry.Summary
 	}
@@ -135,6 +137,7 @@ func (t *Task) Notices() []resource.Notice {
 // Meet makes a shortcut part of what the task's approvals weigh and show.
 func (t *Task) Meet(entry *shortcuts.Entry) {
 	t.update(func() {
+		t.reach = t.reach.With(codeOf(entry))
 		if !entry.Trusted && !slices.Contains(t.untrusted, entry.Name) {
 			t.untrusted = append(t.untrusted, entry.Name)
 		}

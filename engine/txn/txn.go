@@ -65,6 +65,9 @@ type Origin struct {
 	Yes    bool   // the person's --yes
 	// Shortcut names the shortcut that Code runs for a person.
 	Shortcut string
+	// Automation names the one that this is a run of. Grant is what a person approved for its runs.
+	Automation string
+	Grant      *gate.Reach
 
 	// Ask puts a card in front of a person, in a goroutine of its own, until ctx
 	// ends. Their answer goes to the Approvals. It may be nil.
