@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/admin"
+	"mcpdelta/engine/connector"
 	"mcpdelta/engine/docset"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/report"
@@ -31,6 +32,9 @@ func (e *Engine) startAs(ctx context.Context, id string, origin txn.Origin, work
 	return e.tasks.start(ctx, t, func(ctx context.Context) *report.Answer {
 		if err := e.Pool.Refresh(); err != nil {
 			return report.Failure(t, err).Compose()
+		}
+		if origin.Progress != nil {
+			ctx = connector.OnWait(ctx, func(what string) { origin.Progress(0, 0, what) })
 		}
 		recovered := e.recoverInterrupted(ctx)
 		t.Open()

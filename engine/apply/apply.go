@@ -75,7 +75,7 @@ type Record struct {
 
 // Past returns what there is to take back of the record.
 func (r Record) Past() plan.Past {
-	return plan.Past{Ref: r.Ref, Before: r.Before, Gaps: r.Gaps, Made: r.Made, Replaced: r.Replaced}
+	return plan.Past{Ref: r.Ref, Before: r.Before, Gaps: r.Gaps, Made: r.Made, Replaced: r.Replaced, Bystander: r.Bystander}
 }
 
 // Former returns the address that the object had before it was re-created, or else the one it has.

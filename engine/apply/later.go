@@ -60,7 +60,7 @@ func follow(sources resource.Sources, records []Record, later []Later) []*trail 
 				t.accepted = step.After
 			}
 			if back, ok := copies[key]; ok && !task.Holds && (awaited || t.deleted && task.Stopped) {
-				t.ID, t.deleted = back.ID, false
+				t.ID, t.deleted = back.Of(c, back.Made).ID, false
 				t.accepted = cmp.Or(t.accepted, back.After) // one that had changed before it was deleted still counts as changed
 			}
 		}
@@ -102,7 +102,7 @@ func (t *trail) repoint(sources resource.Sources, moved []Record) {
 			standIn := value.Of(c.Key[len(c.Key)-1].Name, fmt.Sprint("\x00", i))
 			from, to := step.Was, standIn
 			if arriving {
-				from, to = standIn, step.ID
+				from, to = standIn, step.Of(c, step.Made).ID
 			}
 			for _, o := range []**value.Object{&t.ID, &t.Before, &t.Made, &t.After, &t.accepted} {
 				*o = plan.Repoint(c, from, to, t.Collection, *o)

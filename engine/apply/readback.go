@@ -105,22 +105,16 @@ func (r *run) readViews(ctx context.Context, reader *resource.Reader, views []*v
 		}
 		v.ref.ID = r.fillObject(change.ID)
 		if !r.Pending.In(v.ref.ID) {
-			refs = append(refs, v.ref)
-			if renamed := v.ref.Of(v.c, r.replay(v.change, change.Before, wasSent)); renamed.Key() != v.ref.Key() {
-				refs = append(refs, renamed)
-			}
+			refs = append(refs, r.whereabouts(v)...)
 		}
 	}
 	readings := readAll(ctx, reader, refs)
 	for _, v := range views {
-		before := r.Changes[v.change].Before
-		v.reading = readings[v.ref.Key()]
-		renamed := readings[v.ref.Of(v.c, r.replay(v.change, before, wasSent)).Key()]
-		switch made := r.replay(v.change, before, wasMade); {
-		case made == nil && before != nil && v.object != nil && r.tookKey(v.ref):
-			v.object = nil
-		case v.object == nil || renamed.object != nil && v.ref.Of(v.c, made).Key() != v.ref.Key():
-			v.reading = renamed
+		v.reading = reading{}
+		for _, ref := range r.whereabouts(v) {
+			if v.reading = readings[ref.Key()]; v.object != nil || v.err != nil {
+				break
+			}
 		}
 		if r.Pending.In(v.ref.ID) && (!v.absent || r.replay(v.change, nil, wasMade) != nil) {
 			v.err = errKeyUnknown
@@ -130,19 +124,57 @@ func (r *run) readViews(ctx context.Context, reader *resource.Reader, views []*v
 	}
 }
 
-// tookKey reports whether the run has renamed another object to ref's key.
-func (r *run) tookKey(ref resource.Ref) bool {
+// whereabouts returns the keys that an object may have by now, the likeliest first.
+// They leave out any that the run has given to another.
+func (r *run) whereabouts(v *view) (refs []resource.Ref) {
+	before := r.Changes[v.change].Before
+	made := r.replay(v.change, before, wasMade)
+	for i, ref := range []resource.Ref{v.ref.Of(v.c, made), v.ref.Of(v.c, r.replay(v.change, before, wasSent)), v.ref} {
+		listed := slices.ContainsFunc(refs, func(other resource.Ref) bool { return other.Key() == ref.Key() })
+		if isOwn := i == 0 && made != nil; !listed && (isOwn || !r.tookKey(v.change, ref)) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// tookKey reports whether the run has given ref's key to an object other than that of change.
+func (r *run) tookKey(change int, ref resource.Ref) bool {
+	c := r.collection(change)
+	if !plan.ChoosesKey(c, c.Key[len(c.Key)-1].Name) {
+		return false
+	}
 	for i, other := range r.Changes {
-		if other.Key() != ref.Key() && other.Collection == ref.Collection && other.Of(r.collection(i), r.replay(i, other.Before, wasMade)).Key() == ref.Key() {
+		if i == change || other.Collection != ref.Collection || !slices.ContainsFunc(r.effects[i], r.setsKey) {
+			continue
+		}
+		if made := r.replay(i, other.Before, wasMade); made != nil && other.Of(c, made).Key() == ref.Key() {
 			return true
 		}
 	}
 	return false
 }
 
+func (r *run) setsKey(e placedEffect) bool {
+	return len(e.Path) == 0 && !e.Removes() && slices.ContainsFunc(r.collection(e.Change).Key, func(part *catalog.Field) bool { return e.Object().Has(part.Name) })
+}
+
 func (r *run) settle(v *view, claims claimer) {
+	r.correct(v)
 	r.allowForGaps(v, func() { r.judge(v, claims) })
 	v.accepted.Findings = append(v.accepted.Findings, r.departures[v.change]...)
+}
+
+// correct lets a type put right its reading of an object, now that what was written to it is known.
+func (r *run) correct(v *view) {
+	corrector, ok := r.sources.Type(v.ref).(resource.Corrector)
+	change := r.Changes[v.change]
+	if !ok || v.object == nil {
+		return
+	}
+	before, now := resource.Found(change.Before, change.Gaps...), resource.Found(v.object, v.gaps...)
+	corrector.Correct(r.replay(v.change, v.object, wasSent), &before, &now)
+	change.Before, change.Gaps, v.object, v.gaps = before.Value, before.Gaps, now.Value, now.Gaps
 }
 
 // allowForGaps keeps a written field that is not read whole from passing as made, or as not made.

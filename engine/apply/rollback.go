@@ -200,7 +200,7 @@ func (r *run) claimOf(s *survey, v *view) (*claim, []value.Problem) {
 	}
 	replaced := change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == resource.Delete && r.sent[e.call].State == Made })
 	s.world.Gaps[v.ref.Of(v.c, made).Key()] = v.gaps
-	return &claim{Past: plan.Past{Ref: v.ref, Before: r.snapshot(v), Gaps: change.Gaps, Made: made, Replaced: replaced}}, left
+	return &claim{Past: plan.Past{Ref: v.ref, Before: r.snapshot(v), Gaps: change.Gaps, Made: made, Replaced: replaced, Bystander: change.Bystander}}, left
 }
 
 // claimWhole is claimOf for a state that does not merge.

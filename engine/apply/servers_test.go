@@ -359,7 +359,7 @@ func TestColumnsThatTheServiceMergesAreSentOneByOne(t *testing.T) {
 		}
 		columns.Set("Total", value.Int(10*int(columns.Get("Qty").(value.Number).Float())))
 		return value.Of("id", "r", "fields", columns), nil
-	}, "get_record(id)", "update_record(id, fields: object)")
+	}, "get_record(id)", `update_record(id, fields: {"type":"object";"description":"A column that is not given is left as it is"})`)
 	out := w.apply(t, w.intent(w.change(t, "record", value.Of("id", "r"), setting("fields", value.Of("Qty", 5, "Total", 10, "Done", true)))))
 	w.wantWrites(t, `update_record { id: "r", fields: { Qty: 5, Done: true } }`)
 	w.undo(t, out)

@@ -72,7 +72,7 @@ func (s *survey) referredSince(p plan.Past, own map[string]bool) string {
 	}
 	for _, d := range s.world.Dependents[p.Of(c, p.Made).Key()] {
 		known := c.Verbatim || slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field})
-		if known && !own[d.Key()] {
+		if known && d.Unkept == "" && !own[d.Key()] {
 			return d.String() + " now refers to it"
 		}
 	}

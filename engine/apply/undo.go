@@ -30,14 +30,22 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 	s.originals = map[string]*value.Object{}
 	var claims []claim
 	own := map[string]bool{}
+	held := map[string]bool{} // the keys that the task's objects have now
 	for _, t := range trails {
 		own[t.Key()] = true
+		if c := sources.Of(t.Ref); c != nil && t.Made != nil {
+			held[t.Of(c, t.Made).Key()] = true
+		}
+	}
+	for _, t := range trails {
 		c := sources.Of(t.Ref)
 		if c != nil && !c.Addresses(t.ID) {
 			continue // its call is listed as one that stays
 		}
 		obstacle := "it was deleted since, and a later task has created another with its key"
-		if !t.succeeded {
+		if t.Made == nil && held[t.Key()] {
+			obstacle = "" // the one that has its key gives that up
+		} else if !t.succeeded {
 			obstacle = s.changedSince(c, &t.Record, t.accepted)
 		}
 		if c != nil && t.Made != nil {

@@ -184,22 +184,11 @@ func (b *builder) bindGet(u *use) (*Op, error) {
 	for _, p := range x.free {
 		if b.asksForLines(p) {
 			x.takeFixed(p, true)
-		} else if level := p.fullestView(); level != nil {
-			x.takeFixed(p, level)
+		} else if whole := b.wholeForm(p); whole != nil {
+			x.takeFixed(p, whole)
 		}
 	}
 	return x.finish()
-}
-
-// fullestView returns the value that asks for the whole object, where p picks how much
-// of it an answer holds and does not default to that. A snapshot needs every field.
-func (p *param) fullestView() any {
-	enum := p.schema.Enum()
-	at := slices.IndexFunc(enum, func(v any) bool { return fullViews[value.Fold(value.Text(v))] })
-	if at < 0 || p.inItem || !viewWords.hasAny(p.words) || enum[at] == p.schema.Default() && !p.required {
-		return nil
-	}
-	return enum[at]
 }
 
 // asksForLines reports whether p is a flag such as withSteps.

@@ -50,6 +50,17 @@ func (a *Answer) Whole() any {
 	return o
 }
 
+// AsStored returns the answer of a tool that gives a stored text. Words before
+// JSON, or a code fence round it, are then a part of that text.
+func (a *Answer) AsStored() *Answer {
+	if _, isJSON := container(strings.TrimSpace(a.Text)); isJSON || a.Structured != nil || len(a.blocks) != 1 || len(a.Media) > 0 {
+		return a
+	}
+	stored := *a
+	stored.Value = a.Text
+	return &stored
+}
+
 // holds reports whether a text block only repeats a part of the answer's value.
 func (a *Answer) holds(block string) bool {
 	said, _ := decodeText(block)

@@ -206,6 +206,15 @@ func TestBothBlocksOfAnAnswerAreKept(t *testing.T) {
 	}
 }
 
+func TestAStoredTextKeepsTheWordsBeforeItsJSON(t *testing.T) {
+	for text, want := range map[string]string{"Settings:\n{\"a\": 1}": "Settings:\n{\"a\": 1}", `{"a": 1}`: `{"a":1}`} {
+		a, err := decode(resultOf(text), 0, nil, false)
+		if err != nil || value.Text(a.AsStored().Whole()) != want {
+			t.Errorf("%q gave %+v, %v", text, a, err)
+		}
+	}
+}
+
 // FuzzDecode takes its input both as a tool's text and as a whole result.
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{`Done: {"a":[1]}`, "x\n```json\n[1]\n```", `{"success":false}`, "Error: x", `{"content":[{"type":"image","data":"a"}],"structuredContent":{"result":"["}}`} {

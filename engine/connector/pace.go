@@ -37,6 +37,13 @@ func patienceOf(ctx context.Context) time.Duration {
 	return usualPatience
 }
 
+type waitKey struct{}
+
+// OnWait returns a context whose calls tell of a wait for a rate limit, where their Caller takes no progress. tell must not block.
+func OnWait(ctx context.Context, tell func(what string)) context.Context {
+	return context.WithValue(ctx, waitKey{}, tell)
+}
+
 // A pacer spaces one connector's reads, or its writes: services limit them apart.
 // It is safe for concurrent use.
 type pacer struct {
@@ -97,8 +104,11 @@ func (p *pacer) countDown(ctx context.Context, wait time.Duration) bool {
 	progress := callerOf(ctx).Progress
 	total := math.Ceil(wait.Seconds())
 	for done := 1.0; wait > 0; done++ {
+		what := fmt.Sprintf("%s limits its calls: waiting %.0f s", p.connector, math.Ceil(wait.Seconds()))
 		if progress != nil {
-			progress(p.connector, done, total, fmt.Sprintf("%s limits its calls: waiting %.0f s", p.connector, math.Ceil(wait.Seconds())))
+			progress(p.connector, done, total, what)
+		} else if tell, ok := ctx.Value(waitKey{}).(func(string)); ok {
+			tell(what)
 		}
 		if !pause(ctx, min(wait, time.Second)) {
 			return false

@@ -88,6 +88,11 @@ func Alike(sent, got any) bool {
 		got, ok := got.(*value.Object)
 		return ok && Within(sent, got, shownMembers(sent, got), Alike)
 	}
+	for _, member := range value.AsObject(got).All() { // a time may be read with its zone
+		if sameMoment(value.Text(sent), value.Text(member)) || isDay(sent) && sent == member {
+			return true
+		}
+	}
 	a, b := value.Text(sent), value.Text(got)
 	return tidy(a) == tidy(b) || sameMoment(a, b)
 }
@@ -104,7 +109,12 @@ func sameMoment(sent, got string) bool {
 	if other, err := time.Parse(time.RFC3339, sent); err == nil {
 		return other.Equal(moment)
 	}
-	return sent == moment.Format(time.DateOnly)
+	return sent == moment.Format(time.DateOnly) || sent == moment.Format("2006-01-02T15:04:05")
+}
+
+func isDay(v any) bool {
+	_, err := time.Parse(time.DateOnly, value.Text(v))
+	return err == nil
 }
 
 // Within reports whether whole agrees with part on each of the names that part has.

@@ -87,6 +87,9 @@ func (p *planner) snapshot(call *resource.Call, u resource.Use) resource.Reversi
 	if !root.Addresses(u.Ref.ID) || !p.known(u.Ref) {
 		return unreadUse(u)
 	}
+	if u.Kind == resource.Create {
+		p.vacate(root, u.Ref)
+	}
 	i := p.change(u.Ref, p.world.Current[u.Ref.Key()])
 	change := p.Changes[i]
 	switch now := u.Ref.Of(root, change.After).Key(); {

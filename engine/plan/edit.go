@@ -27,6 +27,9 @@ func (p *planner) edit(edit *Edit) {
 		return
 	}
 	e := editing{Edit: edit, c: c, where: edit.String(), known: p.known(edit.Ref)}
+	if e.Base == nil && e.Edited != nil {
+		p.vacate(c, e.Ref)
+	}
 	e.change = p.change(e.Ref, p.world.Current[e.Key()])
 	if p.Pending.In(e.ID) {
 		e.where = catalog.CodeName(e.Connector) + "." + c.Name + " (new)"
@@ -75,6 +78,7 @@ func (p *planner) transition(e editing, want *value.Object) []*resource.Step {
 			step.Undo = back.grade(step.Effects)
 		}
 	}
+	p.handOver(t.Ref, t.Of(e.c, change.After), d.Steps, t.Current == nil)
 	p.segment = append(p.segment, d.Steps...)
 	return d.Steps
 }
@@ -199,6 +203,10 @@ func (p *planner) changedSince(c *catalog.Collection, e *Edit, current *value.Ob
 // addDependents snapshots what a delete may take with it.
 func (p *planner) addDependents(call *resource.Call, deleted resource.Ref) {
 	for _, d := range p.world.Dependents[deleted.Key()] {
+		if d.Unkept != "" {
+			call.Undo = call.Undo.And(resource.Reversibility{Reason: resource.TakesAlong, Lost: []string{d.Unkept}})
+			continue
+		}
 		call.Effects = append(call.Effects, resource.Effect{Change: p.dependent(d), Kind: resource.Touch, Field: d.Field})
 		if c := p.world.Sources.Of(d.Ref); c.Create == nil && !c.Verbatim {
 			call.Undo = call.Undo.And(resource.Reversibility{Reason: resource.TakesAlong, Lost: []string{d.String()}})

@@ -15,20 +15,21 @@ type planner struct {
 	revert bool
 	slots  int
 
-	index   map[string]int   // Ref.Key to its place in Changes
-	segment []*resource.Step // the calls since the last Direct, not yet in order
-	given   map[int]bool     // the slots that the calls placed so far fill
-	written map[int]bool     // the changes that they write to
-	made    map[int][]int    // a Direct's slot to the changes that it creates
+	index   map[string]int            // Ref.Key to its place in Changes
+	segment []*resource.Step          // the calls since the last Direct, not yet in order
+	given   map[int]bool              // the slots that the calls placed so far fill
+	written map[int]bool              // the changes that they write to
+	made    map[int][]int             // a Direct's slot to the changes that it creates
+	freed   map[string]*resource.Step // Ref.Key to the rename that has given it up
 }
 
 // Make plans an intent. It reports every problem that it finds, not only the first.
 func Make(in *Intent, world World) *Plan {
 	p := &planner{
 		Plan: &Plan{Pending: in.Pending, Revert: in.Revert}, world: world, revert: in.Revert, slots: in.Slots,
-		index: map[string]int{}, given: map[int]bool{}, written: map[int]bool{}, made: map[int][]int{},
+		index: map[string]int{}, given: map[int]bool{}, written: map[int]bool{}, made: map[int][]int{}, freed: map[string]*resource.Step{},
 	}
-	for _, step := range in.Steps {
+	for _, step := range renamesInTurn(in.Steps, world.Sources) {
 		if step.Edit != nil {
 			p.edit(step.Edit)
 		} else {
@@ -40,6 +41,7 @@ func Make(in *Intent, world World) *Plan {
 	p.guardPlaces()
 	p.dropUntouched()
 	p.refuseMasks()
+	p.refuseExcerpts(in.Excerpts)
 	p.Problems, p.Left, p.Notices = Distinct(p.Problems), Distinct(p.Left), Distinct(p.Notices)
 	return p.Plan
 }

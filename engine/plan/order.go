@@ -272,7 +272,7 @@ func linkByName(nodes []*node) {
 		}
 		value.Walk(n.Args, func(v any) {
 			if text, ok := v.(string); ok {
-				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker.Group != n.Group {
+				if maker := makers[n.Connector+"\x00"+text]; maker != nil && maker.Group != n.Group && !slices.Contains(maker.needs, n) {
 					n.follows = append(n.follows, maker)
 				}
 			}

@@ -74,6 +74,8 @@ type Intent struct {
 	// Revert marks a task that puts things back. It does what it can: what the
 	// connector has no tool for is listed in Plan.Left, and stops nothing.
 	Revert bool `json:"revert,omitempty"`
+	// Excerpts holds what its program was given with a gap.
+	Excerpts []*Excerpt `json:"-"`
 }
 
 // NewSlot returns a slot that is not in use.

@@ -15,6 +15,7 @@ type Past struct {
 	Before, Made *value.Object // see Settled.Made; nil: it did not exist
 	Gaps         resource.Gaps // of Before
 	Replaced     bool          // see Change.Replaced
+	Bystander    bool          // see Change.Bystander
 	// Reborn is the ID under which an earlier attempt already re-created it.
 	Reborn *value.Object
 }
@@ -35,9 +36,16 @@ func Revert(past []Past, moves []resource.Move, sources resource.Sources) *Inten
 	}
 	in.restore(still, sources)
 	in.restore(in.moveBack(moved, moves, sources), sources)
+	bystanders := map[string]bool{}
+	for _, p := range past {
+		bystanders[p.Key()] = p.Bystander
+	}
 	for _, step := range in.Steps {
 		if e := step.Edit; e != nil && e.Was != nil && !value.Equal(e.Was, e.ID) {
 			for _, other := range in.Steps {
+				if other.Edit != nil && bystanders[other.Edit.former().Key()] {
+					followUnnamed(sources.Of(e.Ref), e, other.Edit)
+				}
 				follow(sources.Of(e.Ref), e, other.Edit)
 			}
 		}
@@ -88,6 +96,34 @@ func lowestFirst(past []Past) []Past {
 func follow(c *catalog.Collection, moved, other *Edit) {
 	if other != nil && other.Connector == moved.Connector && other.Edited != nil {
 		other.ID, other.Edited = Repoint(c, moved.Was, moved.ID, other.Collection, other.ID), Repoint(c, moved.Was, moved.ID, other.Collection, other.Edited)
+	}
+}
+
+// former returns the address that an edit's object had.
+func (e *Edit) former() resource.Ref {
+	ref := e.Ref
+	ref.ID = cmp.Or(e.Was, e.ID)
+	return ref
+}
+
+// followUnnamed is follow for an object that a delete took along or changed, though
+// no name says that it refers to the deleted one. The one field that held its key does.
+func followUnnamed(c *catalog.Collection, moved, other *Edit) {
+	named := slices.ContainsFunc(c.Referrers, func(ref catalog.Reference) bool { return ref.Collection == other.Collection })
+	if named || other.Connector != moved.Connector || other.Collection == moved.Collection {
+		return
+	}
+	key := value.Text(moved.Was.Get(c.Key[len(c.Key)-1].Name))
+	var holders []catalog.Reference
+	for name, v := range other.Edited.All() {
+		list, _ := v.([]any)
+		holds := slices.ContainsFunc(append(slices.Clip(list), v), func(item any) bool { return value.Text(item) == key })
+		if holds && !Same(other.Base, other.Edited, name) {
+			holders = append(holders, catalog.Reference{Collection: other.Collection, Field: name})
+		}
+	}
+	if len(holders) == 1 {
+		other.Edited = Repoint(&catalog.Collection{Key: c.Key, Referrers: holders}, moved.Was, moved.ID, other.Collection, other.Edited)
 	}
 }
 

@@ -87,6 +87,7 @@ var notices = map[resource.Code]string{
 	resource.LineMerged:       "a new %[1]s went into one that was there before, so an undo does not remove it",
 	resource.FailedButMade:    "%[1]s answered with a failure, but a read shows that it changed %[2]s, so don't repeat it.",
 	resource.ListShort:        "%[1]s, and there may be more: %[2]s.",
+	resource.MayBeCut:         "%[1]s is sent on, and may have been read cut short: %[2]s.",
 	resource.CopyChanged:      "The answer of %[1]s is a copy: changing it writes nothing. To change an object, get it from its collection.",
 	resource.NotText:          "%[1]s does not survive the text form, so write refuses it; change it with delta or op.",
 	resource.DocumentsShort:   "There may be more %[1]s documents than were listed: %[2]s.",

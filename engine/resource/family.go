@@ -64,6 +64,12 @@ type Filler interface {
 	Fill(tool string, args *value.Object, pending value.Pending, lookup value.Lookup) (*value.Object, error)
 }
 
+// A GapFinder is a Bound that can tell what a read called as it is did not give whole.
+type GapFinder interface {
+	// GapsIn returns the parts of an answer that have gaps. They have no ID.
+	GapsIn(tool string, answer any) []*Object
+}
+
 // A Type is one kind of state: a ticket, a file, a table's rows.
 type Type interface {
 	Shape() Shape
@@ -156,6 +162,8 @@ type Dependent struct {
 	Ref
 	Field string // where it holds the key of the deleted object
 	State State
+	// Unkept, if set, names objects that a tool lists under the deleted one, and that no type covers. The rest is then empty.
+	Unkept string
 }
 
 // An Interpreter knows its service's ways of answering.
@@ -166,6 +174,12 @@ type Interpreter interface {
 	ItemFailures(answer any) string
 	// MarkedDeleted reports whether an object has the mark by which the service deletes, while it goes on answering for it.
 	MarkedDeleted(before, now *value.Object) bool
+}
+
+// A Corrector may read an object wrongly in a way that shows once it reads what was written.
+type Corrector interface {
+	// Correct puts right the states that were read before and after a write. It changes no value in place.
+	Correct(written *value.Object, before, now *State)
 }
 
 // A Keeper has states with a bulky part that their fields stand for, as a digest does for a file's bytes.

@@ -23,6 +23,7 @@ const (
 	LineMerged       Code = "line-merged"       // a kind of line, one of which went into an older one
 	FailedButMade    Code = "failed-but-made"   // a tool, and the object that it changed
 	ListShort        Code = "list-short"        // what was listed, and why there may be more
+	MayBeCut         Code = "may-be-cut"        // a text that a call sends on, and what suggests that it was not read whole
 	CopyChanged      Code = "copy-changed"      // a tool whose answer the program changed
 	DocumentsShort   Code = "documents-short"   // a kind of document, and why there may be more
 	NotText          Code = "not-text"          // a document that does not survive the text form

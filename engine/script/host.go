@@ -32,6 +32,7 @@ type host struct {
 	changed []*tracked // those with a change that is not in the intent yet, in order
 	lastGot *tracked   // what the last request was a get of, if it was one
 	readers map[string]func() (*resource.Reader, error)
+	given   excerpts
 	reads   int
 	writes  int
 	turn    chan struct{} // closed when the last live call has ended

@@ -77,6 +77,11 @@ func (h *host) tool(source *resource.Source, req *program.Request) (step, error)
 		if tool.Output == nil && !h.Live && !source.Catalog.RunsSQL(tool.Name) {
 			source.Memory.SawAnswer(tool.Name, answer.Whole())
 		}
+		if read {
+			h.lock.Lock()
+			defer h.lock.Unlock()
+			h.given.unseen = append(h.given.unseen, answered{source, tool.Name, answer.Whole()})
+		}
 		return &program.Reply{Value: report.WithMedia(answer)}, nil
 	}, nil
 }
@@ -98,12 +103,17 @@ func (h *host) callNow(ctx context.Context, source *resource.Source, tool string
 		return nil, err
 	}
 	answer, err := source.Conn.Read(ctx, tool, args)
-	var failure *connector.ToolError
 	givesBody := func(c *catalog.Collection) bool { return c.Body != "" && c.Get != nil && c.Get.Tool == tool }
-	if errors.As(err, &failure) && failure.Hidden && slices.ContainsFunc(source.Catalog.Collections, givesBody) {
-		return failure.Answer, nil // a file's text may look like a failure
+	if !slices.ContainsFunc(source.Catalog.Collections, givesBody) {
+		return answer, err
 	}
-	return answer, err
+	if failure, ok := errors.AsType[*connector.ToolError](err); ok && failure.Hidden && connector.ClassOf(err) != connector.RateLimited {
+		answer, err = failure.Answer, nil // a file's text may look like a failure
+	}
+	if err != nil {
+		return nil, err
+	}
+	return answer.AsStored(), nil
 }
 
 // act makes one write at once.
@@ -111,7 +121,9 @@ func (h *host) act(ctx context.Context, name, tool string, args *value.Object) (
 	if value.HoldsMask(args) {
 		return nil, h.halted(h.Failure(plan.MaskProblem(name, tool)))
 	}
-	intent := &plan.Intent{Pending: value.NewPending()}
+	h.lock.Lock()
+	intent := &plan.Intent{Pending: value.NewPending(), Excerpts: h.given.list()}
+	h.lock.Unlock()
 	intent.Steps = []plan.Step{{Direct: &plan.Direct{Connector: name, Tool: tool, Args: args, Slot: intent.NewSlot()}}}
 	result := h.Submit(ctx, &txn.Request{Intent: intent, Policy: txn.Keep})
 	switch {

@@ -48,6 +48,7 @@ func (h *host) track(c collection, o *resource.Object, whole bool) *tracked {
 	if whole {
 		state = withEmptyLists(c.Collection, state)
 	}
+	h.given.noteObject(c.ref(o.ID), o)
 	t := h.byRef[c.ref(o.ID).Key()]
 	switch {
 	case t == nil:
@@ -164,6 +165,9 @@ func (h *host) exact(c *catalog.Collection, o, origin *value.Object) *value.Obje
 
 // closeChanges puts the changes to objects so far into the intent, ahead of whatever comes next.
 func (h *host) closeChanges() {
+	if h.writes > 0 || len(h.changed) > 0 {
+		h.intent.Excerpts = h.given.list()
+	}
 	for _, t := range h.changed {
 		edit := &plan.Edit{Ref: t.ref, Base: t.base, Edited: t.current, Partial: !t.whole, Assigned: t.assigned}
 		isNew := t.slot > 0 && t.base == nil

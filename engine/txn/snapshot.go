@@ -21,6 +21,7 @@ type meta struct {
 	Was         *value.Object   `json:"was,omitempty"`
 	Gaps        resource.Gaps   `json:"gaps,omitempty"`
 	Replaced    bool            `json:"replaced,omitempty"`
+	Bystander   bool            `json:"bystander,omitempty"`
 	Unconfirmed bool            `json:"unconfirmed,omitempty"`
 	Possible    bool            `json:"possible,omitempty"`
 }
@@ -38,7 +39,7 @@ func snapshotsOf(sources resource.Sources, done apply.Done) (snapshots []journal
 			r.Before, r.After = keeper.Pack(r.Before, !carried[r.Before]), keeper.Pack(r.After, !same || !carried[r.Made])
 			r.Made = keeper.Pack(r.Made, true)
 		}
-		m := meta{Was: r.Was, Gaps: r.Gaps, Replaced: r.Replaced, Unconfirmed: r.Unconfirmed, Possible: r.Possible}
+		m := meta{Was: r.Was, Gaps: r.Gaps, Replaced: r.Replaced, Bystander: r.Bystander, Unconfirmed: r.Unconfirmed, Possible: r.Possible}
 		if !same {
 			m.Made = value.Marshal(r.Made)
 		}
@@ -60,7 +61,7 @@ func RecordOf(s journal.Snapshot) apply.Record {
 	_ = json.Unmarshal(value.Marshal(s.Meta), &m) // most have none
 	r := apply.Record{
 		Ref: resource.Ref{Connector: s.Connector, Collection: s.Collection, ID: s.ID}, Before: s.Before, After: s.After, Made: s.After,
-		Was: m.Was, Gaps: m.Gaps, Replaced: m.Replaced, Unconfirmed: m.Unconfirmed, Possible: m.Possible,
+		Was: m.Was, Gaps: m.Gaps, Replaced: m.Replaced, Bystander: m.Bystander, Unconfirmed: m.Unconfirmed, Possible: m.Possible,
 	}
 	if s.Meta.Has("made") {
 		r.Made = s.Meta.Obj("made")

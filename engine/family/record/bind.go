@@ -50,9 +50,9 @@ func bind(op *catalog.Op, ids []*value.Object, b binding) (outer *value.Object, 
 			}
 			continue
 		case !arg.InItem:
-			outer.SetAt(arg.Path, v)
+			outer.SetAt(arg.Path, takenBy(arg, v))
 		case len(arg.Path) > 0:
-			itemFields.SetAt(arg.Path, v)
+			itemFields.SetAt(arg.Path, takenBy(arg, v))
 		default:
 			item = v
 		}
@@ -111,6 +111,11 @@ func (p *drafter) call(s site, op *catalog.Op, b binding, effects ...resource.Ef
 	if op != s.c.Create && (s.maker != nil || p.New) {
 		b.fields = p.withUnknownRevision(op, b.fields)
 	}
+	b, fault := p.withFormat(s.c, op, withSiblings(op, b))
+	if fault != "" {
+		p.refuseCall(s, b, effects[0], fault, "edit it as JSON, or give it a whole new value")
+		return nil
+	}
 	outer, item, resent, missing := bind(op, s.ids, b)
 	args, tool := assemble(op, outer, []any{item}), p.tools.Tool(op.Tool)
 	if len(missing) > 0 {
@@ -119,9 +124,13 @@ func (p *drafter) call(s site, op *catalog.Op, b binding, effects ...resource.Ef
 		}
 		return nil
 	}
-	for name, v := range resent.All() {
+	unchecked := resent
+	if op == s.c.Create && p.Revert {
+		unchecked = b.fields // what a copy can do without has been left out
+	}
+	for name, v := range unchecked.All() {
 		if p.standsIn(name, v) {
-			problem := standInProblem(s.where, name)
+			problem := p.standInProblem(s.where, name)
 			p.refuseCall(s, b, effects[0], problem.What, problem.Fix)
 			return nil
 		}

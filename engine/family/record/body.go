@@ -1,7 +1,7 @@
 package record
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
@@ -19,36 +19,22 @@ import (
 // text exactly. Where an answer seems to hold more or less, the object is unreadable.
 
 // textObject makes an object of the answer to such a get. It is nil if there is none.
-func textObject(c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*resource.Object, error) {
-	if failure := refusal(err); failure != nil {
-		switch {
-		case !failure.Hidden && saysMissing(failure.Message):
-			return nil, nil
-		case failure.Hidden && (!isShort(failure.Answer.Text) || !saysMissing(failure.Message)):
-			answer, err = failure.Answer, nil // a body may look like a failure
-		}
-	}
-	if err != nil {
+func (r reader) textObject(ctx context.Context, c *catalog.Collection, id *value.Object, answer *connector.Answer, err error) (*resource.Object, error) {
+	failure := refusal(err)
+	switch {
+	case failure != nil && failure.Hidden && connector.ClassOf(err) != connector.RateLimited:
+		answer = failure.Answer // a body may look like a failure
+	case connector.ClassOf(err) == connector.NotFound:
+		return nil, nil
+	case err != nil:
 		return nil, err
 	}
-	name, key := resource.Ref{ID: id}.Name(), value.Text(id.Get(c.Key[len(c.Key)-1].Name))
-	o, envelope := &resource.Object{ID: id, Value: id.Copy()}, envelopeOf(c, key, answer)
-	switch {
-	case envelope != nil && envelope != answer.Structured && strings.HasSuffix(strings.ToLower(key), ".json") && !holdsJSON(c, envelope):
-		return nil, notWhole("the answer for %s may be its text or an envelope, so it can't be written back; call the tools as they are", name)
-	case envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Has(c.Body) && envelope.Get(c.Body) == nil:
-		return nil, nil
-	case envelope.Has(c.Body):
-		o = gotten(c, id, envelope)
-	case meansNone(c, key, answer.Text):
-		return nil, nil
-	case isDressed(key, answer.Text):
-		return nil, notWhole("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
-	default:
-		o.Value.Set(c.Body, answer.Text)
+	o, err := r.interpret(ctx, c, id, answer, failure)
+	if o == nil {
+		return nil, err
 	}
 	if strings.ContainsRune(o.Value.Str(c.Body), '\uFFFD') || len(answer.Media) > 0 {
-		return nil, notWhole("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, name)
+		return nil, notWhole("the %s %s is not plain UTF-8 text, so it can't be read and written back whole", c.Name, resource.Ref{ID: id}.Name())
 	}
 	return o, nil
 }
@@ -78,14 +64,9 @@ func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *va
 	return o
 }
 
-// holdsJSON reports whether what seems to be the envelope of a JSON file has JSON for its body.
-func holdsJSON(c *catalog.Collection, envelope *value.Object) bool {
-	return envelope.Has("encoding") || json.Valid([]byte(envelope.Str(c.Body)))
-}
-
 // meansNone reports whether a text is a store's way to say that nothing is under a key.
 func meansNone(c *catalog.Collection, key, text string) bool {
-	if value.Fold(c.Body) == "value" && slices.Contains([]string{"null", "nil", "(nil)", "None", "undefined"}, text) {
+	if value.Fold(c.Body) == "value" && slices.Contains(noValue, text) {
 		return true
 	}
 	if !isShort(text) || len(strings.Fields(strings.Replace(text, key, "", 1))) > 7 || !saysMissing(text) {

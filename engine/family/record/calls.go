@@ -18,11 +18,13 @@ type drafter struct {
 	tools *catalog.Catalog
 	// replacing holds the update tools that were seen to empty the fields they are not given.
 	replacing []string
+	givesBare bool // the get is known to put no envelope round a text
 }
 
 // Plan implements resource.Type.
 func (k *kind) Plan(d *resource.Draft, t resource.Transition) {
 	p := &drafter{Draft: d, Transition: t, tools: k.Catalog, replacing: k.Memory.Replacing()}
+	p.givesBare = k.c.Body != "" && k.Memory.Knows(string(bare)+k.c.Get.Tool)
 	s := site{c: k.c, ids: []*value.Object{t.ID}, where: t.Where, flawed: t.Flawed}
 	switch {
 	case t.Want == nil && s.c.Delete == nil:
@@ -191,14 +193,15 @@ func (p *drafter) setFields(s site, current, target *value.Object, changed []str
 			p.obstruct(s, resource.NoSet, b.send, "reads don't show "+strings.Join(names, ", ")+", so the update may clear it", "set it too, or if there is none, call "+op.Tool+" as it is")
 			continue
 		}
-		if !b.whole {
-			b.fields = patched(p.tools.Tool(op.Tool), op, fields, current)
+		rounds := []*value.Object{fields}
+		if tool := p.tools.Tool(op.Tool); !b.whole {
+			rounds = []*value.Object{blanked(tool, op, fields, current), patched(tool, op, fields, current)}
 		}
-		n := p.call(s, op, b, resource.Effect{Kind: resource.Set, Path: s.path, Value: value.Box{V: send}})
-		if n == nil {
-			continue
+		for _, b.fields = range slices.DeleteFunc(rounds, func(o *value.Object) bool { return o == nil }) {
+			if n := p.call(s, op, b, resource.Effect{Kind: resource.Set, Path: s.path, Value: value.Box{V: send}}); n != nil {
+				n.Needs, after = append(n.Needs, after...), []*resource.Step{n}
+			}
 		}
-		n.Needs, after = append(n.Needs, after...), []*resource.Step{n}
 	}
 }
 
@@ -255,7 +258,7 @@ func (p *drafter) valueFor(op *catalog.Op, name string, target *value.Object) (a
 		return set, value.Equal(set, v)
 	}
 	arg := op.Takes(name)
-	if arg == nil || p.standsIn(name, v) {
+	if arg == nil || p.standsIn(name, p.sentOf(op, *arg, v)) {
 		return nil, false
 	}
 	candidates := []any{p.prune(arg.Schema, v, true)}
@@ -294,7 +297,7 @@ func (p *drafter) unsettable(s site, name string, target *value.Object) {
 		case arg == nil:
 			continue
 		case p.standsIn(name, v):
-			problem := standInProblem(s.where, name)
+			problem := p.standInProblem(s.where, name)
 			p.obstruct(s, resource.NoCopy, []string{name}, problem.What, problem.Fix)
 		case v == nil && arg.Schema.Allows("string") && !p.Revert:
 			refuse(plan.Quoted(name)+" can't be cleared", `set it to a value, or to ""`)

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"context"
 
 	"mcpdelta/engine/catalog"
@@ -18,9 +17,19 @@ func (r reader) Choices(ctx context.Context, options *catalog.Op, id *value.Obje
 	choices := &value.Object{}
 	for _, item := range items {
 		o := value.AsObject(item)
-		if to := cmp.Or(o.Obj("to").Str("name"), o.Str("to"), o.Str("to_status"), o.Str("toStatus"), o.Str("name")); to != "" && isScalar(o.Get("id")) && !choices.Has(to) {
+		if to := targetOf(o); to != "" && isScalar(o.Get("id")) && !choices.Has(to) {
 			choices.Set(to, o.Get("id"))
 		}
 	}
 	return choices, nil
+}
+
+func targetOf(choice *value.Object) string {
+	for _, path := range choiceTargets {
+		held, _ := value.At(choice, path...)
+		if name, _ := held.(string); name != "" {
+			return name
+		}
+	}
+	return ""
 }

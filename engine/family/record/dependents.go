@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,10 +13,6 @@ import (
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
-
-// fewCollections is the size up to which every collection of a connector is
-// searched for references, and not only those that names and descriptions point to.
-const fewCollections = 6
 
 // Dependents returns, whole, the objects that refer to o, and those that refer
 // to them in turn: what deleting o may take with it. It returns what it found
@@ -46,6 +43,7 @@ func (r reader) Dependents(ctx context.Context, c *catalog.Collection, o *resour
 		}
 	}
 	search(c, o, slices.Concat(r.references(c), r.possibleReferences(c)))
+	found = append(found, r.unkept(ctx, c, o)...)
 	if failures != nil {
 		return found, errors.New(strings.Join(failures, "; "))
 	}
@@ -67,11 +65,11 @@ func (r reader) references(c *catalog.Collection) []catalog.Reference {
 	return references
 }
 
-// possibleReferences returns every other field that could hold a key or a name of c's, in a small connector.
+// possibleReferences returns every other field that could hold a key or a name of c's. A name need not show that it does.
 func (r reader) possibleReferences(c *catalog.Collection) []catalog.Reference {
 	var references []catalog.Reference
 	for _, holder := range r.Catalog.Collections {
-		if holder == c || holder.List == nil || len(holder.List.Needs) > 0 || len(r.Catalog.Collections) > fewCollections {
+		if holder == c || holder.List == nil || len(holder.List.Needs) > 0 {
 			continue
 		}
 		names := plan.Writable(holder)
@@ -133,4 +131,52 @@ func (r reader) referring(ctx context.Context, c *catalog.Collection, o *resourc
 		errs = append(errs, errors.New(holder.List.Tool+" may leave some out"))
 	}
 	return slices.DeleteFunc(whole, func(o *resource.Object) bool { return o == nil }), errors.Join(errs...)
+}
+
+// aboutPast matches the kinds that only tell of an object, and that nobody would miss with it.
+var aboutPast = regexp.MustCompile(`^(event|history|activity|log|timeline|audit|version|revision|change|stat|metric|transition|permission)$`)
+
+// unkept returns what the lists that belong to no collection show under o. No copy of that can be made.
+func (r reader) unkept(ctx context.Context, c *catalog.Collection, o *resource.Object) (found []resource.Dependent) {
+	lists, _ := resource.Once(r.Reader, "lists under "+c.Name, func() ([]*catalog.Op, error) { return listsUnder(r.Catalog, c), nil })
+	for _, op := range lists {
+		answer, err := r.Call(ctx, op.Tool, Arguments(op, []*value.Object{o.ID}))
+		if err != nil {
+			continue // it may be about something else
+		}
+		if items, _ := listIn(&catalog.Collection{}, answer.Value); len(items) > 0 {
+			found = append(found, resource.Dependent{Unkept: "what " + op.Tool + " lists"})
+		}
+	}
+	return found
+}
+
+// listsUnder returns the lists that take the address of an object of c, and that no collection uses.
+func listsUnder(tools *catalog.Catalog, c *catalog.Collection) (lists []*catalog.Op) {
+	used := map[string]bool{}
+	for _, other := range slices.Concat(tools.Collections, tools.Scopes) {
+		for _, tool := range other.Tools() {
+			used[tool] = true
+		}
+	}
+	key := c.Key[len(c.Key)-1].Name
+	for _, tool := range tools.Tools {
+		action := tools.Action(tool.Name, nil)
+		if used[tool.Name] || action.Verb != "list" || !tools.IsRead(tool.Name, nil) || slices.ContainsFunc(action.Noun, aboutPast.MatchString) {
+			continue
+		}
+		op, named := &catalog.Op{Tool: tool.Name}, false
+		for _, name := range tool.Input.Required() {
+			stem, _ := idStem(name)
+			if isNoun(c, stem) || name == key && slices.ContainsFunc(action.Noun, func(word string) bool { return isNoun(c, word) }) {
+				op.Args, named = append(op.Args, catalog.Arg{Path: []string{name}, Name: key, Schema: tool.Input.Prop(name)}), true
+			} else if name != key && c.PartNamed(name) != nil {
+				op.Args = append(op.Args, catalog.Arg{Path: []string{name}, Name: name, Schema: tool.Input.Prop(name)})
+			}
+		}
+		if named && len(op.Args) == len(tool.Input.Required()) {
+			lists = append(lists, op)
+		}
+	}
+	return lists
 }

@@ -60,11 +60,31 @@ func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp 
 	}
 	for _, w := range b.writers()[tool] {
 		if usedBy(w.op, args) {
-			fp.Uses = w.unbind(s.Name, b.Catalog.Tool(tool), args)
+			for _, one := range eachKey(w.op, args) {
+				fp.Uses = append(fp.Uses, w.unbind(s.Name, b.Catalog.Tool(tool), one)...)
+			}
 			break
 		}
 	}
 	return ""
+}
+
+// eachKey returns a call's arguments once for each key, where an argument takes one key or a list of them.
+func eachKey(op *catalog.Op, args *value.Object) []*value.Object {
+	for _, arg := range op.Args {
+		given, _ := value.At(args, arg.Path...)
+		keys, isList := given.([]any)
+		if arg.From != catalog.FromID || arg.InItem || !isList {
+			continue
+		}
+		calls := make([]*value.Object, len(keys))
+		for i, key := range keys {
+			calls[i] = args.Clone()
+			calls[i].SetAt(arg.Path, key)
+		}
+		return calls
+	}
+	return []*value.Object{args}
 }
 
 func usedBy(op *catalog.Op, args *value.Object) bool {

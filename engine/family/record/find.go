@@ -20,7 +20,7 @@ func (r reader) Find(ctx context.Context, c *catalog.Collection, id *value.Objec
 	var failure error
 	if len(last.Schema.Check(id.Get(last.Name), "")) == 0 || !isText {
 		o, err := r.Get(ctx, c, id)
-		if failure = err; o != nil || err != nil && c.Get != nil && refusal(err) == nil {
+		if failure = err; o != nil || err != nil && c.Get != nil && !mayBeAboutArguments(err) {
 			return o, err
 		}
 	}

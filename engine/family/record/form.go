@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
-	"mcpdelta/engine/connector"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -102,7 +101,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 			v, ok = columnsOf(c, raw), true
 		}
 		if ok && c.LinesIn(f.Name) == nil {
-			o.Set(f.Name, reshape(asTaken(f), f.Schema, v))
+			o.Set(f.Name, reshape(idName(f), f.Schema, v))
 			flagFirstPage(o, f.Name, v)
 		}
 	}
@@ -130,7 +129,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 
 // flagFirstPage marks a list in o that was read as a page with more after it.
 func flagFirstPage(o *value.Object, field string, read any) {
-	if _, isList := o.Get(field).([]any); isList && value.AsObject(read) != nil && signsIn(&connector.Answer{Value: read}).more {
+	if _, isList := o.Get(field).([]any); isList && value.AsObject(read) != nil && signsOf(value.AsObject(read)).goesOn(len(o.List(field))) {
 		o.Set(firstPage+field, true)
 	}
 }
@@ -140,8 +139,8 @@ var (
 	saysNames = regexp.MustCompile(`(?i)name|title|login|email|slug|\bnot?\b|instead|rather`)
 )
 
-// asTaken returns a field's name, as that of an id if its description asks for one.
-func asTaken(f *catalog.Field) string {
+// idName returns a field's name, as that of an id if its description asks for one.
+func idName(f *catalog.Field) string {
 	if about := f.Schema.Description(); about != "" && saysIDs.MatchString(about) && !saysNames.MatchString(about) {
 		return f.Name + "Id"
 	}
@@ -215,13 +214,27 @@ func reshape(name string, schema *catalog.Schema, v any) any {
 	}
 	list, ok := v.([]any)
 	if !ok || !schema.Allows("array") {
-		return catalog.Coerce(schema, v)
+		return spelt(schema, catalog.Coerce(schema, v))
 	}
 	out := make([]any, len(list))
 	for i, item := range list {
 		out[i] = reshape(name, schema.Items(), item)
 	}
 	return out
+}
+
+// spelt returns v as the schema's choices spell it: open, for OPEN.
+func spelt(schema *catalog.Schema, v any) any {
+	text, isText := v.(string)
+	if !isText || slices.Contains(schema.Enum(), v) {
+		return v
+	}
+	for _, choice := range schema.Enum() {
+		if name, ok := choice.(string); ok && strings.EqualFold(name, text) {
+			return choice
+		}
+	}
+	return v
 }
 
 // handle returns the id or the name by which a tool takes o, or o itself.
@@ -231,7 +244,7 @@ func handle(name string, schema *catalog.Schema, o *value.Object) any {
 	}
 	names := []string{"login", "username", "name", "key", "title", "value", "slug", "email", "id"}
 	if stem, _ := idStem(name); stem != "" {
-		names = []string{"id", "accountId", "number", "value"}
+		names = idMembers
 	} else if !schema.Allows("string") {
 		names = []string{"number", "id", "value"}
 	}

@@ -8,11 +8,13 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/learned"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
 // This file finds the parts of an object that a read did not give as the service holds them.
+// The members by which an answer says so itself are in flags.go.
 
 // These match the words by which a server says that it gave only part of a text, or hid it.
 var (
@@ -33,72 +35,172 @@ func cutMark(text string) string {
 const firstPage = "\x00first page of "
 
 // withGaps returns o with its gaps beside its value, and no mark of this package's in it.
-func withGaps(c *catalog.Collection, o *resource.Object) *resource.Object {
-	if o != nil {
-		o.Gaps = append(o.Gaps, takeGaps(c, o.Value, nil)...)
+func (r reader) withGaps(c *catalog.Collection, o *resource.Object) *resource.Object {
+	if o == nil {
+		return nil
 	}
+	o.Gaps = append(o.Gaps, takeGaps(r.Catalog, r.Memory, c, o.Value)...)
 	return o
 }
 
-// takeGaps returns the gaps in an object or a line at path. c is nil for any other object.
-func takeGaps(c *catalog.Collection, o *value.Object, path []string) (gaps resource.Gaps) {
-	at := func(name string) []string { return append(slices.Clip(path), name) }
+// takeGaps returns the gaps in an object of c, or with a nil c in any other, and takes this package's marks out of it.
+func takeGaps(tools *catalog.Catalog, memory *learned.Memory, c *catalog.Collection, o *value.Object) resource.Gaps {
+	finder := gapFinder{tools: tools, memory: memory, top: c}
+	finder.object(c, o, nil, false)
+	dropMarks(o)
+	return finder.gaps
+}
+
+// GapsIn implements resource.GapFinder.
+func (b *bound) GapsIn(tool string, answer any) (found []*resource.Object) {
+	note := func(c *catalog.Collection, o *value.Object) {
+		if gaps := takeGaps(b.Catalog, b.Memory, c, o); gaps != nil {
+			found = append(found, &resource.Object{Value: o, Gaps: gaps})
+		}
+	}
+	note(nil, value.Of("answer", answer))
+	for _, c := range b.Catalog.Collections {
+		var items []any
+		if c.Get != nil && c.Get.Tool == tool && c.Body == "" {
+			items = []any{answer}
+		} else if c.List != nil && c.List.Tool == tool {
+			items, _ = listIn(c, answer)
+		}
+		for _, item := range items {
+			note(c, oneIn(c, item))
+		}
+	}
+	return found
+}
+
+func dropMarks(v any) {
+	list, _ := v.([]any)
+	for _, item := range list {
+		dropMarks(item)
+	}
+	o := value.AsObject(v)
 	var marks []string
-	for name, v := range o.All() {
-		if field, isMark := strings.CutPrefix(name, firstPage); isMark {
-			gaps, marks = append(gaps, resource.Gap{Path: at(field), Kind: resource.Paged}), append(marks, name)
-			continue
+	for name, member := range o.All() {
+		if strings.HasPrefix(name, firstPage) {
+			marks = append(marks, name)
 		}
-		if field := flaggedCut(c, o, name, v); field != "" {
-			gaps = append(gaps, resource.Gap{Path: at(field), Kind: resource.Truncated, Evidence: name})
-		}
-		var lines *catalog.Collection
-		if c != nil {
-			lines = c.LinesIn(name)
-		}
-		gaps = append(gaps, gapsIn(lines, name, v, append(path, name))...)
+		dropMarks(member)
 	}
 	for _, name := range marks {
 		o.Delete(name)
 	}
-	return gaps
 }
 
-// gapsIn returns the gaps in v, which the member name holds. It does not keep path.
-func gapsIn(lines *catalog.Collection, name string, v any, path []string) (gaps resource.Gaps) {
+// A gapFinder walks one object. Its methods keep no path that they are given.
+type gapFinder struct {
+	tools  *catalog.Catalog
+	memory *learned.Memory
+	top    *catalog.Collection
+	gaps   resource.Gaps
+}
+
+func (f *gapFinder) add(path []string, kind resource.GapKind, evidence string) {
+	f.gaps = append(f.gaps, resource.Gap{Path: slices.Clone(path), Kind: kind, Evidence: evidence})
+}
+
+// object walks an object or a line of c, or with a nil c any other. writable says that a tool writes what holds it.
+func (f *gapFinder) object(c *catalog.Collection, o *value.Object, path []string, writable bool) {
+	for name, v := range o.All() {
+		if field, isMark := strings.CutPrefix(name, firstPage); isMark {
+			f.add(append(path, field), resource.Paged, "")
+			continue
+		}
+		for _, field := range flaggedCut(c, o, name, v) {
+			f.add(append(path, field), resource.Truncated, name)
+		}
+		var lines *catalog.Collection
+		sent := writable
+		if c != nil {
+			lines, sent = c.LinesIn(name), c.FieldNamed(name) != nil
+		}
+		_, isList := v.([]any)
+		listedWhole := lines != nil && lines.List != nil
+		if isList && !listedWhole && (saysShort(o, name) || c == nil && isPageOf(o, name)) {
+			f.add(append(path, name), resource.Paged, "")
+		}
+		f.value(lines, name, v, append(path, name), sent)
+	}
+}
+
+func (f *gapFinder) value(lines *catalog.Collection, name string, v any, path []string, writable bool) {
 	switch v := v.(type) {
 	case *value.Object:
-		return takeGaps(lines, v, path)
+		f.object(lines, v, path, writable)
 	case []any:
 		for i, item := range v {
-			gaps = append(gaps, gapsIn(lines, name, item, append(path, strconv.Itoa(i)))...)
+			f.value(lines, name, item, append(path, strconv.Itoa(i)), writable)
 		}
 	case string:
-		if mark := cutMark(v); mark != "" {
-			return resource.Gaps{{Path: slices.Clone(path), Kind: resource.Truncated, Evidence: mark}}
-		}
-		if value.SecretName(name) && hidden.MatchString(v) {
-			return resource.Gaps{{Path: slices.Clone(path), Kind: resource.Masked}}
-		}
+		f.text(name, v, path, writable && f.top.Body == "")
 	}
-	return gaps
 }
 
-// flaggedCut returns the text field that a member such as bodyTruncated says is cut short, or "".
-func flaggedCut(c *catalog.Collection, o *value.Object, flag string, set any) (cut string) {
-	if c == nil || set != true {
+// text looks at a text. Only one in a field that is written is worth a doubt.
+func (f *gapFinder) text(name, text string, path []string, inField bool) {
+	switch mark := cutMark(text); {
+	case mark != "":
+		f.add(path, resource.Truncated, mark)
+	case value.SecretName(name) && hidden.MatchString(text):
+		f.add(path, resource.Masked, "")
+	case !inField:
+	case redaction.MatchString(text):
+		f.add(path, resource.Masked, redaction.FindString(text))
+	case f.isConverted(name, text):
+		f.add(path, resource.Rendered, "")
+	case f.escapeIn(name, text) != "":
+		f.add(path, resource.Rendered, f.escapeIn(name, text))
+	case trailsOff(text):
+		f.add(path, resource.Suspect, "it ends in an ellipsis")
+	case len(text) >= shortestCut && f.memory.Knows(cutFact(f.top, name, text)):
+		f.add(path, resource.Suspect, cutBefore)
+	}
+}
+
+var (
+	escape    = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|#0?3[49]|#x2[27]);`)
+	anyEntity = regexp.MustCompile(`&#?\w+;`)
+	// redaction matches what a service puts in place of a part of a text.
+	redaction = regexp.MustCompile(`\[(?:REDACTED|MASKED|FILTERED)(?:[ _:-][\w ]{1,20})?\]|<(?i:redacted)>`)
+	converts  = regexp.MustCompile(`(?i)\b(?:converted|rendered|simplified|flattened) (?:in)?(?:to|as) (?:markdown|plain|text|html)|\b(?:html|markup|formatting|macros|tags) (?:is |are )?(?:stripped|removed|dropped)`)
+)
+
+// escapeIn returns an entity of a text that seems to have been escaped for HTML on
+// its way out: it has entities, and none of the signs that they stand for. A field
+// that was once read with such a sign is not escaped, so its entities are its own.
+func (f *gapFinder) escapeIn(name, text string) string {
+	if !strings.ContainsAny(text, "&<") {
 		return ""
 	}
-	about, flags := strings.CutSuffix(value.Fold(flag), "truncated")
-	if !flags {
+	fact := "verbatim " + f.top.Name + "." + name
+	if strings.ContainsAny(anyEntity.ReplaceAllString(text, ""), "&<") {
+		f.memory.Learn(fact)
+	}
+	if f.memory.Knows(fact) || takesMarkup(f.top.FieldNamed(name)) {
 		return ""
 	}
-	general := about == "" || about == "is"
-	for _, f := range c.Fields {
-		meant := about == value.Fold(f.Name) || general && (f.Name == c.Body || c.Body == "")
-		if meant && len(o.Str(f.Name)) > len(o.Str(cut)) {
-			cut = f.Name
-		}
+	return escape.FindString(text)
+}
+
+func takesMarkup(field *catalog.Field) bool {
+	return field != nil && markupWords.MatchString(field.Name+" "+field.Schema.Description())
+}
+
+var markupWords = regexp.MustCompile(`(?i)html|xml|storage format`)
+
+// isConverted reports whether the get says that it converts the body, and is not asked for the stored form.
+func (f *gapFinder) isConverted(name, text string) bool {
+	if f.top.Get == nil || text == "" || !isBodyName(name) {
+		return false
 	}
-	return cut
+	tool := f.tools.Tool(f.top.Get.Tool)
+	return !catalog.ChoosesForm(tool) && converts.MatchString(tool.Description)
+}
+
+func isBodyName(name string) bool {
+	return slices.Contains([]string{"body", "content", "description", "text"}, value.Fold(name))
 }

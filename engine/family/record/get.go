@@ -42,13 +42,14 @@ func (r reader) GetMany(ctx context.Context, c *catalog.Collection, ids []*value
 					errs[i] = r.addLines(ctx, c, []*value.Object{objects[k].ID}, objects[k].Value, true)
 				}
 				if errs[i] == nil {
-					found[i], errs[i] = whole(c, withGaps(c, objects[k]))
+					found[i], errs[i] = whole(c, r.closeGaps(ctx, c, r.withGaps(c, objects[k])))
 				}
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // each failure is in errs
+	suspectCap(c, found)
 	return found, errs
 }
 
@@ -92,12 +93,12 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 	}
 	switch {
 	case c.Body != "":
-		o, err := textObject(c, ids[0], answer, err)
+		o, err := r.textObject(ctx, c, ids[0], answer, err)
 		if o != nil && err == nil {
 			err = r.readToEnd(ctx, c, o, answer)
 		}
 		return []*resource.Object{o}, err
-	case err != nil && len(ids) > 1 && refusal(err) != nil:
+	case len(ids) > 1 && mayBeAboutArguments(err):
 		return r.oneByOne(ctx, c, ids)
 	case err != nil:
 		return []*resource.Object{nil}, r.unlessMissing(ctx, c, ids[0], err)
@@ -107,7 +108,7 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 	raw := oneIn(c, content(c.Get, answer))
 	switch {
 	case raw != nil:
-		return []*resource.Object{gotten(c, ids[0], raw)}, nil
+		return []*resource.Object{gotten(c, ids[0], withOuterFlags(raw, answer.Value))}, nil
 	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
 		return []*resource.Object{nil}, nil
 	}
@@ -159,12 +160,11 @@ func pickOut(c *catalog.Collection, ids []*value.Object, answer *connector.Answe
 
 // unlessMissing returns nil if a get failed because the object does not exist, and else its error.
 func (r reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *value.Object, err error) error {
-	failure := refusal(err)
-	if failure == nil {
-		return err
-	}
-	if saysMissing(failure.Message) {
+	if connector.ClassOf(err) == connector.NotFound {
 		return nil
+	}
+	if !mayBeAboutArguments(err) {
+		return err
 	}
 	if o, listErr := r.inList(ctx, c, id); listErr == nil && o == nil {
 		return nil
@@ -219,19 +219,22 @@ func (r reader) addLines(ctx context.Context, c *catalog.Collection, ids []*valu
 	group.SetLimit(together)
 	for _, lines := range c.Lines {
 		list, inline := o.Get(lines.Field).([]any)
-		asked := c.Get != nil && c.Get.Fixed.Len() > 0 && c.Get.Action == "" && len(list) > 0
-		if cut := o.Has(firstPage + lines.Field); lines.List != nil && (!inline || cut || top && !asked && (len(list) == 0 || lines.List.Paging != nil)) {
-			items, doubt, err := r.pages(ctx, lines, Arguments(lines.List, ids), lines.List.Widen)
-			if err == nil && doubt == tooMany {
+		whole := inline && !o.Has(firstPage+lines.Field) && !saysShort(o, lines.Field)
+		if lines.List != nil && (!whole || top && mayLeaveOut(c, lines, list)) {
+			all, err := r.pages(ctx, lines, Arguments(lines.List, ids), lines.List.Widen)
+			if err == nil && all.doubt == tooMany {
 				err = errTooMany(lines)
 			}
 			if err != nil {
 				_ = group.Wait() // this failure comes first
 				return err
 			}
-			list = linesOf(lines, items)
+			list = linesOf(lines, all.items)
 			o.Set(lines.Field, list)
 			o.Delete(firstPage + lines.Field)
+			if all.doubt != "" && all.doubt != limitDoubt {
+				o.Set(firstPage+lines.Field, true)
+			}
 		}
 		for _, line := range list {
 			if len(lines.Lines) > 0 && value.AsObject(line) != nil {
@@ -241,4 +244,12 @@ func (r reader) addLines(ctx context.Context, c *catalog.Collection, ids []*valu
 		}
 	}
 	return group.Wait()
+}
+
+// mayLeaveOut reports whether the lines that came with an object may be fewer than it has, though nothing says so.
+func mayLeaveOut(c, lines *catalog.Collection, came []any) bool {
+	asked := c.Get != nil && slices.ContainsFunc(c.Get.Fixed.Keys(), func(name string) bool {
+		return strings.Contains(value.Fold(name), value.Fold(lines.Name))
+	})
+	return len(came) == 0 || lines.List.Paging != nil && !asked
 }

@@ -46,6 +46,7 @@ func (p *drafter) noteLosses(s site, o *value.Object) {
 	lost := p.lostWith(s.c, o)
 	for _, arg := range s.c.Create.Args {
 		if arg.From == catalog.FromField {
+			lost = append(lost, uncarried(s.c.Create, arg, o)...)
 			for _, name := range unshown(arg.Name, arg.Schema, o) {
 				lost = append(lost, name+" if it has one")
 			}

@@ -75,10 +75,10 @@ func findIn(o *value.Object, f *catalog.Field) (any, bool) {
 		if v, ok := member(o, stem); ok && !isScalar(v) {
 			return v, true
 		}
-		return member(o, "id"+stem)
+		return member(o, idPrefix+stem)
 	}
-	if f.Name == "description" {
-		return member(o, "desc")
+	if name := readNames[f.Name]; name != "" {
+		return member(o, name)
 	}
 	return nested(o, f.Name)
 }
@@ -90,7 +90,7 @@ func nested(o *value.Object, name string) (any, bool) {
 		return nil, false
 	}
 	holder, ok := member(o, name[:at])
-	if text, isText := holder.(string); ok && sameWord(name[at:], "date") && (holder == nil || isText && isDate(text)) {
+	if text, isText := holder.(string); ok && sameWord(name[at:], dateSuffix) && (holder == nil || isText && isDate(text)) {
 		return holder, true
 	}
 	if value.AsObject(holder).Has("id") {

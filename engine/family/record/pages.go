@@ -42,7 +42,7 @@ func (r reader) readToEnd(ctx context.Context, c *catalog.Collection, o *resourc
 		args.Set(input.Props()[at], catalog.Coerce(input.Prop(input.Props()[at]), next))
 		var err error
 		answer, err = r.Call(ctx, c.Get.Tool, args)
-		page, err := textObject(c, o.ID, answer, err)
+		page, err := r.textObject(ctx, c, o.ID, answer, err)
 		if err != nil {
 			return err
 		}

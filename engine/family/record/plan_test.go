@@ -64,7 +64,7 @@ func (b *bench) edit(base, edited, current *value.Object) *plan.Edit {
 	e := &plan.Edit{Ref: resource.Ref{Connector: "c", Collection: c.Name, ID: plan.Pick(base, []string{c.Key[0].Name})}, Base: base, Edited: edited}
 	if b.Add(c, e); !b.Pending.In(e.ID) {
 		if _, read := b.world.Current[e.Key()]; !read {
-			b.world.Current[e.Key()], b.world.Gaps[e.Key()] = current, takeGaps(c, current, nil)
+			b.world.Current[e.Key()], b.world.Gaps[e.Key()] = current, takeGaps(b.world.Sources["c"].Catalog, b.world.Sources["c"].Memory, c, current)
 		}
 	}
 	return e

@@ -261,7 +261,7 @@ func TestTheBodyIsTakenOutOfAnEnvelopeAndNothingElse(t *testing.T) {
 		tools             []string
 		key, answer, want string // with no want, it is the answer
 	}{
-		{store, "theme", `{"value":"dark"}`, "dark"},
+		{store, "theme", `{"value":"dark"}`, ""},
 		{store, "theme", `{"found":true,"value":"dark","ttl":-1}`, "dark"},
 		{store, "theme", `{"key":"theme","value":"dark","owner":"ana"}`, "dark"},
 		{store, "theme", `{"value":"3","unit":"kg"}`, ""},
@@ -278,8 +278,8 @@ func TestTheBodyIsTakenOutOfAnEnvelopeAndNothingElse(t *testing.T) {
 		{file, "404.html", `<h1>404.html not found</h1>`, ""},
 		{file, "a.txt", `File not found: a.txt`, none},
 		{file, "a.json", `{"name":"a.json","version":"1"}`, ""},
-		{file, "a.json", `{"name":"pkg","content":null}`, unreadable},
-		{file, "a.json", `{"path":"a.json","content":"see [x]"}`, unreadable},
+		{file, "a.json", `{"name":"pkg","content":null}`, ""},
+		{file, "a.json", `{"path":"a.json","content":"see [x]"}`, ""},
 		{file, "a.json", `{"path":"a.json","content":"{}"}`, "{}"},
 		{file, "a.txt", "Contents of a.txt:\none", unreadable},
 		{file, "a.txt", "File: a.txt\none", unreadable},
@@ -287,7 +287,15 @@ func TestTheBodyIsTakenOutOfAnEnvelopeAndNothingElse(t *testing.T) {
 		{file, "a.txt", "     1\tone\n     2\ttwo\n", unreadable},
 		{file, "a.txt", "1. one\n2. two\n", ""},
 	} {
-		r, collection, _ := serve(t, always(c.answer), c.tools...)
+		r, collection, _ := serve(t, func(_ string, args *value.Object) string {
+			switch asked := args.Str(args.Keys()[0]); {
+			case asked == c.key:
+				return c.answer
+			case c.want == none:
+				return strings.ReplaceAll(c.answer, c.key, asked)
+			}
+			return "!not found"
+		}, c.tools...)
 		got := none
 		if o, err := r.Get(t.Context(), collection, value.Of(collection.Key[0].Name, c.key)); err != nil {
 			got = unreadable

@@ -20,6 +20,9 @@ func (p *drafter) prune(schema *catalog.Schema, v any, gently bool) any {
 	if len(schema.Check(v, p.Pending)) == 0 {
 		return v
 	}
+	if !schema.Allows(value.Kind(v)) {
+		return v // see shapes.go
+	}
 	switch v := v.(type) {
 	case []any:
 		out := make([]any, len(v))
@@ -41,7 +44,7 @@ func (p *drafter) prune(schema *catalog.Schema, v any, gently bool) any {
 
 // faults returns what is wrong with v for a schema, apart from the members that the service put there.
 func (p *drafter) faults(schema *catalog.Schema, v any) []string {
-	return schema.Check(p.prune(schema, v, false), p.Pending)
+	return schema.Check(p.prune(schema, asTaken(schema, v), false), p.Pending)
 }
 
 // hasMember reports whether any object in v has a member of that name.
@@ -60,31 +63,57 @@ func hasMember(v any, name string) bool {
 // standsIn reports whether v, for the field name, holds something that the service
 // showed in place of the real value: a masked secret, the start of a long text, a list's first page.
 func (p *drafter) standsIn(name string, v any) bool {
+	return slices.ContainsFunc(p.Reads, func(read resource.State) bool {
+		return slices.ContainsFunc(read.Gaps, func(gap resource.Gap) bool {
+			return p.heeds(gap) && comesFrom(gap, gap.Shown(read.Value), []string{name}, v)
+		})
+	})
+}
+
+// heeds reports whether a gap keeps its value from being sent. A suspicion stops only
+// the way back: the task is then graded as one that can't be undone, and so is asked about.
+func (p *drafter) heeds(gap resource.Gap) bool {
+	if gap.Evidence == mayBeEnvelope {
+		return !p.Revert || p.Current == nil && !p.givesBare // the read after a write settles it, but none follows a delete
+	}
+	return gap.Kind != resource.Suspect || p.Revert
+}
+
+// comesFrom reports whether v, to be sent at path, holds what was shown at a gap. The path has no list indexes.
+func comesFrom(gap resource.Gap, shown any, path []string, v any) bool {
 	switch v := v.(type) {
 	case []any:
-		return p.isPaged(name) || slices.ContainsFunc(v, func(item any) bool { return p.standsIn(name, item) })
-	case *value.Object:
-		return slices.ContainsFunc(v.Keys(), func(key string) bool { return p.standsIn(key, v.Get(key)) })
-	case string:
-		for _, read := range p.Reads {
-			for _, gap := range read.Gaps {
-				shown, isText := gap.Shown(read.Value).(string)
-				if isText && standsFor(gap, shown, name, v) {
-					return true
-				}
-			}
+		if gap.Kind == resource.Paged && endsWith(withoutIndexes(gap.Path), path) {
+			return true
 		}
+		return slices.ContainsFunc(v, func(item any) bool { return comesFrom(gap, shown, path, item) })
+	case *value.Object:
+		return slices.ContainsFunc(v.Keys(), func(key string) bool { return comesFrom(gap, shown, append(path, key), v.Get(key)) })
+	case string:
+		text, isText := shown.(string)
+		return isText && standsFor(gap, text, path[len(path)-1], v)
 	}
 	return false
 }
 
+// endsWith allows for the path of a line's field, which starts at the line.
+func endsWith(path, end []string) bool {
+	return len(path) >= len(end) && slices.Equal(path[len(path)-len(end):], end)
+}
+
+func withoutIndexes(path []string) []string {
+	return slices.DeleteFunc(slices.Clone(path), func(step string) bool { return strings.Trim(step, "0123456789") == "" })
+}
+
 // standsFor reports whether text, to be sent as the field name, comes from what was shown at a gap.
 func standsFor(gap resource.Gap, shown, name, text string) bool {
-	if gap.Kind == resource.Masked {
-		return text == shown
-	}
 	marked := gap.Evidence != "" && strings.Contains(shown, gap.Evidence)
-	if marked && (strings.Contains(text, gap.Evidence) || cutMark(text) != "") {
+	switch {
+	case marked && strings.Contains(text, gap.Evidence):
+		return true
+	case gap.Kind == resource.Masked:
+		return text == shown
+	case marked && cutMark(text) != "":
 		return true
 	}
 	return gap.Field() == name && plan.BuiltOn(text, shown)
@@ -97,9 +126,17 @@ func (p *drafter) isPaged(name string) bool {
 }
 
 // standInProblem is what is wrong with sending such a value.
-func standInProblem(where, name string) value.Problem {
+func (p *drafter) standInProblem(where, name string) value.Problem {
+	how := "masked or cut short"
+	for _, gap := range p.Reads[0].Gaps.In(name) {
+		if gap.Kind == resource.Rendered {
+			how = "escaped or converted"
+		} else if gap.Evidence == mayBeEnvelope {
+			how = "in what may be an envelope"
+		}
+	}
 	return value.Problem{
-		Where: where, What: plan.Quoted(name) + " is read masked or cut short, and sending that back would overwrite the real value",
+		Where: where, What: plan.Quoted(name) + " is read " + how + ", and sending that back would overwrite the real value",
 		Fix: "give it its whole value, or call the tool as it is",
 	}
 }

@@ -1,18 +1,20 @@
 package record
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
-	"mcpdelta/engine/resource"
+	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
 
 // Names under which servers wrap what was asked for.
 var (
 	listEnvelopes   = []string{"items", "results", "nodes", "edges", "values", "records", "data", "value", "result", "entries", "rows", "list", "content"}
+	linkNames       = []string{"url", "htmlurl", "weburl", "self", "link", "href", "location", "permalink", "uri"}
 	objectEnvelopes = []string{"data", "result", "item", "node", "record", "value", "object", "response", "created"}
 )
 
@@ -139,7 +141,7 @@ func hasKey(c *catalog.Collection, o *value.Object) bool {
 // Echoes returns what the answer to a create shows of each object or line that
 // it made, in written form. count is how many were asked for; with another
 // number in the answer, they cannot be told apart and it returns nothing.
-func (*kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Object {
+func (k *kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Object {
 	items := []any{answer}
 	if count > 1 {
 		items, _ = listIn(c, answer)
@@ -150,7 +152,13 @@ func (*kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Objec
 	made := make([]*value.Object, count)
 	for i, item := range items {
 		if raw := oneIn(c, item); raw != nil {
-			made[i] = withGaps(c, &resource.Object{Value: written(c, raw)}).Value
+			made[i] = written(c, raw)
+			dropMarks(made[i])
+			k.dropConverted(c, made[i])
+		}
+		if key := keyInLink(c, item); key != nil && !plan.HasID(c, made[i], nil) {
+			made[i] = made[i].Copy()
+			made[i].Set(c.Key[0].Name, key)
 		}
 	}
 	return made
@@ -176,4 +184,34 @@ func (*kind) ItemFailures(answer any) string {
 		return ""
 	}
 	return value.Literal(failures)
+}
+
+// lastSteps matches the end of a link's path: /issues/42.
+var lastSteps = regexp.MustCompile(`https?://[^\s"'<>#?]+/([\w-]+)/([\w-]+)/?(?:$|[\s"'<>)]|\.(?:$|\s))`)
+
+// keyInLink returns the key that ends an answer's link to an object of c, or nil.
+func keyInLink(c *catalog.Collection, answer any) (key any) {
+	if len(c.Key) != 1 || plan.ChoosesKey(c, c.Key[0].Name) {
+		return nil
+	}
+	texts := []string{}
+	if prose, ok := answer.(string); ok {
+		texts = append(texts, prose)
+	}
+	for name, v := range value.AsObject(answer).All() {
+		if text, ok := v.(string); ok && slices.Contains(linkNames, value.Fold(name)) {
+			texts = append(texts, text)
+		}
+	}
+	for _, found := range lastSteps.FindAllStringSubmatch(strings.Join(texts, " "), -1) {
+		kind, one := strings.TrimSuffix(value.Fold(found[1]), "s"), catalog.Coerce(c.Key[0].Schema, found[2])
+		if !isNoun(c, found[1]) && !strings.HasPrefix(c.Name, kind+"_") || len(c.Key[0].Schema.Check(one, "")) > 0 {
+			continue
+		}
+		if key != nil && key != one {
+			return nil // it links to others too
+		}
+		key = one
+	}
+	return key
 }

@@ -1,0 +1,100 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// This file makes a get ask for an object as the service holds it. What is read is
+// written back, by an edit or an undo, so a brief, cut or converted form would lose the rest.
+
+var (
+	formWords = setOf("format representation markup")
+	// storedForms hold all that a body can, the likeliest to be the stored one first.
+	storedForms = []string{"storage", "raw", "source", "adf", "atlasdocformat", "xhtml", "html"}
+	// lossyForms are made from another.
+	lossyForms = setOf("markdown md text plain plaintext view rendered")
+	// lossyFlags, when they are set, take something out of an answer.
+	lossyFlags = setOf("truncate trim compact brief summary summarize concise minimal sanitize strip")
+	// convertFlags do so too, but the stored form is only of use if a tool takes it.
+	convertFlags = setOf("markdown render simplify convert")
+	lengthArgs   = setOf("maxlength maxchars maxcharacters maxbytes maxcontentlength maxbodylength")
+)
+
+// wholeText is the length to ask for where a get has a default one and states no limit.
+const wholeText = 10_000_000
+
+// StoredForm returns the value of an argument that picks the stored format of a body over one made from it, or nil.
+func StoredForm(name string, schema *Schema) any {
+	enum := schema.Enum()
+	if len(enum) < 2 || !formWords.hasAny(split(name)) || !slices.ContainsFunc(enum, func(v any) bool { return lossyForms[value.Fold(value.Text(v))] }) {
+		return nil
+	}
+	for _, form := range storedForms {
+		if at := slices.IndexFunc(enum, func(v any) bool { return value.Fold(value.Text(v)) == form }); at >= 0 {
+			return enum[at]
+		}
+	}
+	return nil
+}
+
+// ChoosesForm reports whether a get has an argument that says whether to convert a body.
+func ChoosesForm(t *Tool) bool {
+	return slices.ContainsFunc(t.Input.Props(), func(name string) bool {
+		schema := t.Input.Prop(name)
+		return StoredForm(name, schema) != nil || schema.Is("boolean") && convertFlags.hasAny(split(name))
+	})
+}
+
+// wholeForm returns the value of a get's argument that asks for the object as it is held, or nil if its default does.
+func (b *builder) wholeForm(p *param) any {
+	if p.inItem || len(p.words) == 0 {
+		return nil
+	}
+	var whole any
+	switch stored := StoredForm(p.name, p.schema); {
+	case stored != nil && b.takesForm(stored):
+		whole = stored
+	case p.schema.Is("boolean"):
+		return b.wholeFlag(p)
+	case lengthArgs[p.fold] && p.schema.Is("number") && p.schema.Default() != nil:
+		whole = value.Int(wholeText)
+		if most := p.schema.bound("maximum"); most > 0 {
+			whole = value.Int(most)
+		}
+	case viewWords.hasAny(p.words):
+		if at := slices.IndexFunc(p.schema.Enum(), func(v any) bool { return fullViews[value.Fold(value.Text(v))] }); at >= 0 {
+			whole = p.schema.Enum()[at]
+		}
+	}
+	if whole == p.schema.Default() && !p.required {
+		return nil
+	}
+	return whole
+}
+
+func (b *builder) wholeFlag(p *param) any {
+	switch on := p.schema.Default() == true; {
+	case on && lossyFlags[p.words[0]], on && convertFlags.hasAny(p.words) && b.takesForm(nil):
+		return false
+	case !on && p.words[0] == "full" && (len(p.words) == 1 || bodyArgs[p.words.head()]):
+		return true
+	}
+	return nil
+}
+
+// takesForm reports whether a tool that writes the object takes a body in that stored form, or with nil in any.
+func (b *builder) takesForm(stored any) bool {
+	if stored == "raw" || stored == "source" {
+		return true
+	}
+	return slices.ContainsFunc(b.d.with(updateRole, upsertRole, createRole), func(u *use) bool {
+		return slices.ContainsFunc(u.params, func(p *param) bool {
+			if taken := StoredForm(p.name, p.schema); taken != nil {
+				return stored == nil || stored == taken
+			}
+			return stored != nil && bodyArgs[p.fold] && mentions(p.schema.Description(), value.Fold(value.Text(stored)))
+		})
+	})
+}

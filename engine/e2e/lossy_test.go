@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+// lossyNotes adds a connector whose list cuts each body, and whose get cuts those past 60 bytes. It returns the bodies by id.
+func lossyNotes(t *testing.T, home *testkit.Home) *sync.Map {
+	t.Helper()
+	bodies := &sync.Map{}
+	ids := []string{"long", "medium", "short"}
+	for i, body := range []string{strings.Repeat("0123456789 ", 9), "A body that only the list cuts short", "precious"} {
+		bodies.Store(ids[i], body)
+	}
+	shown := func(id string, most int) *value.Object {
+		held, _ := bodies.Load(id)
+		body := value.Text(held)
+		return value.Of("id", id, "body", body[:min(len(body), most)], "bodyTruncated", len(body) > most)
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
+	for name, properties := range map[string]string{"list_notes": ``, "get_note": `"id":{"type":"string"}`, "update_note": `"id":{"type":"string"},"body":{"type":"string"}`} {
+		schema := value.MustParse(`{"type":"object","properties":{` + properties + `}}`).(*value.Object)
+		if name != "list_notes" {
+			schema.Set("required", []any{"id"})
+		}
+		server.AddTool(&mcp.Tool{Name: name, InputSchema: schema}, func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			args, err := value.ParseObject(req.Params.Arguments)
+			if args.Has("body") {
+				bodies.Store(args.Str("id"), args.Str("body"))
+			}
+			var answer any = shown(args.Str("id"), 60)
+			if name == "list_notes" {
+				answer = []any{shown(ids[0], 20), shown(ids[1], 20), shown(ids[2], 20)}
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: value.Text(answer)}}}, err
+		})
+	}
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	t.Cleanup(site.Close)
+	home.OK("add", "c", "--url", site.URL)
+	return bodies
+}
+
+func TestWhatWasReadInPartReachesNoOtherObject(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	bodies := lossyNotes(t, home)
+	for _, code := range []string{
+		`(await c.note.get("short")).body = (await c.note.get("long")).body`,
+		`(await c.note.get("short")).body += "\n" + (await c.note.all())[1].body`,
+		`await c.update_note({ id: "short", body: "See: " + (await c.get_note({ id: "long" })).body })`,
+		`const cut = (await c.note.all())[1].body; await c.note.get("medium"); (await c.note.get("short")).body = cut`,
+	} {
+		result := home.Run("run", "--yes", "-e", code)
+		testkit.Contains(t, result.Stdout+result.Stderr, "« body » of", "which was read in part")
+		if held, _ := bodies.Load("short"); held != "precious" {
+			t.Fatalf("%s stored %q", code, held)
+		}
+	}
+	home.OK("run", "-e", `await c.note.all(); (await c.note.get("short")).body = (await c.note.get("medium")).body + "!"`)
+	if held, _ := bodies.Load("short"); held != "A body that only the list cuts short!" {
+		t.Errorf("a copy of what the get gave whole stored %q", held)
+	}
+}

@@ -1,0 +1,202 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file tells a stored text from the service's own words. The text null, or
+// {"value":"x"}, may be either, and one answer cannot say which. The manner of the
+// get can: one that has given a bare text wraps none, and the answer for a key that
+// nothing has shows how it speaks of an absent one.
+
+// mayBeEnvelope is the evidence of a gap in a text that nothing shows to be one or the other.
+const mayBeEnvelope = "it may be an envelope"
+
+// A manner is how a get gives a text.
+type manner string
+
+const (
+	unsure manner = ""
+	bare   manner = "gives bare texts: "
+	wraps  manner = "wraps its texts: "
+)
+
+// interpret returns the object in an answer, or nil if there is none. failure is set if the answer reads as one.
+func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.Object, answer *connector.Answer, failure *connector.ToolError) (*resource.Object, error) {
+	name, key, text := resource.Ref{ID: id}.Name(), lastPart(c, id), textOf(answer)
+	envelope := envelopeOf(c, key, answer)
+	if envelope != nil && envelope == answer.Structured {
+		return opened(c, id, envelope), nil
+	}
+	stored := &resource.Object{ID: id, Value: withOuterFlags(id.Copy(), answer.Structured)}
+	stored.Value.Set(c.Body, text)
+	saysNone := meansNone(c, key, text) || failure != nil && isShort(text) && saysMissing(text)
+	// With members of other names beside the body, it is an envelope only from a get that is shown to wrap.
+	_, hasBody := value.AsObject(answer.Value).Get(c.Body).(string)
+	loose := envelope == nil && hasBody && answer.Structured == nil
+	switch {
+	case envelope != nil || loose || saysNone || failure != nil:
+	case isDressed(key, text):
+		return nil, notWhole("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
+	default:
+		if value.AsObject(answer.Value) == nil && !saysMissing(text[:min(len(text), 400)]) {
+			r.Memory.Learn(string(bare) + c.Get.Tool)
+		}
+		return stored, nil
+	}
+
+	none, err := r.absence(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	// A get may also answer for any key with a default, which is no sign of absence.
+	absent := none.isLike(text, key) && (!hasBody || failure != nil || value.AsObject(answer.Value).Str(c.Body) == "")
+	switch how := r.mannerOf(c, none); {
+	case absent && !strings.Contains(text, key) && r.isListed(ctx, c, id):
+		return stored, nil
+	case absent:
+		return nil, nil
+	case loose && how == wraps:
+		return opened(c, id, value.AsObject(answer.Value)), nil
+	case envelope == nil && saysNone && !none.disproves(text, key):
+		return nil, nil
+	case envelope == nil && failure != nil && none.hidden: // it words its failures so, and this may be one
+		return nil, failure
+	case loose && how == unsure:
+	case envelope == nil || how == bare:
+		return stored, nil
+	case how == wraps || tellsOfItself(c, key, envelope):
+		return opened(c, id, envelope), nil
+	case !hasBody:
+		return stored, nil // an envelope with nothing in it would have been like the absent key's
+	}
+	stored.Gaps = resource.Gaps{{Path: []string{c.Body}, Kind: resource.Suspect, Evidence: mayBeEnvelope}}
+	return stored, nil
+}
+
+func (r reader) isListed(ctx context.Context, c *catalog.Collection, id *value.Object) bool {
+	listing, err := r.Everything(ctx, c, id)
+	return err == nil && listing.Get(id) != nil
+}
+
+func lastPart(c *catalog.Collection, id *value.Object) string {
+	return value.Text(id.Get(c.Key[len(c.Key)-1].Name))
+}
+
+// textOf returns the text that a tool gave, which a framework may have put in { result }.
+func textOf(answer *connector.Answer) string {
+	o := value.AsObject(answer.Structured)
+	if text, ok := o.Get("result").(string); ok && o.Len() == 1 {
+		return text
+	}
+	return answer.Text
+}
+
+// opened returns the object in an envelope, or nil if that says there is none.
+func opened(c *catalog.Collection, id, envelope *value.Object) *resource.Object {
+	if envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Get(c.Body) == nil {
+		return nil
+	}
+	return gotten(c, id, envelope)
+}
+
+// tellsOfItself reports whether an object holds what only the service could know: the key asked for, or the body's size.
+func tellsOfItself(c *catalog.Collection, key string, o *value.Object) bool {
+	if strings.HasSuffix(strings.ToLower(key), ".json") && !o.Has("encoding") && !json.Valid([]byte(o.Str(c.Body))) {
+		return false // the file is JSON, and this body is not
+	}
+	size := value.Int(len(o.Str(c.Body)))
+	named := slices.ContainsFunc(c.Key, func(part *catalog.Field) bool { return o.Has(part.Name) && value.Text(o.Get(part.Name)) == key })
+	return named || o.Has("encoding") || o.Get("found") == true || cmp.Or(o.Get("size"), o.Get("length"), o.Get("bytes")) == size
+}
+
+// An absence is what a get answers for a key that nothing has.
+type absence struct {
+	key    string
+	answer *connector.Answer // nil if it declares a failure
+	hidden bool              // the answer reads as a failure
+}
+
+// absence asks, once for each reader and place, for an object that can't exist.
+func (r reader) absence(ctx context.Context, c *catalog.Collection, like *value.Object) (absence, error) {
+	return resource.Once(r.Reader, "absence "+c.Name+keyText(c.Place(like)), func() (absence, error) {
+		key, id := lastPart(c, like), like.Copy()
+		at := strings.LastIndexAny(key, `/\`) + 1 // it stays in its folder, and keeps its ending
+		none := absence{key: key[:at] + "absent" + strings.ToLower(rand.Text()[:12]) + key[at:]}
+		id.Set(c.Key[len(c.Key)-1].Name, none.key)
+		answer, err := r.Call(ctx, c.Get.Tool, Arguments(c.Get, []*value.Object{id}))
+		if failure := refusal(err); failure != nil && failure.Hidden {
+			none.answer, none.hidden = failure.Answer, true
+			return none, nil
+		}
+		if err != nil && !mayBeAboutArguments(err) {
+			return none, err
+		}
+		none.answer = answer
+		return none, nil
+	})
+}
+
+// isLike reports whether text is this answer, given for another key.
+func (a absence) isLike(text, key string) bool {
+	if a.answer == nil {
+		return false
+	}
+	said := strings.ReplaceAll(textOf(a.answer), a.key, key)
+	return said == text && (!a.hidden || saysMissing(text) || value.AsObject(a.answer.Value) != nil && strings.Contains(textOf(a.answer), a.key))
+}
+
+// disproves reports whether words that sound as if nothing had the key are a stored text: the get says that in another way.
+func (a absence) disproves(text, key string) bool {
+	if a.answer == nil {
+		return true
+	}
+	// A message may hold more that varies than the key, such as a list of near names.
+	return !strings.Contains(text, key) || !saysMissing(textOf(a.answer))
+}
+
+func (r reader) mannerOf(c *catalog.Collection, none absence) manner {
+	switch {
+	case r.Memory.Knows(string(wraps) + c.Get.Tool), none.answer != nil && value.AsObject(none.answer.Value) != nil && !none.hidden:
+		return wraps
+	case r.Memory.Knows(string(bare) + c.Get.Tool):
+		return bare
+	case none.answer != nil && value.AsObject(none.answer.Value) != nil:
+		return wraps
+	}
+	return unsure
+}
+
+// unwrap takes the envelopes off two states, if the later one holds in its envelope what was written.
+func (k *kind) unwrap(written *value.Object, before, now *resource.State) {
+	if inner, ok := k.inEnvelope(*now); !ok || inner != written.Str(k.c.Body) {
+		return
+	}
+	k.Memory.Learn(string(wraps) + k.c.Get.Tool)
+	for _, state := range []*resource.State{before, now} {
+		if inner, ok := k.inEnvelope(*state); ok {
+			state.Value, state.Gaps = state.Value.Copy(), nil
+			state.Value.Set(k.c.Body, inner)
+		}
+	}
+}
+
+// inEnvelope returns the text in what may be an envelope.
+func (k *kind) inEnvelope(state resource.State) (string, bool) {
+	if !slices.ContainsFunc(state.Gaps, func(gap resource.Gap) bool { return gap.Evidence == mayBeEnvelope }) {
+		return "", false
+	}
+	envelope, _ := value.ParseObject([]byte(state.Value.Str(k.c.Body))) // with no object, there is no text
+	text, ok := envelope.Get(k.c.Body).(string)
+	return text, ok
+}

@@ -1,0 +1,122 @@
+package record
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// This file reads the members by which an object says that one of its texts or lists is not whole.
+
+var (
+	// These match, folded, a member's name. The first group that is not empty names what it is about.
+	cutFlag    = regexp.MustCompile(`^(?:is)?(\w*?)(?:is|was)?(?:truncated|clipped|trimmed|abridged|cutoff)$|^(?:is)?truncated(\w+)$|^hasmore(\w+)$|^(\w+)hasmore$`)
+	lengthName = regexp.MustCompile(`^(?:full|total|original)?(\w+?)(?:full|total|original)?(?:length|chars)$`)
+	countName  = regexp.MustCompile(`^(\w+?)(?:totalcount|count|total)$|^(?:total|num)(\w+)$`)
+)
+
+// subjectOf returns what a member's name is about, if it has the pattern's form.
+func subjectOf(pattern *regexp.Regexp, name string) (subject string, ok bool) {
+	found := pattern.FindStringSubmatch(value.Fold(name))
+	if found == nil {
+		return "", false
+	}
+	return strings.Join(found[1:], ""), true
+}
+
+// flaggedCut returns the texts of o that a member says are cut short: bodyTruncated,
+// truncated_fields, or a body_length past the body's. c is nil unless o is an object or a line of it.
+func flaggedCut(c *catalog.Collection, o *value.Object, flag string, set any) (cut []string) {
+	switch set := set.(type) {
+	case bool:
+		if !set {
+			return nil
+		}
+		if subject, ok := subjectOf(cutFlag, flag); ok {
+			return textsNamed(c, o, subject)
+		}
+	case []any:
+		if strings.HasPrefix(value.Fold(flag), "truncated") {
+			for _, name := range set {
+				cut = append(cut, textsNamed(c, o, value.Fold(value.Text(name)))...)
+			}
+		}
+	case value.Number:
+		if !strings.HasSuffix(flag, "ength") && !strings.HasSuffix(flag, "hars") {
+			return nil
+		}
+		if subject, ok := subjectOf(lengthName, flag); ok {
+			return slices.DeleteFunc(textsNamed(c, o, subject), func(name string) bool {
+				return set.Float() <= float64(len(o.Str(name))) // no count of its letters is past that of its bytes
+			})
+		}
+	}
+	return cut
+}
+
+// textsNamed returns the text of o that has that name, folded. With no name, it is the body, or else the longest.
+func textsNamed(c *catalog.Collection, o *value.Object, subject string) []string {
+	found := ""
+	for name := range o.All() {
+		meant := value.Fold(name) == subject
+		if subject == "" {
+			meant = c == nil || name == c.Body || c.Body == "" && c.FieldNamed(name) != nil
+		}
+		if meant && len(o.Str(name)) > len(o.Str(found)) {
+			found = name
+		}
+	}
+	if found == "" {
+		return nil
+	}
+	return []string{found}
+}
+
+// saysShort reports whether another member of o says that a list has more: labelsCount, has_more_labels.
+func saysShort(o *value.Object, list string) bool {
+	one := strings.TrimSuffix(value.Fold(list), "s")
+	for name, v := range o.All() {
+		if name == list {
+			continue
+		}
+		count, isCount := v.(value.Number)
+		pattern := cutFlag
+		if isCount && count.Float() > float64(len(o.List(list))) {
+			pattern = countName
+		} else if v != true {
+			continue
+		}
+		if subject, ok := subjectOf(pattern, name); ok && strings.TrimSuffix(subject, "s") == one {
+			return true
+		}
+	}
+	return false
+}
+
+// isPageOf reports whether o, a part of an object, is a page of that list with more after it.
+func isPageOf(o *value.Object, list string) bool {
+	var s signs
+	s.read(o, 2) // itself, and a pageInfo
+	// A total beside a list is as often a sum, unless the list has a page's name.
+	if !slices.Contains(listEnvelopes, value.Fold(list)) && s.size == 0 {
+		s.total = 0
+	}
+	return s.goesOn(len(o.List(list)))
+}
+
+// withOuterFlags returns an object with the flags that its envelope holds about it.
+func withOuterFlags(o *value.Object, answer any) *value.Object {
+	for name, v := range value.AsObject(answer).All() {
+		if v != true || o.Has(name) {
+			continue
+		}
+		if _, ok := subjectOf(cutFlag, name); ok {
+			o = o.Copy()
+			o.Set(name, true)
+		}
+	}
+	return o
+}

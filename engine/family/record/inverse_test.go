@@ -1,0 +1,243 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/value"
+)
+
+// rows plays a service of tables, whose objects get ids that are never used again.
+type rows struct {
+	tables *value.Object
+	last   int
+	stores func(row, args *value.Object) // in place of taking the arguments as they are
+	drops  func(table, id string)
+}
+
+func (r *rows) answer(tool string, args *value.Object) any {
+	verb, table, _ := strings.Cut(strings.TrimSuffix(tool, "s"), "_")
+	list := r.tables.List(table)
+	at := slices.IndexFunc(list, func(row any) bool { return value.AsObject(row).Get("id") == args.Get("id") })
+	switch {
+	case verb == "list":
+		return append([]any{}, list...)
+	case verb == "create":
+		r.last++
+		at, list = len(list), append(list, value.Of("id", fmt.Sprint("new", r.last)))
+		r.tables.Set(table, list)
+	case at < 0:
+		return errAbsent
+	case verb == "get":
+		return list[at]
+	case verb == "delete":
+		if r.tables.Set(table, slices.Delete(list, at, at+1)); r.drops != nil {
+			r.drops(table, args.Str("id"))
+		}
+		return "ok"
+	}
+	row := value.AsObject(list[at])
+	for name, v := range args.All() {
+		row.Set(name, v)
+	}
+	if r.stores != nil {
+		r.stores(row, args)
+	}
+	return row
+}
+
+func crud(noun, fields string) []string {
+	return []string{"list_" + noun + "s()", "get_" + noun + "(id)", "create_" + noun + "(" + fields + ")", "update_" + noun + "(id, " + fields + ")", "delete_" + noun + "(id)"}
+}
+
+func TestAFieldThatIsReadInOneShapeAndTakenInAnother(t *testing.T) {
+	for name, c := range map[string]struct {
+		fields, held string
+		change       []any // values that a program may give it
+		stores       func(args *value.Object) any
+	}{
+		"a time and its zone": {
+			"start?, timeZone?", `{"dateTime":"2030-01-01T10:00:00Z","timeZone":"Europe/London"}`,
+			[]any{"2030-01-02T10:00:00Z", object(`{"dateTime":"2030-01-02T10:00:00Z","timeZone":"Europe/London"}`)},
+			func(a *value.Object) any {
+				if !a.Has("timeZone") {
+					a.Set("timeZone", "UTC")
+				}
+				return value.Of("dateTime", a.Str("start"), "timeZone", a.Str("timeZone"))
+			},
+		},
+		"JSON in a text": {
+			`start?: {"type":"string";"description":"As JSON"}`, `{"at":1,"zone":"x"}`, []any{object(`{"at":2,"zone":"x"}`)},
+			func(a *value.Object) any { return value.MustParse(a.Str("start")) },
+		},
+		"a list with commas": {
+			`start?: {"type":"string";"description":"Comma-separated"}`, `["a","b"]`, []any{[]any{"c"}},
+			func(a *value.Object) any { return value.Of("", strings.Split(a.Str("start"), ",")).Get("") },
+		},
+		"a time in an object": {
+			`start?: {"type":"object";"properties":{"dateTime":{"type":"string"}}}`, `"2030-01-01T10:00:00Z"`, []any{"2030-01-02T10:00:00Z"},
+			func(a *value.Object) any { return a.Obj("start").Get("dateTime") },
+		},
+		"capitals": {"start?: soon|late", `"SOON"`, []any{"late"}, func(a *value.Object) any { return strings.ToUpper(a.Str("start")) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := &rows{tables: object(`{"event":[{"id":"e","start":` + c.held + `}]}`), stores: func(row, args *value.Object) {
+				row.Set("start", c.stores(args))
+				row.Delete("timeZone")
+			}}
+			s := newService(t, db.answer, crud("event", c.fields)...)
+			for _, v := range c.change {
+				s.undo(s.do(s.edit(s.ref("event", "e"), set(v, "start"))))
+				s.holds(db.tables, `{"event":[{"id":"e","start":`+c.held+`}]}`)
+			}
+			s.undo(s.do(s.edit(s.ref("event", "e"), nil)))
+			s.holds(db.tables, `{"event":[{"id":"new1","start":`+c.held+`}]}`)
+		})
+	}
+}
+
+func TestADeleteIsNotOfferedAsUndoableIfItsCopyWouldNotFit(t *testing.T) {
+	for _, held := range []string{`{"a":1,"b":2}`, `{"dateTime":"2030-01-01T10:00:00Z","timeZone":"Europe/London"}`} {
+		db := &rows{tables: object(`{"event":[{"id":"e","start":` + held + `}]}`)}
+		s := newService(t, db.answer, crud("event", "start")...)
+		s.asks(s.edit(s.ref("event", "e"), nil))
+	}
+}
+
+func TestAMapLosesNothingWhetherItIsMergedOrReplaced(t *testing.T) {
+	for _, merged := range []bool{false, true} {
+		held := value.Of("city", "Lyon", "phone", "123")
+		s := newService(t, func(_ string, args *value.Object) any {
+			if args.Has("properties") && !merged {
+				held = &value.Object{}
+			}
+			for name, v := range args.Obj("properties").All() {
+				if held.Set(name, v); v == nil && merged {
+					held.Delete(name)
+				}
+			}
+			return value.Of("id", "r", "properties", held)
+		}, "get_record(id)", "update_record(id, properties: object)")
+		out := s.do(s.edit(s.ref("record", "r"), func(o *value.Object) {
+			o.Obj("properties").Set("city", "Paris")
+			o.Obj("properties").Set("tier", "gold")
+		}))
+		s.holds(held, `{"city":"Paris","phone":"123","tier":"gold"}`)
+		s.undo(out)
+		s.holds(held, `{"city":"Lyon","phone":"123"}`)
+	}
+}
+
+func TestWhatADeleteTakesAlongComesBackToIt(t *testing.T) {
+	db := &rows{tables: object(`{"board":[{"id":"b1","name":"Q3"}],"card":[{"id":"k1","name":"Pay","location":"b1"},{"id":"k2","name":"Stay","location":"b2"}]}`)}
+	db.drops = func(_, id string) {
+		db.tables.Set("card", slices.DeleteFunc(db.tables.List("card"), func(card any) bool { return value.AsObject(card).Str("location") == id }))
+	}
+	tools := crud("card", "name, location?")
+	for noun := range strings.FieldsSeq("board tag team goal form plan risk") {
+		tools = append(tools, crud(noun, "name")...)
+	}
+	s := newService(t, db.answer, tools...)
+	s.undo(s.do(s.edit(s.ref("board", "b1"), nil)))
+	s.holds(db.tables, `{"board":[{"id":"new1","name":"Q3"}],"card":[{"id":"k2","name":"Stay","location":"b2"},{"id":"new2","name":"Pay","location":"new1"}]}`)
+}
+
+func TestADeleteNamesWhatAToolListsAndNoneCanBringBack(t *testing.T) {
+	db := &rows{tables: object(`{"board":[{"id":"b1","name":"Q3"}]}`)}
+	s := newService(t, db.answer, append(crud("board", "name"), "list_widgets(board_id)")...)
+	if undo := s.prepare(s.edit(s.ref("board", "b1"), nil)).Calls[0].Undo; undo.Stays() {
+		t.Errorf("with no widgets it is graded %+v", undo)
+	}
+	db.tables.Set("widget", []any{value.Of("id", "w1")})
+	s.asks(s.edit(s.ref("board", "b1"), nil))
+}
+
+func TestNamesThatChangePlacesAreUndone(t *testing.T) {
+	const start = `{"a":"red","b":"blue","c":"green"}`
+	held := object(start)
+	s := newService(t, func(tool string, args *value.Object) any {
+		name, to := args.Str("name"), args.Str("new_name")
+		switch {
+		case held.Has(to) && to != name, tool == "create_label" && held.Has(name):
+			return errors.New("it exists")
+		case tool == "create_label":
+			held.Set(name, args.Get("color"))
+		case !held.Has(name):
+			return errAbsent
+		case tool == "delete_label":
+			held.Delete(name)
+			return "ok"
+		case to != "":
+			color := held.Get(name)
+			held.Delete(name)
+			held.Set(to, color)
+			name = to
+		}
+		if tool == "update_label" && args.Has("color") {
+			held.Set(name, args.Get("color"))
+		}
+		return value.Of("name", name, "color", held.Get(name))
+	}, "get_label(name)", "create_label(name, color?)", "update_label(name, new_name?, color?)", "delete_label(name)")
+	edit := func(from, to string) plan.Step { return s.edit(s.ref("label", from), set(to, "name")) }
+	call := func(from, to string) plan.Step { return asIs("update_label", "name", from, "new_name", to) }
+	for _, c := range []struct {
+		steps []plan.Step
+		want  string
+	}{
+		{[]plan.Step{edit("a", "b"), edit("b", "a")}, `{"b":"red","a":"blue","c":"green"}`},
+		{[]plan.Step{edit("a", "b"), edit("b", "c"), edit("c", "a")}, `{"b":"red","c":"blue","a":"green"}`},
+		{[]plan.Step{edit("a", "b"), edit("b", "d")}, `{"b":"red","d":"blue","c":"green"}`},
+		{[]plan.Step{call("a", "t"), call("b", "a"), call("t", "b")}, `{"b":"red","a":"blue","c":"green"}`},
+		{[]plan.Step{call("b", "d"), call("a", "b")}, `{"b":"red","d":"blue","c":"green"}`},
+		{[]plan.Step{asIs("delete_label", "name", "b"), call("a", "b")}, `{"b":"red","c":"green"}`},
+		{[]plan.Step{call("a", "d"), asIs("create_label", "name", "a", "color", "pink")}, `{"d":"red","a":"pink","b":"blue","c":"green"}`},
+	} {
+		out := s.do(c.steps...)
+		s.holds(held, c.want)
+		back := s.undo(out)
+		s.holds(held, start)
+		again := s.undo(back)
+		s.holds(held, c.want)
+		s.undo(again)
+	}
+}
+
+func TestAKeyThatOnlyALinkGives(t *testing.T) {
+	for answer, want := range map[string]any{
+		`{"id":"3500000042","url":"https://a.test/o/r/issues/42"}`:    value.Int(42),
+		`Created https://a.test/o/r/issues/42.`:                       value.Int(42),
+		`{"url":"https://a.test/o/r/issues/42#comment-7"}`:            nil,
+		`{"url":"https://a.test/o/r/milestones/42"}`:                  nil,
+		`Made https://a.test/issues/42 under https://a.test/issues/7`: nil,
+	} {
+		s := newService(t, func(string, *value.Object) any { return answer }, "get_issue(issue_number: number)", "create_issue(title)")
+		said, _ := s.Read(t.Context(), "", &value.Object{})
+		issues := s.sources["c"].Type("issue").(*kind)
+		if got := issues.Echoes(issues.c, said.Value, 1)[0].Get("issue_number"); got != want {
+			t.Errorf("%s gave %v, want %v", answer, got, want)
+		}
+	}
+}
+
+func TestADeleteOfSeveralKeysInOneArgumentIsUndone(t *testing.T) {
+	held := value.Of("a", "1", "b", "2", "c", "3")
+	s := newService(t, func(tool string, args *value.Object) any {
+		switch key := args.Str("key"); {
+		case tool == "set":
+			held.Set(key, args.Get("value"))
+		case tool == "delete":
+			value.Walk(args, func(key any) { held.Delete(value.Text(key)) })
+		case held.Has(key):
+			return held.Str(key)
+		default:
+			return errAbsent
+		}
+		return "OK"
+	}, "get(key)", "set(key, value)", `delete(key: {"oneOf":[{"type":"string"};{"type":"array";"items":{"type":"string"}}]})`)
+	s.undo(s.do(asIs("delete", "key", []any{"a", "b"})))
+	s.holds(held, `{"a":"1","b":"2","c":"3"}`)
+}

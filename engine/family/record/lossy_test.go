@@ -1,0 +1,224 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"html"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+var noteTools = []string{"get_note(id)", "update_note(id, title?, body?, tags?: string[], links?: object)"}
+
+func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
+	const body = "It's a long text, with <b>more</b> in it than is shown"
+	cut := func(pairs ...any) func(*value.Object) {
+		return func(o *value.Object) {
+			o.Set("body", body[:12])
+			for name, v := range value.Of(pairs...).All() {
+				o.Set(name, v)
+			}
+		}
+	}
+	for name, shown := range map[string]func(*value.Object){
+		"a flag":           cut("bodyTruncated", true),
+		"a flag, turned":   cut("is_body_truncated", true),
+		"a flag of all":    cut("truncated", true),
+		"a list of fields": cut("truncated_fields", []any{"body"}),
+		"a length":         cut("body_length", len(body)),
+		"a marker":         set(body[:12]+" [truncated]", "body"),
+		"escapes":          set(html.EscapeString(body), "body"),
+		"a redaction":      set("It's a [REDACTED] text", "body"),
+		"the envelope flag": func(o *value.Object) {
+			*o = *value.Of("truncated", true, "note", value.Of("id", "1", "title", "T", "body", body[:12]))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			held := value.Of("id", "1", "title", "T", "body", body)
+			s := newService(t, one(held, shown), noteTools...)
+			note := s.ref("note", "1")
+			s.refuses("« body » is read", s.edit(note, add("body", " and on")))
+			s.asks(s.edit(note, set("New", "body")))
+			s.run(s.prepare(s.edit(note, set("U", "title"))))
+			s.holds(held.Get("body"), body)
+		})
+	}
+}
+
+func TestTextsThatOnlyLookLossyAreEdited(t *testing.T) {
+	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it"} {
+		held := value.Of("id", "1", "body", body, "truncated", false, "body_length", len(body))
+		s := newService(t, one(held, func(o *value.Object) { o.Set("body_length", value.Int(len(o.Str("body")))) }), noteTools...)
+		s.undo(s.do(s.edit(s.ref("note", "1"), add("body", "!"))))
+		s.holds(held.Get("body"), body)
+	}
+}
+
+func TestASuspectedCutAsks(t *testing.T) {
+	s := newService(t, one(value.Of("id", "1", "body", strings.Repeat("word ", 8)+"..."), nil), noteTools...)
+	s.asks(s.edit(s.ref("note", "1"), add("body", " more")))
+
+	s = newService(t, func(_ string, args *value.Object) any {
+		return value.Of("id", args.Get("id"), "body", strings.Repeat("word "+args.Str("id"), 99)[:200])
+	}, noteTools...)
+	s.asks(s.edit(s.ref("note", "1"), add("body", " more")), s.edit(s.ref("note", "2"), add("body", " more")))
+}
+
+func TestAFieldThatOnceReadBackShorterIsSuspected(t *testing.T) {
+	held := value.Of("id", "1", "body", "short")
+	s := newService(t, one(held, func(o *value.Object) { o.Set("body", o.Str("body")[:min(len(o.Str("body")), 33)]) }), noteTools...)
+	if out := s.run(s.prepare(s.edit(s.ref("note", "1"), set(strings.Repeat("long ", 20), "body")))); out.Confirmed() {
+		t.Error("a text that read back in part is confirmed")
+	}
+	s.asks(s.edit(s.ref("note", "1"), add("body", " more")))
+}
+
+func TestAListThatIsReadInPartIsNotSentBack(t *testing.T) {
+	for _, c := range []struct{ read, path string }{
+		{`"tags":["a"],"tags_count":9`, "tags"},
+		{`"tags":["a"],"hasMoreTags":true`, "tags"},
+		{`"tags":{"nodes":["a"],"totalCount":9}`, "tags"},
+		{`"links":{"to":{"ids":["a"],"has_more":true}}`, "links.to.ids"},
+		{`"links":{"to":{"ids":["a"],"next_cursor":"2"}}`, "links.to.ids"},
+		{`"links":{"to":{"items":["a"],"total":9}}`, "links.to.items"},
+	} {
+		s := newService(t, one(object(`{"id":"1",`+c.read+`}`), nil), noteTools...)
+		s.refuses("is read masked or cut short", s.edit(s.ref("note", "1"), set([]any{"a", "b"}, strings.Split(c.path, ".")...)))
+	}
+	held := object(`{"id":"1","tags":["a"],"tags_count":1,"links":{"bill":{"lines":[1],"total":90}}}`)
+	s := newService(t, one(held, nil), noteTools...)
+	s.do(s.edit(s.ref("note", "1"), set([]any{"a", "b"}, "tags")), s.edit(s.ref("note", "1"), set([]any{}, "links", "bill", "lines")))
+}
+
+func TestTheRestOfAListInAPropertyIsRead(t *testing.T) {
+	links := value.MustParse(`[{"id":"a"},{"id":"b"},{"id":"c"}]`).([]any)
+	s := newService(t, func(tool string, args *value.Object) any {
+		switch sent, _ := value.At(args, "properties", "Tasks", "relation"); {
+		case tool == "get_page_property":
+			at := int(value.Number(cmp.Or(args.Str("start_cursor"), "0")).Float())
+			return value.Of("results", []any{value.Of("relation", links[at])}, "next_cursor", fmt.Sprint(at+1), "has_more", at+1 < len(links))
+		case sent != nil:
+			links = sent.([]any)
+		}
+		return value.Of("id", "p", "properties", value.Of("Tasks", value.Of("id", "r", "type", "relation", "relation", links[:2], "has_more", len(links) > 2)))
+	}, "get_page(page_id)", "get_page_property(page_id, property_id, start_cursor?)", "update_page(page_id, properties?: object)")
+	out := s.do(s.edit(s.ref("page", "p"), func(o *value.Object) {
+		tasks := o.Obj("properties").Obj("Tasks")
+		tasks.Set("relation", append(tasks.List("relation"), value.Of("id", "d")))
+	}))
+	s.holds(links, `[{"id":"a"},{"id":"b"},{"id":"c"},{"id":"d"}]`)
+	s.undo(out)
+	s.holds(links, `[{"id":"a"},{"id":"b"},{"id":"c"}]`)
+}
+
+func TestABodyIsReadAndSentInItsStoredFormat(t *testing.T) {
+	for _, c := range []struct{ get, form, body string }{
+		{"format?: markdown|adf", "adf", `{"content":["macro","text"]}`},
+		{"format?: view|storage", "storage", `<macro/><p>text</p>`},
+		{`convert_to_markdown?: {"type":"boolean";"default":true}`, "storage", `<macro/><p>text</p>`},
+	} {
+		held := value.Of("id", "1", "title", "T", "body", c.body)
+		s := newService(t, func(tool string, args *value.Object) any {
+			stored := args.Str("format") == c.form || args.Str("content_format") == c.form || args.Get("convert_to_markdown") == false
+			if tool == "update_page" {
+				held.Set("title", cmp.Or(args.Get("title"), held.Get("title")))
+				if held.Set("body", args.Get("body")); !stored {
+					held.Set("body", "made from "+args.Str("body"))
+				}
+			}
+			if stored {
+				return held
+			}
+			return value.Of("id", "1", "title", held.Get("title"), "body", "text")
+		}, "get_page(id, "+c.get+")", "update_page(id, body, title?, content_format?: markdown|"+c.form+")")
+		page := s.ref("page", "1")
+		s.do(s.edit(page, set("U", "title")))
+		s.holds(held.Get("body"), c.body)
+		out := s.run(s.prepare(s.edit(page, set("# New", "body"))))
+		s.holds(held.Get("body"), "made from # New")
+		s.undo(out)
+		s.holds(held.Get("body"), c.body)
+		if c.form == "adf" {
+			s.refuses("which is JSON", s.edit(page, add("body", "\nSeen.")))
+		}
+	}
+}
+
+func TestAStoredTextIsNeverTakenForTheServicesWords(t *testing.T) {
+	texts := []string{`{"value":"x"}`, "null", "(nil)", "None", `{"exists":false}`, `{"value":null}`, `{"value":"x","unit":"kg"}`, `{"value":"a \"b\"\n"}`, "not found", "", "{ }\n", "plain"}
+	for name, c := range map[string]struct {
+		found  func(key, text string) any
+		absent func(key string) any
+	}{
+		"bare, with a failure":  {func(_, text string) any { return text }, func(string) any { return errAbsent }},
+		"bare, with a sentence": {func(_, text string) any { return text }, func(key string) any { return "Key not found: " + key }},
+		"wrapped, with a null":  {func(_, text string) any { return value.Of("value", text, "region", "eu") }, func(string) any { return `{"value":null}` }},
+		"wrapped, with its key": {func(key, text string) any { return value.Of("key", key, "value", text) }, func(string) any { return errAbsent }},
+		"wrapped, with no sign": {func(_, text string) any { return value.Of("value", text) }, func(string) any { return errAbsent }},
+	} {
+		for _, text := range texts {
+			t.Run(name+" "+text, func(t *testing.T) {
+				held := value.Of("k", text)
+				s := newService(t, func(tool string, args *value.Object) any {
+					switch key := args.Str("key"); {
+					case tool == "set_value":
+						held.Set(key, args.Get("value"))
+					case tool == "delete_value":
+						held.Delete(key)
+					case held.Has(key):
+						return c.found(key, held.Str(key))
+					default:
+						return c.absent(key)
+					}
+					return "OK"
+				}, "get_value(key)", "set_value(key, value)", "delete_value(key)")
+				s.undo(s.run(s.prepare(asIs("set_value", "key", "k", "value", "new"), asIs("set_value", "key", "other", "value", "new"))))
+				s.holds(held, value.Of("k", text).String())
+			})
+		}
+	}
+}
+
+func TestAShortListSaysSo(t *testing.T) {
+	const two = `[{"id":"a"},{"id":"b"}]`
+	for _, c := range []struct{ paging, answer, doubt string }{
+		{"cursor?", `{"notes":{"totalCount":23,"nodes":` + two + `,"pageInfo":{"hasNextPage":false}}}`, "there are 23"},
+		{"", `{"notes":` + two + `,"total":"23"}`, "there are 23"},
+		{"", `{"count":23,"results":` + two + `}`, "there are 23"},
+		{"", `{"notes":` + two + `,"remainingCount":21}`, "there are 23"},
+		{"", `{"value":` + two + `,"@odata.nextLink":"https://a.test/2"}`, "there are more"},
+		{"", `{"notes":` + two + `,"_links":{"next":{"href":"/2"}}}`, "there are more"},
+		{"", `{"notes":` + two + `,"page":1,"total_pages":3}`, "there are more"},
+		{"", `{"notes":` + two + `,"limit":2}`, "is full"},
+		{`cursor?, limit?: {"type":"number";"maximum":2}`, `{"notes":` + two + `}`, "is full"},
+		{`page?: number, limit?: {"type":"number";"maximum":2}`, two, "is full"},
+		{`page?: number`, `{"notes":` + two + `,"total":23}`, "there are 23"},
+
+		{"", two, ""},
+		{"", `{"notes":` + two + `,"total":2,"next":null}`, ""},
+		{"", `{"notes":` + two + `,"total":99.5}`, ""},
+		{`cursor?, limit?: {"type":"number";"maximum":2}`, `{"notes":` + two + `,"next_cursor":null}`, ""},
+		{"cursor?", `{"notes":` + two + `,"has_more":false,"next_cursor":"b"}`, ""},
+	} {
+		s := newService(t, func(string, *value.Object) any { return c.answer }, "list_notes("+c.paging+")", "update_note(id, title?)")
+		listing, err := s.sources["c"].Type("note").(resource.Lister).All(t.Context(), s.sources["c"].Reader(), nil)
+		if err != nil || len(listing.Objects) != 2 || !strings.Contains(listing.Doubt, c.doubt) || (listing.Doubt == "") != (c.doubt == "") {
+			t.Errorf("%s gave %+v, %v; want a doubt with %q", c.answer, listing, err, c.doubt)
+		}
+	}
+}
+
+func TestAShortPageDoesNotEndAListThatHasATotal(t *testing.T) {
+	pages := []string{`[{"id":"a"},{"id":"b"}]`, `[{"id":"c"}]`, `[{"id":"d"}]`}
+	s := newService(t, func(_ string, args *value.Object) any {
+		page, _ := args.Get("page").(value.Number)
+		return `{"total":4,"has_more":false,"notes":` + pages[max(int(page.Float()), 1)-1] + `}`
+	}, `list_notes(page?: {"type":"number";"minimum":1})`, "update_note(id, title?)")
+	listing, err := s.sources["c"].Type("note").(resource.Lister).All(t.Context(), s.sources["c"].Reader(), nil)
+	if err != nil || len(listing.Objects) != 4 || listing.Doubt != "" {
+		t.Errorf("got %+v, %v", listing, err)
+	}
+}

@@ -1,0 +1,157 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpdelta/engine/connector"
+	"mcpdelta/engine/value"
+)
+
+// signs are what an answer tells about the pages after it.
+type signs struct {
+	cursor any
+	more   bool // it says that there are more
+	last   bool // it says that there are none
+	linked bool // it names a next page
+	closed bool // it has a place for the next page's name, and nothing in it
+	bare   bool // it is a list with nothing round it
+
+	// Each of these is 0 if it does not say.
+	total, remaining int
+	size             int // of a full page
+	page, pages      int
+
+	cursorRank int
+}
+
+// The names of an answer's members, folded.
+var (
+	cursorNames = []string{"nextcursor", "nextpagetoken", "nexttoken", "endcursor", "continuationtoken", "continuation", "continue", "nextpagecursor", "after", "cursor", "next", "offset", "bookmark"}
+	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records)?(?:cursor|token|link|url|uri|offset|start|marker)?$|^continuationtoken$`)
+	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial)$`)
+	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|numfound|fullcount)$`)
+	restName    = regexp.MustCompile(`^(?:remaining|omitted)(?:count|items|results)$`)
+	sizeName    = regexp.MustCompile(`^(?:limit|maxresults|pagesize|perpage)$`)
+	pagesName   = regexp.MustCompile(`^(?:totalpages|pagecount|lastpage|numpages)$`)
+
+	cursorInText = regexp.MustCompile(`(?i)\b(?:next[ _-]?(?:page[ _-]?)?(?:cursor|token)|cursor)["' ]*[:=]\s*["']?([\w+/=.:~-]*[\w+/=])`)
+	totalInText  = regexp.MustCompile(`(?i)\b\d+ (?:\w+ )?(?:out )?of (\d[\d,]*)\b|\b(?:found|total:?) (\d[\d,]*)\b|\b(\d[\d,]*) (?:in )?total\b`)
+	moreInText   = regexp.MustCompile(`(?i)\b[1-9]\d* more\b|\btruncated\b|(?:^|[^o] )more (?:\w+ )?(?:are )?available`)
+	pageInText   = regexp.MustCompile(`(?i)\bpage (\d+) of (\d+)`)
+)
+
+func signsIn(answer *connector.Answer) signs {
+	s := signsOf(value.AsObject(answer.Value))
+	if s.bare = value.AsObject(answer.Value) == nil; !s.bare {
+		return s
+	}
+	s.read(value.AsObject(answer.Structured), 0)
+	list, _ := answer.Value.([]any)
+	if len(list) > 0 {
+		s.readProse(outsideList(answer.Text))
+	}
+	return s
+}
+
+func signsOf(o *value.Object) signs {
+	s := signs{cursorRank: len(cursorNames)}
+	s.read(o, 0)
+	return s
+}
+
+func (s *signs) read(o *value.Object, depth int) {
+	for name, v := range o.All() {
+		name = value.Fold(name)
+		if nextName.MatchString(name) {
+			empty := value.Empty(v) || v == false || v == value.Int(0)
+			s.linked, s.closed = s.linked || !empty, s.closed || empty
+		}
+		switch v := v.(type) {
+		case *value.Object:
+			if depth < 3 {
+				s.read(v, depth+1)
+			}
+		case bool:
+			s.readFlag(name, v)
+		case value.Number:
+			s.readCount(name, v, depth)
+		case string:
+			if rank := slices.Index(cursorNames, name); v != "" && rank >= 0 && rank < s.cursorRank {
+				s.cursor, s.cursorRank = v, rank
+			} else if _, err := strconv.Atoi(v); err == nil {
+				s.readCount(name, value.Number(v), depth)
+			}
+		}
+	}
+}
+
+func (s *signs) readFlag(name string, set bool) {
+	switch {
+	case name == "islast" || name == "islastpage":
+		s.more, s.last = s.more || !set, set
+	case set && moreName.MatchString(name):
+		s.more = true
+	case strings.HasPrefix(name, "has") && moreName.MatchString(name):
+		s.last = true
+	}
+}
+
+func (s *signs) readCount(name string, v value.Number, depth int) {
+	switch n := int(v.Float()); {
+	case name == "nextcursor":
+		s.cursor, s.cursorRank = v, 0
+	case float64(n) != v.Float(): // a sum of money
+	case totalName.MatchString(name) && (name != "count" || depth == 0):
+		s.total = max(s.total, n)
+	case restName.MatchString(name):
+		s.remaining = n
+	case sizeName.MatchString(name):
+		s.size = n
+	case pagesName.MatchString(name):
+		s.pages = n
+	case name == "page" || name == "currentpage":
+		s.page = n
+	}
+}
+
+func (s *signs) readProse(text string) {
+	if found := cursorInText.FindStringSubmatch(text); s.cursor == nil && found != nil {
+		s.cursor = found[1]
+	}
+	if found := pageInText.FindStringSubmatch(text); found != nil {
+		s.more = s.more || found[1] != found[2]
+	} else if found := totalInText.FindStringSubmatch(text); found != nil {
+		s.total, _ = strconv.Atoi(strings.ReplaceAll(cmp.Or(found[1:]...), ",", "")) // one too large says nothing
+	}
+	s.more = s.more || moreInText.MatchString(text)
+}
+
+// goesOn reports whether the answer says that something follows the have items so far.
+func (s signs) goesOn(have int) bool {
+	if s.total > have || s.remaining > 0 || s.more {
+		return true
+	}
+	// Some services name a next page after the last one too, beside a total or a flag that ends the list.
+	return !s.last && s.total == 0 && (s.linked || s.page > 0 && s.page < s.pages)
+}
+
+// doubt says why a list that has ended at have items may not be whole, or is empty.
+func (s signs) doubt(have int) string {
+	switch total := max(s.total, have+s.remaining); {
+	case total > have:
+		return fmt.Sprintf("it says that there are %d, and gives no way to read more than %d", total, have)
+	case s.goesOn(have):
+		return "it says that there are more, and gives no way to read them"
+	}
+	return ""
+}
+
+var firstToLastBracket = regexp.MustCompile(`(?s)[\[{].*[\]}]`)
+
+// outsideList returns the prose round a JSON list.
+func outsideList(text string) string { return firstToLastBracket.ReplaceAllString(text, " ") }

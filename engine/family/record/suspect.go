@@ -1,0 +1,90 @@
+package record
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about texts that may have been cut without a word. One read cannot
+// show that, so these are suspicions: they make a task ask, and refuse nothing.
+
+// shortestCut is the least length at which a service is taken to cut a text.
+const shortestCut = 20
+
+// trailsOff reports whether a text ends in an ellipsis where a service would have cut it.
+func trailsOff(text string) bool {
+	stem, dotted := strings.CutSuffix(text, "...")
+	if !dotted {
+		stem, dotted = strings.CutSuffix(text, "…")
+	}
+	const long = 80
+	length := utf8.RuneCountInString(stem)
+	return dotted && (length >= long || isRound(length) || isRound(utf8.RuneCountInString(text)))
+}
+
+// isRound reports whether a length is one that someone would choose as a limit.
+func isRound(length int) bool {
+	return length >= shortestCut && (length%10 == 0 || length%25 == 0 || length%32 == 0 || length == 255)
+}
+
+// suspectCap gives a gap to the texts of a field that are all its longest, at a round length, and stop in mid-sentence.
+func suspectCap(c *catalog.Collection, objects []*resource.Object) {
+	const shortest = 100
+	for _, field := range c.Fields {
+		longest, most := []*resource.Object{}, shortest
+		for _, o := range objects {
+			if o == nil || len(o.Value.Str(field.Name)) < most {
+				continue
+			}
+			if length := utf8.RuneCountInString(o.Value.Str(field.Name)); length > most {
+				longest, most = []*resource.Object{o}, length
+			} else if length == most {
+				longest = append(longest, o)
+			}
+		}
+		differs := func(o *resource.Object) bool { return o.Value.Str(field.Name) != longest[0].Value.Str(field.Name) }
+		if c.Body != "" || !isRound(most) || !slices.ContainsFunc(longest, differs) {
+			continue
+		}
+		for _, o := range longest {
+			if text := o.Value.Str(field.Name); len(o.Gaps.In(field.Name)) == 0 && strings.Contains(text, " ") && !strings.ContainsAny(text[len(text)-1:], ".!?\n") {
+				o.Gaps = append(o.Gaps, resource.Gap{Path: []string{field.Name}, Kind: resource.Suspect, Evidence: "others stop at the same length"})
+			}
+		}
+	}
+}
+
+// cutFact names the fact that a field has read back cut to the length of text.
+func cutFact(c *catalog.Collection, field, text string) string {
+	return "cuts " + c.Name + "." + field + " at " + strconv.Itoa(utf8.RuneCountInString(text))
+}
+
+const cutBefore = "a longer text once read back at this length"
+
+// Correct implements resource.Corrector. A text that reads back as it was written is whole,
+// whatever it ends with. One that reads back as its start shows where the reads cut.
+func (k *kind) Correct(written *value.Object, before, now *resource.State) {
+	k.unwrap(written, before, now)
+	now.Gaps = slices.DeleteFunc(slices.Clone(now.Gaps), func(gap resource.Gap) bool {
+		isNew := !value.Equal(gap.Shown(before.Value), gap.Shown(now.Value))
+		return gap.Kind != resource.Paged && isNew && value.Equal(gap.Shown(written), gap.Shown(now.Value))
+	})
+	for _, f := range k.c.Fields {
+		old, got := before.Value.Str(f.Name), now.Value.Str(f.Name)
+		rest, isStart := strings.CutPrefix(written.Str(f.Name), got)
+		telling := len(got) >= shortestCut && got != old // as before, it may be a write that was not made
+		if !isStart || strings.TrimSpace(rest) == "" || !telling || len(now.Gaps.In(f.Name)) > 0 {
+			continue
+		}
+		k.Memory.Learn(cutFact(k.c, f.Name, got))
+		if cutFact(k.c, f.Name, old) == cutFact(k.c, f.Name, got) && len(before.Gaps.In(f.Name)) == 0 {
+			before.Gaps = append(slices.Clip(before.Gaps), resource.Gap{Path: []string{f.Name}, Kind: resource.Suspect, Evidence: cutBefore})
+		}
+	}
+}
