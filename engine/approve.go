@@ -69,9 +69,13 @@ func (e *Engine) askersOutcome(card *gate.Card) *report.Answer {
 	entry, err := e.Journal.MaskedTask(id)
 	switch {
 	case err != nil && card.State == gate.Taken:
-		return &report.Answer{Outcome: txn.Failed, Report: "Approved " + id + ", but its end is not in the history. Check with: mcpdelta recover"}
+		return unrecorded(id, "its end is not in the history. Check with: mcpdelta recover")
 	case err != nil:
-		return &report.Answer{Outcome: txn.Failed, Report: "Approved " + id + ", but it stopped before its first change. Whoever asked has the cause."}
+		return unrecorded(id, "it stopped before its first change. Whoever asked has the cause.")
 	}
 	return report.Writer{}.Approved(entry)
+}
+
+func unrecorded(id, cause string) *report.Answer {
+	return &report.Answer{Outcome: txn.Failed, Report: "Approved " + id + ", but " + cause, Facts: report.Facts{Cause: cause}}
 }

@@ -42,7 +42,8 @@ func (e *Engine) startAs(ctx context.Context, id string, origin txn.Origin, work
 		if !t.Person {
 			recovered = append(e.takeNotices(), e.Automations.TakeAlerts()...)
 		}
-		answer.Report = report.Join(answer.Report, report.For(t).Notices(t.Notices()), strings.Join(recovered, "\n"))
+		answer.Facts.Recorded, answer.Facts.Notices = t.Recorded(), append(report.For(t).Notices(t.Notices()), recovered...)
+		answer.Report = report.Join(answer.Report, strings.Join(answer.Facts.Notices, "\n"))
 		t.Close(answer.Outcome, len(answer.Compose().Text))
 		return answer
 	})
@@ -74,7 +75,7 @@ func (e *Engine) Undo(ctx context.Context, id string, origin txn.Origin) *Task {
 }
 
 // Apply applies a saved plan, once, if it would still send the calls that were
-// shown. If that task is running in this process, it returns that task.
+// shown. A dry run shows it again. If that task is running in this process, it returns that task.
 func (e *Engine) Apply(ctx context.Context, id string, origin txn.Origin) *Task {
 	if task := e.Task(id); task != nil && !task.ended() {
 		return task

@@ -36,10 +36,7 @@ func (t *Task) Cancel() { t.cancel(context.Canceled) }
 func (t *Task) Card() *gate.Card { return t.work.Status().Card }
 
 // Progress returns how many of its calls the task has made.
-func (t *Task) Progress() (made, total int) {
-	status := t.work.Status()
-	return status.Made, status.Total
-}
+func (t *Task) Progress() gate.Progress { return t.work.Status().Progress }
 
 // Status returns the task's answer if it has ended, and else says where it stands and how to go on.
 func (t *Task) Status() *report.Answer {

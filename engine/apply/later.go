@@ -13,6 +13,7 @@ import (
 
 // A Later is what a task recorded after the one that is to be undone.
 type Later struct {
+	ID      string
 	Records []Record
 	// Holds says that its work is in place. If not, it was taken back or it takes work
 	// back, and may have left a line behind or re-created an object under a new key.

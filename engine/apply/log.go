@@ -18,6 +18,8 @@ type Options struct {
 	// Learn is shown what was read past a connector, before it is logged, to find the secrets in it. It may be nil.
 	Learn    func(v any)
 	Progress func(done, total int) // may be nil
+	// PuttingBack is told of a rollback: when it begins, with no total yet, and after each of its calls. It may be nil.
+	PuttingBack func(done, total int)
 	// Services is logged with the plan, for a recovery to know the connectors by.
 	Services map[string]string
 	// Keep leaves what was made as it is after a failure, as live calls are.

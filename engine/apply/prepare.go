@@ -16,6 +16,8 @@ type Prepared struct {
 	*plan.Plan
 	// Recognised says, of an undo, that an object was found as its task left it. So the account is the same.
 	Recognised bool
+	// Conflicts holds, for an undo, the objects that keep it from being made. Each is among its Problems too.
+	Conflicts []Conflict
 	// shared names the connectors whose second process showed the same objects
 	// as the first. If it later shows a write, the two keep their data in one place.
 	shared map[string]bool

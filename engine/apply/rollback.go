@@ -20,6 +20,9 @@ const rollbackPatience = 10 * time.Minute
 // reborn holds, by Ref key, the IDs under which an earlier attempt re-created objects.
 func (r *run) rollBack(ctx context.Context, stopped error, reborn map[string]*value.Object) *Outcome {
 	ctx = connector.WithPatience(ctx, rollbackPatience)
+	if r.opts.PuttingBack != nil {
+		r.opts.PuttingBack(0, 0)
+	}
 	views := r.look(ctx, r.touched(), claimEchoed)
 	r.markChecked(views)
 
@@ -69,7 +72,7 @@ func (r *run) planRollback(ctx context.Context, s *survey, claims []claim, moves
 		left[i].Fix = leftAsItIs
 	}
 	opts := r.opts
-	opts.Progress, opts.Began = nil, time.Time{}
+	opts.Progress, opts.Began = opts.PuttingBack, time.Time{}
 	back := newRun(r.sources, prepared, opts)
 	back.rollingBack = true
 	return back, left

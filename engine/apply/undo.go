@@ -59,8 +59,44 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 	if err != nil {
 		return nil, err
 	}
-	s.problems = obstacles
+	s.problems, s.Conflicts = obstacles, s.conflicts(claims, done)
 	return s.plan(ctx, in)
+}
+
+// A Conflict is an object that is no longer a task's alone to take back.
+type Conflict struct {
+	resource.Ref
+	What string
+	// Left is the object as the task left it, and Now as it reads. Either is nil if it did not exist.
+	Left, Now *value.Object
+	// By is the last of the later tasks that changed it and are not undone, or "".
+	By string
+}
+
+func (s *survey) conflicts(claims []claim, done Done) (conflicts []Conflict) {
+	by := map[string]string{}
+	for _, later := range done.Later {
+		for _, record := range later.Records {
+			if later.Holds {
+				by[record.Key()] = later.ID
+			}
+		}
+	}
+	for _, claim := range claims {
+		if claim.obstacle == "" {
+			continue
+		}
+		conflict := Conflict{Ref: claim.Ref, What: claim.obstacle, Left: claim.Made, Now: claim.Made}
+		if c := s.sources.Of(claim.Ref); c != nil {
+			conflict.Ref = claim.Of(c, claim.Made)
+		}
+		if now, read := s.world.Current[conflict.Key()]; read {
+			conflict.Now = now
+		}
+		conflict.By = by[conflict.Key()]
+		conflicts = append(conflicts, conflict)
+	}
+	return conflicts
 }
 
 // needsOf returns where the objects of trails are now, and their old names, which may be taken.

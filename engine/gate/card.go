@@ -24,10 +24,14 @@ type Card struct {
 	Reading bool     `json:"reading,omitempty"`
 	Program string   `json:"program,omitempty"`
 	Objects []Object `json:"objects,omitempty"`
-	Calls   []string `json:"calls,omitempty"` // each exact call, on one line
-	Tools   []string `json:"tools,omitempty"` // the tool of each of those that no object accounts for
-	Stays   []string `json:"stays,omitempty"` // what nothing takes back
-	Notes   []string `json:"notes,omitempty"` // what else to know, such as what a delete may take with it
+	Calls   []string `json:"calls,omitempty"`  // each exact call, on one line
+	Tools   []string `json:"tools,omitempty"`  // the tool of each of those that no object accounts for
+	Direct  []Direct `json:"direct,omitempty"` // those calls themselves
+	Stays   []string `json:"stays,omitempty"`  // what nothing takes back
+	Notes   []string `json:"notes,omitempty"`  // what else to know, such as what a delete may take with it
+
+	// Midway says that the program goes on after these calls, which it can only do while its process lives.
+	Midway bool `json:"midway,omitempty"`
 
 	Expires time.Time `json:"expires"`
 	// Posted and State are set by the Store.
@@ -39,6 +43,7 @@ type Card struct {
 type Object struct {
 	Connector  string        `json:"connector"`
 	Collection string        `json:"collection"`
+	Family     string        `json:"family,omitempty"`
 	Name       string        `json:"name"`
 	Before     *value.Object `json:"before"` // nil: it is created
 	After      *value.Object `json:"after"`  // nil: it is deleted

@@ -2,8 +2,9 @@ package gate
 
 // The store is a private folder:
 //
-//	ID.card     two lines of JSON: the head, then the whole card
-//	ID.attend   share-locked by each process that will act on the answer
+//	ID.card      two lines of JSON: the head, then the whole card
+//	ID.attend    share-locked by each process that will act on the answer
+//	ID.progress  how far the approved task has got
 //
 // A card changes state under the home's approvals lock. Its file is replaced
 // atomically, so reading needs no lock. The head is the card without its bulk:
@@ -30,6 +31,7 @@ const (
 	formatVersion = 1
 	cardExt       = ".card"
 	attendExt     = ".attend"
+	progressExt   = ".progress"
 )
 
 // validID keeps an id that came from outside from naming any other file.
@@ -89,6 +91,7 @@ func (s *Store) read(id string, whole bool) (*Card, error) {
 func (s *Store) write(card *Card) error {
 	h := head{formatVersion, *card}
 	h.Program, h.Objects, h.Calls, h.Tools, h.Stays, h.Notes = "", nil, nil, nil, nil, nil
+	h.Direct = nil
 	data, err := json.Marshal(h)
 	if err == nil && card.State.open() {
 		var body []byte
@@ -130,6 +133,7 @@ func (s *Store) sweep() {
 		if gone && !s.attended(id) {
 			_ = os.Remove(filepath.Join(s.dir, id+cardExt))
 			_ = os.Remove(filepath.Join(s.dir, id+attendExt))
+			_ = os.Remove(s.progressPath(id))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"mcpdelta/engine/gist"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -77,6 +78,8 @@ type Entry struct {
 	Types []resource.Stored `json:"types,omitempty"`
 	// Notes holds its warnings, apart from what Calls say of themselves.
 	Notes []string `json:"notes,omitempty"`
+	// Gist is kept with a task, with its secrets hidden for good. It is read back only by Journal.Gist.
+	Gist *gist.Gist `json:"-"`
 	// Detail is the engine's own. It is masked and restored like the rest.
 	Detail json.RawMessage `json:"detail,omitempty"`
 

@@ -150,7 +150,7 @@ func (j *Journal) Head() (commit string, err error) {
 	return commit, j.explain("read", err)
 }
 
-// At returns the entry of a Line's Commit, as MaskedTask does.
+// At returns the entry of a Line's Commit, as MaskedTask does, but with its Detail.
 func (j *Journal) At(commit string) (e *Entry, err error) {
 	err = j.links(commit, func(r *gitstore.Reader, l *link) (bool, error) {
 		e, err = l.wholeEntry(r)
@@ -161,7 +161,11 @@ func (j *Journal) At(commit string) (e *Entry, err error) {
 	} else if e == nil {
 		return nil, ErrUnknown
 	}
-	return hideEntry(e), nil
+	hidden := hideEntry(e)
+	if len(e.Detail) > 0 {
+		hidden.Detail, err = value.Unsealer(func(string) any { return nil }).UnsealJSON(e.Detail)
+	}
+	return hidden, err
 }
 
 // links calls visit on the entries, newest first, until it wants no more. It

@@ -82,7 +82,7 @@ func (v *vault) sealEntry(e *Entry, secrets *value.Secrets, reversible bool) (se
 			sealer = hider
 		}
 		sealed, err = sealing(sealer).entry(e)
-		sealed.Summary = hider.SealText(e.Summary)
+		sealed.Summary, sealed.Gist = hider.SealText(e.Summary), e.Gist.Masked(hider.SealText)
 		return err
 	})
 	if err != nil {

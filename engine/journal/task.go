@@ -51,6 +51,11 @@ func (w *writer) addTask(e *Entry, l *link) (gitstore.Hash, error) {
 		before[typesFile] = w.AddBlob(append(types, '\n'))
 		after[typesFile] = before[typesFile]
 	}
+	if e.Gist != nil {
+		brief, _ := marshal(e.Gist) // plain fields never fail
+		before[gistFile] = w.AddBlob(append(brief, '\n'))
+		after[gistFile] = before[gistFile]
+	}
 	record, err := marshal(t)
 	before[taskFile] = w.AddBlob(append(record, '\n'))
 	after[taskFile] = before[taskFile]

@@ -34,6 +34,7 @@ type Answer struct {
 	Card     *gate.Card        `json:"plan,omitempty"` // for Planned and Waiting
 	// Result is what Report words, if the task got as far as a request.
 	Result *txn.Result `json:"-"`
+	Facts  Facts       `json:"-"`
 }
 
 // IsError reports whether the program, a check, a mode or a call stopped the task.
@@ -58,7 +59,7 @@ func Failure(t *txn.Task, err error) *Answer { return For(t).Answer(t.Failure(er
 
 // Answer words a result.
 func (w Writer) Answer(r *txn.Result) *Answer {
-	a := &Answer{ID: r.ID, Outcome: r.Outcome, Confirmed: r.Confirmed(), Card: r.Card, Result: r, Report: w.result(r).String()}
+	a := &Answer{ID: r.ID, Outcome: r.Outcome, Confirmed: r.Confirmed(), Card: r.Card, Result: r, Facts: w.facts(r), Report: w.result(r).String()}
 	if r.Run != nil {
 		a.Cancelled = errors.Is(r.Run.Stopped, context.Canceled) && !undoable(r.Run)
 	} else {
@@ -109,6 +110,9 @@ func (w Writer) ran(t *text, r *txn.Result) {
 	default:
 		w.applied(t, r.ID, r.Run)
 	}
+	if r.Cut && r.Run.Stopped == nil {
+		t.warn("!", "Only the part up to its world.commit() is made: the program was no longer running, so the rest of it has not run.")
+	}
 }
 
 func (w Writer) shownPlan(t *text, r *txn.Result) {
@@ -140,7 +144,9 @@ func (w Writer) Status(id string, status txn.Status) *Answer {
 		return &Answer{ID: card.ID, Outcome: txn.Waiting, Card: card, Report: w.Waiting(card, status.Wrote)}
 	}
 	text := "Still running: " + id
-	if status.Total > 0 {
+	if status.PuttingBack {
+		text += " · it has stopped, and is putting back what it made"
+	} else if status.Total > 0 {
 		text += fmt.Sprintf(" · %d of %d call(s) made", status.Made, status.Total)
 	}
 	text += "\nWait for it: " + w.ApplyStep(id) + ` · Stop it and put it back: delta_apply { "cancel": "` + id + `" }`

@@ -66,7 +66,8 @@ func (w Writer) unsent(p *plan.Plan) (notes []string) {
 func (w Writer) Approved(entry *journal.Entry) *Answer {
 	id := entry.ID
 	if entry.Type == journal.Refuse {
-		return &Answer{Outcome: txn.Failed, Report: fmt.Sprintf("Approved %s, but it was not applied: %s.", id, value.OneLine(entry.Summary))}
+		text := fmt.Sprintf("Approved %s, but it was not applied: %s.", id, value.OneLine(entry.Summary))
+		return &Answer{Outcome: txn.Failed, Report: text, Facts: Facts{Recorded: []string{id}}}
 	}
 	answer, head := &Answer{ID: id, Outcome: txn.Done, Confirmed: entry.Confirmed}, "Approved and applied "
 	switch entry.Status {
@@ -90,6 +91,6 @@ func (w Writer) Approved(entry *journal.Entry) *Answer {
 	if entry.Status != journal.Failed {
 		w.listStaying(t, txn.Staying(entry))
 	}
-	answer.Report = t.String()
+	answer.Report, answer.Facts.Recorded = t.String(), []string{id}
 	return answer
 }

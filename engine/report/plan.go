@@ -15,22 +15,16 @@ import (
 func (w Writer) Card(id string, p *plan.Plan) *gate.Card {
 	card := &gate.Card{ID: id, Digest: p.Digest(), Summary: Summary(p), Stays: w.stays(p), Notes: w.notes(p)}
 	for _, change := range p.Changes {
-		before, after := change.Before, change.After
-		if keeper, ok := w.Sources.Type(change.Ref).(resource.Keeper); ok {
-			before, after = keeper.Pack(before, true), keeper.Pack(after, true)
-		}
 		if !change.Bystander {
-			card.Objects = append(card.Objects, gate.Object{
-				Connector: change.Connector, Collection: change.Collection, Name: w.Secrets.MaskText(w.name(p, change.Ref)),
-				Before: w.shown(p, before), After: w.shown(p, after),
-				Diff: w.diff(p, change.Ref, change.Before, change.After),
-			})
+			o := w.object(p, change.Ref, change.Before, change.After)
+			o.Diff = w.diff(p, change.Ref, change.Before, change.After)
+			card.Objects = append(card.Objects, o)
 		}
 	}
 	for _, call := range p.Calls {
 		card.Calls = append(card.Calls, w.PlannedCall(p, call))
 		if len(call.Effects) == 0 {
-			card.Tools = append(card.Tools, call.Tool)
+			card.Tools, card.Direct = append(card.Tools, call.Tool), append(card.Direct, w.direct(p, call))
 		}
 	}
 	return card

@@ -103,8 +103,8 @@ func noticeLines(lists ...[]resource.Notice) (lines []string) {
 }
 
 // Notices words those that a task's answer ends with.
-func (w Writer) Notices(all []resource.Notice) string {
+func (w Writer) Notices(all []resource.Notice) []string {
 	t := w.text()
 	t.list("! ", noticeLines(all), len(all))
-	return t.String()
+	return t.lines
 }

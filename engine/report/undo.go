@@ -25,7 +25,7 @@ func (w Writer) notUndoing(t *text, r *txn.Result) {
 	case len(r.Plan.Problems) > 0:
 		t.add("Undo %s", id)
 		t.list("✗ ", problemLines(r.Plan.Problems), 20)
-		t.add("Nothing changed: an undo never overwrites later work. Undo the later task first, or change the object yourself.")
+		t.add("Nothing changed: an undo never overwrites later work. %s", wayPast(r.Conflicts))
 	default:
 		w.nothingToUndo(t, r.Undoes, r.Plan)
 	}

@@ -185,6 +185,7 @@ func (h *host) commit(ctx context.Context) (*program.Reply, error) {
 	if req == nil {
 		return nil, nil
 	}
+	req.Midway = true
 	result := h.Submit(ctx, req)
 	if result.Outcome != txn.Done {
 		return nil, h.halted(result)

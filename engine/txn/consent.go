@@ -103,6 +103,7 @@ func (t *Task) card(req *Request, p *plan.Plan) *gate.Card {
 		card.Summary += " · automation " + t.Automation
 		card.Program += "\n\n" + t.Secrets.MaskText(t.Recipes())
 	}
+	card.Midway = req.Midway
 	if req.undo != nil {
 		card.Summary = "undo of " + req.undo.task.ID
 	}

@@ -129,7 +129,9 @@ func (t *Task) finish(book *ledger, result *Result) {
 	book.entry.Stats = t.takeStats(result.Outcome == Failed)
 	if err := book.intent.Finish(book.entry); err != nil {
 		t.Notice(resource.NotRecorded, book.entry.ID, err.Error())
+		return
 	}
+	t.update(func() { t.entries = append(t.entries, book.entry.ID) })
 }
 
 // complete fills in an entry with what its calls did, and returns the size of its answer.
@@ -157,6 +159,11 @@ func (t *Task) complete(entry *journal.Entry, result *Result) (size int) {
 	amend(entry, func(d *Detail) { d.Moves = done.Moves })
 	entry.Status = map[Outcome]string{Done: journal.Done, Partial: journal.Partial, Failed: journal.Failed}[result.Outcome]
 	entry.Summary, entry.Notes, size = t.words().Describe(result)
+	if out := result.Run; out != nil && out.Stopped != nil {
+		entry.Gist = t.stoppedGist(entry, out)
+	} else {
+		entry.Gist = GistOf(entry)
+	}
 	return size
 }
 
@@ -180,6 +187,7 @@ func (t *Task) recordRefusal(req *Request, result *Result) {
 	}
 	entry := t.entry(journal.Refuse, req.ID, t.Uses())
 	entry.Summary, entry.Notes, _ = t.words().Describe(result)
+	entry.Gist = t.refusedGist(req, result)
 	entry.Stats = t.takeStats(result.Outcome == Failed)
 	if err := t.runner.Journal.Append(entry, t.Secrets); err != nil {
 		t.Notice(resource.RefusalLost, "", err.Error())

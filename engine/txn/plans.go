@@ -31,6 +31,7 @@ type SavedPlan struct {
 	Services map[string]string `json:"services"`
 	Intent   *plan.Intent      `json:"intent,omitempty"`
 	UndoOf   string            `json:"undoOf,omitempty"`
+	Midway   bool              `json:"midway,omitempty"`
 
 	App       string     `json:"app,omitempty"`
 	Code      string     `json:"code,omitempty"`
@@ -53,8 +54,8 @@ func (t *Task) savePlan(req *Request, planned *plan.Plan) error {
 	data, err := json.Marshal(SavedPlan{
 		Format: planFormat, Digest: planned.Digest(), Services: t.Fingerprints(req.connectors()), Intent: req.Intent, UndoOf: req.UndoOf,
 		App: t.App, Code: t.Code, Args: value.Box{V: t.Args}, Shortcut: t.Shortcut,
-		Untrusted: t.actor().Untrusted, Uses: t.Uses(), Result: req.Returned,
 		Automation: t.Automation, Beyond: t.beyondGrant(planned),
+		Untrusted: t.actor().Untrusted, Uses: t.Uses(), Result: req.Returned, Midway: req.Midway,
 	})
 	if err == nil {
 		err = config.WriteFile(t.runner.planPath(req.ID), data)
@@ -68,8 +69,8 @@ func (t *Task) savePlan(req *Request, planned *plan.Plan) error {
 
 // Origin returns the origin of a task that applies the plan for whoever asks now.
 func (saved *SavedPlan) Origin(now Origin) Origin {
-	now.Code, now.Args, now.Shortcut, now.DryRun = saved.Code, saved.Args.V, saved.Shortcut, false
 	now.App, now.Automation = cmp.Or(now.App, saved.App), saved.Automation
+	now.Code, now.Args, now.Shortcut = saved.Code, saved.Args.V, saved.Shortcut
 	return now
 }
 
@@ -80,7 +81,7 @@ func (t *Task) Apply(ctx context.Context, saved *SavedPlan) *Result {
 	if err := t.SameServices(ctx, saved.Services); err != nil {
 		return t.Failure(err)
 	}
-	return t.Submit(ctx, &Request{Intent: saved.Intent, UndoOf: saved.UndoOf, Shown: saved.Digest, Returned: saved.Result})
+	return t.Submit(ctx, &Request{Intent: saved.Intent, UndoOf: saved.UndoOf, Shown: saved.Digest, Returned: saved.Result, Midway: saved.Midway, alone: true})
 }
 
 // HasPlan reports whether a plan with that id is saved, even if it has expired.

@@ -61,6 +61,8 @@ func (t *Task) submit(ctx context.Context, req *Request) *Result {
 		return result
 	}
 	req.Shown = asking.Card.Digest
+	t.update(func() { t.approved = req.ID })
+	defer t.update(func() { t.approved = "" })
 	defer t.runner.discard(req.ID) // an approval that was not used must not apply the task after this answer
 	return t.attempt(ctx, req, sources, true)
 }
@@ -149,7 +151,7 @@ func (t *Task) withoutApplying(req *Request, p *apply.Prepared) *Result {
 	}
 	switch {
 	case len(p.Problems) > 0:
-		result := &Result{Outcome: Failed, Plan: p.Plan}
+		result := &Result{Outcome: Failed, Plan: p.Plan, Conflicts: p.Conflicts}
 		t.recordRefusal(req, result)
 		return result
 	case len(p.Calls) == 0 && req.undo != nil:
@@ -157,9 +159,9 @@ func (t *Task) withoutApplying(req *Request, p *apply.Prepared) *Result {
 	case len(p.Calls) == 0:
 		return &Result{Outcome: Done}
 	case stale:
-		old := req.ID
-		t.recordRefusal(req, &Result{Outcome: Failed, Plan: p.Plan, Replaces: old})
-		req.ID = journal.NewID()
+		old, next := req.ID, journal.NewID()
+		t.recordRefusal(req, &Result{ID: next, Outcome: Failed, Plan: p.Plan, Replaces: old})
+		req.ID = next
 		result := t.show(req, p)
 		result.Outcome, result.Replaces = Failed, old
 		return result
@@ -186,7 +188,7 @@ func (t *Task) send(ctx context.Context, req *Request, sources resource.Sources,
 	for _, call := range p.Calls {
 		t.Secrets.Collect(call.Args)
 	}
-	result := &Result{ID: req.ID, Outcome: Done, Plan: p.Plan, Earlier: t.Status().Wrote}
+	result := &Result{ID: req.ID, Outcome: Done, Plan: p.Plan, Earlier: t.Status().Wrote, Cut: req.Midway && req.alone}
 	if req.undo != nil {
 		result.Undoes = req.undo.task
 	}
@@ -202,7 +204,8 @@ func (t *Task) send(ctx context.Context, req *Request, sources resource.Sources,
 	opts := book.options()
 	opts.Keep, opts.Services = req.Policy == Keep, t.Fingerprints(req.connectors())
 	if !opts.Keep {
-		opts.Progress = t.progress
+		opts.Progress, opts.PuttingBack = t.progress, t.puttingBack
+		t.setProgress(gate.Progress{Total: len(p.Calls)})
 	}
 	result.Run = apply.Run(ctx, sources, p, opts)
 	book.held.drop()

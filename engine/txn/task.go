@@ -56,7 +56,9 @@ type Task struct {
 	mu        sync.Mutex // guards what follows
 	status    Status
 	applied   []string   // the ids of its commits
+	entries   []string   // and of all its entries with calls, also those that were put back
 	untrusted []string   // the shortcuts that it ran and that nobody has trusted
+	approved  string     // the card whose calls it is making, or ""
 	recipes   []string   // the code of the shortcuts that it called
 	reach     gate.Reach // of those shortcuts, and of an automation's commits
 	notices   []resource.Notice
@@ -65,9 +67,9 @@ type Task struct {
 
 // A Status is where a running task stands.
 type Status struct {
-	Card        *gate.Card // the approval that it is waiting for, or nil
-	Wrote       bool       // it has changed something, in an earlier commit or live
-	Made, Total int        // its calls
+	Card  *gate.Card // the approval that it is waiting for, or nil
+	Wrote bool       // it has changed something, in an earlier commit or live
+	gate.Progress
 }
 
 // NewTask returns a task that has done nothing yet. Open must be called before it does.
@@ -155,10 +157,30 @@ func (t *Task) Failure(err error) *Result {
 func (t *Task) words() Wording { return t.runner.Words(t) }
 
 func (t *Task) progress(made, total int) {
-	t.update(func() { t.status.Made, t.status.Total = made, total })
+	t.setProgress(gate.Progress{Made: made, Total: total})
 	if t.Progress != nil {
 		t.Progress(made, total, "calls")
 	}
+}
+
+func (t *Task) puttingBack(made, total int) {
+	t.setProgress(gate.Progress{Made: made, Total: total, PuttingBack: true})
+}
+
+func (t *Task) setProgress(p gate.Progress) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.status.Progress = p
+	if t.approved != "" {
+		t.runner.Approvals.SetProgress(t.approved, p)
+	}
+}
+
+// Recorded returns the ids of the entries that hold the task's calls, oldest first.
+func (t *Task) Recorded() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.entries)
 }
 
 func (t *Task) noteApplied(id string) {

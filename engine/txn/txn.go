@@ -103,7 +103,11 @@ type Request struct {
 	// Returned is what the program returned, kept with a plan for whoever applies it.
 	Returned *value.Box
 
-	undo *undoing
+	// Midway says that a program goes on after it.
+	Midway bool
+
+	alone bool // it is a saved plan, applied without its program
+	undo  *undoing
 }
 
 // An Outcome says how a task ended.
@@ -142,12 +146,16 @@ type Result struct {
 	Replaces string
 	// Elsewhere says that it was approved, and that another process has taken it up.
 	Elsewhere bool
+	// Cut says that its program had more to do after it, and was no longer running.
+	Cut bool
 	// Unfinished says that its rollback was held up, and is left to a recovery.
 	Unfinished bool
 
 	// Undoes is the task that it is the undo of, and UndoneBy the undo that came first.
 	Undoes   *journal.Entry
 	UndoneBy string
+	// Conflicts holds the objects that kept an undo from being made.
+	Conflicts []apply.Conflict
 	// Live is set for the record of a live program's calls.
 	Live *LiveCalls
 	// Recovered says that its process had died.

@@ -125,7 +125,7 @@ func (t *Task) laterTasks(task *journal.Entry, records []apply.Record) ([]apply.
 		if err != nil {
 			return nil, err
 		}
-		one := apply.Later{Holds: holds, Stopped: entry.Status == journal.Failed}
+		one := apply.Later{ID: entry.ID, Holds: holds, Stopped: entry.Status == journal.Failed}
 		for _, snapshot := range whole.Objects {
 			record := RecordOf(snapshot)
 			if ours[record.Former().Key()] {

@@ -69,7 +69,7 @@ func (s *site) jobOf(task *engine.Task) job {
 		return job{ID: task.ID(), Answer: s.answerOf(task.Answer())}
 	case <-time.After(300 * time.Millisecond):
 		j := job{ID: task.ID(), Card: cardOf(task.Card())}
-		j.Done, j.Total = task.Progress()
+		j.Done, j.Total = task.Progress().Made, task.Progress().Total
 		return j
 	}
 }
