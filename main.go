@@ -332,19 +332,20 @@ type recoverCmd struct{ output }
 func (*recoverCmd) Run(s *session, r *terminal.Runner) error { return r.Recover(s.ctx()) }
 
 type shortcutCmd struct {
-	List   shortcutListCmd   `cmd:"" default:"1" help:"List the shortcuts."`
-	Show   shortcutShowCmd   `cmd:"" help:"Show a shortcut's text, and any change that waits."`
-	Run    shortcutRunCmd    `cmd:"" help:"Run a shortcut, with no AI."`
-	Keep   shortcutKeepCmd   `cmd:"" help:"Keep the programs of past tasks as a shortcut."`
-	Share  shortcutShareCmd  `cmd:"" help:"Write a shortcut as a file, and lock it."`
-	Add    shortcutAddCmd    `cmd:"" help:"Add a shortcut's file from elsewhere."`
-	Trust  shortcutTrustCmd  `cmd:"" help:"Trust this version of a shortcut from elsewhere."`
-	Lock   shortcutVerbCmd   `cmd:"" help:"Keep running this version, whatever happens to the file."`
-	Unlock shortcutVerbCmd   `cmd:"" help:"Let the shortcut follow its file."`
-	Accept shortcutVerbCmd   `cmd:"" help:"Take the change in a locked shortcut's file."`
-	Reject shortcutVerbCmd   `cmd:"" help:"Write the locked version back to the file."`
-	Rename shortcutRenameCmd `cmd:"" help:"Rename a shortcut."`
-	Remove shortcutVerbCmd   `cmd:"" help:"Remove a shortcut."`
+	List    shortcutListCmd   `cmd:"" default:"1" help:"List the shortcuts."`
+	Show    shortcutShowCmd   `cmd:"" help:"Show a shortcut's text, and any change that waits."`
+	Run     shortcutRunCmd    `cmd:"" help:"Run a shortcut, with no AI."`
+	Keep    shortcutKeepCmd   `cmd:"" help:"Keep the programs of past tasks as a shortcut."`
+	Share   shortcutShareCmd  `cmd:"" help:"Write a shortcut as a file, and lock it."`
+	Add     shortcutAddCmd    `cmd:"" help:"Add a shortcut's file from elsewhere."`
+	Trust   shortcutTrustCmd  `cmd:"" help:"Trust this version of a shortcut from elsewhere."`
+	Untrust shortcutVerbCmd   `cmd:"" help:"Withdraw that trust, so that its changes ask again."`
+	Lock    shortcutVerbCmd   `cmd:"" help:"Keep running this version, whatever happens to the file."`
+	Unlock  shortcutVerbCmd   `cmd:"" help:"Let the shortcut follow its file."`
+	Accept  shortcutVerbCmd   `cmd:"" help:"Take the change in a locked shortcut's file."`
+	Reject  shortcutVerbCmd   `cmd:"" help:"Write the locked version back to the file."`
+	Rename  shortcutRenameCmd `cmd:"" help:"Rename a shortcut."`
+	Remove  shortcutVerbCmd   `cmd:"" help:"Remove a shortcut."`
 }
 
 // shortcutArg is the argument of every command about one shortcut.
@@ -433,7 +434,7 @@ type shortcutVerbCmd struct{ shortcutArg }
 
 func (c *shortcutVerbCmd) Run(s *session, library *shortcuts.Library, command *kong.Context) error {
 	return s.say(map[string]func(name string) (string, error){
-		"lock": library.Lock, "unlock": library.Unlock, "remove": library.Remove,
+		"lock": library.Lock, "unlock": library.Unlock, "remove": library.Remove, "untrust": library.Untrust,
 		"accept": func(name string) (string, error) { return library.Accept(name, "") },
 		"reject": func(name string) (string, error) { return library.Reject(name, "") },
 	}[command.Selected().Name](c.Name))

@@ -78,6 +78,7 @@ func Open(opts Options) (*Engine, error) {
 	e.API = &typedapi.API{Services: e.Services}
 	e.Documents = &docset.Documents{Home: home, Journal: history}
 	e.programs = &script.Runner{Programs: program.Runner{Limits: opts.Limits}, Services: e.Services, Shelf: e.Shelf}
+	e.Shelf.Programs = &e.programs.Programs
 	e.writes = &txn.Runner{
 		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals,
 		Words: func(t *txn.Task) txn.Wording { return report.For(t) },

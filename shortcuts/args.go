@@ -22,7 +22,7 @@ func (s *Shortcut) ReadArgs(object string, pairs []string) (*value.Object, error
 			return nil, fmt.Errorf("--args: %w", err)
 		}
 	}
-	given, err := readPairs(pairs, func(key, text string) any { return readAs(s.Schema.Obj("properties").Obj(key), text) })
+	given, err := readPairs(pairs, func(key, text string) any { return byComma.read(s.Schema.Obj("properties").Obj(key), text) })
 	for key, v := range given.All() {
 		args.Set(key, v)
 	}
@@ -32,7 +32,7 @@ func (s *Shortcut) ReadArgs(object string, pairs []string) (*value.Object, error
 // ReadParams reads key=value pairs that have no declared type: a value is JSON
 // if it reads as JSON, and otherwise a string.
 func ReadParams(pairs []string) (*value.Object, error) {
-	return readPairs(pairs, func(_, text string) any { return readAs(nil, text) })
+	return readPairs(pairs, func(_, text string) any { return byComma.read(nil, text) })
 }
 
 func readPairs(pairs []string, read func(key, text string) any) (*value.Object, error) {
@@ -55,22 +55,22 @@ func readPairs(pairs []string, read func(key, text string) any) (*value.Object, 
 	return out, nil
 }
 
-func readAs(schema *value.Object, text string) any {
-	if v, ok := fit(schema, text); ok {
+func (between separator) read(schema *value.Object, text string) any {
+	if v, ok := between.fit(schema, text); ok {
 		return v
 	}
 	return text
 }
 
 // fit reads text as a value of a schema that parseInputs made, if it can be one.
-func fit(schema *value.Object, text string) (any, bool) {
+func (between separator) fit(schema *value.Object, text string) (any, bool) {
 	for _, constant := range schema.List("enum") {
 		if value.Text(constant) == text {
 			return constant, true
 		}
 	}
 	if members := schema.List("anyOf"); members != nil {
-		return fitAny(members, text)
+		return between.fitAny(members, text)
 	}
 	v, err := value.Parse([]byte(text))
 	switch kind := schema.Str("type"); {
@@ -82,17 +82,17 @@ func fit(schema *value.Object, text string) (any, bool) {
 		word := strings.ToLower(text)
 		yes := slices.Contains([]string{"true", "yes", "on", "1"}, word)
 		return yes, yes || slices.Contains([]string{"false", "no", "off", "0"}, word)
-	case kind == "array" && !strings.HasPrefix(strings.TrimSpace(text), "["): // broken JSON is not a list of words
-		return splitList(schema.Obj("items"), text), true
+	case kind == "array" && !between.meansJSON(text): // broken JSON is not a list of words
+		return between.splitList(schema.Obj("items"), text), true
 	}
 	return nil, false
 }
 
 // fitAny prefers a plain value to a string, and a string to a list of one.
-func fitAny(members []any, text string) (best any, found bool) {
+func (between separator) fitAny(members []any, text string) (best any, found bool) {
 	json, _ := value.Parse([]byte(text))
 	for _, member := range members {
-		v, ok := fit(member.(*value.Object), text)
+		v, ok := between.fit(member.(*value.Object), text)
 		if ok && value.Equal(v, json) {
 			return v, true
 		}
@@ -103,14 +103,14 @@ func fitAny(members []any, text string) (best any, found bool) {
 	return best, found
 }
 
-func splitList(item *value.Object, text string) []any {
-	if v, ok := fit(item, text); ok && value.Kind(v) == "object" {
+func (between separator) splitList(item *value.Object, text string) []any {
+	if v, ok := between.fit(item, text); ok && value.Kind(v) == "object" {
 		return []any{v}
 	}
 	list := []any{}
-	for part := range strings.SplitSeq(text, ",") {
+	for part := range strings.SplitSeq(text, string(between)) {
 		if part = strings.TrimSpace(part); part != "" {
-			list = append(list, readAs(item, part))
+			list = append(list, between.read(item, part))
 		}
 	}
 	return list

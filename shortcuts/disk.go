@@ -19,29 +19,36 @@ var projectFolder = filepath.Join(".delta", "shortcuts")
 const maxFile = 3 << 20
 
 // projectFolders returns the shortcut folders from each of dirs upward, nearest
-// first. It never looks at or above the user's home folder, where a folder
-// would reach every project.
-func projectFolders(dirs []string, userHome string) []string {
+// first.
+func projectFolders(dirs []string, userHome string) (folders []string) {
+	for _, dir := range projectDirs(dirs, userHome) {
+		folder := filepath.Join(dir, projectFolder)
+		if info, err := os.Stat(folder); err == nil && info.IsDir() && !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// projectDirs returns each of dirs and the folders above it. It stops short of the user's
+// home folder and those above that, where a shortcut would reach every project.
+func projectDirs(dirs []string, userHome string) (found []string) {
 	var fence []fs.FileInfo
 	for _, dir := range upward(userHome) {
 		if info, err := os.Stat(dir); err == nil {
 			fence = append(fence, info)
 		}
 	}
-	var folders []string
 	for _, start := range dirs {
 		for _, dir := range upward(start) {
 			info, err := os.Stat(dir)
 			if err == nil && slices.ContainsFunc(fence, func(f fs.FileInfo) bool { return os.SameFile(f, info) }) {
 				break
 			}
-			folder := filepath.Join(dir, projectFolder)
-			if info, err := os.Stat(folder); err == nil && info.IsDir() && !slices.Contains(folders, folder) {
-				folders = append(folders, folder)
-			}
+			found = append(found, dir)
 		}
 	}
-	return folders
+	return found
 }
 
 // upward returns a folder and those above it, the root aside.

@@ -24,6 +24,8 @@ type Library struct {
 	Dirs func() []string
 	// Secrets returns what is known to be secret, with all that the Store was ever told is.
 	Secrets func() *value.Secrets
+	// Compiles returns why a program can't be run at all, and its line or 0. It may be nil.
+	Compiles func(code string) (line int, err error)
 
 	owner *Library // for a program's library, the conversation's
 	taken sync.Map // by path: the *Shortcut that each unlocked shared file first held
@@ -32,7 +34,7 @@ type Library struct {
 // ForProgram returns the same shortcuts, for a program to manage. It cannot
 // touch a locked one: to rename or remove it would free its name for another.
 func (l *Library) ForProgram() *Library {
-	return &Library{Store: l.Store, UserHome: l.UserHome, Bin: l.Bin, Dirs: l.Dirs, Secrets: l.Secrets, owner: l}
+	return &Library{Store: l.Store, UserHome: l.UserHome, Bin: l.Bin, Dirs: l.Dirs, Secrets: l.Secrets, Compiles: l.Compiles, owner: l}
 }
 
 // An Origin says where a shortcut comes from.
@@ -57,8 +59,26 @@ type Entry struct {
 	Change *Change `json:"change,omitempty"`
 	// SinceTrusted is the diff from the version last trusted under this name, if this one is not.
 	SinceTrusted string `json:"sinceTrusted,omitempty"`
+	// Heir is the file of a project that would answer to its name once it is removed, or "".
+	Heir string `json:"-"`
 
-	ties ties
+	ties        ties
+	lastTrusted string
+}
+
+// FromElsewhere reports whether this version runs unasked only if the user has trusted it.
+func (e *Entry) FromElsewhere() bool { return e.Origin == Project || e.ties.Added || e.ties.Foreign }
+
+// Revision returns the two texts that the user has to compare: the locked version and the
+// change that waits, or else the version last trusted and this one. Both are "" if there are none.
+func (e *Entry) Revision() (known, next string) {
+	switch {
+	case e.Change != nil:
+		return visible(e.text), visible(e.Change.text)
+	case e.SinceTrusted != "":
+		return visible(e.lastTrusted), visible(e.text)
+	}
+	return "", ""
 }
 
 // A Change is a locked shortcut's file, when it no longer holds the locked version.
@@ -200,9 +220,14 @@ func (s *Set) add(entry *Entry, files shelf) {
 		entry.Origin = Private
 	}
 	entry.File, entry.Locked = t.File, t.Locked
-	entry.Trusted = entry.Origin != Project && !t.Added && !t.Foreign || files.trusts(entry.Shortcut)
+	entry.Trusted = !entry.FromElsewhere() || files.trusts(entry.Shortcut)
 	if last := files.lastTrusted(entry.Name); !entry.Trusted && last != "" {
-		entry.SinceTrusted = diff("trusted", "now", last, entry.text)
+		entry.SinceTrusted, entry.lastTrusted = diff("trusted", "now", last, entry.text), last
+	}
+	if entry.Origin != Project && inProjectFolder(t.File) {
+		if _, err := readText(t.File); err == nil {
+			entry.Heir = t.File
+		}
 	}
 	s.Shortcuts = append(s.Shortcuts, entry)
 }
@@ -287,6 +312,9 @@ func (s *Set) addProject(paths []string, files shelf) {
 func (s *Set) offer(path string, shortcut *Shortcut, files shelf) {
 	name, holder := shortcut.Name, s.find(shortcut.Name)
 	clash := &FileError{File: path, Line: shortcut.nameLine}
+	if holder != nil && holder.Origin != Project {
+		holder.Heir = path
+	}
 	switch {
 	case !s.has(name):
 		s.add(&Entry{Shortcut: shortcut, Origin: Project, ties: ties{File: path}}, files)

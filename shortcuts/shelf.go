@@ -81,9 +81,15 @@ func (s shelf) put(shortcut *Shortcut, t ties) {
 }
 
 func (s shelf) remove(name string) {
-	for _, file := range []string{ownPath(name), tiesPath(name), "trusted/" + name + ".sha256", "trusted/" + name + ".js", rejectedPath(name)} {
+	for _, file := range []string{ownPath(name), tiesPath(name), rejectedPath(name)} {
 		delete(s, file)
 	}
+	s.untrust(name)
+}
+
+func (s shelf) untrust(name string) {
+	delete(s, "trusted/"+name+".sha256")
+	delete(s, "trusted/"+name+".js")
 }
 
 func rejectedPath(name string) string { return "rejected/" + name + ".js" }

@@ -1,6 +1,7 @@
 package shortcuts
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -61,7 +62,7 @@ func (l *Library) Share(name, dir string) (string, error) {
 		if dir == "" && l.UserHome == "" {
 			return "", errors.New("your home folder is not known; name a folder with --to")
 		}
-		path := filepath.Join(l.shareFolder(entry, dir), name+".js")
+		path := l.SharePath(entry, dir)
 		if entry.Change != nil && path == entry.File {
 			return "", entry.waiting()
 		}
@@ -89,7 +90,7 @@ func (l *Library) shareFolder(entry *Entry, dir string) string {
 	case entry.Origin == Shared:
 		return filepath.Dir(entry.File)
 	}
-	return resolve(filepath.Join(l.UserHome, "Documents", "Delta"))
+	return l.DocumentsFolder()
 }
 
 // resolve also reads ~, which a shell leaves as it is in --to=~/x, in quotes and on Windows.
@@ -143,6 +144,50 @@ func (l *Library) Trust(name, version string) (string, error) {
 	})
 }
 
+// Untrust withdraws the trust in every version of a shortcut from elsewhere.
+func (l *Library) Untrust(name string) (string, error) {
+	return l.edit(l.Secrets(), func(ed *edit) (string, error) {
+		entry, err := ed.set.Get(name)
+		switch {
+		case err != nil:
+			return "", err
+		case !entry.FromElsewhere():
+			return "", fmt.Errorf("%s is your own, so it needs no trust; to stop it from being called, remove it", name)
+		case ed.files.lastTrusted(name) == "":
+			return name + " is not trusted.", nil
+		}
+		ed.files.untrust(name)
+		ed.summary = "shortcut " + name + " no longer trusted"
+		return name + " is no longer trusted. Each change it makes will ask.", nil
+	})
+}
+
+// Fault returns why a shortcut's program can't be run at all, or nil.
+func (l *Library) Fault(entry *Entry) *FileError { return l.fault(entry.Shortcut, entry.File) }
+
+func (l *Library) fault(s *Shortcut, file string) *FileError {
+	if l.Compiles == nil {
+		return nil
+	}
+	line, err := l.Compiles(s.Code)
+	if err == nil {
+		return nil
+	}
+	if line > 0 {
+		line += strings.Count(s.text[:strings.LastIndex(s.text, s.Code)], "\n")
+	}
+	return &FileError{File: cmp.Or(file, s.Name), Line: line, What: err.Error()}
+}
+
+// Changed returns the version that waits in a locked shortcut's file, or why it can't be accepted.
+func (l *Library) Changed(entry *Entry) (*Shortcut, *FileError) {
+	next, fault := parseFile(entry.File, entry.Change.text)
+	if fault != nil {
+		return nil, fault
+	}
+	return next, cmp.Or(entry.sameName(next), l.fault(next, entry.File))
+}
+
 func changedSinceShown(name string) error {
 	return fmt.Errorf("the file of %s changed after it was shown, so nothing was done; look at it again", name)
 }
@@ -166,6 +211,8 @@ func (l *Library) setLock(name string, locked bool, state, meaning string) (stri
 			return name + " is already " + state + ".", nil
 		case entry.Change != nil:
 			return "", entry.waiting()
+		case locked && l.Fault(entry) != nil:
+			return "", l.Fault(entry)
 		}
 		entry.ties.Locked = locked
 		ed.files.put(entry.Shortcut, entry.ties)
@@ -182,10 +229,7 @@ func (e *Entry) waiting() error {
 // change that the user was shown, or "" for any.
 func (l *Library) Accept(name, version string) (string, error) {
 	return l.decide(name, version, func(ed *edit, entry *Entry) (string, error) {
-		next, fault := parseFile(entry.File, entry.Change.text)
-		if fault == nil {
-			fault = entry.sameName(next)
-		}
+		next, fault := l.Changed(entry)
 		if fault != nil {
 			return "", fault
 		}
@@ -292,6 +336,25 @@ func (l *Library) Remove(name string) (string, error) {
 		}
 		return l.remove(ed, name)
 	})
+}
+
+// RemoveWithFile is Remove for a shared shortcut, and deletes its file, if that holds what the history does.
+func (l *Library) RemoveWithFile(name string) (string, error) {
+	var removed *Entry
+	_, err := l.editOwn(name, func(ed *edit, entry *Entry) (string, error) {
+		if text, err := readText(entry.File); err != nil || text != entry.text {
+			return "", fmt.Errorf("%s holds something other than this version of %s, so nothing was done", entry.File, name)
+		}
+		removed = entry
+		return l.remove(ed, name)
+	})
+	if err != nil {
+		return "", err
+	}
+	if err := os.Remove(removed.File); err != nil {
+		return "", fmt.Errorf("%s is removed, but its file stays: %w", name, err)
+	}
+	return fmt.Sprintf("Removed %s, and deleted %s.", name, removed.File), nil
 }
 
 func (l *Library) remove(ed *edit, name string) (string, error) {

@@ -38,6 +38,7 @@ func (*jobMessage) tag() byte { return tagJob }
 func (m *jobMessage) fields(c *coder) {
 	c.string(&m.Source)
 	c.value(&m.Args)
+	c.bool(&m.survey)
 	c.string((*string)(&m.Pending))
 	integer(c, &m.limits.Compute)
 	integer(c, &m.limits.Memory)

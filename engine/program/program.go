@@ -27,6 +27,8 @@ type Job struct {
 	Args       any // a value; nil gives the program an empty object
 	Pending    value.Pending
 	Connectors []Outline
+
+	survey bool // see Runner.Survey
 }
 
 // An Outline holds the names that a connector offers. A Runner remembers the

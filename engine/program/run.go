@@ -105,6 +105,9 @@ func (r *run) crashed(why string) error {
 }
 
 func (r *run) toEnd() (Result, error) {
+	if r.job.survey {
+		return r.survey()
+	}
 	r.defineConnectors()
 	args := r.job.Args
 	if args == nil {

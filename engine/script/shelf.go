@@ -10,6 +10,7 @@ import (
 	"mcpdelta/engine/automation"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/program"
 	"mcpdelta/engine/report"
 	"mcpdelta/engine/services"
 	"mcpdelta/engine/txn"
@@ -24,11 +25,13 @@ type Shelf struct {
 	Services     *services.Registry
 	Conversation *txn.Conversation
 	Automations  *automation.Store
+	Programs     *program.Runner
 
 	open     sync.Once
 	library  *shortcuts.Library
 	declare  sync.Once
 	declared []string
+	surveys  sync.Map // of surveyed
 }
 
 // libraryOf returns the library of whoever started a task.
@@ -71,7 +74,7 @@ func (s *Shelf) newLibrary(app string) *shortcuts.Library {
 	userHome, _ := os.UserHomeDir() // without one, sharing asks for a folder
 	return &shortcuts.Library{
 		Store: shortcutStore{s.Journal, app}, UserHome: userHome, Bin: filepath.Join(s.Home, "removed"),
-		Dirs: s.Services.Pool.Folders, Secrets: s.shortcutSecrets,
+		Dirs: s.Services.Pool.Folders, Secrets: s.shortcutSecrets, Compiles: s.compiles,
 	}
 }
 
