@@ -11,6 +11,7 @@ import (
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/docset"
 	"mcpdelta/engine/family/file"
+	"mcpdelta/engine/family/git"
 	"mcpdelta/engine/family/record"
 	"mcpdelta/engine/family/sql"
 	"mcpdelta/engine/gate"
@@ -25,7 +26,7 @@ import (
 )
 
 // Families are the kinds of state, in the order in which they explain a call.
-var Families = []resource.Family{sql.Family{}, record.Family{}, file.Family{}}
+var Families = []resource.Family{sql.Family{}, record.Family{}, git.Family{}, file.Family{}}
 
 // Options say whose engine it is.
 type Options struct {

@@ -200,8 +200,9 @@ func (r *run) observeLate(ctx context.Context, i int, w *watch, sent *Sent) erro
 	sent.Seen, _ = r.judgeWatch(w, objects)
 	sent.Seen.Undo = r.regrade(i, w, sent.Seen)
 	sent.Checked = w.Whole && w.Sure && (len(sent.Seen.Differences) > 0 || r.opts.Late)
+	entangled := w.mayBeOthers(sent.Seen)
 	for _, d := range sent.Seen.Differences {
-		if sent.Seen.Departures[d.Key()].Verdict == plan.Differs {
+		if entangled || sent.Seen.Departures[d.Key()].Verdict == plan.Differs {
 			sent.Seen.Contested = append(sent.Seen.Contested, d.Key())
 		}
 		if r.opts.Learn != nil {

@@ -36,6 +36,18 @@ func (w *watch) isPrivate() bool {
 	return w != nil && slices.ContainsFunc(w.Regions, func(region resource.Region) bool { return region.Private })
 }
 
+// mayBeOthers reports whether some of what has changed since a crash may be a person's own work.
+func (w *watch) mayBeOthers(seen *Seen) bool {
+	own, shared := map[string]bool{}, false
+	for _, region := range w.Regions {
+		own[region.Key()] = own[region.Key()] || !region.Shared
+		shared = shared || region.Shared
+	}
+	return shared && slices.ContainsFunc(seen.Differences, func(d resource.Difference) bool {
+		return !own[d.Key()] || seen.Departures[d.Key()].Verdict == plan.Differs
+	})
+}
+
 // Seen is what a watched call did.
 type Seen struct {
 	Differences []resource.Difference `json:"differences,omitempty"`
@@ -256,9 +268,17 @@ func departure(c *catalog.Collection, want resource.Expectation, d resource.Diff
 	return plan.Finding{}, false
 }
 
-// regrade returns the grade of a call that was only watched in case, now that it is seen to work there, or nil.
+// regrade returns the grade of a call that was only watched in case, now that it is seen to work there,
+// or of one that is seen to have changed more than was watched. For any other it is nil.
 func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
 	call := r.Calls[i]
+	if fp := w.footprint; fp != nil && fp.Missed != nil {
+		if missed := fp.Missed(seen.Differences); len(missed) > 0 {
+			undo := plan.Copied(&resource.Footprint{Gaps: slices.Concat(fp.Gaps, missed)})
+			undo.Grade = resource.Partial
+			return &undo
+		}
+	}
 	if len(seen.Differences) == 0 || !call.Undo.Stays() || w.Whole && w.Sure || len(call.Effects) > 0 && !seen.Covers {
 		return nil
 	}

@@ -190,6 +190,15 @@ type Keeper interface {
 	Unpack(v *value.Object) *value.Object
 }
 
+// A Copier is a type whose states are copies, within limits. See LocalFiles.
+type Copier interface {
+	// Copyable returns the size of an object's copy, or why none is kept by a task that keeps so many bytes already.
+	Copyable(id *value.Object, kept int64) (int64, error)
+}
+
+// MaxCopies is how many files one call may have copied.
+const MaxCopies = 10_000
+
 // A Performer makes its Local steps itself.
 type Performer interface {
 	// Perform takes an object from one state to another, and fails if it is in neither.

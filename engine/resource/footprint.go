@@ -40,6 +40,8 @@ type Footprint struct {
 	Refusal error
 	// Seen, if set, is told of the objects that the call changed.
 	Seen func(changed []Difference)
+	// Missed, if set, tells from those what else it changed, of which no copy was kept.
+	Missed func(changed []Difference) Gaps
 }
 
 // Explained reports whether a family has already taken the call for its own.
@@ -75,6 +77,9 @@ type Region struct {
 	// Private marks a region that is read past the connector. Nothing about it is
 	// shown or kept, apart from what the call is seen to change.
 	Private bool `json:"private,omitempty"`
+	// Shared marks a region that people also work in by hand, and that nothing is expected of.
+	// A change there that is only seen after a crash may be theirs.
+	Shared bool `json:"shared,omitempty"`
 	// Creates says that the call may make objects there.
 	Creates bool `json:"creates,omitempty"`
 	// Expect is what the object of Ref should be afterwards, as far as is known.

@@ -19,7 +19,7 @@ import (
 const (
 	maxFile    = 64 << 20
 	maxTask    = 256 << 20
-	maxEntries = 10_000
+	maxEntries = resource.MaxCopies
 )
 
 // A survey gathers the regions of one call.
@@ -195,16 +195,25 @@ func (s *survey) copyTree(top string, want resource.Expectation, creates bool) {
 
 // admit counts a path towards the task's copies, or notes why none can be kept of it.
 func (s *survey) admit(path string) bool {
-	size, err := copyable(path)
-	if err == nil && s.kept+size > maxTask {
-		err = errors.New("the task's copies would pass 256 MiB")
-	}
+	size, err := s.disk.Copyable(idOf(path), s.kept)
 	if err != nil {
 		s.lack(path, err.Error())
 		return false
 	}
 	s.kept += size
 	return true
+}
+
+// Copyable implements resource.Copier.
+func (d *disk) Copyable(id *value.Object, kept int64) (int64, error) {
+	if machine.Within(pathOf(id), d.home) {
+		return 0, errors.New("it is in mcpdelta's own folder")
+	}
+	size, err := copyable(pathOf(id))
+	if err == nil && kept+size > maxTask {
+		err = errors.New("the task's copies would pass 256 MiB")
+	}
+	return size, err
 }
 
 func (s *survey) lack(path, why string) {

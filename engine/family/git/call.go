@@ -1,0 +1,256 @@
+package git
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/value"
+)
+
+// This file reads what a call does from git's own words in its tool's name and its arguments.
+
+// A deed is the furthest that a call reaches.
+type deed int
+
+const (
+	enters   deed = iota + 1 // it sets the folder that later calls work in
+	names                    // it makes, moves or deletes a branch or a tag
+	stages                   // it changes the index
+	commits                  // it also moves the branch
+	resets                   // it may also overwrite working files, if it is told to
+	rewrites                 // it does overwrite working files
+)
+
+var deeds = map[string]deed{
+	"branch": names, "branches": names, "tag": names, "tags": names,
+	"add": stages, "stage": stages, "unstage": stages,
+	"commit": commits, "amend": commits,
+	"reset": resets, "uncommit": resets,
+	"checkout": rewrites, "switch": rewrites, "restore": rewrites, "discard": rewrites, "stash": rewrites, "clean": rewrites,
+	"merge": rewrites, "cherry": rewrites, "cherrypick": rewrites, "revert": rewrites, "rm": rewrites,
+}
+
+var (
+	// plainWords go with a deed's word, and tell of no other work.
+	plainWords = strings.Fields(`git create new make delete remove rename move manage manager set force annotated lightweight local
+		file files change changes all staged unstaged working tree to from and pick soft mixed hard head last current
+		save push pop apply drop clear abort continue start operation operations tool with message`)
+	// outwardWords tell of work that lies beyond one repository's refs and files.
+	outwardWords = strings.Fields(`push publish sync pull fetch clone init remote remotes origin upstream release pr request rebase
+		worktree submodule subtree config hook hooks lfs bisect notes ignore gitignore`)
+	// outwardArgs name, among them, the switches and the places that send a call there.
+	outwardArgs = strings.Fields("push publish sync pull fetch remote owner url")
+	// messageWords name the arguments that hold prose.
+	messageWords = strings.Fields("message msg description body summary subject title author")
+
+	alsoPushes = regexp.MustCompile(`(?i)\b(and|then) (then )?(push|publish)(es)?\b`)
+	switchesTo = regexp.MustCompile(`(?i)\b(and|then) (switch(es)?|checks? ?(it )?out)\b`)
+	saysGit    = regexp.MustCompile(`(?i)\bgit\b`)
+	// whereName matches the folded name of an argument that can only say where a call works.
+	whereName = regexp.MustCompile(`^((git|local)?repo(sitory)?(path|dir|directory|root|folder|name)?|cwd|(work(ing)?|project|base)(dir|directory|path|root)|workspace(root|path)?)$`)
+	// folderName matches one that may also name a file in the repository.
+	folderName = regexp.MustCompile(`^(path|dir|directory|folder|root)$`)
+	saysWhere  = regexp.MustCompile(`(?i)\b(repo|repository|working dir(ectory)?)\b`)
+	saysWithin = regexp.MustCompile(`(?i)\bfiles?\b|relative to|\bwithin\b|pathspec`)
+	entersName = regexp.MustCompile(`^(git)?(set|change|select|use|open|switch)(git|current|active|default)?(work(ing)?(dir|directory)|cwd|dir|directory|repo(sitory)?(path)?)$`)
+	leavesName = regexp.MustCompile(`^(git)?(clear|unset|reset)work(ing)?(dir|directory)$`)
+)
+
+// servesGit reports whether some tool says that it is git's, and does what only a local repository can.
+func servesGit(c *catalog.Catalog) bool {
+	says := slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool {
+		return slices.Contains(catalog.Words(t.Name), "git") || saysGit.MatchString(t.Description)
+	})
+	return says && slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool {
+		call, ok := callOf(c, t.Name, &value.Object{})
+		return ok && call.whole && (call.deed > names || whereArg(t) != "" || slices.Contains(call.words, "git"))
+	})
+}
+
+// A call is a write to a repository.
+type call struct {
+	tool *catalog.Tool
+	args *value.Object // with their defaults
+	// words are those of its tool's name and its action.
+	words []string
+	// flags are the words of its switches that are on, and of its short texts.
+	flags []string
+	where string // the folder that it names, or ""
+
+	deed    deed
+	deletes bool
+	whole   bool // its words tell of no other work
+}
+
+// callOf reports false for a call that does nothing known to a repository, or that reaches beyond it.
+func callOf(tools *catalog.Catalog, name string, args *value.Object) (call, bool) {
+	c := call{tool: tools.Tool(name), args: args.Copy()}
+	if c.tool == nil {
+		return c, false
+	}
+	for _, arg := range c.tool.Input.Props() {
+		if usual := c.tool.Input.Prop(arg).Default(); !args.Has(arg) && usual != nil {
+			c.args.Set(arg, usual)
+		}
+	}
+	c.where = c.args.Str(whereArg(c.tool))
+	action := tools.Action(name, args)
+	c.words = slices.Concat(catalog.Words(name), catalog.Words(c.action()))
+	c.readFlags()
+	if entersName.MatchString(value.Fold(name)) || leavesName.MatchString(value.Fold(name)) {
+		return c.entering(), true
+	}
+	c.whole = true
+	for _, word := range c.words {
+		c.deed = max(c.deed, deeds[word])
+		c.whole = c.whole && (deeds[word] != 0 || slices.Contains(plainWords, word))
+	}
+	switch {
+	case c.says("branch", "tag") && c.deed == stages:
+		c.deed = names // add_tag
+	case c.deed == resets && c.has("hard", "keep", "merge"), c.deed == names && (c.has("checkout", "switch") || switchesTo.MatchString(c.tool.Description)):
+		c.deed = rewrites
+	}
+	c.deletes = action.Deletes && c.deed != stages || c.says("clean", "discard", "rm", "drop", "clear") || c.deed == rewrites && c.has("hard", "force")
+	return c, c.deed != 0 && !c.goesOutward()
+}
+
+// actionArgs name the arguments that pick what a tool does.
+var actionArgs = strings.Fields("action mode operation op command subcommand")
+
+func (c call) action() string {
+	for _, name := range actionArgs {
+		if text := c.args.Str(name); text != "" && !strings.Contains(text, " ") {
+			return text
+		}
+	}
+	return ""
+}
+
+func (c *call) readFlags() {
+	for name, v := range c.args.All() {
+		if v == true {
+			c.flags = append(c.flags, catalog.Words(name)...)
+		}
+	}
+	for _, text := range c.texts() {
+		if strings.HasPrefix(text, "-") {
+			c.flags = append(c.flags, catalog.Words(text)...)
+		}
+	}
+	for name := range c.args.All() {
+		if c.tool.Input.Prop(name).Enum() != nil {
+			c.flags = append(c.flags, catalog.Words(c.args.Str(name))...)
+		}
+	}
+}
+
+// texts returns each word of the arguments that may name a ref, a path or an option.
+func (c call) texts() (all []string) {
+	for name, v := range c.args.All() {
+		if name == whereArg(c.tool) || hasAny(catalog.Words(name), messageWords...) {
+			continue
+		}
+		value.Walk(v, func(leaf any) {
+			if text, ok := leaf.(string); ok {
+				all = append(all, strings.Fields(text)...)
+			}
+		})
+	}
+	return all
+}
+
+// entering reads a call that sets the working folder. Its one text is that folder.
+func (c call) entering() call {
+	c.deed, c.whole = enters, !c.has("init", "initialize", "create", "clone")
+	for name := range c.args.All() {
+		if text := c.args.Str(name); text != "" && c.tool.Input.Prop(name).Enum() == nil {
+			c.where = cmp.Or(c.where, text)
+		}
+	}
+	return c
+}
+
+func (c call) goesOutward() bool {
+	for _, word := range c.words {
+		if slices.Contains(outwardWords, word) && (word != "push" || !c.says("stash")) {
+			return true
+		}
+	}
+	for name, v := range c.args.All() {
+		if v != false && !value.Empty(v) && hasAny(catalog.Words(name), outwardArgs...) {
+			return true
+		}
+	}
+	hasSwitch := slices.ContainsFunc(c.tool.Input.Props(), func(name string) bool { return slices.Contains(catalog.Words(name), "push") })
+	return !hasSwitch && alsoPushes.MatchString(c.tool.Description)
+}
+
+// says reports whether the call's name or action has one of some words.
+func (c call) says(words ...string) bool { return hasAny(c.words, words...) }
+
+// has reports whether its name, its action or its flags do.
+func (c call) has(words ...string) bool { return c.says(words...) || hasAny(c.flags, words...) }
+
+func hasAny(list []string, words ...string) bool {
+	return slices.ContainsFunc(list, func(word string) bool { return slices.Contains(words, word) })
+}
+
+// whereArg returns the argument that says where a tool works, or "".
+func whereArg(t *catalog.Tool) string {
+	props := t.Input.Props()
+	if i := slices.IndexFunc(props, func(name string) bool { return whereName.MatchString(value.Fold(name)) }); i >= 0 {
+		return props[i]
+	}
+	for _, name := range props {
+		about := t.Input.Prop(name).Description()
+		if folderName.MatchString(value.Fold(name)) && (about == "" || saysWhere.MatchString(about) && !saysWithin.MatchString(about)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// message returns the first line of the message that the call gives, or "".
+func (c call) message() string {
+	for name := range c.args.All() {
+		if hasAny(catalog.Words(name), "message", "msg") {
+			line, _, _ := strings.Cut(strings.TrimSpace(c.args.Str(name)), "\n")
+			return line
+		}
+	}
+	return ""
+}
+
+// named returns the refs that a call on branches or tags says it will remove and make. Either may be "".
+func (c call) named() (gone, made string) {
+	folder := branches
+	if c.says("tag") {
+		folder = tags
+	}
+	var plain, renamed []string
+	for name := range c.args.All() {
+		words, text := catalog.Words(name), c.args.Str(name)
+		switch {
+		case text == "" || name == whereArg(c.tool) || !hasAny(words, "branch", "tag", "name"):
+		case hasAny(words, "base", "from", "start", "source", "target", "message", "author", "tagger"):
+		case slices.Contains(words, "new"):
+			renamed = append(renamed, folder+strings.TrimPrefix(text, folder))
+		default:
+			plain = append(plain, folder+strings.TrimPrefix(text, folder))
+		}
+	}
+	switch {
+	case len(plain) != 1 || !c.says("branch", "tag"):
+	case c.says("rename") && len(renamed) == 1 && renamed[0] != plain[0]:
+		return plain[0], renamed[0]
+	case c.says("delete", "remove"):
+		return plain[0], ""
+	case c.says("create", "new", "make", "add") && renamed == nil:
+		return "", plain[0]
+	}
+	return "", ""
+}
