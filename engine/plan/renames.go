@@ -11,13 +11,8 @@ import (
 // This file is about a key that passes from one object to another within a task, as
 // when two labels swap their names. Each Change keeps to one object, whatever it is called.
 
-const (
-	// parkedSuffix makes the key that an object has while a circle of renames goes round.
-	parkedSuffix = "_mcpdelta_swap"
-	// newcomerSuffix makes the ID of a Change for a new object whose key another had when the
-	// task began. Like any ID, it gives way to the key in the object's state: see Ref.Of.
-	newcomerSuffix = " (new)"
-)
+// parkedSuffix makes the key that an object has while a circle of renames goes round.
+const parkedSuffix = "_mcpdelta_swap"
 
 // renamesInTurn returns the steps with each rename after the one that frees its new key.
 func renamesInTurn(steps []Step, sources resource.Sources) []Step {
@@ -64,16 +59,11 @@ func untangle(steps []Step, sources resource.Sources) (out []Step) {
 // park splits a rename in two, by way of a key that nothing has.
 func park(c *catalog.Collection, e *Edit) (aside, onward *Edit) {
 	first, second := *e, *e
-	first.Edited, first.Assigned = withSuffix(c, e.Base, parkedSuffix), nil
+	key := c.Key[len(c.Key)-1].Name
+	first.Edited, first.Assigned = e.Base.Copy(), nil
+	first.Edited.Set(key, value.Text(e.Base.Get(key))+parkedSuffix)
 	second.Ref, second.Base = e.Of(c, first.Edited), first.Edited
 	return &first, &second
-}
-
-func withSuffix(c *catalog.Collection, o *value.Object, suffix string) *value.Object {
-	key := c.Key[len(c.Key)-1].Name
-	o = o.Copy()
-	o.Set(key, value.Text(o.Get(key))+suffix)
-	return o
 }
 
 // vacate lets a new object have ref's key, if the one that had it has been renamed.
@@ -84,8 +74,7 @@ func (p *planner) vacate(c *catalog.Collection, ref resource.Ref) {
 	}
 	if now := p.Changes[i].Of(c, p.Changes[i].After); now.Key() != ref.Key() && now.Key() != p.Changes[i].Of(c, p.Changes[i].Before).Key() {
 		p.index[ref.Key()] = len(p.Changes)
-		ref.ID = withSuffix(c, ref.ID, newcomerSuffix)
-		p.Changes = append(p.Changes, &Change{Ref: ref, Bystander: true})
+		p.Changes = append(p.Changes, &Change{Ref: ref.Newcomer(), Bystander: true})
 	}
 }
 

@@ -198,6 +198,9 @@ func (w Writer) name(p *plan.Plan, ref resource.Ref) string {
 
 // diff shows how an object changes.
 func (w Writer) diff(p *plan.Plan, ref resource.Ref, before, after *value.Object) []string {
+	if c := w.Sources.Of(ref); c != nil && before == nil && ref.Of(c, after).Newcomer().Key() == ref.Key() {
+		ref = ref.Of(c, after)
+	}
 	c, id := w.Sources.Of(ref), ref.ID
 	if p.Pending.In(id) {
 		id = nil

@@ -116,7 +116,7 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 func (w Writer) reborn(out *apply.Outcome) []string {
 	var lines []string
 	for _, record := range out.Records {
-		if record.Was != nil && !value.Equal(record.Was, record.ID) {
+		if record.Was != nil && record.Former().Name() != record.Name() {
 			lines = append(lines, fmt.Sprintf("%s %s came back as a new copy, %s", record.Collection, resource.Ref{ID: record.Was}.Name(), w.name(out.Plan, record.Ref)))
 		}
 	}

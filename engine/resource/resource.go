@@ -30,7 +30,20 @@ func (r Ref) Key() string {
 }
 
 // Name is the object as people call it: T-1, or acme/shop/12.
-func (r Ref) Name() string { return JoinParts(r.ID, "/") }
+func (r Ref) Name() string { return strings.TrimSuffix(JoinParts(r.ID, "/"), newcomer) }
+
+const newcomer = "~newcomer"
+
+// Newcomer returns what a task calls a new object at r, if another had that key when the
+// task began. Like any ID, it gives way to the key in the object's state: see Of.
+func (r Ref) Newcomer() Ref {
+	parts := r.ID.Keys()
+	r.ID = r.ID.Copy()
+	if last := len(parts) - 1; last >= 0 {
+		r.ID.Set(parts[last], value.Text(r.ID.Get(parts[last]))+newcomer)
+	}
+	return r
+}
 
 // String names the object in full: tickets.ticket T-1.
 func (r Ref) String() string {

@@ -218,6 +218,9 @@ func (h *host) afterCommit(commit *txn.Result) []program.Object {
 		}
 		t.ref.ID, _ = report.Fill(commit, h.intent.Pending, t.ref.ID).(*value.Object)
 		result, changed := results[t.ref.Key()]
+		if made, ok := results[t.ref.Newcomer().Key()]; ok && t.slot > 0 {
+			result, changed = made, true
+		}
 		switch {
 		case changed && result == nil:
 			t.deleted, t.gone = true, true

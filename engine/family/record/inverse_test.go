@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/apply"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
 )
@@ -203,6 +204,33 @@ func TestNamesThatChangePlacesAreUndone(t *testing.T) {
 		again := s.undo(back)
 		s.holds(held, c.want)
 		s.undo(again)
+	}
+}
+
+func TestASwapThatFailsHalfwayIsPutBack(t *testing.T) {
+	for failing := 1; failing <= 3; failing++ {
+		held, writes := object(`{"a":"red","b":"blue"}`), 0
+		s := newService(t, func(tool string, args *value.Object) any {
+			name, to := args.Str("name"), args.Str("new_name")
+			if !held.Has(name) {
+				return errAbsent
+			}
+			if tool == "update_label" {
+				if writes++; writes == failing || held.Has(to) {
+					return errors.New("rejected")
+				}
+				held.Set(to, held.Get(name))
+				held.Delete(name)
+				name = to
+			}
+			return value.Of("name", name, "color", held.Get(name))
+		}, "get_label(name)", "update_label(name, new_name?, color?)")
+		p := s.prepare(s.edit(s.ref("label", "a"), set("b", "name")), s.edit(s.ref("label", "b"), set("a", "name")))
+		out := apply.Run(t.Context(), s.sources, p, apply.Options{Log: func([]byte, bool) error { return nil }})
+		if out.Stopped == nil || len(out.Left) > 0 {
+			t.Errorf("with call %d failing: %v; left: %v", failing, out.Stopped, out.Left)
+		}
+		s.holds(held, `{"a":"red","b":"blue"}`)
 	}
 }
 
