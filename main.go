@@ -316,15 +316,32 @@ func (c *approveCmd) Run(s *session, r *terminal.Runner) error {
 }
 
 type undoCmd struct {
-	taskArg
-	Strict bool `help:"Exit with 1 unless everything was put back."`
+	ID        string  `arg:"" optional:"" complete:"task" help:"The task's id, from the journal."`
+	Since     string  `placeholder:"ID|TIME" complete:"task" help:"Take back that task and every later one, or all of the last 30m, 2h or 1d."`
+	App       *string `placeholder:"NAME" complete:"app" help:"With --since: only that AI app's tasks."`
+	Connector *string `placeholder:"NAME" complete:"connector" help:"With --since: only the tasks that changed something there."`
+	Strict    bool    `help:"Exit with 1 unless everything was put back."`
 	planning
 	consent
 	output
 }
 
+func (c *undoCmd) Validate() error {
+	empty := func(flag *string) bool { return flag != nil && *flag == "" }
+	return cmp.Or(
+		need((c.ID == "") != (c.Since == ""), "give a task's id, or --since"),
+		need(c.Since != "" || c.App == nil && c.Connector == nil, "--app and --connector go with --since"),
+		need(!empty(c.App) && !empty(c.Connector), "--app or --connector is empty"),
+	)
+}
+
 func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
-	return r.Undo(s.ctx(), c.ID, txn.Origin{DryRun: c.DryRun, Yes: c.Yes}, c.Strict)
+	origin := txn.Origin{DryRun: c.DryRun, Yes: c.Yes}
+	if c.ID != "" {
+		return r.Undo(s.ctx(), c.ID, origin, c.Strict)
+	}
+	rewind := txn.Rewind{Since: c.Since, App: *cmp.Or(c.App, new("")), Connector: *cmp.Or(c.Connector, new(""))}
+	return r.Rewind(s.ctx(), rewind, origin, c.Strict)
 }
 
 type recoverCmd struct{ output }

@@ -6,6 +6,8 @@
 package engine
 
 import (
+	"time"
+
 	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/connector"
@@ -35,6 +37,8 @@ type Options struct {
 	Dir  string // the working folder; "" for this process's
 	// Limits bound a program; the zero value gives the product's.
 	Limits program.Limits
+	// Now is the clock of automations and rewinds. Nil stands for time.Now.
+	Now func() time.Time
 }
 
 // An Engine serves one home to one conversation. It is safe for concurrent use, and many processes may share the home.
@@ -72,7 +76,7 @@ func Open(opts Options) (*Engine, error) {
 	}
 	e := &Engine{Home: home, Journal: history, Approvals: gate.Open(home), conversation: &txn.Conversation{App: opts.App}}
 	e.Services = &services.Registry{Home: home, Families: Families}
-	e.Automations = &automation.Store{Home: home, Runner: automator{e}}
+	e.Automations = &automation.Store{Home: home, Runner: automator{e}, Now: opts.Now}
 	e.Shelf = &script.Shelf{Home: home, Journal: history, Services: e.Services, Conversation: e.conversation, Automations: e.Automations}
 	e.Pool = connector.NewPool(home, connector.Options{App: opts.App, Dir: opts.Dir, OnToolsChanged: e.toolsChanged, Builtin: e.Shelf.Builtins()})
 	e.Services.Pool = e.Pool
@@ -81,7 +85,7 @@ func Open(opts Options) (*Engine, error) {
 	e.programs = &script.Runner{Programs: program.Runner{Limits: opts.Limits}, Services: e.Services, Shelf: e.Shelf}
 	e.Shelf.Programs = &e.programs.Programs
 	e.writes = &txn.Runner{
-		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals,
+		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals, Now: opts.Now,
 		Words: func(t *txn.Task) txn.Wording { return report.For(t) },
 	}
 	return e, nil

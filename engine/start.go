@@ -71,7 +71,16 @@ func (e *Engine) RunShortcut(ctx context.Context, name string, args *value.Objec
 
 // Undo puts back what a task changed. It is a task like any other, with an id of its own.
 func (e *Engine) Undo(ctx context.Context, id string, origin txn.Origin) *Task {
-	return e.Start(ctx, origin, func(ctx context.Context, t *txn.Task) *report.Answer { return e.programs.Undo(ctx, t, id) })
+	return e.Start(ctx, origin, func(ctx context.Context, t *txn.Task) *report.Answer {
+		return e.programs.Undo(ctx, t, &txn.Request{UndoOf: id})
+	})
+}
+
+// Rewind puts back, as one task, what a task and every later one changed.
+func (e *Engine) Rewind(ctx context.Context, rewind txn.Rewind, origin txn.Origin) *Task {
+	return e.Start(ctx, origin, func(ctx context.Context, t *txn.Task) *report.Answer {
+		return e.programs.Undo(ctx, t, &txn.Request{Rewind: &rewind})
+	})
 }
 
 // Apply applies a saved plan, once, if it would still send the calls that were

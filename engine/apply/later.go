@@ -20,6 +20,8 @@ type Later struct {
 	Holds bool
 	// Stopped says that it failed half way, so what it deleted may have come back within it.
 	Stopped bool
+	// Own says that it is taken back too, in a rewind.
+	Own bool
 }
 
 // A trail is a record, carried over the later tasks.
@@ -28,6 +30,9 @@ type trail struct {
 	accepted  *value.Object // another state that counts as unchanged
 	deleted   bool          // a later task deleted it, and it has not come back yet
 	succeeded bool          // another object has its key now
+	last      string        // in a rewind, the last task that changed it
+	lastFound *value.Object // the object as that one found it
+	obstacle  string        // what someone else did between two of them
 }
 
 func follow(sources resource.Sources, records []Record, later []Later) []*trail {
@@ -36,6 +41,10 @@ func follow(sources resource.Sources, records []Record, later []Later) []*trail 
 		trails[i] = &trail{Record: record, accepted: record.After}
 	}
 	for _, task := range later {
+		if task.Own {
+			trails = joinTask(sources, trails, task)
+			continue
+		}
 		steps, copies := map[string]Record{}, map[string]Record{} // by the key that each had before
 		var moved []Record
 		for _, step := range task.Records {
@@ -66,6 +75,7 @@ func follow(sources resource.Sources, records []Record, later []Later) []*trail 
 			}
 		}
 	}
+	shareBulk(sources, trails, later)
 	return trails
 }
 

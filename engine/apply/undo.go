@@ -46,7 +46,7 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 		if t.Made == nil && held[t.Key()] {
 			obstacle = "" // the one that has its key gives that up
 		} else if !t.succeeded {
-			obstacle = s.changedSince(c, &t.Record, t.accepted)
+			obstacle = s.obstacleTo(c, t)
 		}
 		if c != nil && t.Made != nil {
 			ref := t.Of(c, t.Made)

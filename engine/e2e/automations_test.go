@@ -34,9 +34,8 @@ func wantMarks(t *testing.T, marks func() string, want string) {
 // dueSince resumes the automation by a clock that is set back, so that many runs have been missed.
 func dueSince(t *testing.T, h *testkit.Home, ago time.Duration) {
 	t.Helper()
-	e, err := engine.Open(engine.Options{Home: h.Dir})
+	e, err := engine.Open(engine.Options{Home: h.Dir, Now: func() time.Time { return time.Now().Add(-ago) }})
 	testkit.Must(t, err)
-	e.Automations.Now = func() time.Time { return time.Now().Add(-ago) }
 	_, err = e.Automations.Pause("marker")
 	testkit.Must(t, err)
 	_, err = e.Automations.Resume("marker")

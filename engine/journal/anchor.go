@@ -42,7 +42,7 @@ func (l *link) refs() map[string]gitstore.Hash {
 	if l.Type != Apply || l.Status == Failed {
 		return refs
 	}
-	for _, id := range append([]string{l.UndoOf}, l.Rewound...) {
+	for _, id := range l.TakesBack() {
 		if IsID(id) {
 			refs[undoneRefs+"/"+id] = l.hash
 		}

@@ -38,7 +38,7 @@ func (j *Journal) List(q Query) (Page, error) {
 			page.Next = l.Commit
 			return false, nil
 		}
-		if q.Connector != "" && !l.concerns(q.Connector) {
+		if q.Connector != "" && !l.Concerns(q.Connector) {
 			return true, nil
 		}
 		matches, err := l.touches(r, q)
@@ -53,7 +53,8 @@ func (j *Journal) List(q Query) (Page, error) {
 	return page, err
 }
 
-func (l *Line) concerns(connector string) bool {
+// Concerns reports whether the entry has that connector among its own.
+func (l *Line) Concerns(connector string) bool {
 	return slices.ContainsFunc(l.Connectors, func(name string) bool { return sameName(name, connector) })
 }
 

@@ -36,7 +36,7 @@ func (s Selection) picks(l *link) bool {
 		return false
 	case !s.Before.IsZero() && !l.Time.Before(s.Before):
 		return false
-	case s.Connector != "" && !l.concerns(s.Connector):
+	case s.Connector != "" && !l.Concerns(s.Connector):
 		return false
 	}
 	return len(s.IDs) == 0 || slices.Contains(s.IDs, l.ID)

@@ -47,6 +47,7 @@ func mainTools() []tool {
 			"keep {name, about, params: {input: value used}, tasks?} saves the last tasks as a recipe.\n",
 		params: []param{
 			{name: "delta", kind: "string"}, {name: "cancel", kind: "string"}, {name: "undo", kind: "string"},
+			{name: "undoSince", kind: "string", about: "Undo all from an id or 30m on"}, {name: "app", kind: "string"}, {name: "connector", kind: "string"},
 			{name: "keep", kind: "object", told: true, fields: []param{
 				nameParam, aboutParam, {name: "params", kind: "object"}, {name: "tasks", kind: "array", items: textItem},
 			}},
@@ -164,7 +165,7 @@ func (c *call) deltaApply() *mcp.CallToolResult {
 			c.args.Delete(name)
 		}
 	}
-	given, keep := c.given("delta", "cancel", "undo"), c.keep()
+	given, keep := c.given("delta", "cancel", "undo", "undoSince"), c.keep()
 	switch {
 	case len(given) == 0 && keep != nil:
 		return c.text(e.Shelf.KeepTasks(*keep))
@@ -172,6 +173,8 @@ func (c *call) deltaApply() *mcp.CallToolResult {
 		return c.mistake("nothing to do", "give a task id as delta, cancel or undo, or give keep a name")
 	case len(given) > 1:
 		return c.mistake(strings.Join(given, " and ")+" do not go together", "give one")
+	case given[0] != "undoSince" && len(c.given("app", "connector")) > 0:
+		return c.mistake("app and connector only narrow undoSince", "leave them out")
 	case keep != nil && given[0] != "delta":
 		return c.mistake(given[0]+" and keep do not go together", "give one")
 	}
@@ -181,6 +184,9 @@ func (c *call) deltaApply() *mcp.CallToolResult {
 		return c.cancel(id)
 	case "undo":
 		return c.run(func(ctx context.Context, req txn.Origin) *engine.Task { return e.Undo(ctx, id, req) })
+	case "undoSince":
+		rewind := txn.Rewind{Since: id, App: c.args.Str("app"), Connector: c.args.Str("connector")}
+		return c.run(func(ctx context.Context, req txn.Origin) *engine.Task { return e.Rewind(ctx, rewind, req) })
 	}
 	if errand := c.errand(id); errand != nil {
 		return c.await(errand, false)

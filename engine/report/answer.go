@@ -120,7 +120,9 @@ func (w Writer) shownPlan(t *text, r *txn.Result) {
 		t.add("%s: the objects have changed, so %s would no longer send the calls that were shown. The new plan:", Unchanged(r.Earlier), r.Replaces)
 	}
 	if r.Undoes != nil {
-		t.add("Undo %s", r.Undoes.ID)
+		t.add("Undo %s", undoneName(r.Undoes))
+	}
+	if r.Undoes != nil && r.Undoes.ID != "" { // the card of a rewind lists that
 		w.notUndone(t, r.Undoes, &plan.Plan{Calls: r.Plan.Calls})
 	}
 	w.plan(t, r.Card, r.Plan)

@@ -23,7 +23,7 @@ func (w Writer) Describe(r *txn.Result) (summary string, warnings []string, size
 	case r.Run == nil && r.Outcome != txn.Done:
 		return refusal(r), w.unsent(r.Plan), 0
 	case r.Undoes != nil:
-		summary = "undo of " + r.Undoes.ID
+		summary = "undo of " + undoneName(r.Undoes)
 	default:
 		summary = Summary(r.Plan)
 	}

@@ -20,6 +20,14 @@ func (w Writer) notUndoing(t *text, r *txn.Result) {
 	switch id := r.Undoes.ID; {
 	case r.UndoneBy != "":
 		t.add("%s is already undone, by %s. Nothing changed.", id, r.UndoneBy)
+	case id == "" && r.Undoes.Rewound == nil:
+		t.warnAll("!", r.Undoes.Notes, 10)
+		t.add("There is nothing to undo since then: no such task is left in place. Nothing changed.")
+	case id == "" && len(r.Plan.Problems) > 0:
+		t.add("Undo %s", undoneName(r.Undoes))
+		t.list("✗ ", problemLines(r.Plan.Problems), 20)
+		w.notUndone(t, r.Undoes, &plan.Plan{})
+		t.add("Nothing changed: an undo never overwrites someone else's work. Start after that change, or undo the other tasks one by one.")
 	case r.Plan == nil:
 		t.add("%s was refused, so there is nothing to undo. Nothing changed.", id)
 	case len(r.Plan.Problems) > 0:
@@ -33,7 +41,7 @@ func (w Writer) notUndoing(t *text, r *txn.Result) {
 
 // nothingToUndo words an undo that has no call to make.
 func (w Writer) nothingToUndo(t *text, task *journal.Entry, p *plan.Plan) {
-	t.add("Undo %s", task.ID)
+	t.add("Undo %s", undoneName(task))
 	w.notUndone(t, task, p)
 	var unsure []string
 	for _, o := range task.Objects {
@@ -43,10 +51,10 @@ func (w Writer) nothingToUndo(t *text, task *journal.Entry, p *plan.Plan) {
 	}
 	switch {
 	case len(unsure) > 0:
-		t.add("? No read confirms what the task did to %s, so no call is made. What was there before: mcpdelta show %s", few(unsure), task.ID)
+		t.add("? No read confirms what the task did to %s, so no call is made. What was there before: mcpdelta show %s", few(unsure), firstUndone(task))
 		t.add("Nothing changed.")
 	case len(t.lines) > 1:
-		t.add("There is nothing to undo that the connector's tools can take back. Nothing changed. What was there before: mcpdelta show %s", task.ID)
+		t.add("There is nothing to undo that the connector's tools can take back. Nothing changed. What was there before: mcpdelta show %s", firstUndone(task))
 	default:
 		t.add("There is nothing to undo. Nothing changed.")
 	}
@@ -54,7 +62,7 @@ func (w Writer) nothingToUndo(t *text, task *journal.Entry, p *plan.Plan) {
 
 // undone words an undo that made all its calls.
 func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outcome) {
-	t.add("Undo %s", task.ID)
+	t.add("Undo %s", undoneName(task))
 	restored, deleted, recreated := map[string][]apply.Record{}, []apply.Record{}, []apply.Record{}
 	for _, record := range out.Records {
 		moved := func(m resource.Move) bool { return record.Within(m.From) || record.Within(m.To) }
@@ -136,6 +144,9 @@ func checked(records []apply.Record) (mark, words string) {
 
 // notUndone lists what an undo leaves.
 func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
+	if task.ID == "" {
+		t.warnAll("!", task.Notes, 10)
+	}
 	var reasons, partly []string
 	asIs := map[bool][]string{} // by whether it is the service that has no inverse
 	for _, call := range txn.Staying(task) {

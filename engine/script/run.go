@@ -109,16 +109,16 @@ func (h *host) answer(last *txn.Result) *report.Answer {
 func (r *Runner) Apply(ctx context.Context, t *txn.Task, saved *txn.SavedPlan) *report.Answer {
 	result := t.Apply(ctx, saved)
 	answer := report.For(t).Answer(result)
-	if saved.UndoOf != "" {
+	if saved.Intent == nil {
 		return r.withInverses(answer)
 	}
 	r.conclude(t, answer, saved.Intent.Pending, saved.Result, nil, saved.Uses)
 	return answer
 }
 
-// Undo puts back, as t, what the task with that id changed.
-func (r *Runner) Undo(ctx context.Context, t *txn.Task, id string) *report.Answer {
-	result := t.Submit(ctx, &txn.Request{UndoOf: id})
+// Undo puts back, as t, what an undo or a rewind asks for.
+func (r *Runner) Undo(ctx context.Context, t *txn.Task, req *txn.Request) *report.Answer {
+	result := t.Submit(ctx, req)
 	return r.withInverses(report.For(t).Answer(result))
 }
 

@@ -46,6 +46,22 @@ func (r *Runner) Undo(ctx context.Context, id string, req txn.Origin, strict boo
 			return r.answer(a)
 		}
 	}
+	return r.undone(a, strict)
+}
+
+// Rewind is Undo for a task and every later one.
+func (r *Runner) Rewind(ctx context.Context, rewind txn.Rewind, req txn.Origin, strict bool) error {
+	req.Announce = func(card *gate.Card) {
+		r.Note("Nothing takes back:\n  " + strings.Join(card.Stays, "\n  "))
+	}
+	a := r.wait(ctx, r.Engine.Rewind(ctx, rewind, r.own(req)))
+	if a.Result == nil || a.Result.Undoes == nil {
+		return r.answer(a)
+	}
+	return r.undone(a, strict)
+}
+
+func (r *Runner) undone(a *report.Answer, strict bool) error {
 	failed := a.Outcome == txn.Failed || a.Outcome == txn.NothingToUndo || strict && !whole(a)
 	return FailIf(failed, r.Show(a, a.Text))
 }

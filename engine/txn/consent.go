@@ -3,6 +3,7 @@ package txn
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -46,6 +47,13 @@ func (t *Task) decide(req *Request, p *apply.Prepared) gate.Verdict {
 		needs[i] = on[call.Connector]
 		if needs[i].Final = t.final(call); needs[i].Final {
 			needs[i].Why = words.Why(p.Plan, call)
+		}
+	}
+	if req.leavesSome(p.Plan) {
+		for _, name := range slices.Sorted(maps.Keys(on)) {
+			need := on[name]
+			need.Final, need.Why = true, "takes back only a part of what was done"
+			needs = append(needs, need)
 		}
 	}
 	who := t.actor()
@@ -105,7 +113,7 @@ func (t *Task) card(req *Request, p *plan.Plan) *gate.Card {
 	}
 	card.Midway = req.Midway
 	if req.undo != nil {
-		card.Summary = "undo of " + req.undo.task.ID
+		t.words().Undoing(card, req.undo.task)
 	}
 	return card
 }

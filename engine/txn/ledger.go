@@ -80,6 +80,9 @@ func (t *Task) ledgerFor(req *Request, planned *Result) (*ledger, error) {
 	}
 	entry := t.entry(journal.Apply, req.ID, req.connectors())
 	entry.Services, entry.UndoOf = t.Fingerprints(entry.Connectors), req.UndoOf
+	if req.Rewind != nil {
+		entry.Rewound = req.undo.task.Rewound
+	}
 	entry.Summary, _, _ = t.words().Describe(planned)
 	entry.Types = typesOf(t.Taken(), refsOf(planned.Plan))
 	t.noteAccounts(entry)

@@ -31,6 +31,7 @@ type SavedPlan struct {
 	Services map[string]string `json:"services"`
 	Intent   *plan.Intent      `json:"intent,omitempty"`
 	UndoOf   string            `json:"undoOf,omitempty"`
+	Rewind   *Rewind           `json:"rewind,omitempty"`
 	Midway   bool              `json:"midway,omitempty"`
 
 	App       string     `json:"app,omitempty"`
@@ -54,7 +55,7 @@ func (t *Task) savePlan(req *Request, planned *plan.Plan) error {
 	data, err := json.Marshal(SavedPlan{
 		Format: planFormat, Digest: planned.Digest(), Services: t.Fingerprints(req.connectors()), Intent: req.Intent, UndoOf: req.UndoOf,
 		App: t.App, Code: t.Code, Args: value.Box{V: t.Args}, Shortcut: t.Shortcut,
-		Automation: t.Automation, Beyond: t.beyondGrant(planned),
+		Automation: t.Automation, Beyond: t.beyondGrant(planned), Rewind: req.Rewind,
 		Untrusted: t.actor().Untrusted, Uses: t.Uses(), Result: req.Returned, Midway: req.Midway,
 	})
 	if err == nil {
@@ -81,7 +82,10 @@ func (t *Task) Apply(ctx context.Context, saved *SavedPlan) *Result {
 	if err := t.SameServices(ctx, saved.Services); err != nil {
 		return t.Failure(err)
 	}
-	return t.Submit(ctx, &Request{Intent: saved.Intent, UndoOf: saved.UndoOf, Shown: saved.Digest, Returned: saved.Result, Midway: saved.Midway, alone: true})
+	return t.Submit(ctx, &Request{
+		Intent: saved.Intent, UndoOf: saved.UndoOf, Rewind: saved.Rewind,
+		Shown: saved.Digest, Returned: saved.Result, Midway: saved.Midway, alone: true,
+	})
 }
 
 // HasPlan reports whether a plan with that id is saved, even if it has expired.

@@ -151,8 +151,8 @@ func (t *Task) recoverKept(ctx context.Context, book *ledger, task *apply.Interr
 }
 
 func (t *Task) finishRecovered(book *ledger, result *Result) error {
-	if book.entry.UndoOf != "" {
-		result.Undoes = &journal.Entry{ID: book.entry.UndoOf}
+	if book.entry.TakesBack() != nil {
+		result.Undoes = &journal.Entry{ID: book.entry.UndoOf, Rewound: book.entry.Rewound}
 	}
 	t.complete(book.entry, result)
 	t.Count(func(stats *journal.Stats) {

@@ -126,6 +126,9 @@ func (t *Task) underLocks(ctx context.Context, req *Request, sources resource.So
 		result = t.pass(req, prepared, approved)
 	}
 	if result == nil {
+		result = t.announce(req, prepared)
+	}
+	if result == nil {
 		result = t.send(during(ctx, passed), req, sources, prepared)
 	}
 	result.Plan = prepared.Plan
@@ -133,6 +136,9 @@ func (t *Task) underLocks(ctx context.Context, req *Request, sources resource.So
 }
 
 func (t *Task) prepare(ctx context.Context, req *Request, sources resource.Sources) (*apply.Prepared, error) {
+	if req.Rewind != nil { // its records are among the later tasks'
+		return apply.PrepareUndo(ctx, sources, apply.Done{Moves: req.undo.Moves, Later: req.undo.Later}, !t.DryRun)
+	}
 	if req.undo != nil {
 		return apply.PrepareUndo(ctx, sources, req.undo.Done, !t.DryRun)
 	}
@@ -231,6 +237,8 @@ func outcomeOf(r *Result) Outcome {
 	case r.Undoes == nil:
 		return Done
 	case len(r.Plan.Left)+len(r.Run.Left)+len(Staying(r.Undoes)) > 0 || !r.Run.Confirmed():
+		return Partial
+	case r.Undoes.ID == "" && len(r.Undoes.Notes) > 0: // a rewind, over tasks that were pruned
 		return Partial
 	}
 	return Done

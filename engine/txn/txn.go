@@ -36,14 +36,25 @@ type Runner struct {
 	Approvals *gate.Store
 	// Words returns the wording for a task as it stands.
 	Words func(*Task) Wording
+	// Now is the clock that a rewind's time is counted back from. Nil stands for time.Now.
+	Now func() time.Time
 
 	recoveries sync.Map // of time.Time: when each interrupted task was last looked at
+}
+
+func (r *Runner) now() time.Time {
+	if r.Now == nil {
+		return time.Now()
+	}
+	return r.Now()
 }
 
 // A Wording gives the words that are stored with a task.
 type Wording interface {
 	// Card returns what a person is shown of a plan.
 	Card(id string, p *plan.Plan) *gate.Card
+	// Undoing adds to the card of an undo what it is of.
+	Undoing(card *gate.Card, task *journal.Entry)
 	// Why says what makes a call one to ask about, in words that follow "it".
 	Why(p *plan.Plan, call *resource.Call) string
 	// Stays says why an undo does not take a call back whole, or is empty.
@@ -72,6 +83,8 @@ type Origin struct {
 	// Ask puts a card in front of a person, in a goroutine of its own, until ctx
 	// ends. Their answer goes to the Approvals. It may be nil.
 	Ask func(ctx context.Context, card *gate.Card)
+	// Announce shows a rewind that leaves something, just before it is sent unasked. It may be nil.
+	Announce func(card *gate.Card)
 	// Patience is how long the task waits for that answer before it ends as
 	// Waiting, with its plan kept. With none it waits until the card expires.
 	Patience time.Duration
@@ -89,11 +102,12 @@ const (
 	Keep
 )
 
-// A Request is a change that a task wants: an intent, or the undo of another task.
+// A Request is a change that a task wants: an intent, the undo of another task, or a rewind.
 type Request struct {
 	ID     string // "" for the task's own
 	Intent *plan.Intent
 	UndoOf string
+	Rewind *Rewind
 	Policy Policy
 
 	// Problems are those that the task found itself. They stop it, together with the planner's.
@@ -152,6 +166,7 @@ type Result struct {
 	Unfinished bool
 
 	// Undoes is the task that it is the undo of, and UndoneBy the undo that came first.
+	// For a rewind, Undoes is a stand-in: see rewind.go.
 	Undoes   *journal.Entry
 	UndoneBy string
 	// Conflicts holds the objects that kept an undo from being made.

@@ -16,25 +16,28 @@ import (
 type undoing struct {
 	task *journal.Entry
 	apply.Done
+	rewinding *rewinding // nil for the undo of one task
 }
 
 // openUndo reads the task that a request undoes. It returns a result if that ends the request.
 func (t *Task) openUndo(ctx context.Context, req *Request) *Result {
+	if req.Rewind != nil {
+		return t.openRewind(ctx, req)
+	}
 	id := req.UndoOf
 	task, err := t.runner.Journal.Task(id)
 	switch {
 	case errors.Is(err, journal.ErrUnknown) || !journal.IsID(id):
-		return t.Failure(fmt.Errorf("unknown task %s: no task in the history has that id; mcpdelta journal lists them", value.Literal(id)))
+		return t.Failure(unknownTask(id))
 	case err != nil:
 		return t.Failure(err)
 	case task.Type == journal.Refuse:
 		return &Result{Outcome: NothingToUndo, Undoes: task}
-	case !task.Pruned.IsZero():
-		return t.Failure(fmt.Errorf("%s can't be undone: it was pruned on %s, so the history no longer holds what it changed", id, task.Pruned.Format(time.DateOnly)))
-	case task.Unrestored && slices.ContainsFunc(task.Objects, holdsHiddenSecret):
-		return t.Failure(fmt.Errorf("%s touched an object with a secret whose value is not in this home's private store, so it can't be undone from here", id))
 	}
-	req.undo = &undoing{task, apply.Done{Records: recordsToUndo(task), Moves: DetailOf(task).Moves}}
+	if err := undoable(task); err != nil {
+		return t.Failure(err)
+	}
+	req.undo = &undoing{task: task, Done: apply.Done{Records: recordsToUndo(task), Moves: DetailOf(task).Moves}}
 	if result := t.alreadyUndone(id); result != nil || len(req.undo.Records) == 0 {
 		return result
 	}
@@ -48,10 +51,28 @@ func (t *Task) openUndo(ctx context.Context, req *Request) *Result {
 	return nil
 }
 
+func unknownTask(id string) error {
+	return fmt.Errorf("unknown task %s: no task in the history has that id; mcpdelta journal lists them", value.Literal(id))
+}
+
+// undoable fails if the history lacks what undoing a task takes.
+func undoable(task *journal.Entry) error {
+	switch {
+	case !task.Pruned.IsZero():
+		return fmt.Errorf("%s can't be undone: it was pruned on %s, so the history no longer holds what it changed", task.ID, task.Pruned.Format(time.DateOnly))
+	case task.Unrestored && slices.ContainsFunc(task.Objects, holdsHiddenSecret):
+		return fmt.Errorf("%s touched an object with a secret whose value is not in this home's private store, so it can't be undone from here", task.ID)
+	}
+	return nil
+}
+
 // Staying returns the calls of a task that no undo takes back whole.
 func Staying(task *journal.Entry) []journal.Call {
+	if task.ID != "" && task.TakesBack() != nil { // the stand-in of a rewind has no ID
+		return nil
+	}
 	return slices.DeleteFunc(slices.Clone(task.Calls), func(call journal.Call) bool {
-		return !call.Undo.Stays() || call.Outcome == journal.CallFailed || task.UndoOf != ""
+		return !call.Undo.Stays() || call.Outcome == journal.CallFailed
 	})
 }
 
@@ -70,6 +91,12 @@ func (t *Task) alreadyUndone(id string) *Result {
 // catchUp reads what has been recorded since the task. Another undo may have come
 // first, so this is done under the locks. It returns a result if that ends this one.
 func (t *Task) catchUp(u *undoing) *Result {
+	if u.rewinding != nil {
+		if err := t.retrace(u); err != nil {
+			return t.Failure(err)
+		}
+		return nil
+	}
 	if result := t.alreadyUndone(u.task.ID); result != nil {
 		return result
 	}
@@ -140,8 +167,9 @@ func (t *Task) laterTasks(task *journal.Entry, records []apply.Record) ([]apply.
 
 // stillHolds reports whether an entry belongs to one of the later tasks, and that task's work is in place.
 func (t *Task) stillHolds(entry *journal.Entry, since []*journal.Entry) (bool, error) {
-	for entry.Status != journal.Failed && entry.UndoOf != "" {
-		i := slices.IndexFunc(since, func(e *journal.Entry) bool { return e.ID == entry.UndoOf })
+	for entry.Status != journal.Failed && entry.TakesBack() != nil {
+		oldest := entry.TakesBack()[len(entry.TakesBack())-1]
+		i := slices.IndexFunc(since, func(e *journal.Entry) bool { return e.ID == oldest })
 		if i < 0 {
 			return false, nil // it undoes the task itself, or an earlier one
 		}
