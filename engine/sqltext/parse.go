@@ -53,7 +53,7 @@ type Assignment struct {
 // A Filter is the part of a statement that chooses rows.
 type Filter struct {
 	With  string // the WITH clause that it may refer to, or ""
-	Alias string // what it calls the table, quoted
+	Alias string // its own name for the table, quoted, or ""
 	// Expr is the condition, which is empty for every row. What it reads includes the WITH clause.
 	Expr
 	Limited bool
@@ -222,13 +222,11 @@ func (p *parser) target(c *cursor, change *Change) bool {
 		}
 		change.Table = append(change.Table, p.nameOf(c.cut(1)[0]))
 	}
-	alias := change.Table[len(change.Table)-1]
 	if c.take("as") || change.Verb != Insert {
 		if next := c.at(0); next.isName() && !afterTarget[next.key] {
-			alias = p.nameOf(c.cut(1)[0])
+			change.Where.Alias = p.dialect.Name(p.nameOf(c.cut(1)[0]))
 		}
 	}
-	change.Where.Alias = p.dialect.Name(alias)
 	return len(change.Table) <= 2
 }
 

@@ -11,7 +11,6 @@ package sqltext
 
 import (
 	"encoding/hex"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 )
@@ -42,25 +41,48 @@ func (d Dialect) Name(parts ...string) string {
 
 // Text returns the literal of a text. It means the same under any setting of the
 // database, and has no semicolon, at which some servers cut a statement or refuse it.
+// Where it can, it stays legible, so that a secret in it is still found and masked.
 func (d Dialect) Text(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsAny(text, "\x00\\;") {
+	illegible := !utf8.ValidString(text) || strings.ContainsAny(text, "\x00"+semicolon+backslash)
+	switch {
+	case !illegible && !strings.ContainsAny(text, `\;`):
 		return d.Open(text)
+	case d == Postgres:
+		return "E'" + inOctal.Replace(text) + "'"
+	case illegible:
+		return d.textOf(text)
 	}
-	switch d {
-	case SQLite:
-		return "CAST(" + d.Blob([]byte(text)) + " AS TEXT)"
-	case MySQL:
-		return "_utf8mb4 " + d.Blob([]byte(text))
+	literal := "'" + withStandIns.Replace(text) + "'"
+	if strings.Contains(text, ";") {
+		literal = "replace(" + literal + ", '" + semicolon + "', " + d.textOf(";") + ")"
 	}
-	var octal strings.Builder
-	for _, b := range []byte(text) {
-		if b == 0 || b == '\\' || b == ';' || b == '\'' {
-			fmt.Fprintf(&octal, `\%03o`, b)
-		} else {
-			octal.WriteByte(b)
-		}
+	if strings.Contains(text, `\`) {
+		literal = "replace(" + literal + ", '" + backslash + "', " + d.textOf(`\`) + ")"
 	}
-	return "E'" + octal.String() + "'"
+	return literal
+}
+
+// These stand in for a character in a literal, until the database replaces them.
+const semicolon, backslash = "⁏", "⧵"
+
+var (
+	inOctal      = strings.NewReplacer("\x00", `\000`, `\`, `\134`, ";", `\073`, "'", `\047`)
+	withStandIns = strings.NewReplacer(";", semicolon, `\`, backslash, "'", "''")
+)
+
+func (d Dialect) textOf(bytes string) string {
+	if d == MySQL {
+		return "_utf8mb4 " + d.Blob([]byte(bytes))
+	}
+	return "CAST(" + d.Blob([]byte(bytes)) + " AS TEXT)"
+}
+
+// Spellings returns the other ways in which a text may stand inside a literal.
+func Spellings(text string) []string {
+	if !strings.ContainsAny(text, `'\;`) {
+		return nil
+	}
+	return []string{escaped(text, false), escaped(text, true), inOctal.Replace(text), withStandIns.Replace(text)}
 }
 
 // Blob returns the literal of some bytes.

@@ -81,7 +81,7 @@ func sketch(s Script) string {
 			line += " " + set.Column + ":=" + show(set.Value)
 		}
 		if c.Where.Text != "" {
-			line += " " + c.Where.With + c.Where.Alias + " if " + show(c.Where.Expr)
+			line += " " + strings.TrimLeft(c.Where.With+c.Where.Alias+" if ", " ") + show(c.Where.Expr)
 		}
 		if c.Conflict != nil {
 			line += fmt.Sprint(" by ", c.Conflict)
@@ -107,15 +107,15 @@ func TestParse(t *testing.T) {
 		{Postgres, `UPDATE Shop."Big ""T""" c SET A = lower(a), b = x IS DISTINCT FROM y WHERE c.id=1 -- one` + "\nRETURNING *",
 			`update shop/Big "T" a:=lower(a) b:=x IS DISTINCT FROM y "c" if c.id=1`},
 		{SQLite, "update or replace [T] set (a, b) = (1, 2)", "update T a:=? b:=? replaces"},
-		{Postgres, "update t set a = u.a, tags[1] = 'x' from u where u.id = t.id", `update t a:=u.a tags:=? "t" if EXISTS (SELECT 1 FROM u WHERE u.id = t.id)`},
-		{Postgres, "delete from only t using u, v", `delete t "t" if EXISTS (SELECT 1 FROM u, v)`},
-		{MySQL, "delete from t where a = 'it\\'s' order by b limit 2", "delete t `t` if a = 'it\\'s' limited"},
-		{SQLite, "with recursive n(i) as (select 1) delete from t where id in n", "delete t WITH RECURSIVE n(i) as (select 1) `t` if id in n"},
-		{Postgres, "delete from t where at < now() - interval '1 day'", `delete t "t" if at < now() - interval '1 day' → at < (now() + INTERVAL '30' SECOND) - interval '1 day'`},
-		{SQLite, "delete from t where date('now') > at", "delete t `t` if date('now') > at → date( datetime('now', '+30 seconds')) > at"},
-		{SQLite, "delete from t where current_date > at", "delete t `t` if current_date > at → date('now', '+30 seconds') > at"},
-		{SQLite, "delete from t where random() > 0", "delete t `t` if ?"},
-		{Postgres, "delete from t where stale(id)", `delete t "t" if ?; opaque: the function stale()`},
+		{Postgres, "update t set a = u.a, tags[1] = 'x' from u where u.id = t.id", `update t a:=u.a tags:=? if EXISTS (SELECT 1 FROM u WHERE u.id = t.id)`},
+		{Postgres, "delete from only t using u, v", `delete t if EXISTS (SELECT 1 FROM u, v)`},
+		{MySQL, "delete from t where a = 'it\\'s' order by b limit 2", "delete t if a = 'it\\'s' limited"},
+		{SQLite, "with recursive n(i) as (select 1) delete from t where id in n", "delete t WITH RECURSIVE n(i) as (select 1)  if id in n"},
+		{Postgres, "delete from t where at < now() - interval '1 day'", `delete t if at < now() - interval '1 day' → at < (now() + INTERVAL '30' SECOND) - interval '1 day'`},
+		{SQLite, "delete from t where date('now') > at", "delete t if date('now') > at → date( datetime('now', '+30 seconds')) > at"},
+		{SQLite, "delete from t where current_date > at", "delete t if current_date > at → date('now', '+30 seconds') > at"},
+		{SQLite, "delete from t where random() > 0", "delete t if ?"},
+		{Postgres, "delete from t where stale(id)", `delete t if ?; opaque: the function stale()`},
 		{Postgres, "insert into t (a, b) values (1, default), (array[1, 2], nextval('s')) returning id", "insert t [a b] (1|?) (array[1, 2]|?)"},
 		{SQLite, "insert into t default values", "insert t ()"},
 		{SQLite, "replace into t select * from u", "insert t from select * from u replaces"},
@@ -124,7 +124,7 @@ func TestParse(t *testing.T) {
 			"insert t [a] from select a from u join v on u.id = v.id b:=excluded.b by [a] upserts"},
 		{Postgres, "insert into t values (1) on conflict do nothing", "insert t (1)"},
 		{MySQL, "insert into t set a = 1, b = 'x' on duplicate key update b = values(b)", "insert t [a b] (1|'x') b:=values(b) upserts"},
-		{Postgres, "with gone as (delete from t where old returning *) insert into u select * from gone", `delete t "t" if old; insert u from ?`},
+		{Postgres, "with gone as (delete from t where old returning *) insert into u select * from gone", `delete t if old; insert u from ?`},
 		{SQLite, "begin; delete from t; select 1; update u set a = 1; commit;", "delete t; update u a:=1"},
 		{Postgres, "truncate table t", "delete t"},
 
@@ -171,7 +171,7 @@ func TestParameters(t *testing.T) {
 
 // However a database cuts SQL, no value ends its literal, and no name its quotes.
 func TestLiteralsStayWhole(t *testing.T) {
-	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"'", `"`, "`", `\`, ";", "--", "/*", "$$", "\x00", "\n", "é", " delete ", "\xff"}))
+	pieces := rapid.SliceOf(rapid.SampledFrom([]string{"'", `"`, "`", `\`, ";", "--", "/*", "$$", "\x00", "\n", "é", "⁏", " delete ", "\xff"}))
 	rapid.Check(t, func(t *rapid.T) {
 		given := strings.Join(pieces.Draw(t, "text"), "")
 		for d, s := range spellings {

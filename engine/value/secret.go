@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"mcpdelta/engine/sqltext"
 	"net/url"
 	"slices"
 	"strings"
@@ -235,6 +236,9 @@ func spellings(text string) []string {
 		return forms
 	}
 	inJSON := func(s string) string { quoted := Marshal(s); return string(quoted[1 : len(quoted)-1]) }
+	for _, inSQL := range sqltext.Spellings(text) {
+		forms = append(forms, inSQL, inJSON(inSQL))
+	}
 	escaped := inJSON(text)
 	forHTML, _ := json.Marshal(text) // a string always marshals
 	query := url.QueryEscape(text)

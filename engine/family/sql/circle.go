@@ -66,7 +66,7 @@ func (g *graph) open(at edge) bool {
 	}
 	holder := editOf(w.on)
 	c, spare, ok := g.standIn(holder.t.current.Load(), w)
-	if !ok || holder.t.db.writer(sqltext.Update) == nil {
+	if !ok || !holder.t.db.writes(sqltext.Update) {
 		return false
 	}
 	aside := g.update(w.on, c, holder.before, spare)
@@ -82,7 +82,7 @@ func (g *graph) open(at edge) bool {
 func (g *graph) linkLater(at edge, w wait) bool {
 	e := editOf(at.from)
 	c, _, ok := g.standIn(e.t.current.Load(), w)
-	if !ok || e.t.db.writer(sqltext.Update) == nil {
+	if !ok || !e.t.db.writes(sqltext.Update) {
 		return false
 	}
 	later := g.update(at.from, c, e.after, e.after.Get(c.Name))

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -35,11 +34,8 @@ type database struct {
 	*bound
 	place place
 
-	reading sync.Mutex // held while the schema is read; guards what follows
-	current *schema
-	named   map[string]*rows // the types of current, by their tables' paths
-	readFor *resource.Source
-	readAt  time.Time
+	// current is the schema that was read last. No lock is held over a read, which may wait for another task.
+	current atomic.Pointer[schema]
 
 	preferred atomic.Pointer[runner] // the one that last answered a query
 	short     atomic.Bool            // see shortLength
@@ -87,6 +83,11 @@ func (db *database) writer(verb sqltext.Verb) *runner {
 	return nil
 }
 
+// writes reports whether some tool makes a verb there.
+func (db *database) writes(verb sqltext.Verb) bool {
+	return db.writer(verb) != nil || db.editor(verb) != nil
+}
+
 // length returns how long a list in a statement may be.
 func (db *database) length() int {
 	length := usualLength
@@ -106,31 +107,25 @@ func (db *database) shorten() bool { return !db.short.Swap(true) }
 
 // schema returns the tables as they are now.
 func (db *database) schema(ctx context.Context, r *resource.Reader) (*schema, error) {
-	db.reading.Lock()
-	defer db.reading.Unlock()
-	if db.readFor == r.Source && time.Since(db.readAt) < schemaLife {
-		return db.current, nil
+	last := db.current.Load()
+	sameTask := last != nil && last.readFor == r.Source && db.altering.Load() != r.Source
+	if sameTask && time.Since(last.readAt) < schemaLife {
+		return last, nil
 	}
-	s, err := db.readSchema(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	db.adopt(s)
-	db.remember()
-	db.readFor, db.readAt = r.Source, time.Now()
-	return s, nil
-}
-
-// forget makes the next use read the tables again.
-func (db *database) forget() {
-	db.reading.Lock()
-	defer db.reading.Unlock()
-	db.readFor = nil
+	return resource.Once(r, "sql: schema "+db.place.key(), func() (*schema, error) {
+		began := time.Now()
+		s, err := db.readSchema(ctx, r)
+		if err == nil {
+			s.readFor, s.readAt = r.Source, began
+			db.adopt(s)
+		}
+		return s, err
+	})
 }
 
 func (db *database) readSchema(ctx context.Context, r *resource.Reader) (*schema, error) {
-	if db.current != nil {
-		if s, err := db.readCatalog(ctx, r, dialects[db.current.Dialect]); err == nil {
+	if d := db.dialect(); d != nil {
+		if s, err := db.readCatalog(ctx, r, d); err == nil {
 			return s, nil
 		}
 	}
@@ -145,7 +140,7 @@ func (db *database) readSchema(ctx context.Context, r *resource.Reader) (*schema
 	place, _ := strconv.Atoi(match[1])
 	s, err := db.readCatalog(ctx, r, dialects[probed[place]])
 	if _, refused := errors.AsType[*connector.ToolError](err); refused {
-		return nil, fmt.Errorf("mcpdelta knows SQLite, PostgreSQL and MySQL, and this refused a query for its tables: %s", value.Shorten(value.OneLine(err.Error()), 200))
+		return nil, fmt.Errorf("mcpdelta knows SQLite, PostgreSQL and MySQL, and this says: %s", brief(err))
 	}
 	return s, err
 }
@@ -169,10 +164,8 @@ func (db *database) readCatalog(ctx context.Context, r *resource.Reader, d *dial
 
 // adopt makes a type of each table that has a key.
 func (db *database) adopt(s *schema) {
-	db.current, db.named = s, map[string]*rows{}
+	s.types = map[*table]*rows{}
 	taken, suffix := map[string]bool{}, db.suffix()
-	db.mu.Lock()
-	defer db.mu.Unlock()
 	for _, t := range s.Tables {
 		if len(t.Key) == 0 {
 			continue
@@ -181,17 +174,26 @@ func (db *database) adopt(s *schema) {
 		for taken[name] || db.Catalog.Collection(name) != nil {
 			name += "_table"
 		}
-		taken[name] = true
-		db.types[name] = db.newRows(name, s.origin, t)
-		db.named[t.path()] = db.types[name]
+		taken[name], s.types[t] = true, db.newRows(name, s.origin, t)
 	}
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if last := db.current.Load(); last != nil && last.readAt.After(s.readAt) {
+		return
+	}
+	db.current.Store(s)
+	for _, t := range s.types {
+		db.types[t.Name] = t
+	}
+	db.remember(s)
 }
 
-// typeOf returns the type of a table, or nil if it has no key.
-func (db *database) typeOf(t *table) *rows {
-	db.reading.Lock()
-	defer db.reading.Unlock()
-	return db.named[t.path()]
+// dialect returns nil until the tables have been read.
+func (db *database) dialect() *dialect {
+	if s := db.current.Load(); s != nil {
+		return dialects[s.Dialect]
+	}
+	return nil
 }
 
 var plainPlace = regexp.MustCompile(`^[\w-]{1,40}$`)

@@ -113,3 +113,8 @@ func (d *dialect) names(columns []*column) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// selectAll returns the start of a query for a table's rows. A * would leave out MySQL's invisible columns.
+func (d *dialect) selectAll(t *table) string {
+	return "SELECT " + d.names(t.Columns) + " FROM " + d.nameOf(t)
+}

@@ -22,7 +22,7 @@ func (b *bound) Discover(ctx context.Context, r *resource.Reader) (names []strin
 			continue
 		}
 		for _, t := range s.Tables {
-			if rows := db.typeOf(t); rows != nil {
+			if rows := s.types[t]; rows != nil {
 				names = append(names, rows.Name)
 			}
 		}
@@ -43,22 +43,21 @@ func (b *bound) usual() (all []*database) {
 	return all
 }
 
-// remember keeps a usual database's tables for the API text. The caller holds db.reading.
-func (db *database) remember() {
+// remember keeps a usual database's tables for the API text.
+func (db *database) remember(s *schema) {
 	if db.place.Args != nil {
 		return
 	}
 	var tables []catalog.Table
-	for _, t := range db.current.Tables {
-		tables = append(tables, db.declared(t))
+	for _, t := range s.Tables {
+		tables = append(tables, db.declared(s, t))
 	}
 	db.Memory.SawTables(db.place.Source, tables)
 }
 
-func (db *database) declared(t *table) catalog.Table {
-	s := db.current
+func (db *database) declared(s *schema, t *table) catalog.Table {
 	declared := catalog.Table{Name: catalog.CodeName(t.String() + db.suffix()), Source: db.place.Source, SQL: s.spelt(t), Dialect: string(s.Dialect), Key: t.Key}
-	if rows := db.named[t.path()]; rows != nil {
+	if rows := s.types[t]; rows != nil {
 		declared.Name = rows.Name
 	}
 	for _, c := range t.Columns {

@@ -56,13 +56,3 @@ func fillText(d *dialect, sql string, pending value.Pending, lookup value.Lookup
 	}
 	return d.Fill(value.Text(marked), blanks)
 }
-
-// dialect returns nil until the tables have been read.
-func (db *database) dialect() *dialect {
-	db.reading.Lock()
-	defer db.reading.Unlock()
-	if db.current == nil {
-		return nil
-	}
-	return dialects[db.current.Dialect]
-}

@@ -69,11 +69,10 @@ func (t *rows) obstacles(d *resource.Draft, tr resource.Transition, e *edit) (fo
 		found = append(found, resource.Obstacle{Problem: problem, Reason: reason, Noun: t.Name, Lost: lost})
 	}
 	if t.db.writer(e.verb) == nil {
-		var names []string
-		for _, c := range e.columns {
-			names = append(names, c.Name)
+		if lost, ok := t.db.editor(e.verb).carries(e, d.Rehearsal); !ok {
+			what := fmt.Sprintf("the connector has no tool that can %s this row exactly", e.verb)
+			add(noWriter[e.verb], what, "", lost...)
 		}
-		add(noWriter[e.verb], "the connector has no tool that runs "+strings.ToUpper(string(e.verb)), "", names...)
 	}
 	if d.Revert {
 		return found
@@ -83,6 +82,8 @@ func (t *rows) obstacles(d *resource.Draft, tr resource.Transition, e *edit) (fo
 		switch written := slices.Contains(e.columns, c); {
 		case e.verb == sqltext.Insert && !written && needed && !c.Default && !tr.Flawed && t.table.Triggers == nil:
 			add(resource.Unwritable, "missing "+c.Name, "the column has no default")
+		case written && v == nil && c.Required && !c.Counts && !tr.Flawed && t.table.Triggers == nil:
+			add(resource.Unwritable, c.Name+" cannot be null", "")
 		case written && value.Kind(v) != "string" && d.Pending.In(v):
 			add(resource.Unwritable, c.Name+" holds the result of a write that has not run yet", "await world.commit() first")
 		}
@@ -117,10 +118,16 @@ func (e *edit) step(id *value.Object, where string, effect resource.Effect) *res
 	// Rows of about one size go together, so that their number bounds the statement's length.
 	class := max(bits.Len(uint(size)), 8)
 	batch := &resource.Batch{Key: fmt.Sprint(e.verb, class, t.d.names(e.columns)), Limit: min(maxBatch, max(1, t.db.length()>>class)), Item: e, Join: t.join}
+	call := &resource.Call{Effects: []resource.Effect{effect}, Final: e.verb == sqltext.Delete}
+	if writer := t.db.writer(e.verb); writer != nil {
+		call.Tool, call.Args = writer.Tool.Name, t.join([]any{e})
+	} else {
+		editor := t.db.editor(e.verb)
+		call.Tool, call.Args = editor.tool.Name, editor.making(e, id)
+	}
 	if e.goesAlone() {
 		batch.Limit, batch.Key = 1, "alone"
 	}
-	call := &resource.Call{Tool: t.db.writer(e.verb).Tool.Name, Args: t.join([]any{e}), Effects: []resource.Effect{effect}, Final: e.verb == sqltext.Delete}
 	return &resource.Step{Call: call, Where: where, Group: t, Batch: batch}
 }
 
@@ -130,6 +137,8 @@ func (e *edit) goesAlone() bool {
 	key := t.columns(t.Key)
 	writes := func(c *column) bool { return slices.Contains(e.columns, c) }
 	switch {
+	case e.t.db.writer(e.verb) == nil:
+		return true
 	case e.verb != sqltext.Insert:
 		return slices.ContainsFunc(key, writes)
 	case e.columns == nil:

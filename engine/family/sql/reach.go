@@ -54,15 +54,15 @@ func (x *reach) explain(call *call) {
 	for _, what := range script.Opaque {
 		x.gap("mcpdelta cannot see into %s", what)
 	}
+	if script.Opaque != nil {
+		x.db.unsettle(x.r)
+	}
 	for _, change := range joined(script.Changes) {
 		x.change(change)
 	}
 	x.regions()
 	if x.fp.Planned && !slices.ContainsFunc(x.areas, x.needsWatching) {
 		x.fp.Regions = nil
-	}
-	if script.Opaque != nil && x.fp.Pending == "" {
-		x.db.forget()
 	}
 }
 
@@ -112,7 +112,7 @@ func alike(a, b *sqltext.Change) bool {
 func (x *reach) change(c *sqltext.Change) {
 	t := x.schema.find(c.Table)
 	if t == nil {
-		x.gap("there is no table %s yet", strings.Join(c.Table, "."))
+		x.unknownTable(c.Table)
 		return
 	}
 	a := x.area(t, c.Verb)
@@ -153,7 +153,7 @@ func (x *reach) area(t *table, verb sqltext.Verb) *area {
 	if i := slices.IndexFunc(x.areas, func(a *area) bool { return a.table == t }); i >= 0 {
 		return x.areas[i]
 	}
-	a := &area{table: t, fate: map[string]map[string]bool{}, lost: x.db.typeOf(t) == nil}
+	a := &area{table: t, fate: map[string]map[string]bool{}, lost: x.schema.types[t] == nil}
 	x.areas = append(x.areas, a)
 	return a
 }
@@ -206,8 +206,8 @@ func (x *reach) selected(a *area, c *sqltext.Change) []*value.Object {
 		return x.everything(a)
 	}
 	a.loose = a.loose || where.Limited
-	query := x.from(a, where, where.Alias+".*")
-	if len(a.Key) == 0 {
+	query := x.from(a, where, x.names(a.Columns))
+	if len(a.Key) == 0 && !a.View {
 		x.count(a, query)
 	}
 	found := x.read(a, query)
@@ -220,7 +220,10 @@ func (x *reach) selected(a *area, c *sqltext.Change) []*value.Object {
 
 // from returns a query over the rows that a filter selects.
 func (x *reach) from(a *area, where sqltext.Filter, what string) string {
-	query := where.With + "SELECT " + what + " FROM " + x.nameOf(a.table) + " AS " + where.Alias
+	query := where.With + "SELECT " + what + " FROM " + x.nameOf(a.table)
+	if where.Alias != "" {
+		query += " AS " + where.Alias
+	}
 	switch {
 	case where.Later != "":
 		return query + " WHERE (" + where.Text + ") OR (" + where.Later + ")"
@@ -233,7 +236,7 @@ func (x *reach) from(a *area, where sqltext.Filter, what string) string {
 // everything watches a whole table, and returns its rows.
 func (x *reach) everything(a *area) []*value.Object {
 	a.whole, a.loose = true, true
-	return x.read(a, "SELECT * FROM "+x.nameOf(a.table))
+	return x.read(a, x.selectAll(a.table))
 }
 
 // read returns the rows of a query over an area's table. If it cannot, the area is lost.
@@ -250,7 +253,8 @@ func (x *reach) readAs(a *area, query string, columns []*column) []*value.Object
 	case errors.Is(err, errTooMany):
 		x.gap("it may change %s rows of %s, and at most 10,000 are copied", x.count(a, query), a)
 	case err != nil:
-		x.gap("the rows of %s could not be read (%s)", a, value.Shorten(value.OneLine(err.Error()), 200))
+		x.gap("the rows of %s could not be read (%s)", a, brief(err))
+		x.refuseIfMistaken(err, "")
 	}
 	a.lost = err != nil
 	return found
@@ -259,7 +263,7 @@ func (x *reach) readAs(a *area, query string, columns []*column) []*value.Object
 // where returns the rows that meet any of some conditions.
 func (x *reach) where(a *area, conditions []string) (found []*value.Object) {
 	for _, condition := range conditions {
-		found = append(found, x.read(a, "SELECT * FROM "+x.nameOf(a.table)+" WHERE "+condition)...)
+		found = append(found, x.read(a, x.selectAll(a.table)+" WHERE "+condition)...)
 	}
 	return found
 }

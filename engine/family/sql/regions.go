@@ -25,7 +25,7 @@ func (x *reach) regions() {
 			touched.Adds = a.adds
 		}
 		if !a.lost {
-			t := x.db.typeOf(a.table)
+			t := x.schema.types[a.table]
 			touched.Collection, touched.Sample = t.Name, t.objects(a.rows[:min(len(a.rows), sampled)])
 			x.fp.Regions, total = append(x.fp.Regions, regions...), total+len(a.rows)+max(a.adds, 0)
 		}
@@ -48,7 +48,7 @@ func (x *reach) touchDescendants() {
 	for i := 0; i < len(tables); i++ {
 		for _, l := range tables[i].Children {
 			child := x.schema.at(l.Child)
-			if t := x.db.typeOf(child); t != nil && (l.OnDelete.acts() || l.OnUpdate.acts()) && !slices.Contains(tables, child) {
+			if t := x.schema.types[child]; t != nil && (l.OnDelete.acts() || l.OnUpdate.acts()) && !slices.Contains(tables, child) {
 				tables, x.fp.Touches = append(tables, child), append(x.fp.Touches, resource.Touched{Collection: t.Name})
 			}
 		}
@@ -57,7 +57,7 @@ func (x *reach) touchDescendants() {
 
 // regionsOf returns the rows that exist, and then where new ones may come.
 func (x *reach) regionsOf(a *area) []resource.Region {
-	t := x.db.typeOf(a.table)
+	t := x.schema.types[a.table]
 	if a.lost {
 		return nil
 	}

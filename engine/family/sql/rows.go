@@ -100,7 +100,7 @@ func (t *rows) where(ctx context.Context, r *resource.Reader, conditions ...stri
 		return nil, err
 	}
 	for _, condition := range conditions {
-		found, err := t.db.query(ctx, r, t.d, "SELECT * FROM "+t.d.nameOf(t.table)+" WHERE "+condition, t.table.Columns)
+		found, err := t.db.query(ctx, r, t.d, t.d.selectAll(t.table)+" WHERE "+condition, t.table.Columns)
 		if err != nil {
 			return nil, err
 		}
@@ -296,7 +296,7 @@ func (t *rows) Referring(ctx context.Context, r *resource.Reader, changes []reso
 				losing, places[mark] = append(losing, d.Before.Value), append(places[mark], i)
 			}
 		}
-		child := t.db.typeOf(s.at(l.Child))
+		child := s.types[s.at(l.Child)]
 		if child == nil {
 			child = t.db.keyless(s, s.at(l.Child), l)
 		}

@@ -3,7 +3,9 @@ package sql
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/sqltext"
 )
 
@@ -14,6 +16,10 @@ type schema struct {
 	// Lax says that foreign keys were not enforced when it was read. They may be for another connection.
 	Lax    bool
 	Tables []*table
+
+	types   map[*table]*rows // of those with a key
+	readFor *resource.Source
+	readAt  time.Time
 }
 
 // An origin tells one database from another.

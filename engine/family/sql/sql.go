@@ -20,9 +20,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"mcpdelta/engine/resource"
+	"mcpdelta/engine/sqltext"
 	"mcpdelta/engine/value"
 )
 
@@ -49,6 +52,8 @@ func (Family) Bind(b resource.Binding) resource.Bound {
 type bound struct {
 	resource.Binding
 	tools *toolset
+	// altering is the last task that has a call which may change the tables themselves.
+	altering atomic.Pointer[resource.Source]
 
 	mu        sync.Mutex
 	databases map[string]*database // by their places
@@ -94,6 +99,9 @@ func (b *bound) Revive(stored resource.Stored) (resource.Type, error) {
 // Explain claims each call that runs SQL, or that names a table and its rows.
 func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
 	call := b.tools.callOf(tool, args)
+	if call == nil {
+		b.unsettle(r)
+	}
 	if call == nil || fp.Claimed() || fp.Planned && fp.Revert {
 		return nil
 	}
@@ -107,12 +115,27 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	}
 	fp.Whole, fp.Sure, fp.Uses = true, true, nil
 	if err != nil {
-		fp.Gaps = append(fp.Gaps, gap("the database's tables could not be read (%v)", err))
+		fp.Gaps = append(fp.Gaps, gap("the database's tables could not be read (%s)", brief(err)))
 		return nil
 	}
 	x := &reach{ctx: ctx, r: r, db: db, schema: s, dialect: dialects[s.Dialect], fp: fp, blank: fp.Pending.In(args)}
 	x.explain(call)
 	return context.Cause(ctx)
+}
+
+// Preview takes a call for one that changes rows, if the server has the tools to read them and to put them back.
+func (b *bound) Preview(_ *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
+	call := b.tools.callOf(tool, args)
+	if call == nil {
+		return ""
+	}
+	db := &database{bound: b, place: call.place}
+	reads := slices.ContainsFunc(b.tools.runners, func(r *runner) bool { return r.Sure && r.arguments(call.place, "select", "") != nil })
+	if !reads || slices.ContainsFunc(verbs, func(verb sqltext.Verb) bool { return !db.writes(verb) }) {
+		return ""
+	}
+	fp.Whole, fp.Sure = true, true
+	return resource.KeyedRows
 }
 
 func gap(format string, args ...any) resource.Gap {

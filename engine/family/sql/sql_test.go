@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -37,7 +38,7 @@ func TestWhatLowersTheGrade(t *testing.T) {
 		"delete from odd":                             "NULL in its key",
 		"drop table stock":                            "cannot see into DROP TABLE",
 		"update stock set n = mine(n)":                "the function mine()",
-		"delete from nowhere":                         "no table nowhere",
+		"delete from nowhere":                         "does not know the table nowhere",
 		"update stock set n = 1 where nothing_so = 1": "no such column",
 	} {
 		if got := r.plan(statement(sql)).lost(); !strings.Contains(got, want) || (got == "") != (want == "") {
@@ -178,27 +179,56 @@ func TestEachDatabaseOfAServerIsItsOwn(t *testing.T) {
 
 func TestToolsThatTakeATable(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, people, tool("query", "Run SQL", "sql:string!"), tool("create_record", "", "table:string!", "data:object!"),
-		tool("update_records", "", "table:string!", "data:object!", "conditions:object!"), tool("delete_rows", "", "table:string!", "where:string!"))
-	r.run = func(tool string, args *value.Object) (string, error) {
-		pairs := func(o *value.Object, operator, between string) string {
-			var parts []string
-			for name, v := range o.All() {
-				parts = append(parts, name+operator+fromJSON(v))
+	for _, about := range []string{"Run any SQL", "Run a read-only SQL query"} {
+		r := newRig(t, people+"create table pictures(id integer primary key, data blob); insert into pictures values (1, null)",
+			tool("query", about, "sql:string!"), tool("create_record", "", "table:string!", "data:object!"),
+			tool("update_records", "", "table:string!", "data:object!", "conditions:object!"), tool("delete_rows", "", "table:string!", "where:string!"))
+		readOnly := strings.Contains(about, "read-only")
+		r.run = func(tool string, args *value.Object) (string, error) {
+			if tool == "query" && readOnly && !strings.HasPrefix(args.Str("sql"), "SELECT") {
+				t.Errorf("query got %s", args)
 			}
-			return strings.Join(parts, between)
+			return r.db.Try(statementOf(tool, args))
 		}
-		return r.db.Try(map[string]string{
-			"query":          args.Str("sql"),
-			"create_record":  "insert into " + args.Str("table") + " (name) values (" + fromJSON(args.Obj("data").Get("name")) + ")",
-			"update_records": "update " + args.Str("table") + " set " + pairs(args.Obj("data"), " = ", ", ") + " where " + pairs(args.Obj("conditions"), " like ", " and "),
-			"delete_rows":    "delete from " + args.Str("table") + " where " + args.Str("where"),
-		}[tool])
+		r.isUndone(direct{"create_record", value.Of("table", "people", "data", value.Of("name", "D'Arc"))})
+		r.isUndone(direct{"update_records", value.Of("table", "People", "data", value.Of("city", nil), "conditions", value.Of("name", "O'Neil"))})
+		r.isUndone(direct{"update_records", value.Of("table", "people", "data", value.Of("name", "x"), "conditions", value.Of("city", "L%"))})
+		r.isUndone(direct{"delete_rows", value.Of("table", "people", "where", "city = 'Lyon'")})
+		if lost := r.plan(direct{"delete_rows", value.Of("table", "pictures", "where", "1")}).lost(); (lost != "") != readOnly {
+			t.Errorf("with a tool to %s, deleting bytes is graded %q", about, lost)
+		}
 	}
-	r.isUndone(direct{"create_record", value.Of("table", "people", "data", value.Of("name", "D'Arc"))})
-	r.isUndone(direct{"update_records", value.Of("table", "People", "data", value.Of("city", nil), "conditions", value.Of("name", "O'Neil"))})
-	r.isUndone(direct{"update_records", value.Of("table", "people", "data", value.Of("name", "x"), "conditions", value.Of("city", "L%"))})
-	r.isUndone(direct{"delete_rows", value.Of("table", "people", "where", "city = 'Lyon'")})
+}
+
+// statementOf is what a server makes of a call. Its conditions are patterns.
+func statementOf(tool string, args *value.Object) string {
+	each := func(o *value.Object, format, between string) string {
+		var parts []string
+		for name, v := range o.All() {
+			parts = append(parts, strings.NewReplacer("NAME", name, "VALUE", fromJSON(v)).Replace(format))
+		}
+		return strings.Join(parts, between)
+	}
+	table, data := args.Str("table"), args.Obj("data")
+	return map[string]string{
+		"query":          args.Str("sql"),
+		"create_record":  "insert into " + table + " (" + each(data, "NAME", ", ") + ") values (" + each(data, "VALUE", ", ") + ")",
+		"update_records": "update " + table + " set " + each(data, "NAME = VALUE", ", ") + " where " + each(args.Obj("conditions"), "NAME like VALUE", " and "),
+		"delete_rows":    "delete from " + table + " where " + args.Str("where"),
+	}[tool]
+}
+
+func TestAMistakenNameIsAProblem(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	testkit.Contains(t, fmt.Sprint(r.plan(statement("delete from peple")).Problems), "no such table", "did you mean people?")
+	testkit.Contains(t, fmt.Sprint(r.plan(statement("delete from people where cty = 1")).Problems), "no such column: cty")
+
+	// An earlier statement may make it, and its rows are then copied after all.
+	task := r.plan(statement("alter table people add age"), statement("update people set age = 1 where age is null and main.people.id = 1")).run()
+	if len(task.outcome.Records) != 1 {
+		t.Fatal(task.outcome.Stopped, task.outcome.Records)
+	}
 }
 
 func TestOthersWorkIsLeft(t *testing.T) {
@@ -252,5 +282,23 @@ func TestAnEarlierResultIsEscaped(t *testing.T) {
 		statement("update people set city = 'of "+name+"', name = "+name+" where id = 1")).run()
 	if got := r.db.Run("select name, city from people where id < 3"); got != "x' where 1 --|of x' where 1 --\nO'Neil|Lyon" {
 		t.Fatal(got)
+	}
+}
+
+// A read of the tables may wait for the connector's lock, which a task that needs them holds.
+func TestAWaitingReadHoldsUpNoTask(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	source, started, release := r.sources()["db"], make(chan bool), make(chan bool)
+	defer close(release)
+	waiting := &resource.Source{Catalog: source.Catalog, Families: source.Families, Conn: &server{run: func(string, *value.Object) (string, error) {
+		started <- true
+		<-release
+		return "", errors.New("ended")
+	}}}
+	go func() { _, _ = waiting.Discover(t.Context()) }() // it fails once the test is over
+	<-started
+	if names, err := source.Discover(t.Context()); len(names) != 2 {
+		t.Fatal(names, err)
 	}
 }

@@ -100,14 +100,21 @@ func placeOf(t *catalog.Tool, source string, args *value.Object, own func(name s
 
 // arguments returns the call that runs a statement at a place, or nil if the tool cannot.
 func (r *runner) arguments(at place, verb, statement string) *value.Object {
-	input := r.Tool.Input
-	if r.source != at.Source || slices.ContainsFunc(at.Args.Keys(), func(name string) bool { return !slices.Contains(input.Props(), name) }) {
+	if r.source != at.Source {
 		return nil
 	}
 	args := at.Args.Copy()
 	args.SetAt(r.Path, r.holding(statement))
+	return completed(r.Tool.Input, args, verb)
+}
+
+// completed adds the required arguments that args lacks, apart from those that are to come. It returns nil if the tool would refuse the result.
+func completed(input *catalog.Schema, args *value.Object, verb string, toCome ...string) *value.Object {
+	if slices.ContainsFunc(args.Keys(), func(name string) bool { return !slices.Contains(input.Props(), name) }) {
+		return nil
+	}
 	for _, name := range input.Required() {
-		if args.Has(name) {
+		if args.Has(name) || slices.Contains(toCome, name) {
 			continue
 		}
 		v := usualValue(name, input.Prop(name), verb)

@@ -1,0 +1,87 @@
+package sql
+
+import (
+	"maps"
+	"slices"
+
+	"mcpdelta/engine/sqltext"
+	"mcpdelta/engine/value"
+)
+
+// Where a server's SQL only reads, rows are written one by one through the tools that take a table and data.
+
+// editor returns the tool that makes a verb there, or nil.
+func (db *database) editor(verb sqltext.Verb) *editor {
+	for _, name := range slices.Sorted(maps.Keys(db.tools.editors)) {
+		if e := db.tools.editors[name]; e.arguments(db.place, verb) != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// arguments returns a call without its table, data and filter, or nil if the tool cannot make that verb.
+func (e *editor) arguments(at place, verb sqltext.Verb) *value.Object {
+	input, args := e.tool.Input, at.Args.Copy()
+	if picked := usualValue(e.picker, input.Prop(e.picker), string(verb)); picked == string(verb) {
+		args.Set(e.picker, picked)
+	} else if e.verb != string(verb) || e.picker != "" {
+		return nil
+	}
+	takesData := verb == sqltext.Delete || e.data != "" && input.Prop(e.data).Allows("object")
+	takesFilter := verb == sqltext.Insert || e.filter != "" && (input.Prop(e.filter).Is("string") || input.Prop(e.filter).Allows("object"))
+	if sourceOf(e.tool.Name) != at.Source || !takesData || !takesFilter {
+		return nil
+	}
+	return completed(input, args, string(verb), e.table, e.schema, e.data, e.filter)
+}
+
+// carries reports whether the tool, which may be nil, can make an edit exactly, and if not which columns are in the way.
+// With anyRow, it answers for every row of the table.
+func (e *editor) carries(change *edit, anyRow bool) (lost []string, ok bool) {
+	t := change.t.table
+	unreachable := e == nil || !t.Visible && e.schema == ""
+	for _, c := range t.columns(t.Key) {
+		text, _ := change.before.Get(c.Name).(string)
+		unreachable = unreachable || c.Kind == bytesKind || mayBePattern.MatchString(text) && !e.tool.Input.Prop(e.filter).Is("string")
+	}
+	for _, c := range change.columns {
+		nested := value.Kind(change.after.Get(c.Name)) == "object" || value.Kind(change.after.Get(c.Name)) == "array"
+		if unreachable || nested || c.Always || anyRow && (c.Kind == bytesKind || c.Kind == jsonKind) {
+			lost = append(lost, c.Name)
+		}
+	}
+	return lost, !unreachable && lost == nil
+}
+
+// making returns the call that makes an edit of the row with that key.
+func (e *editor) making(change *edit, id *value.Object) *value.Object {
+	t, args := change.t.table, e.arguments(change.t.db.place, change.verb)
+	args.Set(e.table, t.Name)
+	if e.schema != "" {
+		args.Set(e.schema, t.Schema)
+	}
+	if change.verb != sqltext.Delete {
+		data := &value.Object{}
+		for _, c := range change.columns {
+			data.Set(c.Name, unrounded(change.after.Get(c.Name)))
+		}
+		args.Set(e.data, data)
+	}
+	switch {
+	case change.verb == sqltext.Insert:
+	case e.tool.Input.Prop(e.filter).Is("string"):
+		args.Set(e.filter, change.is())
+	default:
+		args.Set(e.filter, value.Map(id, unrounded))
+	}
+	return args
+}
+
+// unrounded gives a number that the server would round as a text, which the database reads exactly.
+func unrounded(v any) any {
+	if rounds(v) {
+		return value.Text(v)
+	}
+	return v
+}
