@@ -20,6 +20,9 @@ var (
 
 // subjectOf returns what a member's name is about, if it has the pattern's form.
 func subjectOf(pattern *regexp.Regexp, name string) (subject string, ok bool) {
+	if !hasWord(name, "trunc", "clip", "trim", "abridg", "cut", "more", "length", "chars", "count", "total", "num") {
+		return "", false
+	}
 	found := pattern.FindStringSubmatch(value.Fold(name))
 	if found == nil {
 		return "", false
@@ -98,6 +101,11 @@ func saysShort(o *value.Object, list string) bool {
 
 // isPageOf reports whether o, a part of an object, is a page of that list with more after it.
 func isPageOf(o *value.Object, list string) bool {
+	if !slices.ContainsFunc(o.Keys(), func(name string) bool {
+		return hasWord(name, "more", "next", "trunc", "incomplete", "partial", "total", "count", "page", "remaining", "omitted", "last", "continu", "pagin", "links", "meta")
+	}) {
+		return false
+	}
 	var s signs
 	s.read(o, 2) // itself, and a pageInfo
 	// A total beside a list is as often a sum, unless the list has a page's name.

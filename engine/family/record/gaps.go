@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,7 +27,21 @@ func cutMark(text string) string {
 	if len(text) < len("[truncated]") {
 		return ""
 	}
-	return strings.TrimSpace(cmp.Or(cutAtStart.FindString(text[:min(len(text), 200)]), cutAtEnd.FindString(text[max(0, len(text)-200):])))
+	head, tail := text[:min(len(text), 200)], text[max(0, len(text)-200):]
+	mark := ""
+	if hasWord(head, "lines") {
+		mark = cutAtStart.FindString(head)
+	}
+	if mark == "" && strings.ContainsAny(tail, "[<(.…") && hasWord(tail, "truncated", " more ", "showing") {
+		mark = cutAtEnd.FindString(tail)
+	}
+	return strings.TrimSpace(mark)
+}
+
+// hasWord is the quick test that spares most texts and names a pattern. The words are in lower case.
+func hasWord(text string, words ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
 // firstPage begins the name of a member that marks, until the object leaves this package, a list with more after it.
@@ -148,7 +161,7 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 	case value.SecretName(name) && hidden.MatchString(text):
 		f.add(path, resource.Masked, "")
 	case !inField:
-	case redaction.MatchString(text):
+	case strings.ContainsAny(text, "[<") && redaction.MatchString(text):
 		f.add(path, resource.Masked, redaction.FindString(text))
 	case f.isConverted(name, text):
 		f.add(path, resource.Rendered, "")
@@ -177,7 +190,7 @@ func (f *gapFinder) escapeIn(name, text string) string {
 		return ""
 	}
 	fact := "verbatim " + f.top.Name + "." + name
-	if strings.ContainsAny(anyEntity.ReplaceAllString(text, ""), "&<") {
+	if !f.memory.Knows(fact) && strings.ContainsAny(anyEntity.ReplaceAllString(text, ""), "&<") {
 		f.memory.Learn(fact)
 	}
 	if f.memory.Knows(fact) || takesMarkup(f.top.FieldNamed(name)) {
@@ -198,7 +211,7 @@ func (f *gapFinder) isConverted(name, text string) bool {
 		return false
 	}
 	tool := f.tools.Tool(f.top.Get.Tool)
-	return !catalog.ChoosesForm(tool) && converts.MatchString(tool.Description)
+	return hasWord(tool.Description, "convert", "render", "simplif", "flatten", "strip", "remov", "drop") && converts.MatchString(tool.Description) && !catalog.ChoosesForm(tool)
 }
 
 func isBodyName(name string) bool {
