@@ -40,7 +40,7 @@ func (t *inProcess) send(ctx context.Context, m *message) error {
 		return err
 	}
 	if !m.leave() {
-		return ErrNotSent
+		return errNotSent
 	}
 	return t.pipe.Write(ctx, decoded)
 }

@@ -35,7 +35,7 @@ func (c Class) String() string {
 
 // ClassOf returns the class of an error from a Conn. That of nil is Unknown.
 func ClassOf(err error) Class {
-	if errors.Is(err, ErrNotSent) {
+	if errors.Is(err, errNotSent) {
 		return NotSent
 	}
 	if failure, ok := errors.AsType[*ToolError](err); ok {

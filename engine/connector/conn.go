@@ -183,7 +183,7 @@ func (c *Conn) use(ctx context.Context, send func(*session) reply) (r reply) {
 		if errors.Is(r.err, errSessionLost) {
 			c.detach(s)
 		}
-		unsent := errors.Is(r.err, ErrNotSent)
+		unsent := errors.Is(r.err, errNotSent)
 		if again := (unsent && s.ctx.Err() != nil) || (errors.Is(r.err, errSessionLost) && (unsent || !write)); !again {
 			break
 		}

@@ -24,8 +24,8 @@ import (
 const MaxAnswer = 64 << 20
 
 var (
-	// ErrNotSent marks a call that provably never reached the connector.
-	ErrNotSent = errors.New("the call was not sent")
+	// errNotSent marks a call that provably never reached the connector.
+	errNotSent = errors.New("the call was not sent")
 	// ErrTimeout marks a call that got no answer in time.
 	ErrTimeout = errors.New("no answer in time")
 	// ErrSignIn marks a remote connector that wants mcpdelta login.
@@ -42,7 +42,7 @@ type marked struct {
 
 func (m marked) Unwrap() []error { return []error{m.error, m.mark} }
 
-func notSent(err error) error { return marked{err, ErrNotSent} }
+func notSent(err error) error { return marked{err, errNotSent} }
 
 // A ToolError is a failure that the connector itself answered.
 type ToolError struct {

@@ -101,7 +101,7 @@ func (s *session) converse(ctx context.Context, method string, params *value.Obj
 		if state, ok := r.result.Lookup("requestState"); ok {
 			again.Set("requestState", state)
 		}
-		if r = s.roundTrip(ctx, &message{method: method, params: again, headers: headers}); errors.Is(r.err, ErrNotSent) {
+		if r = s.roundTrip(ctx, &message{method: method, params: again, headers: headers}); errors.Is(r.err, errNotSent) {
 			r.err = errors.New(r.err.Error()) // the first round did leave
 		}
 	}

@@ -60,7 +60,7 @@ type guardedBody struct {
 
 func (b guardedBody) Read(p []byte) (int, error) {
 	if !b.message.leave() {
-		return 0, ErrNotSent
+		return 0, errNotSent
 	}
 	return b.Reader.Read(p)
 }

@@ -174,7 +174,7 @@ func TestAWriteIsPostedOnceWhateverComesOfIt(t *testing.T) {
 			conn := r.conn("a")
 			r.read(conn, "echo")
 			_, err := r.write(conn, "grow")
-			if _, answered := errors.AsType[*ToolError](err); err == nil || answered != c.answered || errors.Is(err, ErrNotSent) {
+			if _, answered := errors.AsType[*ToolError](err); err == nil || answered != c.answered || errors.Is(err, errNotSent) {
 				t.Errorf("got %#v", err)
 			}
 			if r.read(conn, "echo"); posts.of("grow") != 1 {
@@ -219,7 +219,7 @@ func TestAWriteIsNotSentAgainAfterAnHTTP2Reset(t *testing.T) {
 	defer s.close()
 
 	err := s.timed(context.WithValue(t.Context(), writeKey{}, true), "tools/call", value.Of("name", "grow"), nil).err
-	if r.wantError(err, "after the call had left"); posts.Load() != 1 || errors.Is(err, ErrNotSent) {
+	if r.wantError(err, "after the call had left"); posts.Load() != 1 || errors.Is(err, errNotSent) {
 		t.Errorf("posted %d times: %#v", posts.Load(), err)
 	}
 }
@@ -312,7 +312,7 @@ func TestAServerThatIsDownGetsNothing(t *testing.T) {
 	r.read(c, "echo")
 	r.must(server.Config.Close())
 	c.live().lastHeard.Store(0)
-	if _, err := r.write(c, "echo"); !errors.Is(err, ErrNotSent) || strings.Contains(err.Error(), "t0k3n") {
+	if _, err := r.write(c, "echo"); !errors.Is(err, errNotSent) || strings.Contains(err.Error(), "t0k3n") {
 		t.Errorf("got %v", err)
 	}
 }

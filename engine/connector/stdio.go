@@ -153,7 +153,7 @@ func (p *process) send(ctx context.Context, m *message) error {
 	case <-p.exited:
 	default:
 		if !m.leave() {
-			return ErrNotSent
+			return errNotSent
 		}
 		n, err := p.stdin.Write(append(m.data, '\n'))
 		if err == nil {

@@ -38,7 +38,7 @@ func TestAnAnswerThatCannotBeReadFailsOnlyItsCall(t *testing.T) {
 	c := r.conn("a")
 	for tool, want := range map[string]string{"big": "64 MiB", "deep": "500 levels", "nan": "not valid JSON"} {
 		_, err := c.Read(t.Context(), tool, value.Of("size", MaxAnswer+1))
-		if r.wantError(err, want); errors.Is(err, ErrNotSent) {
+		if r.wantError(err, want); errors.Is(err, errNotSent) {
 			t.Errorf("%s was sent", tool)
 		}
 	}
@@ -53,7 +53,7 @@ func TestADeadConnectorRestartsAndItsWriteIsNotRepeated(t *testing.T) {
 	c := r.conn("a")
 	_, err := r.write(c, "die")
 	r.wantError(err, "exit status 7", "out of disk")
-	if _, answered := errors.AsType[*ToolError](err); answered || errors.Is(err, ErrNotSent) {
+	if _, answered := errors.AsType[*ToolError](err); answered || errors.Is(err, errNotSent) {
 		t.Errorf("the write may have been made, but got %#v", err)
 	}
 	r.read(c, "pid")
@@ -68,7 +68,7 @@ func TestATimeoutNeitherRestartsNorRepeats(t *testing.T) {
 	r.set("a", "timeout", value.Number("0.05"))
 	r.must(c.pool.Refresh())
 	var err error
-	r.eventually("the call leaves before its time is up", func() bool { _, err = r.write(c, "hang"); return !errors.Is(err, ErrNotSent) })
+	r.eventually("the call leaves before its time is up", func() bool { _, err = r.write(c, "hang"); return !errors.Is(err, errNotSent) })
 	if !errors.Is(err, ErrTimeout) {
 		t.Errorf("got %v", err)
 	}
@@ -96,7 +96,7 @@ func TestAFailedStartGivesTheCauseAndAffectsNoOther(t *testing.T) {
 	} {
 		c, _ := pool.Get(name)
 		_, err := r.write(c, "echo")
-		if r.wantError(err, want...); !errors.Is(err, ErrNotSent) || strings.ContainsAny(err.Error(), "\x1b\n") || strings.Contains(err.Error(), "s3cr3t") {
+		if r.wantError(err, want...); !errors.Is(err, errNotSent) || strings.ContainsAny(err.Error(), "\x1b\n") || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: %q", name, err)
 		}
 	}
@@ -228,7 +228,7 @@ func TestReadsAndWritesKeepApartAcrossPools(t *testing.T) {
 	r.must(err)
 	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, err := reader.Read(brief, "echo", nil); !errors.Is(err, ErrNotSent) {
+	if _, err := reader.Read(brief, "echo", nil); !errors.Is(err, errNotSent) {
 		t.Errorf("a read during writes: %v", err)
 	}
 	if _, _, err := reader.pool.Lock(brief, "a"); err == nil {
@@ -237,7 +237,7 @@ func TestReadsAndWritesKeepApartAcrossPools(t *testing.T) {
 	_, err = writer.Read(context.WithoutCancel(locked), "pid", nil)
 	r.must(err)
 	release()
-	if _, err := writer.Write(locked, "echo", nil); !errors.Is(err, ErrNotSent) {
+	if _, err := writer.Write(locked, "echo", nil); !errors.Is(err, errNotSent) {
 		t.Errorf("a write after release: %v", err)
 	}
 	r.read(reader, "pid")
