@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,6 +63,39 @@ func TestKeptHistory(t *testing.T) {
 	h.History("fsck", "--strict")
 }
 
+// TestKeptHomeOfFormat1 opens a home that the last release of format 1 wrote.
+func TestKeptHomeOfFormat1(t *testing.T) {
+	t.Parallel()
+	h, service := keptHome(t)
+	archive, err := zip.OpenReader(testkit.Path("testdata", "home-format-1.zip"))
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(os.CopyFS(h.User, archive), archive.Close()))
+	field := func(id, name string) string {
+		state, err := service.State()
+		testkit.Must(t, err)
+		return value.Literal(testkit.TicketIn(state, id).Get(name))
+	}
+
+	recovered := h.OK("recover")
+	testkit.Contains(t, recovered, "Put back: 1 object(s)", "live program ended half way")
+	live := regexp.MustCompile(`Undo the live calls: mcpdelta undo (\w+)`).FindStringSubmatch(recovered)
+	h.OK("undo", live[1])
+
+	plans, _ := filepath.Glob(filepath.Join(h.Dir, "plans", "*.json"))
+	h.OK("apply", strings.TrimSuffix(filepath.Base(plans[0]), ".json"))
+	rotation := testkit.TaskID(t, h.OK("journal", "--search", "args.password"))
+	h.OK("undo", "--strict", rotation)
+	got := strings.Join([]string{field("T-1", "title"), field("T-4", "labels"), field("T-2", "assignee"), field("T-1", "custom")}, " ")
+	if want := `"Login broken" [] "planned" { password: "the-old-password", n: 9007199254740993 }`; got != want {
+		t.Errorf("the service holds %s, want %s", got, want)
+	}
+
+	h.OK("shortcut", "run", "rotate", "password=a-third-password")
+	testkit.Contains(t, field("T-1", "custom"), "a-third-password")
+	testkit.Contains(t, h.OK("journal", "--verify"), "intact")
+	h.History("fsck", "--strict")
+}
+
 // TestWriteKeptHistory makes such a home, in the file that MCPDELTA_TEST_KEEP names.
 func TestWriteKeptHistory(t *testing.T) {
 	path := os.Getenv("MCPDELTA_TEST_KEEP")
@@ -83,13 +117,20 @@ await tickets.ticket.create({ title: "A new one" })`)
 	h.OK("undo", testkit.TaskID(t, h.OK("run", "-e", `(await tickets.ticket.get("T-2")).priority = 1`)))
 	h.Run("run", "-e", `(await tickets.ticket.get("T-2")).titel = "A typo"`)
 
+	h.OK("run", "--dry-run", "-e", `(await tickets.ticket.get("T-2")).assignee = "planned"`)
+
+	// The next command would recover the first crash, so its log is set aside for the second.
+	intents, aside := filepath.Join(h.Dir, "intents"), filepath.Join(t.TempDir(), "intents")
+	crashAtWrite(t, h, service, 2, "--live", "-e", `for (const id of ["T-4", "T-2"]) await tickets.update_ticket({ id, labels: ["live"] })`)
+	testkit.Must(t, errors.Join(os.Rename(intents, aside), os.Remove(filepath.Join(string(service), "stalled"))))
 	crashAtWrite(t, h, service, 2, "-e", `for (const id of ["T-1", "T-2"]) (await tickets.ticket.get(id)).title = "Interrupted"`)
+	testkit.Must(t, os.CopyFS(intents, os.DirFS(aside)))
 
 	file, err := os.Create(path)
 	testkit.Must(t, err)
 	archive := zip.NewWriter(file)
 	testkit.Must(t, fs.WalkDir(os.DirFS(h.User), ".", func(name string, entry fs.DirEntry, err error) error {
-		kept := strings.HasPrefix(name, ".mcpdelta/history") || strings.HasPrefix(name, ".mcpdelta/intents") || name == "work/service/state.json"
+		kept := regexp.MustCompile(`^\.mcpdelta/(history|intents|plans|learned)`).MatchString(name) || name == "work/service/state.json"
 		if err != nil || entry.IsDir() || !kept {
 			return err
 		}
