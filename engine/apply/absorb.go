@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -19,10 +20,13 @@ func (r *run) absorb(i int, seen *Seen) (failure error) {
 		}
 	}
 	departures := r.recognise(i, seen)
-	for _, d := range seen.Differences {
-		if r.opts.Learn != nil {
-			r.opts.Learn([]any{d.Before.Value, d.After.Value})
+	r.learn(seen)
+	for _, d := range seen.Met {
+		if _, known := r.index[d.Key()]; !known {
+			r.changeFor(i, d)
 		}
+	}
+	for _, d := range seen.Differences {
 		change := r.changeFor(i, d)
 		r.place(change, i, d.After.Value)
 		delete(r.verified, change)
@@ -42,6 +46,29 @@ func (r *run) absorb(i int, seen *Seen) (failure error) {
 	return failure
 }
 
+// learn shows what was seen to whoever looks for secrets, before it is logged.
+func (r *run) learn(seen *Seen) {
+	for _, d := range slices.Concat(seen.Met, seen.Differences) {
+		if r.opts.Learn != nil {
+			r.opts.Learn([]any{d.Before.Value, d.After.Value})
+		}
+	}
+}
+
+// takenFrom returns where the run's moves have taken what ref held before the task, if the run does not know of that yet.
+func (r *run) takenFrom(ref resource.Ref) (now resource.Ref, moved bool) {
+	if _, known := r.index[ref.Key()]; known {
+		return ref, false
+	}
+	now = ref
+	for _, m := range r.moves {
+		if now.Within(m.From) {
+			now = now.Moved(m.From, m.To)
+		}
+	}
+	return now, now.Key() != ref.Key()
+}
+
 func (r *run) overwritesLater(change, call int, d resource.Difference) bool {
 	return slices.ContainsFunc(r.effects[change], func(e placedEffect) bool {
 		planned := e.call > call && !r.Calls[e.call].AsIs() && !r.Calls[e.call].Local
@@ -55,19 +82,26 @@ func (r *run) changeFor(call int, d resource.Difference) int {
 		r.rebase(change, call, d.Before)
 		return change
 	}
-	origin, mover := d.Ref, -1
+	origin, first, last := d.Ref, -1, -1
 	for _, m := range slices.Backward(r.moves) {
 		if origin.Within(m.To) {
-			origin, mover = origin.Moved(m.To, m.From), max(mover, m.call)
+			origin, first, last = origin.Moved(m.To, m.From), m.call, max(last, m.call)
 		}
 	}
-	if _, known := r.index[origin.Key()]; known || mover < 0 || d.Before.Value == nil || origin.Key() == d.Key() {
+	if d.Before.Value == nil || origin.Key() == d.Key() {
 		return r.add(d.Ref, d.Before)
 	}
-	// It came here inside a folder that the task moved.
-	r.place(r.add(origin, d.Before), mover, nil)
+	// It came here inside a folder that the task moved. Whatever the run knows at its old place came later.
+	old, known := r.index[origin.Key()]
+	if !known {
+		old = r.add(origin, d.Before)
+	}
+	if !known || r.Changes[old].Before == nil {
+		r.Changes[old].Before, r.Changes[old].Gaps = d.Before.Value, d.Before.Gaps
+		r.place(old, first, nil)
+	}
 	change := r.add(d.Ref, resource.Found(nil))
-	r.place(change, mover, d.Before.Value)
+	r.place(change, last, d.Before.Value)
 	return change
 }
 
@@ -133,7 +167,47 @@ func (r *run) wasSeen(change int) bool {
 	return false
 }
 
-// wasMoved reports whether a move has been made from or to ref.
-func (r *run) wasMoved(ref resource.Ref) bool {
-	return slices.ContainsFunc(r.moves, func(m placedMove) bool { return ref.Within(m.From) || ref.Within(m.To) })
+// mattersToAMove reports whether moving back has to know of an object, even one that is as it was:
+// it is in the way of a move, or it held what moved and is gone.
+func (r *run) mattersToAMove(record Record) bool {
+	return slices.ContainsFunc(r.moves, func(m placedMove) bool {
+		if record.Made == nil {
+			return m.From.Within(record.Ref) && !record.Within(m.From)
+		}
+		return record.Within(m.From) || record.Within(m.To)
+	})
+}
+
+// adopt takes in the moves and the Local steps of an attempt to put the task back that
+// was cut off, as if they were the task's last calls. They are then taken back with the rest.
+func (r *run) adopt(ctx context.Context, back *run) {
+	for i, call := range back.Calls {
+		seen := back.sent[i].Seen
+		if call.Local && seen == nil {
+			seen = r.seenOfLocal(ctx, back.Changes[call.Effects[0].Change].Ref, call.Effects[0].Object(), back.sent[i].State)
+		}
+		if seen != nil && (call.Local || seen.Move != nil) {
+			r.Prepared = &Prepared{Plan: new(*r.Plan), shared: r.shared}
+			r.Calls, r.sent = append(slices.Clip(r.Calls), &resource.Call{Connector: call.Connector, Local: true}), append(r.sent, Sent{State: Made, Seen: seen})
+			_ = r.absorb(len(r.Calls)-1, seen) // no planned call is still to come
+		}
+	}
+}
+
+// seenOfLocal returns what a Local step did that was to leave ref as state, or nil if it was not made.
+func (r *run) seenOfLocal(ctx context.Context, ref resource.Ref, state *value.Object, sent State) *Seen {
+	if sent == Unknown {
+		got := readFresh(ctx, r.sources[ref.Connector], []resource.Ref{ref})[ref.Key()]
+		if got.err == nil && !plan.Differ(r.sources.Of(ref), got.object, state) {
+			sent = Made
+		}
+	}
+	if sent != Made {
+		return nil
+	}
+	d := resource.Difference{Ref: ref, After: resource.Found(state)}
+	if change, known := r.index[ref.Key()]; known {
+		d.Before = resource.Found(r.replay(change, nil, wasSent))
+	}
+	return &Seen{Differences: []resource.Difference{d}}
 }

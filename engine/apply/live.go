@@ -66,7 +66,7 @@ func Then(sources resource.Sources, done Done, out *Outcome) Done {
 		}
 		step.Gaps = first.Gaps
 		step.Ref, step.Unconfirmed, step.Findings = first.Ref, step.Unconfirmed || first.Unconfirmed, slices.Concat(first.Findings, step.Findings)
-		if records[i] = step; step.Before == nil && step.Made == nil {
+		if records[i] = step; step.Before == nil && step.Made == nil && len(done.Moves) == 0 {
 			records = slices.Delete(records, i, i+1)
 		}
 	}
@@ -93,9 +93,16 @@ func carryOver(done Done, out *Outcome) (earlier, next []Record) {
 				origin = origin.Moved(m.To, m.From)
 			}
 		}
-		if r.Before != nil && origin.Key() != r.Key() && !has(earlier, r.Ref) && !has(earlier, origin) {
-			earlier = append(earlier, Record{Ref: origin, Before: r.Before, Gaps: r.Gaps}, Record{Ref: r.Ref, After: r.Before, Made: r.Before})
+		if r.Before == nil || origin.Key() == r.Key() || has(earlier, r.Ref) {
+			continue
 		}
+		if !has(earlier, origin) {
+			earlier = append(earlier, Record{Ref: origin})
+		}
+		if old := &earlier[slices.IndexFunc(earlier, func(r Record) bool { return r.Key() == origin.Key() })]; old.Before == nil {
+			old.Before, old.Gaps = r.Before, r.Gaps
+		}
+		earlier = append(earlier, Record{Ref: r.Ref, After: r.Before, Made: r.Before})
 	}
 	return earlier, next
 }

@@ -199,7 +199,8 @@ func (s *survey) watchPlanned(ctx context.Context) error {
 		}
 		s.kept, call.Watched = fp.Kept, len(fp.Regions) > 0
 		if fp.Claimed() && fp.Covers {
-			call.Undo, call.Claimed = resource.Reversible, true
+			fp.Vouch(call)
+			call.Undo = resource.Reversible
 		} else if fp.Claimed() {
 			call.Undo, call.Touches = call.Undo.And(plan.Copied(fp)), fp.Touches
 		}

@@ -88,7 +88,7 @@ func (r *run) record(v *view) (Record, bool) {
 	if !plan.Differ(v.c, record.Made, record.After) {
 		record.Made = record.After
 	}
-	changed := plan.Differ(v.c, record.Before, record.Made) || record.Replaced || record.Made != nil && r.wasMoved(v.ref)
+	changed := plan.Differ(v.c, record.Before, record.Made) || record.Replaced || r.mattersToAMove(record)
 	return record, changed || !change.Bystander && !record.Confirmed()
 }
 

@@ -125,7 +125,7 @@ func (t *Interrupted) Recover(ctx context.Context, sources resource.Sources, opt
 			}
 			task.revisited[former.Key()] = true
 		}
-		task.moves = task.moves[:max(0, len(task.moves)-len(back.moves))] // those are taken back
+		task.adopt(ctx, back)
 	}
 	views := task.look(ctx, task.touched(), claimEchoed)
 	for _, v := range views {
@@ -136,7 +136,9 @@ func (t *Interrupted) Recover(ctx context.Context, sources resource.Sources, opt
 	if t.Complete() {
 		return task.finish(views), nil
 	}
-	return task.rollBack(ctx, errCrashed, reborn), nil
+	out := task.rollBack(ctx, errCrashed, reborn)
+	out.Plan, out.Sent = t.rounds[0].plan, out.Sent[:len(t.rounds[0].sent)] // without the calls that it adopted
+	return out, nil
 }
 
 // Kept returns the outcome of each run of a task that is not to be put back. It reads those that had not been read back.
@@ -205,9 +207,7 @@ func (r *run) observeLate(ctx context.Context, i int, w *watch, sent *Sent) erro
 		if entangled || sent.Seen.Departures[d.Key()].Verdict == plan.Differs {
 			sent.Seen.Contested = append(sent.Seen.Contested, d.Key())
 		}
-		if r.opts.Learn != nil {
-			r.opts.Learn([]any{d.Before.Value, d.After.Value})
-		}
 	}
+	r.learn(sent.Seen)
 	return r.opts.log(logRecord{Call: i, Answer: sent}, true)
 }

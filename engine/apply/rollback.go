@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
@@ -211,29 +210,13 @@ func (r *run) claimWhole(s *survey, v *view) *claim {
 	change := r.Changes[v.change]
 	c := &claim{Past: plan.Past{Ref: v.ref, Before: change.Before, Gaps: change.Gaps, Made: r.replay(v.change, v.object, wasSent)}}
 	s.world.Current[v.ref.Key()] = v.object
-	earlier := r.revisited[v.ref.Key()] || !plan.Differ(v.c, change.Before, v.object)
-	switch {
-	case r.contested[v.change]:
+	if r.contested[v.change] {
 		c.obstacle = "it has changed, through the call that was cut off or through someone else"
-	case earlier && r.wasAmong(v.c, v.object):
-		c.Made = v.object // an earlier attempt got that far
+	} else if !plan.Differ(v.c, change.Before, v.object) {
+		c.Made = v.object // it is back already
 	}
 	v.all.Made = c.Made
 	return c
-}
-
-// wasAmong reports whether a state is one that the task found or left, at any address.
-func (r *run) wasAmong(c *catalog.Collection, state *value.Object) bool {
-	for i, change := range r.Changes {
-		if r.collection(i) != c {
-			continue
-		}
-		left := slices.ContainsFunc(r.effects[i], func(e placedEffect) bool { return !plan.Differ(c, e.Object(), state) })
-		if left || !plan.Differ(c, change.Before, state) {
-			return true
-		}
-	}
-	return state == nil
 }
 
 // remains returns the records of what is still different after putting back:

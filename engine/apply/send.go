@@ -28,7 +28,11 @@ func (r *run) send(ctx context.Context, i int) error {
 		w, err = r.watch(ctx, i, args)
 	}
 	if err != nil {
-		r.answered(i, Sent{Error: err.Error(), Failure: err})
+		sent := Sent{Error: err.Error(), Failure: err}
+		if _, refused := err.(*connector.ToolError); refused { //nolint:errorlint // only the footprint's own refusal, which stands for the call's
+			sent.State, sent.Args, sent.Undo, sent.Seen, sent.Checked = Failed, args, r.Calls[i].Undo, &Seen{}, true
+		}
+		r.answered(i, sent)
 		return err
 	}
 	sent, err := r.write(ctx, i, args, w)
@@ -56,7 +60,7 @@ func (r *run) perform(i int) error {
 	switch {
 	case errors.Is(err, resource.ErrLeft):
 		r.left = append(r.left, value.Problem{Where: change.String(), What: err.Error()})
-		r.covered[e.Change], err = true, nil
+		r.covered[e.Change], sent.Seen, err = true, &Seen{Covers: true}, nil
 	case err != nil:
 		sent.State, sent.Error, sent.Failure, sent.Denied = Failed, err.Error(), err, true
 	}

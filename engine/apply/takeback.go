@@ -47,7 +47,7 @@ func (s *survey) takeBack(ctx context.Context, claims []claim, moves []resource.
 
 func pastOf(claims []claim) (past []plan.Past) {
 	for _, c := range claims {
-		if c.obstacle == "" && (c.Before != nil || c.Made != nil) {
+		if c.obstacle == "" {
 			past = append(past, c.Past)
 		}
 	}

@@ -24,10 +24,12 @@ import (
 type watch struct {
 	Regions []resource.Region     `json:"regions"`
 	Objects []resource.Difference `json:"objects"` // with no After yet
-	Move    *resource.Move        `json:"move,omitempty"`
-	Whole   bool                  `json:"whole,omitempty"`
-	Sure    bool                  `json:"sure,omitempty"`
-	Covers  bool                  `json:"covers,omitempty"`
+	// Former holds the Keys of where an earlier move took what had been in those regions.
+	Former []string       `json:"former,omitempty"`
+	Move   *resource.Move `json:"move,omitempty"`
+	Whole  bool           `json:"whole,omitempty"`
+	Sure   bool           `json:"sure,omitempty"`
+	Covers bool           `json:"covers,omitempty"`
 
 	footprint *resource.Footprint // nil in a recovery
 }
@@ -51,7 +53,9 @@ func (w *watch) mayBeOthers(seen *Seen) bool {
 // Seen is what a watched call did.
 type Seen struct {
 	Differences []resource.Difference `json:"differences,omitempty"`
-	Move        *resource.Move        `json:"move,omitempty"`
+	// Met holds, as Before, the objects of the watch's Former.
+	Met  []resource.Difference `json:"met,omitempty"`
+	Move *resource.Move        `json:"move,omitempty"`
 	// Covers says that the differences take the place of the call's planned effects.
 	Covers bool `json:"covers,omitempty"`
 	// Departures holds, by Key, how an object departs from what the call's arguments told.
@@ -86,7 +90,7 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, nil
 	}
 	source := r.sources[call.Connector]
-	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Revert: r.Revert, Vouched: call.Claimed, Kept: r.kept})
+	fp, err := source.Reader().Explain(ctx, call.Tool, args, resource.Footprint{Planned: !call.AsIs(), Revert: r.Revert, Vouched: call.Vouched, Kept: r.kept})
 	if err != nil {
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
@@ -102,6 +106,11 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 	w := &watch{Regions: fp.Regions, Move: fp.Move, Whole: fp.Whole, Sure: fp.Sure, Covers: fp.Covers, footprint: fp}
 	if w.Move != nil {
 		w.Regions = slices.Concat(w.Regions, r.alongWith(*w.Move, w.isPrivate()))
+	}
+	for _, region := range w.Regions {
+		if ref, moved := r.takenFrom(region.Ref); moved {
+			w.Regions, w.Former = append(w.Regions, resource.Region{Ref: ref, Private: region.Private}), append(w.Former, ref.Key())
+		}
 	}
 	w.Objects, err = scan(ctx, source, w.Regions)
 	switch {
@@ -230,6 +239,11 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 	}
 	if m := w.Move; m != nil && all[m.From.Key()].Before.Value != nil && all[m.From.Key()].After.Value == nil && all[m.To.Key()].After.Value != nil {
 		seen.Move = m
+	}
+	for _, key := range w.Former {
+		if o := all[key]; o.Before.Value != nil && len(seen.Differences) > 0 {
+			seen.Met = append(seen.Met, resource.Difference{Ref: o.Ref, Before: o.Before})
+		}
 	}
 	seen.Covers = w.Covers && (w.Sure || len(seen.Differences) > 0)
 	return seen, missing

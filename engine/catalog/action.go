@@ -4,8 +4,9 @@ import "mcpdelta/engine/value"
 
 // An Action is what a call's name says that it does.
 type Action struct {
-	Verb string   // "" if the name has none that is known
-	Noun []string // the words for what it acts on, in the singular
+	Verb  string   // "" if the name has none that is known
+	Words []string // all those of its name and its action
+	Noun  []string // the words for what it acts on, in the singular
 
 	Creates, Deletes bool
 	// Sends marks a call that sends or pays, and Runs one that runs something. Either may do anything besides.
@@ -18,7 +19,7 @@ func (c *Catalog) Action(tool string, args *value.Object) Action {
 	if u == nil {
 		return Action{Runs: true}
 	}
-	a := Action{Verb: u.verb, Noun: u.noun, Creates: createVerbs[u.verb], Runs: u.runs()}
+	a := Action{Verb: u.verb, Words: split(u.ref()), Noun: u.noun, Creates: createVerbs[u.verb], Runs: u.runs()}
 	a.Deletes = deleteVerbs[u.verb] || eraseVerbs[u.verb] || c.deletes[u.ref()]
 	a.Sends = u.outward() && !a.Runs && !a.Deletes
 	return a

@@ -26,7 +26,7 @@ func (u *use) role() role {
 		return u.readRole()
 	}
 	switch verb := u.verb; {
-	case u.hidden && verb != "upsert":
+	case u.hidden && verb != "upsert", u.patches():
 		return noRole
 	case createVerbs[verb] || addVerbs[verb] || u.joins && (verb == "assign" && len(u.noun) > 1 || verb == "move" && u.many):
 		return createRole
@@ -44,6 +44,14 @@ func (u *use) role() role {
 		return fieldRole
 	}
 	return noRole
+}
+
+// soughtArgs hold a text for a write to look for.
+var soughtArgs = setOf("oldtext oldstring oldstr oldcontent searchtext findtext")
+
+// patches reports whether a write replaces a part of a text. Its arguments are then no fields of anything.
+func (u *use) patches() bool {
+	return slices.ContainsFunc(u.required(), func(p *param) bool { return soughtArgs[p.fold] })
 }
 
 // readRole tells a get from a list by its arguments, since get_tasks can be either.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -32,6 +33,7 @@ func newFolder(t *testing.T, files map[string]string) *folder {
 }
 
 func (f *folder) write(name, text string) {
+	testkit.Must(f.t, os.MkdirAll(filepath.Dir(filepath.Join(f.dir, name)), 0o700))
 	testkit.Must(f.t, os.WriteFile(filepath.Join(f.dir, name), []byte(text), 0o600))
 }
 
@@ -43,16 +45,18 @@ func (f *folder) run(code string, names ...string) testkit.Result {
 	return f.Run("run", "-e", code, "--args", value.Of("paths", names).String())
 }
 
+// holds fails unless those are all the files under the folder.
 func (f *folder) holds(want map[string]string) {
 	f.t.Helper()
-	entries, err := os.ReadDir(f.dir)
-	testkit.Must(f.t, err)
 	got := map[string]string{}
-	for _, entry := range entries {
-		data, err := os.ReadFile(filepath.Join(f.dir, entry.Name()))
-		testkit.Must(f.t, err)
-		got[entry.Name()] = string(data)
-	}
+	testkit.Must(f.t, fs.WalkDir(os.DirFS(f.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(f.dir, name))
+		got[name] = string(data)
+		return err
+	}))
 	if !maps.Equal(got, want) {
 		f.t.Fatalf("the folder holds %q, want %q", got, want)
 	}
@@ -115,9 +119,8 @@ func TestFilesystemCreateOverAFileIsUndoneAsAnUpdate(t *testing.T) {
 	applied := f.run(`for (const path of args.paths) await fs.file.create({ path, content: "new" });`, "old.txt", "new.txt")
 	f.holds(map[string]string{"old.txt": "new", "new.txt": "new"})
 
-	undone := f.Run("undo", testkit.TaskID(t, applied.Stdout))
-	testkit.Contains(t, undone.Stdout, "new.txt", "no tool to delete")
-	f.holds(map[string]string{"old.txt": "precious", "new.txt": "new"})
+	testkit.Contains(t, f.OK("undo", "--yes", "--strict", testkit.TaskID(t, applied.Stdout)), "1 creation(s) deleted")
+	f.holds(map[string]string{"old.txt": "precious"})
 }
 
 func TestFilesystemLeavesABinaryFileAlone(t *testing.T) {
@@ -128,4 +131,74 @@ func TestFilesystemLeavesABinaryFileAlone(t *testing.T) {
 	refused := f.run(signEachFile, "logo.bin")
 	testkit.Contains(t, refused.Stdout+refused.Stderr, "not plain UTF-8 text")
 	f.holds(before)
+}
+
+var project = map[string]string{
+	"src/a.js": "import { oldName } from './lib';\n// the same\noldName(1);\n", "src/lib.js": "export function oldName() {}\r\n",
+	"menu.txt": "caf\xe9\n", "logo.png": "\x89PNG\x00\xff", ".env": "API_TOKEN=a-very-secret-value-1234\n", "diary.txt": "for nobody's eyes",
+}
+
+const reorganise = `const at = name => args.paths[0] + "/" + name;
+for (const { path } of await fs.file.all({ path: at("src") })) await fs.edit_file({ path, edits: [{ oldText: "oldName", newText: "newName" }] });
+await fs.move_file({ source: at("src"), destination: at("lib") });
+await fs.create_directory({ path: at("art/2027") });
+await fs.move_file({ source: at("logo.png"), destination: at("art/2027/logo.png") });
+await fs.write_file({ path: at("menu.txt"), content: "tea" });
+await fs.write_file({ path: at(".env"), content: "" });
+await fs.write_file({ path: at("diary.txt"), content: "for nobody's " + "eyes".toUpperCase().toLowerCase() });`
+
+func TestFilesystemUndoesEditsAndMovesByteForByte(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, project)
+	after := map[string]string{
+		"lib/a.js": "import { newName } from './lib';\n// the same\noldName(1);\n", "lib/lib.js": "export function newName() {}\n",
+		"menu.txt": "tea", "art/2027/logo.png": project["logo.png"], ".env": "", "diary.txt": project["diary.txt"],
+	}
+
+	applied := f.run(reorganise, ".") // nobody is there to ask, so it asked nothing
+	testkit.Contains(t, applied.Stdout+applied.Stderr, "read back ✓", "Undo: ")
+	f.holds(after)
+	id := testkit.TaskID(t, applied.Stdout)
+
+	undo := testkit.TaskIDs(f.OK("undo", "--yes", "--strict", id))
+	f.holds(project)
+	if _, err := os.Stat(filepath.Join(f.dir, "art")); err == nil {
+		t.Error("the folder that the task made is still there")
+	}
+	f.OK("undo", "--yes", "--strict", undo[len(undo)-1])
+	f.holds(after)
+
+	if all := f.History("cat-file", "--batch-all-objects", "--batch"); strings.Contains(all, "a-very-secret") {
+		t.Error("a secret from a file is in git")
+	}
+	if held, _ := os.ReadDir(filepath.Join(f.Dir, "held")); len(held) > 0 {
+		t.Errorf("copies are left: %v", held)
+	}
+}
+
+func TestFilesystemHistoryShowsLines(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, project)
+	id := testkit.TaskID(t, f.run(`await fs.edit_file({ path: args.paths[0], edits: [{ oldText: "(1)", newText: "(2)" }] })`, "src/a.js").Stdout)
+	testkit.Contains(t, f.OK("show", id), "\n  // the same\n- oldName(1);\n+ oldName(2);")
+	testkit.Contains(t, f.History("show", id), "\n // the same\n-oldName(1);\n+oldName(2);\n")
+}
+
+func TestFilesystemIsPutBackAfterAKill(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, project)
+	tickets := f.Tickets()
+	crashAtWrite(t, f.Home, tickets.Folder, 1, "--args", value.Of("paths", []string{f.dir}).String(), "-e", reorganise+`await tickets.update_ticket({ id: "T-1", title: "x" })`)
+	testkit.Contains(t, f.OK("recover"), "Put back")
+	f.holds(project)
+}
+
+func TestFilesystemStopsAnEditBuiltOnATextThatACallChanges(t *testing.T) {
+	t.Parallel()
+	f := newFolder(t, project)
+	failed := f.run(`const [path] = args.paths, file = await fs.file.get(path);
+await fs.edit_file({ path, edits: [{ oldText: "(1)", newText: "(2)" }] });
+file.content += "// end\n";`, "src/a.js")
+	testkit.Contains(t, failed.Stdout+failed.Stderr, "changed while the task was running", "Put back")
+	f.holds(project)
 }

@@ -39,7 +39,11 @@ func LaunchOf(l *config.Launch, home string) Launch {
 	out := Launch{Dir: RealPath(cmp.Or(l.Dir, "."))}
 	out.Bridged = slices.Contains(bridges, strings.TrimSuffix(strings.ToLower(filepath.Base(l.Command)), ".exe"))
 	add := func(label, list string) {
-		for _, text := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == filepath.ListSeparator }) {
+		parts := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == filepath.ListSeparator })
+		if _, err := os.Stat(list); err == nil {
+			parts = []string{list} // a name may hold a comma
+		}
+		for _, text := range parts {
 			explicit := filepath.IsAbs(text) || strings.HasPrefix(text, ".") || strings.HasPrefix(text, "~") || label == ""
 			path := RealPath(Absolute(out.Dir, text))
 			if info, err := os.Stat(path); explicit && err == nil && info.IsDir() && !Within(path, home) && !ownFolder.MatchString(label) {

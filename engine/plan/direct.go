@@ -32,7 +32,8 @@ func (p *planner) direct(d *Direct) {
 	}
 	switch {
 	case x.Claimed():
-		call.Final, call.Claimed, call.Undo = x.Deletes, true, p.watched(call, x)
+		x.Vouch(call)
+		call.Final, call.Undo = x.Deletes, p.watched(call, x)
 	case len(x.Uses) > 0:
 		call.Undo = p.snapshotAll(call, x.Uses)
 	case source.Catalog.Action(d.Tool, d.Args).Sends:

@@ -28,7 +28,7 @@ func (in *Intent) moveBack(past []Past, moves []resource.Move, sources resource.
 		*b.at(p.Ref) = p
 	}
 	for _, m := range slices.Backward(moves) {
-		if b.at(m.To).Made != nil && b.makeRoom(m.From) {
+		if b.at(m.To).Made != nil && b.makeRoom(m) {
 			b.reverse(m)
 		}
 	}
@@ -48,20 +48,25 @@ func (b *board) at(ref resource.Ref) *Past {
 	return b.byKey[ref.Key()]
 }
 
-// makeRoom removes what the task has since put at ref, and brings back the folders
-// that it has since removed above it. It reports whether there is a way to.
-func (b *board) makeRoom(ref resource.Ref) bool {
-	if c := b.sources.Of(ref); b.at(ref).Made != nil && c.Delete == nil && !c.Verbatim {
+// makeRoom removes what the task has since put where a move began, and brings back the
+// folders that it has since removed above that. It reports whether there is a way to.
+func (b *board) makeRoom(m resource.Move) bool {
+	c := b.sources.Of(m.From)
+	if b.at(m.From).Made != nil && c.Delete == nil && !c.Verbatim {
 		return false
 	}
+	holds := func(state *value.Object) bool { return value.Equal(state.Get(c.Title), m.Holder.Get(c.Title)) }
 	var steps []Past
 	for _, p := range b.all {
-		switch {
-		case p.Within(ref) && p.Made != nil:
-			steps, p.Made = append(steps, Past{Ref: p.Ref, Made: p.Made}), nil
-		case !p.Within(ref) && ref.Within(p.Ref) && p.Made == nil && p.Before != nil:
-			steps, p.Made = append(steps, *p), p.Before
+		step := Past{Ref: p.Ref, Made: p.Made}
+		switch isAbove := !p.Within(m.From) && m.From.Within(p.Ref); {
+		case p.Within(m.From) && p.Made != nil:
+		case isAbove && m.Holder != nil && !holds(p.Made):
+			step.Before = m.Holder
+		default:
+			continue
 		}
+		steps, p.Made = append(steps, step), step.Before
 	}
 	b.in.restore(steps, b.sources)
 	return true

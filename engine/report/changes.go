@@ -63,11 +63,7 @@ func (w Writer) moves(t *text, out *apply.Outcome) []apply.Record {
 		lines = append(lines, m.From.Name()+" moved to "+m.To.Name())
 	}
 	t.list("", lines, 10)
-	past := make([]plan.Past, len(out.Records))
-	for i, record := range out.Records {
-		past[i] = record.Past()
-	}
-	carried := plan.Carried(past, out.Moves, w.Sources)
+	carried := apply.Done{Records: out.Records, Moves: out.Moves}.Carried(w.Sources)
 	return slices.DeleteFunc(slices.Clone(out.Records), func(r apply.Record) bool {
 		return len(out.Moves) > 0 && (r.Before == nil || carried[r.Before]) && (r.Made == nil || carried[r.Made])
 	})

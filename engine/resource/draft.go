@@ -91,7 +91,8 @@ type Call struct {
 	// Watched says that what it does is read just before and just after it.
 	Watched bool `json:"watched,omitempty"`
 	// Claimed says that this is known to be all that it does. See Footprint.Claimed.
-	Claimed bool `json:"-"`
+	Claimed bool   `json:"-"`
+	Vouched string `json:"-"` // see Footprint.Vouched
 	// Touches tells a person what a Watched call was planned on.
 	Touches []Touched `json:"-"`
 

@@ -15,8 +15,8 @@ type Footprint struct {
 	Planned bool
 	// Revert marks such a step that puts something back.
 	Revert bool
-	// Vouched says, just before a call is sent, that its footprint was Claimed when it was planned.
-	Vouched bool
+	// Vouched names, just before a call is sent, the type of the regions that were Claimed when it was planned.
+	Vouched string
 	// Kept is the bytes that the task's earlier calls keep copies of. A family adds this call's.
 	Kept int64
 
@@ -49,6 +49,14 @@ func (fp *Footprint) Explained() bool { return len(fp.Uses) > 0 || fp.Claimed() 
 
 // Claimed reports whether the Regions are known to hold all that the call changes.
 func (fp *Footprint) Claimed() bool { return fp.Whole && fp.Sure }
+
+// Vouch notes in a call that is being planned that this footprint is Claimed.
+func (fp *Footprint) Vouch(call *Call) {
+	call.Claimed = true
+	if len(fp.Regions) > 0 {
+		call.Vouched = fp.Regions[0].Collection
+	}
+}
 
 // A Use is what a call does to one object, as far as its arguments tell.
 type Use struct {
@@ -112,6 +120,8 @@ type Move struct {
 	To   Ref           `json:"to"`
 	Tool string        `json:"tool"`
 	Back *value.Object `json:"back"` // the call's arguments, with the ends swapped
+	// Holder, if set, is a state that can hold other objects, such as a folder's. Those above From must have its Title.
+	Holder *value.Object `json:"holder,omitempty"`
 }
 
 // Ends reports whether ref is one of the move's two ends, lies within one, or holds one.

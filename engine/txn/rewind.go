@@ -225,13 +225,13 @@ func (t *Task) asLater(task *journal.Entry, own, inPlace bool) []apply.Later {
 	if own {
 		for _, record := range recordsToUndo(task) {
 			leaves[record.Key()] = true
-			left.Records = append(left.Records, unpack(t.Taken(), record))
+			left.Records = append(left.Records, record.Unpacked(t.Taken()))
 			t.Secrets.Collect([]any{record.Before, record.After})
 		}
 	}
 	for _, snapshot := range task.Objects {
 		if record := RecordOf(snapshot); !leaves[record.Key()] {
-			rest.Records = append(rest.Records, unpack(t.Taken(), record))
+			rest.Records = append(rest.Records, record.Unpacked(t.Taken()))
 		}
 	}
 	return slices.DeleteFunc([]apply.Later{rest, left}, func(l apply.Later) bool { return len(l.Records) == 0 })

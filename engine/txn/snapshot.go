@@ -26,21 +26,11 @@ type meta struct {
 	Possible    bool            `json:"possible,omitempty"`
 }
 
-// snapshotsOf returns what a task left as the history keeps it. What only moved is kept without its bulk.
+// snapshotsOf returns what a task left as the history keeps it.
 func snapshotsOf(sources resource.Sources, done apply.Done) (snapshots []journal.Snapshot) {
-	past := make([]plan.Past, len(done.Records))
-	for i, record := range done.Records {
-		past[i] = record.Past()
-	}
-	carried := plan.Carried(past, done.Moves, sources)
-	for _, r := range done.Records {
-		same := value.Equal(r.Made, r.After)
-		if keeper, ok := sources.Type(r.Ref).(resource.Keeper); ok {
-			r.Before, r.After = keeper.Pack(r.Before, !carried[r.Before]), keeper.Pack(r.After, !same || !carried[r.Made])
-			r.Made = keeper.Pack(r.Made, true)
-		}
+	for _, r := range done.Packed(sources) {
 		m := meta{Was: r.Was, Gaps: r.Gaps, Replaced: r.Replaced, Bystander: r.Bystander, Unconfirmed: r.Unconfirmed, Possible: r.Possible}
-		if !same {
+		if !value.Equal(r.Made, r.After) {
 			m.Made = value.Marshal(r.Made)
 		}
 		s := journal.Snapshot{Connector: r.Connector, Collection: r.Collection, ID: r.ID, Before: r.Before, After: r.After}
@@ -68,14 +58,6 @@ func RecordOf(s journal.Snapshot) apply.Record {
 	}
 	if s.Family == "" {
 		liftFormat1Marks(&r)
-	}
-	return r
-}
-
-// unpack returns a stored record with its states as their type reads them.
-func unpack(sources resource.Sources, r apply.Record) apply.Record {
-	if keeper, ok := sources.Type(r.Ref).(resource.Keeper); ok {
-		r.Before, r.After, r.Made = keeper.Unpack(r.Before), keeper.Unpack(r.After), keeper.Unpack(r.Made)
 	}
 	return r
 }

@@ -45,7 +45,7 @@ func (t *Task) openUndo(ctx context.Context, req *Request) *Result {
 		return t.Failure(err)
 	}
 	for i, record := range req.undo.Records {
-		req.undo.Records[i] = unpack(t.Taken(), record)
+		req.undo.Records[i] = record.Unpacked(t.Taken())
 		t.Secrets.Collect([]any{record.Before, record.After})
 	}
 	return nil

@@ -75,6 +75,9 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 		return nil
 	}
 	local := b.disk != nil && b.disk.allowed() == nil && !b.launch().Bridged
+	if fp.Vouched != "" && fp.Vouched != shape.Name {
+		local = false
+	}
 	if !local || !b.explainLocal(ctx, r, c, fp) {
 		b.explainRemote(ctx, r, c, fp)
 	}
@@ -102,4 +105,15 @@ func (*bound) Order(steps []*resource.Step) []*resource.Step {
 		}
 	}
 	return nil
+}
+
+// Preview implements resource.Previewer.
+func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
+	c := b.callOf(tool, args)
+	if fp.Claimed() || len(fp.Regions) > 0 || len(c.paths) == 0 || !c.aboutFiles || b.Settings != nil && b.Settings().NoLocalFiles {
+		return ""
+	}
+	fp.Regions = []resource.Region{{Ref: resource.LocalFile(s.Name, c.paths[0].text), Private: true}}
+	fp.Whole, fp.Sure, fp.Covers, fp.Deletes = true, true, true, c.deed == deletes
+	return resource.OnThisMachine
 }

@@ -84,7 +84,7 @@ func (s *survey) add(p placement, sure bool) {
 	from, to := s.endsAt(p)
 	plainMove := s.deed == moves && from != "" && !isFolder(to) && !machine.Within(to, from) && !strings.EqualFold(from, to)
 	if plainMove && (s.move == nil || exists(from)) {
-		s.move = &resource.Move{From: s.ref(from), To: s.ref(to), Tool: s.tool, Back: s.back()}
+		s.move = &resource.Move{From: s.ref(from), To: s.ref(to), Tool: s.tool, Back: s.back(), Holder: value.Of(typeField, folder, modeField, "755")}
 	}
 	for i, path := range p.paths {
 		arg := s.paths[i]
@@ -95,7 +95,7 @@ func (s *survey) add(p placement, sure bool) {
 		switch {
 		case s.deed == copies && arg.role == source:
 			continue
-		case plainMove && arg.role == source:
+		case plainMove && (arg.role == source || !exists(path)):
 			s.watch(path, want) // a move needs no copy
 		case plainMove, s.deed == makesFolder:
 			s.copy(path, want)
@@ -103,7 +103,7 @@ func (s *survey) add(p placement, sure bool) {
 			s.addDestination(p, path, want)
 		case s.deed == deletes || s.deed == moves:
 			s.copyTree(path, want, false)
-		case isFolder(machine.RealPath(path)):
+		case s.deed != writes && isFolder(machine.RealPath(path)):
 			s.partial = true // what it does in there, its arguments do not tell
 		default:
 			s.copyThroughLink(path, want)

@@ -58,8 +58,11 @@ func words(list string) []string { return strings.Fields(list) }
 var (
 	folderNouns = words("directory dir folder")
 	fileNouns   = words("file note directory dir folder path document")
-	// inputVerbs take a file somewhere else.
-	inputVerbs = words("upload import attach print open load ingest index install apply sync transfer submit commit stage watch")
+	// editVerbs change a file where it is. Any other verb may take it somewhere else, or do more.
+	editVerbs = words(`write create save put overwrite make mkdir touch edit update modify change set patch replace append prepend insert add
+		remove delete rm rmdir trash clear truncate move mv rename copy cp duplicate format sort fill manage tag untag chmod`)
+	// inputVerbs make an edit one that takes a file as its input.
+	inputVerbs = words("upload import attach attachment from commit stage")
 	writeVerbs = words("write create save put overwrite")
 
 	// These match an argument's name, folded.
@@ -83,7 +86,11 @@ func (b *bound) callOf(tool string, args *value.Object) call {
 		c.findEnds()
 	}
 	namesFiles := len(action.Noun) == 0 || slices.Contains(fileNouns, action.Noun[len(action.Noun)-1])
-	c.aboutFiles = (namesFiles || b.tools().mostTakePaths || c.edits()) && !slices.Contains(inputVerbs, action.Verb) && !c.reachesFurther()
+	says := func(verbs []string) bool {
+		return slices.ContainsFunc(action.Words, func(word string) bool { return slices.Contains(verbs, word) })
+	}
+	inPlace := says(editVerbs) && !says(inputVerbs) && !c.reachesFurther()
+	c.aboutFiles = inPlace && (namesFiles || b.tools().mostTakePaths || c.edits())
 	return c
 }
 

@@ -49,7 +49,7 @@ func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *reso
 		return all, unsure
 	case !best.guessed && (given && !b.launch().Remote || seen && (given || fp.Planned)):
 		return []placement{best}, reached
-	case fp.Vouched && (!best.guessed || len(present) == 1):
+	case fp.Vouched == shape.Name && (!best.guessed || len(present) == 1):
 		return []placement{best}, reached
 	case fp.Planned || fp.Pending == "":
 		return all, unsure

@@ -26,7 +26,7 @@ func (b *bound) explainRemote(ctx context.Context, r *resource.Reader, c call, f
 		if !texts.Addresses(ref.ID) {
 			return
 		}
-		if !fp.Vouched {
+		if fp.Vouched != texts.Name {
 			if _, errs := r.Type(texts.Name).Read(ctx, r, []*value.Object{ref.ID}); errs[0] != nil {
 				return // a folder, or no text
 			}

@@ -1,0 +1,140 @@
+//go:build unix
+
+package file
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcpdelta/engine/family/familytest"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+// The property runs on a fixed seed; -rapid.seed=0 -rapid.checks=N explores further.
+func TestMain(m *testing.M) {
+	for name, v := range map[string]string{"rapid.seed": "12", "rapid.checks": "40", "rapid.shrinktime": "5s", "rapid.nofailfile": "true"} {
+		_ = flag.Set(name, v)
+	}
+	testkit.Main(m)
+}
+
+func TestTheSuite(t *testing.T) {
+	familytest.Run(t, func(t testing.TB) *familytest.Service {
+		s, do := newServer(t), familytest.Do
+		s.links = true
+		service := s.service()
+		service.Tasks = map[string][]familytest.Call{
+			"edit and append":  {s.edit("b.txt", "three", "four"), do("append_file", "path", s.path("b.txt"), "content", "five")},
+			"overwrite":        {s.write("b.txt", "new"), s.write("menu.txt", "tea"), s.write("logo.png", "none"), s.write("src/main.js", "")},
+			"create":           {s.write("deep/er/new.md", "new"), s.on("create_directory", "x/y"), s.write("b.txt", "new")},
+			"delete":           {s.write("b.txt", "new"), s.on("delete_file", "logo.png"), s.on("delete_directory", "src")},
+			"swap":             {s.mv("a.txt", "t"), s.mv("b.txt", "a.txt"), s.mv("t", "b.txt")},
+			"back up":          {s.mv("b.txt", "b.bak"), s.write("b.txt", "fresh")},
+			"move over":        {s.mv("menu.txt", "b.txt")},
+			"rename with link": {s.edit("index.md", "see", "read"), do("rename_file", "path", s.path("a.txt"), "newName", "c.txt"), s.write("b.txt", "new")},
+			"move a folder":    {s.edit("src/main.js", "old", "new"), s.mv("src", "lib"), s.write("lib/lib/util.js", "x"), s.mv("b.txt", "lib/b.txt"), s.write("b.txt", "new")},
+			"copy":             {do("copy_file", "source", s.path("logo.png"), "destination", s.path("b.txt"))},
+			"relative paths":   {do("edit_file", "path", "b.txt", "oldText", "three", "newText", "four")},
+		}
+		service.Colleague = func(string) { s.put("b.txt", familytest.Mark) }
+		service.Blur = func(string) bool {
+			s.grow(t, "b.txt", maxFile+1)
+			return true
+		}
+		return service
+	})
+}
+
+func TestTheSuiteOnAnotherMachine(t *testing.T) {
+	familytest.Run(t, func(t testing.TB) *familytest.Service {
+		s := newServer(t)
+		s.launch, s.shown = nil, "/srv/files"
+		service := s.service()
+		service.Tasks = map[string][]familytest.Call{
+			"edit":            {s.edit("b.txt", "three", "four"), s.write("a.txt", "new")},
+			"edit, then move": {s.edit("b.txt", "three", "four"), s.edit("a.txt", "one", "1"), s.mv("a.txt", "src/a.txt")},
+		}
+		service.Colleague = func(string) { s.put("b.txt", familytest.Mark) }
+		service.Blur = func(string) bool {
+			s.put("b.txt", "three caf\xe9")
+			return true
+		}
+		return service
+	})
+}
+
+// anyTask returns calls that each succeed, found by making them on a server of their own.
+func anyTask(t *rapid.T, scratch *server) (calls []func(*server) familytest.Call) {
+	name := rapid.SampledFrom([]string{"a.txt", "b.txt", "logo.png", "src", "src/main.js", "src/lib", "src/lib/util.js", "t", "t/main.js", "t/lib", "t/lib/util.js", "index.md"})
+	for i := range rapid.IntRange(1, 12).Draw(t, "tries") {
+		a, b, text := name.Draw(t, "a"), name.Draw(t, "b"), fmt.Sprint("text ", i)
+		move := func(s *server) familytest.Call { return s.mv(a, b) }
+		call := rapid.SampledFrom([]func(*server) familytest.Call{
+			move, move, move,
+			func(s *server) familytest.Call { return s.write(a, text) },
+			func(s *server) familytest.Call { return s.on("create_directory", a) },
+			func(s *server) familytest.Call { return s.on("delete_directory", a) },
+		}).Draw(t, "deed")
+		if made := call(scratch); a != b {
+			if _, err := scratch.call(made.Tool, made.Args); err == nil {
+				t.Log(made.Tool, a, b)
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
+
+func TestAnyMixIsUndoneAndPutBack(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		task := anyTask(r, newServer(t))
+		fresh := func() *familytest.Trial {
+			s := newServer(t)
+			var calls []familytest.Call
+			for _, call := range task {
+				calls = append(calls, call(s))
+			}
+			return s.trial(r, calls...)
+		}
+		if len(task) > 0 {
+			fresh().ApplyAndUndo()
+			fresh().FailAt(len(task), true)
+			fresh().CrashAt(rapid.IntRange(1, 8*len(task)).Draw(r, "step"), true)
+		}
+	})
+}
+
+func TestAFolderIsListedWithAllUnderIt(t *testing.T) {
+	s := newServer(t)
+	source := s.trial(t).Source()
+	for recursive, want := range map[bool]string{true: "[src/main.js src/lib/util.js]", false: "[src/main.js]"} {
+		listing, err := source.Type("file").(resource.Lister).All(t.Context(), source.Reader(), value.Of("path", "src", "recursive", recursive))
+		testkit.Must(t, err)
+		var paths []string
+		for _, o := range listing.Objects {
+			paths = append(paths, o.ID.Str("path"))
+		}
+		if fmt.Sprint(paths) != want {
+			t.Errorf("recursive %t lists %v", recursive, paths)
+		}
+	}
+}
+
+func TestAWriteThatOnlySaysItWasMadeIsAFailure(t *testing.T) {
+	s := newServer(t)
+	trial := s.trial(t, s.write("a.txt", "new"), s.edit("b.txt", "three", "four"))
+	before := s.holds()
+	trial.Call = func(tool string, args *value.Object) (any, error) {
+		if tool == "edit_file" {
+			return "Fehler: Datei gesperrt", nil
+		}
+		return s.call(tool, args)
+	}
+	testkit.Contains(t, fmt.Sprint(trial.Send(trial.Prepare()).Stopped), "b.txt", "Fehler")
+	trial.Want(before, "after the failure")
+}
