@@ -86,6 +86,11 @@ func (r *run) receive(m *replyMessage) {
 	delete(r.inFlight, m.id)
 	maps.Copy(r.placeholders.answers, m.Resolved)
 	for _, o := range m.Objects {
+		for name, v := range o.Value.All() {
+			if o.Slot > 0 && v == r.job.Pending.Token(o.Slot, name) {
+				r.placeholders.keys[v.(string)] = true
+			}
+		}
 		c.objects = append(c.objects, r.track(o, c.owner))
 	}
 	c.reply = m

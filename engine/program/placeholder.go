@@ -29,14 +29,16 @@ type placeholders struct {
 	byObject map[*goja.Object]*placeholder
 	labels   map[int]string // the call that each slot waits for
 	answers  map[int]any
-	added    map[string]place // tokens that were an operand of +
-	guarded  bool             // the methods of strings look out for tokens
+	// keys holds the tokens of new objects' keys. Whatever such a key will be, it is truthy and equals no other.
+	keys    map[string]bool
+	added   map[string]place // tokens that were an operand of +
+	guarded bool             // the methods of strings look out for tokens
 }
 
 func newPlaceholders() placeholders {
 	return placeholders{
 		byToken: map[string]*placeholder{}, byObject: map[*goja.Object]*placeholder{},
-		labels: map[int]string{}, answers: map[int]any{}, added: map[string]place{},
+		labels: map[int]string{}, keys: map[string]bool{}, answers: map[int]any{}, added: map[string]place{},
 	}
 }
 
@@ -75,13 +77,18 @@ func (p *placeholder) known() bool {
 // need returns the real value, and throws if there is none yet.
 func (p *placeholder) need(use string) *goja.Object {
 	if !p.known() {
-		what := "the result of " + cmp.Or(p.r.placeholders.labels[p.slot], "a write")
-		if len(p.path) > 0 {
-			what = "« " + strings.Join(p.path, ".") + " » in " + what
-		}
-		p.r.throw(what+" is not known yet, as writes wait for the end: "+use, fixByCommitting)
+		p.r.throw(p.r.nameOf(p)+" is not known yet, as writes wait for the end: "+use, fixByCommitting)
 	}
 	return p.real.ToObject(p.r.rt)
+}
+
+// nameOf says what a placeholder stands for.
+func (r *run) nameOf(p *placeholder) string {
+	what := "the result of " + cmp.Or(r.placeholders.labels[p.slot], "a write")
+	if len(p.path) > 0 {
+		what = "« " + strings.Join(p.path, ".") + " » in " + what
+	}
+	return what
 }
 
 func (p *placeholder) newProxy() *goja.Object {

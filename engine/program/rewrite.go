@@ -35,6 +35,7 @@ func (r *run) newHooks() *goja.Object {
 		return in.Argument(0)
 	}))
 	define(hooks, "promised", r.rt.ToValue(r.promised))
+	define(hooks, "tested", r.native(r.tested))
 	define(hooks, "enter", r.native(r.enter))
 	define(hooks, "holder", r.native(r.holder))
 	return hooks
@@ -110,6 +111,7 @@ func (s *script) rewrite(tree *ast.Program, body *ast.BlockStatement) *failure {
 	if strings.Contains(s.author, "new Promise") || strings.Contains(s.author, "withResolvers") {
 		notePromises(body)
 	}
+	guardDecisions(body)
 	return nil
 }
 

@@ -125,7 +125,7 @@ func TestPlaceholders(t *testing.T) {
 	check(t, nil, []tale{
 		{made + "await tickets.update_ticket({ id: r.id, a: r.items[0].id, link: r.link, text: `see ${r.id}`, more: '#' + r.id })",
 			`create_ticket[]; update_ticket[{ id: "{{1/id}}", a: "{{1/items/0/id}}", link: "{{1/link}}", text: "see {{1/id}}", more: "#{{1/id}}" }]`},
-		{made + `const { id } = r; return [r, id, id === r.id]`, `create_ticket[]; = ["{{1}}", "{{1/id}}", true]`},
+		{made + `const { id } = r; return [r, id, r.id]`, `create_ticket[]; = ["{{1}}", "{{1/id}}", "{{1/id}}"]`},
 		{made + getT2 + `t.labels.push(r.id); t.status = r.id`, `create_ticket[]; #2 { id: "T-2", status: "{{1/id}}", labels: ["{{1/id}}"], comments: [] }`},
 		{made + `r.n * 2`, `create_ticket[]; ! « n » in the result of tickets.create_ticket is not known yet…`},
 		{made + `r.n > 2`, unknown},
@@ -220,5 +220,29 @@ func TestConsole(t *testing.T) {
 	result, err = newHost().run(`for (let i = 0; i < 5000; i++) console.log(i)`)
 	if err != nil || len(result.Logs) != maxLogLines+1 || !strings.Contains(result.Logs[maxLogLines], "left out") {
 		t.Errorf("got %d lines, %v", len(result.Logs), err)
+	}
+}
+
+func TestAProgramThatDecidesOnAPlaceholderIsStopped(t *testing.T) {
+	const write = `const r = await tickets.update_ticket({ id: "T-1" }), made = await tickets.ticket.create({ title: "x" }); `
+	for _, code := range []string{
+		`if (r.copied) {}`, `if (!r) {}`, `return r.ok ? 1 : 2`, `return r.title === "x"`, `return r.id ?? r.key`, `r.ok && 1`, `while (r.more) break`,
+		`switch (r.state) { case "done": }`, `return [r].every(x => x.ok)`, `return [r].filter(function (x) { return x.ok })`, `return Boolean(r?.ok)`,
+		`return typeof r.count`, "return `${r.state}` == 'done'", `return JSON.stringify(r).includes("error")`, `return ["done"].includes(r.state)`,
+		`try { if (r.copied) {} } catch {}`, `if (made.state) {}`,
+	} {
+		result, err := newHost().run(write + code)
+		if err == nil || !strings.Contains(err.Error(), "can't decide on it → call await world.commit()") {
+			t.Errorf("%s: got %v, %v", code, result.Value, err)
+		}
+	}
+	for code, want := range map[string]string{
+		`return [made.id ? 1 : 0, made.id === "T-1", made.id === made.id, made.due ?? "none"]`:      `[1, false, true, "none"]`,
+		`const absent = undefined; return [typeof nothing, absent?.list.includes(1), args.id || r]`: `["undefined", null, "T-1"]`,
+	} {
+		result, err := newHost().run(write + code)
+		if got := value.Literal(result.Value); err != nil || got != want {
+			t.Errorf("%s: got %s, %v", code, got, err)
+		}
 	}
 }
