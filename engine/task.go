@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"time"
 
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/report"
@@ -11,10 +12,11 @@ import (
 
 // A Task is work that goes on in the background.
 type Task struct {
-	work   *txn.Task
-	cancel context.CancelCauseFunc
-	done   chan struct{}
-	answer *report.Answer
+	work    *txn.Task
+	cancel  context.CancelCauseFunc
+	done    chan struct{}
+	answer  *report.Answer
+	endedAt time.Time
 }
 
 // ID returns the task's id.
@@ -102,6 +104,7 @@ func (all *taskTable) start(ctx context.Context, work *txn.Task, run func(contex
 	all.running.Go(func() {
 		defer cancel(nil)
 		task.answer = run(ctx)
+		task.endedAt = time.Now()
 		close(task.done)
 		all.forgetOld(work.ID)
 	})

@@ -200,3 +200,19 @@ func (s *survey) unconfirmedSince(c *catalog.Collection, record *Record, current
 func stillReadsStale(c *catalog.Collection, record *Record, current *value.Object) bool {
 	return current != nil && !plan.Differ(c, record.After, current) && plan.Differ(c, record.Made, current)
 }
+
+// Changed returns the objects that no longer read as a task left them.
+func Changed(ctx context.Context, sources resource.Sources, records []Record) (changed []resource.Ref) {
+	refs := make([]resource.Ref, len(records))
+	for i, record := range records {
+		refs[i] = record.Of(sources.Of(record.Ref), record.Made)
+	}
+	readings := newSurvey(sources, false).current(ctx, refs)
+	for i, record := range records {
+		got := readings[refs[i].Key()]
+		if record.Confirmed() && (got.err != nil || plan.Differ(sources.Of(record.Ref), record.After, got.object)) {
+			changed = append(changed, refs[i])
+		}
+	}
+	return changed
+}

@@ -71,8 +71,9 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 	if e := s.errands.find(func(e *errand) bool {
 		return e.key == key && (e.waiters == 0 || c.began.Sub(e.began) > s.opts.waits.retry)
 	}); e != nil {
-		c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
-		return c.await(e, false)
+		if result := c.repeat(e); result != nil {
+			return result
+		}
 	}
 	s.briefStandby()
 	e := &errand{key: key, direct: c.direct, began: c.began, asked: make(chan struct{}, 1), unanswered: make(chan struct{}, 1), steps: make(chan step, 64), waiters: 1}
@@ -93,6 +94,21 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 	s.errands.with(func() { s.errands.open = append(s.errands.open, e) })
 	defer s.errands.with(func() { e.waiters-- })
 	return c.await(e, true)
+}
+
+// repeat picks up an errand for a call that repeats its own. It returns nil if that one's answer no longer stands.
+func (c *call) repeat(e *errand) *mcp.CallToolResult {
+	anew, caveat := c.server.engine.Repeat(c.ctx, e.task)
+	if anew {
+		c.server.errands.close(e)
+		return nil
+	}
+	c.note = "This repeats the call that started " + e.task.ID() + ", so it was not run again.\n"
+	if caveat == "" {
+		return c.await(e, false)
+	}
+	c.server.errands.close(e)
+	return c.answer((&report.Answer{ID: e.task.ID(), Outcome: txn.Failed, Report: caveat}).Compose())
 }
 
 // errand returns the errand whose task, or whose approval, has that id, or nil.

@@ -9,6 +9,7 @@ import (
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
@@ -161,4 +162,20 @@ func (w Writer) Committed(ids []string) string {
 		return ""
 	}
 	return fmt.Sprintf("! Already committed, and still applied: %s. Undo each, newest first: %s", strings.Join(ids, ", "), w.UndoStep(ids[len(ids)-1]))
+}
+
+// Since says what has become of a task's work since its answer was written, or is empty.
+func (w Writer) Since(undone []string, changed []resource.Ref) string {
+	t := w.text()
+	if len(undone) > 0 {
+		t.add("! %s has been undone since.", few(undone))
+	}
+	var names []string
+	for _, ref := range changed {
+		names = append(names, ref.String())
+	}
+	if len(names) > 0 {
+		t.add("! No longer as it left them: %s. Send the call once more to run it again.", few(names))
+	}
+	return t.String()
 }

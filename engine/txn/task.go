@@ -118,6 +118,13 @@ func (t *Task) Status() Status {
 	return t.status
 }
 
+// Applied returns the ids of its entries that changed something.
+func (t *Task) Applied() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.applied)
+}
+
 func (t *Task) update(change func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
