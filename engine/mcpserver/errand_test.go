@@ -249,23 +249,25 @@ func TestProgressOnlyGrows(t *testing.T) {
 }
 
 func TestARepeatNeverGetsAnAnswerThatHasStoppedBeingTrue(t *testing.T) {
-	for _, byUndo := range []bool{true, false} {
-		h, tickets := ticketsHome(t)
-		app := connect(t, h, guest{Options: Options{waits: hasty}})
-		tickets.Inject(demo.Fault{Do: demo.Stall})
-		id := testkit.TaskID(t, app.call("delta", "code", closeTicket))
-		tickets.AwaitStall()
-		tickets.Inject()
-		tickets.Release()
-		testkit.Eventually(t, "the task to end", func() bool { return h.Run("show", id).Code == 0 })
-		if byUndo {
-			h.OK("undo", id)
-		} else {
-			tickets.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-1").Set("status", "open") })
-			testkit.Contains(t, app.call("delta", "code", closeTicket), "not run again", "No longer as it left them: tickets.ticket T-1")
-		}
-		if again := app.until("Applied", "delta", "code", closeTicket); strings.Contains(again, id) || tickets.Ticket("T-1").Str("status") != "closed" {
-			t.Errorf("the repeat answered %s", again)
-		}
+	for name, byUndo := range map[string]bool{"undone": true, "changed since": false} {
+		t.Run(name, func(t *testing.T) {
+			h, tickets := ticketsHome(t)
+			app := connect(t, h, guest{Options: Options{waits: hasty}})
+			tickets.Inject(demo.Fault{Do: demo.Stall})
+			id := testkit.TaskID(t, app.call("delta", "code", closeTicket))
+			tickets.AwaitStall()
+			tickets.Inject()
+			tickets.Release()
+			testkit.Eventually(t, "the task to end", func() bool { return h.Run("show", id).Code == 0 })
+			if byUndo {
+				h.OK("undo", id)
+			} else {
+				tickets.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-1").Set("status", "open") })
+				testkit.Contains(t, app.call("delta", "code", closeTicket), "not run again", "No longer as it left them: tickets.ticket T-1")
+			}
+			if again := app.until("Applied", "delta", "code", closeTicket); strings.Contains(again, id) || tickets.Ticket("T-1").Str("status") != "closed" {
+				t.Errorf("the repeat answered %s", again)
+			}
+		})
 	}
 }
