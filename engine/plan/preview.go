@@ -26,7 +26,10 @@ type Preview struct {
 // Previews grades each write of a connector. It calls nothing.
 func Previews(source *resource.Source) (all []Preview) {
 	for _, w := range source.Catalog.Writes() {
-		all = append(all, previewWrite(source, w))
+		preview := previewWrite(source, w)
+		plain, _ := previewCall(source, w, nil)
+		preview.Final = preview.Final && plain.Final // and not only when it is forced
+		all = append(all, preview)
 	}
 	return all
 }
