@@ -39,14 +39,10 @@ func (w *watch) isPrivate() bool {
 }
 
 // mayBeOthers reports whether some of what has changed since a crash may be a person's own work.
-func (w *watch) mayBeOthers(seen *Seen) bool {
-	own, shared := map[string]bool{}, false
-	for _, region := range w.Regions {
-		own[region.Key()] = own[region.Key()] || !region.Shared
-		shared = shared || region.Shared
-	}
-	return shared && slices.ContainsFunc(seen.Differences, func(d resource.Difference) bool {
-		return !own[d.Key()] || seen.Departures[d.Key()].Verdict == plan.Differs
+func (w *watch) mayBeOthers(source *resource.Source, seen *Seen) bool {
+	return slices.ContainsFunc(w.Regions, func(region resource.Region) bool {
+		attributor, ok := source.Type(region.Collection).(resource.Attributor)
+		return ok && region.Query != nil && !attributor.Attributes(region, seen.Differences)
 	})
 }
 

@@ -190,6 +190,12 @@ type Keeper interface {
 	Unpack(v *value.Object) *value.Object
 }
 
+// An Attributor is a Scanner whose objects people also change by hand.
+type Attributor interface {
+	// Attributes reports whether all that has changed since a crash is the work of the call that had this region.
+	Attributes(region Region, changed []Difference) bool
+}
+
 // A Copier is a type whose states are copies, within limits. See LocalFiles.
 type Copier interface {
 	// Copyable returns the size of an object's copy, or why none is kept by a task that keeps so many bytes already.

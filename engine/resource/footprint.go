@@ -85,9 +85,6 @@ type Region struct {
 	// Private marks a region that is read past the connector. Nothing about it is
 	// shown or kept, apart from what the call is seen to change.
 	Private bool `json:"private,omitempty"`
-	// Shared marks a region that people also work in by hand, and that nothing is expected of.
-	// A change there that is only seen after a crash may be theirs.
-	Shared bool `json:"shared,omitempty"`
 	// Creates says that the call may make objects there.
 	Creates bool `json:"creates,omitempty"`
 	// Expect is what the object of Ref should be afterwards, as far as is known.

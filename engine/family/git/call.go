@@ -26,9 +26,9 @@ const (
 
 var deeds = map[string]deed{
 	"branch": names, "branches": names, "tag": names, "tags": names,
-	"add": stages, "stage": stages, "unstage": stages,
+	"add": stages, "stage": stages, "unstage": stages, "track": stages, "untrack": stages,
 	"commit": commits, "amend": commits,
-	"reset": resets, "uncommit": resets,
+	"reset": resets, "uncommit": resets, "undo": resets,
 	"checkout": rewrites, "switch": rewrites, "restore": rewrites, "discard": rewrites, "stash": rewrites, "clean": rewrites,
 	"merge": rewrites, "cherry": rewrites, "cherrypick": rewrites, "revert": rewrites, "rm": rewrites,
 }
@@ -36,18 +36,19 @@ var deeds = map[string]deed{
 var (
 	// plainWords go with a deed's word, and tell of no other work.
 	plainWords = strings.Fields(`git create new make delete remove rename move manage manager set force annotated lightweight local
-		file files change changes all staged unstaged working tree to from and pick soft mixed hard head last current
+		commits file files change changes all staged unstaged working tree to from and pick soft mixed hard head last current
 		save push pop apply drop clear abort continue start operation operations tool with message`)
 	// outwardWords tell of work that lies beyond one repository's refs and files.
 	outwardWords = strings.Fields(`push publish sync pull fetch clone init remote remotes origin upstream release pr request rebase
 		worktree submodule subtree config hook hooks lfs bisect notes ignore gitignore`)
 	// outwardArgs name, among them, the switches and the places that send a call there.
-	outwardArgs = strings.Fields("push publish sync pull fetch remote owner url")
+	outwardArgs = strings.Fields("push publish sync pull fetch remote owner url id")
 	// messageWords name the arguments that hold prose.
 	messageWords = strings.Fields("message msg description body summary subject title author")
 
 	alsoPushes = regexp.MustCompile(`(?i)\b(and|then) (then )?(push|publish)(es)?\b`)
 	switchesTo = regexp.MustCompile(`(?i)\b(and|then) (switch(es)?|checks? ?(it )?out)\b`)
+	aboutGit   = regexp.MustCompile(`(?i)\b(git|repo(sitory)?|branch(es)?|commits?|stag(e[ds]?|ing)|stash(es)?|working tree)\b`)
 	saysGit    = regexp.MustCompile(`(?i)\bgit\b`)
 	// whereName matches the folded name of an argument that can only say where a call works.
 	whereName = regexp.MustCompile(`^((git|local)?repo(sitory)?(path|dir|directory|root|folder|name)?|cwd|(work(ing)?|project|base)(dir|directory|path|root)|workspace(root|path)?)$`)
@@ -59,15 +60,24 @@ var (
 	leavesName = regexp.MustCompile(`^(git)?(clear|unset|reset)work(ing)?(dir|directory)$`)
 )
 
-// servesGit reports whether some tool says that it is git's, and does what only a local repository can.
-func servesGit(c *catalog.Catalog) bool {
-	says := slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool {
-		return slices.Contains(catalog.Words(t.Name), "git") || saysGit.MatchString(t.Description)
-	})
-	return says && slices.ContainsFunc(c.Tools, func(t *catalog.Tool) bool {
-		call, ok := callOf(c, t.Name, &value.Object{})
-		return ok && call.whole && (call.deed > names || whereArg(t) != "" || slices.Contains(call.words, "git"))
-	})
+// gitTools returns the tools that may work on a local repository. Where some have git in their
+// names, the others are about something else: a note's tags, a forge's branches.
+func gitTools(c *catalog.Catalog) map[string]*catalog.Tool {
+	named, described, says := map[string]*catalog.Tool{}, map[string]*catalog.Tool{}, false
+	for _, t := range c.Tools {
+		says = says || saysGit.MatchString(t.Description)
+		switch {
+		case slices.ContainsFunc(t.Input.Required(), func(name string) bool { return hasAny(catalog.Words(name), outwardArgs...) }):
+		case slices.Contains(catalog.Words(t.Name), "git"):
+			named[t.Name] = t
+		case aboutGit.MatchString(t.Description):
+			described[t.Name] = t
+		}
+	}
+	if len(named) > 0 || !says {
+		return named
+	}
+	return described
 }
 
 // A call is a write to a repository.
@@ -86,8 +96,8 @@ type call struct {
 }
 
 // callOf reports false for a call that does nothing known to a repository, or that reaches beyond it.
-func callOf(tools *catalog.Catalog, name string, args *value.Object) (call, bool) {
-	c := call{tool: tools.Tool(name), args: args.Copy()}
+func (b *bound) callOf(name string, args *value.Object) (call, bool) {
+	c := call{tool: b.tools[name], args: args.Copy()}
 	if c.tool == nil {
 		return c, false
 	}
@@ -97,7 +107,7 @@ func callOf(tools *catalog.Catalog, name string, args *value.Object) (call, bool
 		}
 	}
 	c.where = c.args.Str(whereArg(c.tool))
-	action := tools.Action(name, args)
+	action := b.Catalog.Action(name, args)
 	c.words = slices.Concat(catalog.Words(name), catalog.Words(c.action()))
 	c.readFlags()
 	if entersName.MatchString(value.Fold(name)) || leavesName.MatchString(value.Fold(name)) {
@@ -109,13 +119,26 @@ func callOf(tools *catalog.Catalog, name string, args *value.Object) (call, bool
 		c.whole = c.whole && (deeds[word] != 0 || slices.Contains(plainWords, word))
 	}
 	switch {
+	case c.deed == 0 && (!c.says("git") || action.Sends || action.Runs):
+		return c, false
+	case c.deed == 0 && c.says("file", "files", "directory", "folder"):
+		return c, false // package file knows it better
+	case c.deed == 0 || !c.whole:
+		c.deed, c.whole = max(c.deed, resets), false // it is watched in case
 	case c.says("branch", "tag") && c.deed == stages:
 		c.deed = names // add_tag
-	case c.deed == resets && c.has("hard", "keep", "merge"), c.deed == names && (c.has("checkout", "switch") || switchesTo.MatchString(c.tool.Description)):
+	case c.deed == resets && c.has("hard", "keep", "merge"):
+		c.deed = rewrites
+	case c.deed == names && (c.has("checkout", "switch") || switchesTo.MatchString(c.tool.Description)):
 		c.deed = rewrites
 	}
-	c.deletes = action.Deletes && c.deed != stages || c.says("clean", "discard", "rm", "drop", "clear") || c.deed == rewrites && c.has("hard", "force")
-	return c, c.deed != 0 && !c.goesOutward()
+	c.deletes = action.Deletes && c.deed != stages || c.discards()
+	return c, !c.goesOutward()
+}
+
+// discards reports whether the call throws work away.
+func (c call) discards() bool {
+	return c.says("clean", "discard", "rm", "drop", "clear") || c.deed == rewrites && c.has("hard", "force")
 }
 
 // actionArgs name the arguments that pick what a tool does.

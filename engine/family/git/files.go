@@ -86,7 +86,7 @@ func (s *survey) addNamedCommits(head string) {
 		s.addStashed()
 		return
 	}
-	for _, commit := range s.namedCommits() {
+	for _, commit := range s.repo.commitsNamed(s.texts()) {
 		if s.says("cherry", "cherrypick", "revert") {
 			s.add(s.repo.between(s.repo.objects(commit + "^")[0], commit)...)
 		} else {
@@ -105,11 +105,11 @@ func (s *survey) addStashed() {
 	}
 }
 
-// namedCommits returns the commits that the call's texts stand for, as git would take them.
-func (s *survey) namedCommits() []string {
+// commitsNamed returns the commits that some texts stand for, as git would take them.
+func (repo *repository) commitsNamed(texts []string) []string {
 	var names []string
-	remotes := s.repo.lines("remote")
-	for _, text := range s.texts() {
+	remotes := repo.lines("remote")
+	for _, text := range texts {
 		switch {
 		case text == "-":
 			text = "@{-1}"
@@ -121,7 +121,7 @@ func (s *survey) namedCommits() []string {
 			names = append(names, "refs/remotes/"+remote+"/"+text+"^{commit}")
 		}
 	}
-	commits := s.repo.objects(names...)
+	commits := repo.objects(names...)
 	slices.Sort(commits)
 	return slices.DeleteFunc(slices.Compact(commits), func(commit string) bool { return commit == "" })
 }
@@ -191,7 +191,7 @@ func (s *survey) copyAll(ctx context.Context, r *resource.Reader) {
 			continue
 		}
 		s.kept += size
-		s.regions = append(s.regions, resource.Region{Ref: ref, Private: true, Shared: true})
+		s.regions = append(s.regions, resource.Region{Ref: ref, Private: true})
 	}
 }
 

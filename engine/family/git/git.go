@@ -37,14 +37,17 @@ func (Family) Name() string { return "git" }
 
 // Bind implements resource.Family.
 func (Family) Bind(b resource.Binding) resource.Bound {
-	if !servesGit(b.Catalog) {
+	tools := gitTools(b.Catalog)
+	if len(tools) == 0 {
 		return nil
 	}
-	return &bound{Binding: b, launch: sync.OnceValue(func() machine.Launch { return machine.LaunchOf(b.Local, machine.RealPath(b.Home)) })}
+	launch := sync.OnceValue(func() machine.Launch { return machine.LaunchOf(b.Local, machine.RealPath(b.Home)) })
+	return &bound{Binding: b, tools: tools, launch: launch}
 }
 
 type bound struct {
 	resource.Binding
+	tools  map[string]*catalog.Tool // see gitTools
 	launch func() machine.Launch
 	// entered is the folder that the connector was last told to work in. It may have forgotten it since.
 	entered atomic.Pointer[string]
@@ -82,13 +85,16 @@ func (b *bound) Revive(stored resource.Stored) (resource.Type, error) {
 
 // Explain implements resource.Bound.
 func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
-	c, ok := callOf(b.Catalog, tool, args)
+	c, ok := b.callOf(tool, args)
 	switch {
 	case !ok || fp.Claimed():
 	case c.deed == enters:
 		b.enter(r, c, fp)
 	default:
 		dropInexact(c, fp)
+		if !c.whole && fp.Explained() {
+			break
+		}
 		if repo, sure := b.locate(ctx, r, c, fp); repo != nil {
 			return b.watch(ctx, r, repo, c, sure, fp)
 		}
@@ -98,7 +104,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 
 // Preview implements resource.Previewer.
 func (b *bound) Preview(_ *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
-	c, ok := callOf(b.Catalog, tool, args)
+	c, ok := b.callOf(tool, args)
 	switch {
 	case !ok || fp.Claimed():
 		return ""
@@ -108,7 +114,7 @@ func (b *bound) Preview(_ *resource.Source, tool string, args *value.Object, fp 
 	}
 	dropInexact(c, fp)
 	switch {
-	case b.unreachable() != nil:
+	case b.unreachable() != nil || !c.whole && fp.Explained():
 		return ""
 	case !c.whole:
 		return resource.SeenToChange
@@ -119,7 +125,7 @@ func (b *bound) Preview(_ *resource.Source, tool string, args *value.Object, fp 
 
 // dropInexact takes away the promise that the connector's create brings back a deleted ref. It would make one of that name, at HEAD.
 func dropInexact(c call, fp *resource.Footprint) {
-	if c.deletes {
+	if c.deletes && c.whole {
 		fp.Uses = slices.DeleteFunc(fp.Uses, func(u resource.Use) bool { return u.Kind == resource.Delete })
 	}
 }

@@ -12,31 +12,28 @@ import (
 
 // watch gives a call its regions. Only where it is sure to work is anything expected of it, or said of the repository.
 func (b *bound) watch(ctx context.Context, r *resource.Reader, repo *repository, c call, sure bool, fp *resource.Footprint) error {
-	branch, commit := repo.position()
+	_, commit := repo.position()
 	files := surveyFiles(ctx, r, repo, c, commit, fp.Kept)
 	if repo.err != nil {
 		return ctx.Err() // nothing is promised, so a person is asked
 	}
 	region := func(collection string, id *value.Object) resource.Region {
-		return resource.Region{Ref: resource.Ref{Connector: r.Name, Collection: collection, ID: id}, Private: true, Shared: true}
+		return resource.Region{Ref: resource.Ref{Connector: r.Name, Collection: collection, ID: id}, Private: true}
 	}
 	all, head := region(refShape.Name, repo.id()), region(headShape.Name, repo.id())
-	all.Query, all.Creates = &value.Object{}, true
+	all.Query, all.Creates = c.traces(), true
 	expect := func(name string, presence resource.Presence) {
 		if name != "" && !fp.Pending.In(name) {
 			one := region(refShape.Name, repo.refID(name))
-			one.Shared, one.Expect.Presence = false, presence
+			one.Expect.Presence = presence
 			fp.Regions = append(fp.Regions, one)
 		}
 	}
 	gone, made := c.named()
 	switch {
 	case !sure || !c.whole || c.has("dry", "preview"):
-	case c.deed == stages:
-		head.Shared, head.Expect.Fields = false, positionFields(branch, commit)
 	case c.deed == commits && c.message() != "" && !c.says("tag"):
-		head.Shared, head.Expect.Holds = false, []string{c.message()}
-		expect(branch, resource.Unknown)
+		head.Expect.Holds = []string{c.message()}
 	default:
 		expect(gone, resource.Absent)
 		expect(made, resource.Present)
@@ -48,17 +45,7 @@ func (b *bound) watch(ctx context.Context, r *resource.Reader, repo *repository,
 	if sure {
 		fp.Gaps = files.gaps
 	}
+	fp.Seen = func([]resource.Difference) { b.Memory.Learn(worksIn(repo)) }
 	fp.Missed = func(changed []resource.Difference) resource.Gaps { return files.missed(b.openID(repo.id()), changed) }
 	return nil
-}
-
-func positionFields(branch, commit string) *value.Object {
-	fields := value.Of(branchField, nil, commitField, nil)
-	if branch != "" {
-		fields.Set(branchField, quote(branch))
-	}
-	if commit != "" {
-		fields.Set(commitField, commit)
-	}
-	return fields
 }

@@ -105,7 +105,7 @@ type probe struct {
 
 // probes returns the reads of a log and of a status that can be asked of the place that a call names.
 func (b *bound) probes(c call) (all []probe) {
-	for _, kind := range [][]string{{"log", "history", "commits"}, {"status"}} {
+	for _, kind := range [][]string{{"log", "history", "commits"}, {"status", "changes"}} {
 		for _, t := range b.Catalog.Tools {
 			p := probe{tool: t.Name, args: &value.Object{}, log: kind[0] == "log"}
 			named := filepath.Clean(c.where) != "."
@@ -113,7 +113,7 @@ func (b *bound) probes(c call) (all []probe) {
 				p.args.Set(arg, c.where)
 			}
 			fits := len(t.Check(p.args, "")) == 0 && (!named || p.args.Len() > 0)
-			if fits && hasAny(catalog.Words(t.Name), kind...) && b.Catalog.IsRead(t.Name, p.args) {
+			if fits && b.tools[t.Name] != nil && hasAny(catalog.Words(t.Name), kind...) && b.Catalog.IsRead(t.Name, p.args) {
 				all = append(all, p)
 				break
 			}
@@ -147,6 +147,6 @@ func (a *answer) shows(repo *repository) bool {
 	case a.log && commit != "":
 		return strings.Contains(a.text, commit[:7])
 	default:
-		return branch != "" && strings.Contains(a.text, strings.TrimPrefix(branch, branches))
+		return branch != "" && strings.Contains(strings.ReplaceAll(a.text, repo.top, ""), strings.TrimPrefix(branch, branches))
 	}
 }
