@@ -52,9 +52,19 @@ func (p *drafter) noteLosses(s site, o *value.Object) {
 			}
 		}
 	}
+	if startsAnew(s.c, o) {
+		lost = append(lost, "commits")
+	}
 	if len(lost) > 0 {
 		p.obstruct(s, resource.Lacks, lost, "", "")
 	}
+}
+
+// startsAnew reports whether o is a branch that no read shows the start of. Its copy would start wherever a new one does.
+func startsAnew(c *catalog.Collection, o *value.Object) bool {
+	return c.Name == "branch" && !slices.ContainsFunc(c.Create.Args, func(arg catalog.Arg) bool {
+		return arg.From == catalog.FromField && c.PartNamed(arg.Name) == nil && value.Kind(o.Get(arg.Name)) == "string"
+	})
 }
 
 // unshown names the secrets at or under a field that o lacks. Many services never read them out.

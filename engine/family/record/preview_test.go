@@ -48,3 +48,12 @@ func TestAToolIsGradedAsItsRealCallIs(t *testing.T) {
 		})
 	}
 }
+
+func TestADeletedBranchIsNotPromisedBackAtAnotherCommit(t *testing.T) {
+	b := newBench(t, "list_branches()", "create_branch(name, start_point?)", "delete_branch(name)")
+	branch := object(`{"name":"old","commit":"06ba02b"}`)
+	b.edit(branch, nil, branch)
+	if undo := plan.Make(b.Intent, b.world).Calls[0].Undo; !undo.Loses() || !slices.Equal(undo.Lost, []string{"commits"}) {
+		t.Errorf("it is graded %+v", undo)
+	}
+}
