@@ -289,7 +289,8 @@ func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
 			return &undo
 		}
 	}
-	if len(seen.Differences) == 0 || !call.Undo.Stays() || w.Whole && w.Sure || len(call.Effects) > 0 && !seen.Covers {
+	gradedOnThis := !call.Undo.Stays() || w.Whole && w.Sure && (call.Claimed || w.footprint == nil)
+	if len(seen.Differences) == 0 || gradedOnThis || len(call.Effects) > 0 && !seen.Covers {
 		return nil
 	}
 	undo := call.Undo

@@ -281,6 +281,24 @@ func TestAToolOfUnknownNameIsPutBackAsFarAsItIsSeen(t *testing.T) {
 	trial.Want(before, "after the undo")
 }
 
+func TestAServerThatShowsNoLogIsKnownOnceItIsSeenToWork(t *testing.T) {
+	t.Parallel()
+	s := newServer(t)
+	s.Binding.Catalog = testkit.Catalog(t, "git_add(repo_path, file)", "git_commit(repo_path, message)")
+	before := s.holds()
+	trial := s.trial(do("git_add", "repo_path", s.top, "file", "."), do("git_commit", "repo_path", s.top, "message", "Three"))
+	p := trial.Prepare()
+	out := trial.Send(p)
+	for i, call := range p.Calls {
+		if !call.Undo.Loses() || out.Sent[i].Undo.Stays() {
+			t.Errorf("%s is graded %+v, and then %+v", call.Tool, call.Undo, out.Sent[i].Undo)
+		}
+	}
+	trial.Send(trial.PrepareUndo(out))
+	trial.Want(before, "after the undo")
+	trial.ApplyAndUndo()
+}
+
 func TestACallThatOnlySaysItWorkedFails(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
