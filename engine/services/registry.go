@@ -161,10 +161,10 @@ func (r *Registry) binding(s *Service) resource.Binding {
 	return b
 }
 
-// Unconnected returns saved tools as the families see them on a server elsewhere. It can't be called.
+// Unconnected returns saved tools as the families see them on a server of this machine. It can't be called.
 func (r *Registry) Unconnected(tools *catalog.Catalog) *resource.Source {
 	b := resource.Binding{
-		Catalog: tools, Memory: learned.NewMemory("", ""), Home: r.Home,
+		Catalog: tools, Memory: learned.NewMemory("", ""), Home: r.Home, Local: &config.Launch{},
 		Settings: func() config.Server { return config.Server{} }, Roots: func() []string { return nil },
 	}
 	return &resource.Source{Name: "saved", Catalog: tools, Families: resource.Bind(b, r.Families...), Memory: b.Memory}

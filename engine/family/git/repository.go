@@ -26,15 +26,16 @@ const repositoryPart = "repository"
 
 // A repository is one work tree, for a few reads or one step. After a command has failed, it runs no more.
 type repository struct {
-	top, gitDir string
-	config      [][2]string // names and values, in the order of the files
-	env         []string
-	err         error
+	top, gitDir  string
+	config       [][2]string // names and values, in the order of the files
+	env, options []string    // for each command
+	err          error
 }
 
 // open returns the repository that holds a folder.
 func (b *bound) open(folder string) *repository {
 	repo := &repository{top: folder, err: b.unreachable()}
+	repo.options = []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}
 	repo.env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG_")
 	})
@@ -46,7 +47,7 @@ func (b *bound) open(folder string) *repository {
 		repo.fail(errors.New("it is in mcpdelta's own folder"))
 	}
 	repo.config = repo.readConfig()
-	repo.disarmFilters()
+	repo.disarm()
 	return repo
 }
 
@@ -74,17 +75,16 @@ func (repo *repository) readConfig(options ...string) (entries [][2]string) {
 	return entries
 }
 
-// disarmFilters switches off the programs that git would run to compare a working file with the index.
-func (repo *repository) disarmFilters() {
-	count := 0
+// disarm switches off the filters and the hooks that the config names.
+func (repo *repository) disarm() {
 	for _, entry := range repo.config {
-		if strings.HasPrefix(entry[0], "filter.") {
-			repo.env = append(repo.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, entry[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=", count))
-			count++
+		switch name := entry[0]; {
+		case !strings.HasPrefix(name, "filter.") && !strings.HasPrefix(name, "hook."):
+		case strings.Contains(name, "="):
+			repo.fail(fmt.Errorf("its setting %s can't be switched off", name))
+		default:
+			repo.options = append(repo.options, "-c", name+"=")
 		}
-	}
-	if count > 0 {
-		repo.env = append(repo.env, fmt.Sprint("GIT_CONFIG_COUNT=", count))
 	}
 }
 
@@ -103,7 +103,7 @@ func (repo *repository) feed(input string, args ...string) string {
 	if repo.err != nil {
 		return ""
 	}
-	cmd := exec.Command("git", append([]string{"-C", repo.top, "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}, args...)...)
+	cmd := exec.Command("git", slices.Concat([]string{"-C", repo.top}, repo.options, args)...)
 	var said bytes.Buffer
 	cmd.Env, cmd.Stdin, cmd.Stderr = repo.env, strings.NewReader(input), &said
 	out, err := cmd.Output()
