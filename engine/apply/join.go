@@ -15,35 +15,50 @@ import (
 // rewind. The joined record leads from what the last task left to what undoing
 // them one by one, newest first, would leave. So each object is written once.
 
+// A joiner adds one task to the trails.
+type joiner struct {
+	task   string
+	trails []*trail
+	byKey  map[string]*trail // by the key that each object has now
+	moves  []resource.Move   // of the tasks before
+}
+
 // joinTask carries the trails over a task that is taken back too, and starts one for each object that is new to them.
-func joinTask(sources resource.Sources, trails []*trail, task Later) []*trail {
-	byKey := make(map[string]*trail, len(trails))
+func joinTask(sources resource.Sources, trails []*trail, earlier []resource.Move, task Later) []*trail {
+	j := &joiner{task.ID, trails, make(map[string]*trail, len(trails)), earlier}
 	for _, t := range trails {
 		if c := sources.Of(t.Ref); c != nil && !t.succeeded {
-			byKey[t.Of(c, t.Made).Key()] = t
+			j.byKey[t.Of(c, t.Made).Key()] = t
 		}
 	}
-	var copies []Record
+	along := takenAlong(trails, task)
 	for _, step := range task.Records {
+		j.traceBack(step)
+	}
+	var copies []Record
+	for _, step := range slices.Concat(along, task.Records) {
 		c := sources.Of(step.Ref)
-		if t := byKey[step.Former().Key()]; step.Was != nil && step.Before == nil && t != nil && t.Made == nil {
+		if t := j.byKey[step.Former().Key()]; step.Was != nil && step.Before == nil && t != nil && t.Made == nil {
 			t.ID, t.Before = step.ID, plan.Rekey(c, t.Before, t.Before, step.After)
 			t.reach(step, task.ID)
 			copies = append(copies, step)
-		} else if t := byKey[step.Key()]; t == nil || !t.join(c, step, task.ID) {
-			trails = append(trails, &trail{Record: step, accepted: step.After, last: task.ID, lastFound: step.Before})
+		} else if t := j.byKey[step.Key()]; t == nil || !t.join(c, step, task.ID) {
+			j.trails = append(j.trails, &trail{Record: step, accepted: step.After, last: task.ID, lastFound: step.Before})
 		}
 	}
-	for _, t := range trails {
+	for _, t := range j.trails {
 		t.repoint(sources, copies)
 	}
-	return slices.DeleteFunc(trails, func(t *trail) bool { return t.Before == nil && t.Made == nil && !t.inDoubt() })
+	return slices.DeleteFunc(j.trails, func(t *trail) bool { return t.Before == nil && t.Made == nil && !t.inDoubt() })
 }
 
 // join adds what a task did under the trail's key. It reports false if that was done to another object.
 func (t *trail) join(c *catalog.Collection, step Record, task string) bool {
 	if t.inDoubt() && !t.deleted && !plan.Differ(c, t.lastFound, step.Before) {
 		step = t.passUnshown(c, step)
+	}
+	if t.deleted && step.Before != nil && plan.ChoosesKey(c, c.Key[0].Name) {
+		t.deleted = false // it may have been moved back, which its state will tell
 	}
 	switch {
 	case t.deleted:

@@ -21,7 +21,8 @@ type Later struct {
 	// Stopped says that it failed half way, so what it deleted may have come back within it.
 	Stopped bool
 	// Own says that it is taken back too, in a rewind.
-	Own bool
+	Own   bool
+	Moves []resource.Move // of one that is
 }
 
 // A trail is a record, carried over the later tasks.
@@ -40,9 +41,11 @@ func follow(sources resource.Sources, records []Record, later []Later) []*trail 
 	for i, record := range records {
 		trails[i] = &trail{Record: record, accepted: record.After}
 	}
+	var moves []resource.Move
 	for _, task := range later {
 		if task.Own {
-			trails = joinTask(sources, trails, task)
+			trails = joinTask(sources, trails, moves, task)
+			moves = append(moves, task.Moves...)
 			continue
 		}
 		steps, copies := map[string]Record{}, map[string]Record{} // by the key that each had before

@@ -248,8 +248,7 @@ func (r *run) remains(views []*view, back *Outcome) []Record {
 				record.Made = now.After
 			}
 		}
-		if late := scrub(r.Pending, r.replay(v.change, v.object, func(s Sent) bool { return s.MayLand || s.State == Unknown && (r.inFlight(v) || r.awaited(v)) })); plan.Differ(v.c, record.Before, late) &&
-			!plan.Differ(v.c, record.Before, record.Made) {
+		if late, pending := r.mayBecome(v); pending && plan.Differ(v.c, record.Before, late) && !plan.Differ(v.c, record.Before, record.Made) {
 			record.Made, record.Possible = late, true
 		}
 		if plan.Differ(v.c, record.Before, record.Made) {
@@ -257,4 +256,11 @@ func (r *run) remains(views []*view, back *Outcome) []Record {
 		}
 	}
 	return records
+}
+
+// mayBecome returns what an object would be if the calls on it that may still land did, and whether there is one.
+func (r *run) mayBecome(v *view) (late *value.Object, pending bool) {
+	mayLand := func(s Sent) bool { return s.MayLand || s.State == Unknown && (r.inFlight(v) || r.awaited(v)) }
+	pending = slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return mayLand(r.sent[e.call]) })
+	return scrub(r.Pending, r.replay(v.change, v.object, mayLand)), pending
 }

@@ -76,6 +76,16 @@ func (r Ref) Moved(from, to Ref) Ref {
 	return to
 }
 
+// Carried returns where the moves, made in order, take what is at r.
+func (r Ref) Carried(moves []Move) Ref {
+	for _, m := range moves {
+		if r.Within(m.From) {
+			r = r.Moved(m.From, m.To)
+		}
+	}
+	return r
+}
+
 // JoinParts returns the parts of an ID as one text.
 func JoinParts(id *value.Object, separator string) string {
 	parts := make([]string, 0, id.Len())

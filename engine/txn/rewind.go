@@ -175,8 +175,20 @@ func (t *Task) takeIn(ctx context.Context, u *undoing, task *journal.Entry) erro
 		older := func(s resource.Stored) bool { return s.Connector == stored.Connector && s.Name == stored.Name }
 		all.Types = append(slices.DeleteFunc(all.Types, older), stored)
 	}
-	u.Records, u.Moves = append(u.Records, records...), append(u.Moves, DetailOf(task).Moves...)
+	u.Records, u.Moves = append(u.Records, records...), append(u.Moves, movesLeft(task)...)
 	return nil
+}
+
+// movesLeft returns a task's moves, unless it stopped half way and they were put back.
+func movesLeft(task *journal.Entry) []resource.Move {
+	moves := DetailOf(task).Moves
+	arrived := func(r apply.Record) bool {
+		return r.Made != nil && slices.ContainsFunc(moves, func(m resource.Move) bool { return r.Within(m.To) })
+	}
+	if task.Status == journal.Failed && !slices.ContainsFunc(recordsToUndo(task), arrived) {
+		return nil
+	}
+	return moves
 }
 
 // strangeAccounts returns, by connector, an account of one of the tasks that is not today's.
@@ -220,7 +232,7 @@ func (t *Task) retrace(u *undoing) error {
 func (t *Task) asLater(task *journal.Entry, own, inPlace bool) []apply.Later {
 	stopped := task.Status == journal.Failed
 	rest := apply.Later{ID: task.ID, Holds: inPlace && !stopped, Stopped: stopped}
-	left := apply.Later{ID: task.ID, Own: true}
+	left := apply.Later{ID: task.ID, Own: true, Moves: movesLeft(task)}
 	leaves := map[string]bool{}
 	if own {
 		for _, record := range recordsToUndo(task) {
