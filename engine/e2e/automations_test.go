@@ -2,16 +2,23 @@ package e2e
 
 import (
 	"bufio"
+	"context"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"mcpdelta/engine"
 	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
 )
 
 // withAutomation returns a home whose automation adds a mark to a title, on that schedule.
@@ -101,4 +108,32 @@ func TestWhatTheTimerInstallsMakesTheRun(t *testing.T) {
 	cron.Env = []string{"HOME=" + t.TempDir()}
 	testkit.Must(t, cron.Run())
 	wantMarks(t, marks, "!")
+}
+
+func TestAPaymentWaitsAtEveryRun(t *testing.T) {
+	t.Parallel()
+	var paid atomic.Int32
+	bank := mcp.NewServer(&mcp.Implementation{Name: "bank"}, nil)
+	bank.AddTool(&mcp.Tool{Name: "create_payment", InputSchema: value.Of("type", "object")}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		paid.Add(1)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "paid"}}}, nil
+	})
+	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return bank }, nil))
+	defer server.Close()
+	h := testkit.NewHome(t)
+	h.Set("bank", "url", server.URL, "mode", "auto")
+	h.OK("shortcut", "keep", "rent", testkit.TaskID(t, h.OK("run", "-e", `await bank.create_payment({})`)))
+	testkit.Contains(t, h.OK("automation", "add", "rent", "--shortcut", "rent", "--every", "4w", "--tool", "bank.create_payment", "--yes"), "will still wait for you")
+
+	for want := int32(1); want <= 2; want++ {
+		waiting := h.Run("automation", "run", "rent").Stdout
+		testkit.Contains(t, waiting, "it pays with bank.create_payment")
+		if paid.Load() != want {
+			t.Fatalf("%d payments, want %d", paid.Load(), want)
+		}
+		h.OK("approve", "--yes", testkit.TaskID(t, waiting))
+	}
+	if paid.Load() != 3 {
+		t.Errorf("%d payments after two approvals", paid.Load())
+	}
 }
