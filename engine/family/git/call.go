@@ -132,7 +132,7 @@ func (b *bound) callOf(name string, args *value.Object) (call, bool) {
 	case c.deed == names && (c.has("checkout", "switch") || switchesTo.MatchString(c.tool.Description)):
 		c.deed = rewrites
 	}
-	c.deletes = action.Deletes && c.deed != stages || c.discards()
+	c.deletes = action.Deletes && c.deed == names || c.discards()
 	return c, !c.goesOutward()
 }
 

@@ -75,7 +75,7 @@ func (repo *repository) head() *value.Object {
 		state.Set(branchField, quote(branch))
 	}
 	if commit != "" {
-		_, message, _ := strings.Cut(repo.run("cat-file", "commit", commit), "\n\n")
+		_, message, _ := strings.Cut(repo.feed("", "cat-file", "commit", commit), "\n\n")
 		state.Set(commitField, commit)
 		state.Set(messageField, strings.ToValidUTF8(message, "?"))
 	}
