@@ -78,6 +78,14 @@ func TestAFileThatIsOnlyInputIsNotTheCallsWork(t *testing.T) {
 	}
 }
 
+func TestTheRouteOfAWebAPIIsNoFile(t *testing.T) {
+	s := newServer(t)
+	s.tools = testkit.Catalog(t, `put(path: {"type":"string";"description":"The API endpoint"})`)
+	if got := grade(t, s, s.on("put", "a.txt")); got != "unexplained" {
+		t.Errorf("it is graded %q", got)
+	}
+}
+
 func TestTheCopyOfAnUnchangedFileReachesNothing(t *testing.T) {
 	s := newServer(t)
 	s.put("diary.txt", "for nobody's eyes")

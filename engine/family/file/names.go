@@ -77,7 +77,7 @@ var (
 func (b *bound) callOf(tool string, args *value.Object) call {
 	action := b.Catalog.Action(tool, args)
 	c := call{tool: tool, args: args, deed: deedOf(tool, action), isNote: slices.Contains(action.Noun, "note")}
-	if action.Sends || action.Runs {
+	if action.Sends || action.Runs || takesRoute(b.Catalog.Tool(tool)) {
 		return c
 	}
 	c.collect(args)
@@ -92,6 +92,20 @@ func (b *bound) callOf(tool string, args *value.Object) call {
 	inPlace := says(editVerbs) && !says(inputVerbs) && !c.reachesFurther()
 	c.aboutFiles = inPlace && (namesFiles || b.tools().mostTakePaths || c.edits())
 	return c
+}
+
+var (
+	saysRoute = regexp.MustCompile(`(?i)\b(endpoint|route|api path|url path)\b`)
+	saysFile  = regexp.MustCompile(`(?i)\b(file|directory|folder)\b`)
+)
+
+// takesRoute reports whether a tool's path is one of a web API.
+func takesRoute(tool *catalog.Tool) bool {
+	if tool == nil || !slices.Contains(tool.Input.Props(), "path") {
+		return false
+	}
+	about := tool.Input.Prop("path").Description()
+	return saysRoute.MatchString(about) && !saysFile.MatchString(about)
 }
 
 func deedOf(tool string, action catalog.Action) deed {
