@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/search"
 	"mcpdelta/engine/value"
 	"mcpdelta/gitstore"
 )
@@ -17,8 +18,8 @@ type Query struct {
 	// Object is a key (T-1, 7, acme/app/7), alone or after its collection and a
 	// space: "ticket T-1", "tickets.ticket T-1".
 	Object string
-	// Search holds words that must all occur, in any case, in the entry's line,
-	// program, calls, notes or objects. Secrets are not searched.
+	// Search is what package search must find in the entry's line, program, calls,
+	// notes or objects. Secrets are not searched.
 	Search string
 }
 
@@ -32,7 +33,7 @@ type Page struct {
 // returns the newer ones along with the error.
 func (j *Journal) List(q Query) (Page, error) {
 	page := Page{Lines: []*Line{}}
-	words := strings.Fields(strings.ToLower(q.Search))
+	words := search.Parse(q.Search)
 	err := j.links(q.From, func(r *gitstore.Reader, l *link) (bool, error) {
 		if q.Limit > 0 && len(page.Lines) == q.Limit {
 			page.Next = l.Commit
@@ -89,27 +90,26 @@ func (s Snapshot) goesBy(name string) bool {
 }
 
 // mentions reads no more of an entry than it takes to find every word.
-func (l *link) mentions(r *gitstore.Reader, words []string) (bool, error) {
-	missing := slices.Clone(words)
-	strike := func(v any) {
-		if len(missing) > 0 {
-			text := strings.ToLower(value.Text(v))
-			missing = slices.DeleteFunc(missing, func(word string) bool { return strings.Contains(text, word) })
-		}
+func (l *link) mentions(r *gitstore.Reader, words search.Query) (bool, error) {
+	if len(words) > 0 {
+		words = words.Without(search.Prepare(l.String() + " " + l.Shortcut + " " + strings.Join(l.Connectors, " ")))
 	}
-	strike(l.String() + " " + l.Shortcut + " " + strings.Join(l.Connectors, " "))
-	if len(missing) == 0 {
+	if len(words) == 0 {
 		return true, nil
 	}
 	e, err := l.wholeEntry(r)
 	if err != nil {
 		return false, err
 	}
-	e = hideEntry(e)
-	strike(e.Describe())
+	return len(words.Without(hideEntry(e).Searchable())) == 0, nil
+}
+
+// Searchable returns the program, calls, notes and objects of an entry whose secrets are hidden.
+func (e *Entry) Searchable() search.Text {
+	texts := []string{e.Describe()}
 	for _, s := range e.Objects {
-		strike(s.Name())
-		value.Walk([]any{s.Before, s.After}, strike)
+		texts = append(texts, s.Name())
+		value.Walk([]any{s.Before, s.After}, func(leaf any) { texts = append(texts, value.Text(leaf)) })
 	}
-	return len(missing) == 0, nil
+	return search.Prepare(texts...)
 }
