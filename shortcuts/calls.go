@@ -29,14 +29,22 @@ func (s *Set) Reached(code string) (reached []*Entry) {
 	return reached
 }
 
-// callersOf warns of the other shortcuts that call one by name, or returns "".
-func (s *Set) callersOf(name string) string {
-	var callers []string
+// Callers returns, by name, the other shortcuts that call each one.
+func (s *Set) Callers() map[string][]string {
+	callers := map[string][]string{}
 	for _, entry := range s.Shortcuts {
-		if entry.Name != name && slices.Contains(called(entry.Code), name) {
-			callers = append(callers, entry.Name)
+		for _, name := range called(entry.Code) {
+			if name != entry.Name && !slices.Contains(callers[name], entry.Name) {
+				callers[name] = append(callers[name], entry.Name)
+			}
 		}
 	}
+	return callers
+}
+
+// callersOf warns of the other shortcuts that call one by name, or returns "".
+func (s *Set) callersOf(name string) string {
+	callers := s.Callers()[name]
 	if callers == nil {
 		return ""
 	}

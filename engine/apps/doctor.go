@@ -66,7 +66,7 @@ func (m *Machine) Doctor(ctx context.Context) (*Checkup, error) {
 	group.SetLimit(checksAtOnce)
 	for i, c := range cfg.Servers {
 		group.Go(func() error {
-			results[i] = m.checkConnector(ctx, c)
+			results[i] = m.CheckConnector(ctx, c)
 			return ctx.Err()
 		})
 	}
@@ -142,7 +142,8 @@ func (m *Machine) checkHistory() (findings []Finding) {
 	return findings
 }
 
-func (m *Machine) checkConnector(ctx context.Context, c config.Server) (findings []Finding) {
+// CheckConnector starts one connector, and returns what Doctor would find about it.
+func (m *Machine) CheckConnector(ctx context.Context, c config.Server) (findings []Finding) {
 	subject := "connector " + c.Name
 	for _, viewer := range sortedKeys(c.Apps) {
 		if near, ok := value.Nearest(viewer, Names()); ok && appOf(viewer) == nil && value.Fold(near) != value.Fold(viewer) {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"mcpdelta/engine/testkit"
@@ -79,7 +80,7 @@ func await[T any](p *tab, what, script string) T {
 }
 
 func quoted(v any) string {
-	data, _ := json.Marshal(v) // only strings are given
+	data, _ := json.Marshal(v) // only strings and numbers are given
 	return string(data)
 }
 
@@ -88,18 +89,60 @@ func (p *tab) sees(texts ...string) {
 	await[bool](p, quoted(texts), fmt.Sprintf(`%s.every((text) => %s.innerText.includes(text))`, quoted(texts), front))
 }
 
+// lacks waits until none of the texts is shown.
+func (p *tab) lacks(texts ...string) {
+	p.t.Helper()
+	await[bool](p, "none of "+quoted(texts), fmt.Sprintf(`!%s.some((text) => %s.innerText.includes(text))`, quoted(texts), front))
+}
+
+// titled waits for a dialog with that title.
+func (p *tab) titled(title string) {
+	p.t.Helper()
+	p.holds(`document.querySelector("dialog > h2")?.innerText === ` + quoted(title))
+}
+
+// focused waits until the focus is on a part of the view that holds text.
+func (p *tab) focused(text string) {
+	p.t.Helper()
+	p.holds(`!document.activeElement.matches("body, main") && document.activeElement.innerText.includes(` + quoted(text) + `)`)
+}
+
+// paste puts a text in the control that has the focus, all at once.
+func (p *tab) paste(text string) {
+	p.t.Helper()
+	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
+	testkit.Must(p.t, err)
+}
+
+// search replaces what is in the search box, and waits until the rows are as many as wanted.
+func (p *tab) search(text string, rows int) {
+	p.t.Helper()
+	p.holds(`(box => (box?.focus(), box?.select(), !!box))(document.querySelector("input[type=search]"))`)
+	p.paste("zzzz")
+	p.sees("Nothing matches")
+	p.holds(`document.activeElement.select(), true`)
+	p.paste(text)
+	p.holds(fmt.Sprintf(`document.querySelectorAll(".item").length === %d`, rows))
+}
+
 func (p *tab) holds(script string) { p.t.Helper(); await[bool](p, script, script) }
 
-// click puts the mouse on the first usable control whose text starts with label.
+// click puts the mouse on the first usable control whose text starts with label. A label that ends a line is a whole one.
 func (p *tab) click(label string) {
 	p.t.Helper()
-	at := await[[2]float64](p, "a control named "+label, fmt.Sprintf(`(() => {
-		const control = [...%s.querySelectorAll("a, button, summary")].find((e) => e.checkVisibility() && !e.ariaDisabled && e.innerText.trim().startsWith(%s));
+	at := p.find(label)
+	p.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// find brings that control into view, and returns where it is.
+func (p *tab) find(label string) [2]float64 {
+	p.t.Helper()
+	return await[[2]float64](p, "a control named "+label, fmt.Sprintf(`(() => {
+		const control = [...%s.querySelectorAll("a, button, summary, label")].find((e) => e.checkVisibility() && !e.ariaDisabled && (e.innerText.trim() + "\n").startsWith(%s));
 		control?.scrollIntoView({ block: "center" });
 		const box = control?.getBoundingClientRect();
 		return box && [box.x + box.width / 2, box.y + box.height / 2];
 	})()`, front, quoted(label)))
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
 }
 
 // tabTo presses Tab until the control with that text has the focus.
@@ -124,7 +167,7 @@ func (p *tab) look(name string) {
 	}{{"narrow", "light", 380}, {"dark", "dark", 1180}, {"light", "light", 1180}} {
 		p.do(chromedp.EmulateViewport(v.width, 860))
 		p.holds(`document.documentElement.scrollWidth <= innerWidth`)
-		p.holds(`[...document.querySelectorAll("td")].every((cell) => !cell.checkVisibility() || cell.offsetWidth > 100)`)
+		p.holds(`[...document.querySelectorAll(".value, .lines .text")].every((cell) => !cell.checkVisibility() || cell.offsetWidth > 100)`)
 		if dir := os.Getenv("MCPDELTA_SCREENSHOTS"); dir != "" {
 			_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 				Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: v.scheme}, {Name: "prefers-reduced-motion", Value: "reduce"}},

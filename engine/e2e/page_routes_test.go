@@ -74,14 +74,14 @@ func (p *pageClient) get(route string) *value.Object {
 	return p.send(http.MethodGet, route, nil)
 }
 
-// finish starts a task, and returns its answer.
+// finish starts a task, and returns its outcome.
 func (p *pageClient) finish(route string, body *value.Object) *value.Object {
 	p.t.Helper()
 	job := p.send(http.MethodPost, route, body)
-	for !job.Has("answer") {
+	for !job.Has("outcome") {
 		job = p.get("jobs/" + job.Str("job"))
 	}
-	return job.Obj("answer")
+	return job.Obj("outcome")
 }
 
 func (p *pageClient) refuses(want, route string, body *value.Object) {
@@ -105,7 +105,7 @@ func TestRoutesRefuseWhatWasNotShown(t *testing.T) {
 	(&pageClient{t, page.address, "https://site.test"}).refuses("did not come from the page", "approvals/"+card.ID, yes)
 	b.tickets.WantWrites()
 
-	testkit.Contains(t, page.send(http.MethodPost, "approvals/"+card.ID, yes).Str("text"), "Applied "+card.ID)
+	testkit.Contains(t, page.send(http.MethodPost, "approvals/"+card.ID, yes).Str("sentence"), "Deleted ticket T-2")
 	b.tickets.WantWrites(deleteCall)
 }
 
@@ -129,10 +129,13 @@ func TestRoutesHideSecretsAndRepeatThem(t *testing.T) {
 	b.tickets.WantWrites()
 	done := page.finish("plans/"+plan.Str("id")+"/apply", nil)
 	b.tickets.WantWrites(call)
-	for _, text := range []string{shown, page.get("entries/" + row.Str("key")).String(), plan.String(), done.String()} {
+	for _, text := range []string{shown, page.get("entries/" + row.Str("key")).String(), plan.String()} {
 		if strings.Contains(text, secret) || !strings.Contains(text, "password") {
 			t.Errorf("want the field without its value: %s", text)
 		}
+	}
+	if strings.Contains(done.String()+row.String(), secret) {
+		t.Errorf("the secret is in %s or %s", done, row)
 	}
 }
 
@@ -142,14 +145,14 @@ func TestRoutesSayWhatAnUndoLeavesAndStopOne(t *testing.T) {
 	task := testkit.TaskID(t, b.OK("run", "--yes", "-e", closeCode+sendCode+`(await tickets.ticket.get("T-2")).status = "open";`))
 	page := b.page()
 	plan := page.finish("tasks/"+task+"/undo", nil)
-	testkit.Contains(t, value.Text(plan.Obj("plan").Get("notes")), "can't be undone")
+	testkit.Contains(t, value.Text(plan.Obj("plan").Get("stays")), "send_digest")
 
 	b.tickets.Inject(demo.Fault{Do: demo.Stall, Nth: 1})
 	job := page.send(http.MethodPost, "plans/"+plan.Str("id")+"/apply", nil).Str("job")
 	b.tickets.AwaitStall()
 	page.send(http.MethodPost, "jobs/"+job+"/cancel", nil)
 	b.tickets.Release()
-	if answer := page.finish("jobs/"+job+"/cancel", nil); answer.Str("outcome") != "failed" {
+	if answer := page.finish("jobs/"+job+"/cancel", nil); answer.Str("kind") != "stopped" || !strings.HasPrefix(answer.Str("sentence"), "Could not undo: ") {
 		t.Errorf("got %s", answer)
 	}
 	if one, two := b.tickets.Ticket("T-1").Str("status"), b.tickets.Ticket("T-2").Str("status"); one != "closed" || two != "open" {

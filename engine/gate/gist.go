@@ -1,10 +1,8 @@
 package gate
 
 import (
-	"fmt"
 	"strings"
 
-	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/gist"
 	"mcpdelta/engine/value"
 )
@@ -17,23 +15,25 @@ type Direct struct {
 	Touches   []Touch       `json:"touches,omitempty"`
 }
 
-// A Touch counts the objects of one kind that a call is about to change, and holds the first few.
+// A Touch is what a call is about to do to the objects of one kind.
 type Touch struct {
-	Count  int      `json:"count"`
-	Sample []Object `json:"sample"` // never empty; each has only a Before
+	Kind gist.Kind `json:"kind"`
+	// Count is how many, or 0 if that is not known exactly.
+	Count int `json:"count"`
+	// Sample holds the first few as they are, in Before. It is never empty.
+	Sample []Object `json:"sample"`
 }
 
-// Subject says what the call works on, or is "".
-func (d Direct) Subject() string {
-	if len(d.Touches) == 0 {
-		return gist.Subject(d.Args)
+// deeds returns what the call does, if that is known exactly.
+func (d Direct) deeds() (deeds []gist.Deed) {
+	for _, touch := range d.Touches {
+		if touch.Count == 0 {
+			return nil
+		}
+		first := touch.Sample[0].Gist()
+		deeds = append(deeds, gist.Deed{Kind: touch.Kind, Noun: first.Noun(), Count: touch.Count, Name: first.Name, Title: first.Title()})
 	}
-	touch := d.Touches[0]
-	first := touch.Sample[0].Gist()
-	if touch.Count == 1 {
-		return first.Noun() + " " + first.Name
-	}
-	return fmt.Sprintf("%d %s", touch.Count, catalog.Plural(first.Noun()))
+	return deeds
 }
 
 // Gist returns the object as package gist takes it.
@@ -57,8 +57,13 @@ func (c *Card) Changed() []gist.Object {
 // Gist returns what the card asks for, in brief.
 func (c *Card) Gist() *gist.Gist {
 	g := &gist.Gist{Deeds: gist.Deeds(c.Changed()), Meant: true}
+	// Several calls may touch one object, so their counts do not add up.
+	if len(c.Direct) == 1 && c.Direct[0].deeds() != nil {
+		g.Deeds = append(g.Deeds, c.Direct[0].deeds()...)
+		return g
+	}
 	for _, d := range c.Direct {
-		g.AddCall(d.Tool, d.Subject())
+		g.AddCall(d.Tool, gist.Subject(d.Args))
 	}
 	return g
 }

@@ -30,6 +30,8 @@ type Gist struct {
 	Warned bool `json:"warned,omitempty"` // it has notes
 
 	UndoOf string `json:"undoOf,omitempty"`
+	// Rewound counts the tasks that a rewind takes back.
+	Rewound int `json:"rewound,omitempty"`
 	// Cause is what stopped or refused it, in the words of whoever did.
 	Cause string `json:"cause,omitempty"`
 	// PutBack counts the objects that its rollback read back as they were before.
@@ -48,7 +50,7 @@ type Deed struct {
 	Name  string `json:"name,omitempty"`
 	Title string `json:"title,omitempty"`
 	From  string `json:"from,omitempty"`
-	// Fields names those that changed, if they are few.
+	// Fields names those that changed, if they are few and the same in all.
 	Fields []string `json:"fields,omitempty"`
 }
 
@@ -65,12 +67,22 @@ func Deeds(objects []Object) (deeds []Deed) {
 	for _, group := range Groups(objects) {
 		first := group[0]
 		deed := Deed{Kind: first.Kind(), Noun: first.Noun(), Count: len(group), Name: first.Name, Title: first.Title(), From: first.From}
-		if fields := ChangedFields(group); deed.Kind == Changed && len(fields) <= MostNamed {
-			deed.Fields = fields
+		if deed.Kind == Changed {
+			deed.Fields = sharedFields(group)
 		}
 		deeds = append(deeds, deed)
 	}
 	return deeds
+}
+
+// sharedFields returns the fields that change, if they are few and the same in all the objects.
+func sharedFields(objects []Object) []string {
+	fields := ChangedFields(objects)
+	unlike := func(o Object) bool { return len(ChangedFields([]Object{o})) != len(fields) }
+	if len(fields) > MostNamed || slices.ContainsFunc(objects, unlike) {
+		return nil
+	}
+	return fields
 }
 
 // Groups gathers the objects that are of one kind and change in one way, the gravest first.

@@ -5,6 +5,7 @@ import (
 
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/gist"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/txn"
@@ -65,8 +66,15 @@ func (w Writer) object(p *plan.Plan, ref resource.Ref, before, after *value.Obje
 // direct shows a call that no object accounts for.
 func (w Writer) direct(p *plan.Plan, call *resource.Call) gate.Direct {
 	d := gate.Direct{Connector: call.Connector, Tool: call.Tool, Args: w.shown(p, call.Args)}
+	exact := !slices.ContainsFunc(call.Touches, isRough)
 	for _, touched := range call.Touches {
-		touch := gate.Touch{Count: touched.Count}
+		touch := gate.Touch{Kind: gist.Changed}
+		if touched.Deletes {
+			touch.Kind = gist.Deleted
+		}
+		if exact {
+			touch.Count = touched.Count
+		}
 		for _, o := range touched.Sample {
 			touch.Sample = append(touch.Sample, w.object(p, resource.Ref{Connector: call.Connector, Collection: touched.Collection, ID: o.ID}, o.Value, nil))
 		}
@@ -75,6 +83,12 @@ func (w Writer) direct(p *plan.Plan, call *resource.Call) gate.Direct {
 		}
 	}
 	return d
+}
+
+// isRough reports whether a count is not all that a call does. One with no Noun is of objects that are only watched.
+func isRough(t resource.Touched) bool {
+	bounded := t.AtMost || t.Unknown
+	return bounded || t.Noun == "" || t.Adds != 0
 }
 
 // wayPast says what lets an undo go past its conflicts.

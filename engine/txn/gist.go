@@ -32,7 +32,7 @@ func Changed(entry *journal.Entry) (objects []gist.Object) {
 
 // GistOf returns as much of a gist as an entry itself tells. That is all of it for a task that made all its calls.
 func GistOf(entry *journal.Entry) *gist.Gist {
-	g := &gist.Gist{Deeds: gist.Deeds(Changed(entry)), UndoOf: entry.UndoOf, Warned: len(entry.Notes) > 0}
+	g := &gist.Gist{Deeds: gist.Deeds(Changed(entry)), UndoOf: entry.UndoOf, Rewound: len(entry.Rewound), Warned: len(entry.Notes) > 0}
 	for _, call := range entry.Calls {
 		unexplained := call.AsIs && (call.Undo.Stays() || len(entry.Objects) == 0)
 		switch {
@@ -63,7 +63,7 @@ func (t *Task) meant(planned *plan.Plan, undoOf string) *gist.Gist {
 // stoppedGist returns the gist of a run that was rolled back.
 func (t *Task) stoppedGist(entry *journal.Entry, out *apply.Outcome) *gist.Gist {
 	g := t.meant(out.Plan, entry.UndoOf)
-	g.Cause, g.Warned = out.Stopped.Error(), len(entry.Notes) > 0
+	g.Cause, g.Warned, g.Rewound = out.Stopped.Error(), len(entry.Notes) > 0, len(entry.Rewound)
 	if failure, ok := errors.AsType[*apply.CallError](out.Stopped); ok && out.Sent[failure.Index].Error != "" {
 		g.Cause = out.Sent[failure.Index].Error
 	}
@@ -86,6 +86,9 @@ func mayHaveChanged(sent apply.Sent) bool {
 func (t *Task) refusedGist(req *Request, result *Result) *gist.Gist {
 	g := t.meant(result.Plan, req.UndoOf)
 	g.Cause, g.Untouched = result.Refusal, true
+	if req.undo != nil {
+		g.Rewound = len(req.undo.task.Rewound)
+	}
 	switch {
 	case result.Replaces != "":
 		g.Cause, g.NewPlan = "its objects changed after its plan was shown", result.ID

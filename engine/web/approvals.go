@@ -22,6 +22,9 @@ func (s *site) pulse(*http.Request) (any, error) {
 	cards, _ := s.engine.Approvals.Waiting()
 	for _, c := range cards {
 		stamp += " " + c.ID + c.Digest
+		if c.Midway {
+			stamp += fmt.Sprint(s.engine.Approvals.Attended(c.ID))
+		}
 	}
 	return map[string]any{"stamp": stamp, "waiting": len(cards)}, nil
 }
@@ -35,7 +38,10 @@ func (s *site) approvals(*http.Request) (any, error) {
 	for _, head := range heads {
 		whole, err := s.engine.Approvals.Get(head.ID)
 		if problem = errors.Join(problem, err); err == nil && whole.State == gate.Pending {
-			waiting.Cards = append(waiting.Cards, cardOf(whole))
+			view := cardOf(whole)
+			attended, _ := s.engine.Approvals.Attended(whole.ID) // if that is not known, warn
+			view.Ended = whole.Midway && !attended
+			waiting.Cards = append(waiting.Cards, view)
 		}
 	}
 	if problem != nil {
@@ -52,9 +58,15 @@ func (s *site) respond(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := s.engine.Respond(s.life, r.PathValue("id"), body.Digest, body.Yes)
+	answer, err := s.engine.Respond(s.life, r.PathValue("id"), body.Digest, body.Yes)
 	if err != nil {
 		return nil, err
 	}
-	return s.answerOf(outcome), nil
+	return s.outcomeOf(answer), nil
+}
+
+// approvedProgress answers how far an approved task has got, in whichever process.
+func (s *site) approvedProgress(r *http.Request) (any, error) {
+	progress, _ := s.engine.Approvals.Progress(r.PathValue("id")) // it has made no call yet
+	return progress, nil
 }

@@ -2,20 +2,23 @@ package web
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"mcpdelta/engine/apps"
 	"mcpdelta/engine/gate"
-	"mcpdelta/engine/textdiff"
+	"mcpdelta/engine/gist"
+	"mcpdelta/engine/journal"
+	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
 
-// effects is what a task does or did. Values reach the page as lines of text,
-// because JavaScript would round a large integer and reorder numeric keys.
+// effects is what a task does or did.
 type effects struct {
-	Changes list[change] `json:"changes"`
+	Blocks list[block] `json:"blocks"`
+	// Direct holds the calls that no block accounts for, and Calls every call.
+	Direct  list[direct] `json:"direct"`
 	Calls   list[call]   `json:"calls"`
 	Stays   list[string] `json:"stays"`
 	Notes   list[string] `json:"notes"`
@@ -28,32 +31,11 @@ type call struct {
 	Error   string `json:"error,omitempty"`
 }
 
-// A change is one object, before and after.
-type change struct {
-	Kind   string      `json:"kind"`
-	Type   string      `json:"type"` // tickets.ticket
-	Name   string      `json:"name"`
-	Title  string      `json:"title"`
-	Fields list[field] `json:"fields"`
-}
-
-const (
-	created = "created"
-	changed = "changed"
-	deleted = "deleted"
-)
-
-type field struct {
-	Name    string     `json:"name"`
-	Changed bool       `json:"changed"`
-	Before  list[line] `json:"before"`
-	After   list[line] `json:"after"`
-}
-
-type line struct {
-	Text   string `json:"text"`
-	Marked bool   `json:"marked,omitempty"` // the other side lacks it
-	Aside  bool   `json:"aside,omitempty"`  // the page's words, not the value's
+// A direct is a call with its arguments as fields, and the first of the objects that it is about to change.
+type direct struct {
+	Tool    string      `json:"tool"`
+	Args    list[field] `json:"args"`
+	Samples list[table] `json:"samples"`
 }
 
 // A list is never null in JSON.
@@ -64,13 +46,16 @@ func (l list[T]) MarshalJSON() ([]byte, error) { return json.Marshal(append([]T{
 // A card is a gate.Card as the page shows it.
 type card struct {
 	effects
-	ID       string    `json:"id"`
-	Digest   string    `json:"digest"`
-	App      string    `json:"app"`
-	Sentence string    `json:"sentence"`
-	Reason   string    `json:"reason"`
-	Live     bool      `json:"live"`
-	Expires  time.Time `json:"expires"`
+	ID       string `json:"id"`
+	Digest   string `json:"digest"`
+	App      string `json:"app"`
+	Sentence string `json:"sentence"`
+	Reason   string `json:"reason"`
+	Live     bool   `json:"live"`
+	// Midway says that its program has more to do after these calls, and Ended that it no longer runs.
+	Midway  bool      `json:"midway"`
+	Ended   bool      `json:"ended"`
+	Expires time.Time `json:"expires"`
 }
 
 func cardOf(c *gate.Card) *card {
@@ -78,198 +63,77 @@ func cardOf(c *gate.Card) *card {
 		return nil
 	}
 	view := &card{
-		effects: effects{Program: value.Printable(c.Program)},
-		ID:      c.ID, Digest: c.Digest, App: value.Printable(c.App), Reason: value.Printable(c.Reason), Live: c.Live && !c.Reading, Expires: c.Expires,
-		Sentence: cardSentence(c),
-	}
-	view.Changes = changesOf(c.Objects)
-	for _, text := range c.Notes {
-		view.Notes = append(view.Notes, value.OneLine(text))
+		effects: effects{Blocks: blocksOf(c.Changed()), Stays: readable(c.Stays), Notes: readable(c.Notes), Program: value.Printable(c.Program)},
+		ID:      c.ID, Digest: c.Digest, App: appTitle(c.App), Sentence: cardSentence(c), Reason: plain(c.Reason),
+		Live: c.Live && !c.Reading, Midway: c.Midway, Expires: c.Expires,
 	}
 	for _, text := range c.Calls {
 		view.Calls = append(view.Calls, call{Text: value.OneLine(text)})
 	}
-	for _, text := range c.Stays {
-		view.Stays = append(view.Stays, value.OneLine(text))
+	for _, d := range c.Direct {
+		view.Direct = append(view.Direct, directOf(d))
 	}
 	return view
 }
 
-func kindOf(o gate.Object) string {
+func appTitle(app string) string { return value.OneLine(apps.Title(app)) }
+
+func directOf(d gate.Direct) direct {
+	args := gist.Object{After: &value.Object{}}
+	spread(args.After, "", d.Args)
+	view := direct{Tool: value.OneLine(d.Connector + "." + d.Tool), Args: fieldsOf(args, args.Fields())}
+	for _, touch := range d.Touches {
+		var sample []gist.Object
+		for _, o := range touch.Sample {
+			sample = append(sample, o.Gist())
+		}
+		view.Samples = append(view.Samples, *tableOf(sample))
+	}
+	return view
+}
+
+// spread sets v in flat. A list or an object that holds a text of several lines is set
+// part by part, as edits 1 newText, so that the text is shown by its lines.
+func spread(flat *value.Object, name string, v any) {
+	holdsLines := false
+	value.Walk(v, func(leaf any) { holdsLines = holdsLines || isLongText(leaf) })
+	items, isList := v.([]any)
 	switch {
-	case o.Before == nil:
-		return created
-	case o.After == nil:
-		return deleted
-	}
-	return changed
-}
-
-// titleOf returns what people call the object, if that is not its name.
-func titleOf(o gate.Object) string {
-	for _, key := range []string{"title", "name", "subject", "summary"} {
-		for _, state := range []*value.Object{o.After, o.Before} {
-			if title := state.Str(key); title != "" && !strings.Contains(o.Name, title) {
-				return shorten(title)
-			}
+	case name != "" && (!holdsLines || isScalar(v)):
+		flat.Set(name, v)
+	case isList:
+		for i, item := range items {
+			spread(flat, name+" "+whole(i+1), item)
 		}
-	}
-	return ""
-}
-
-// shorten fits a name or a title into a sentence.
-func shorten(text string) string { return value.OneLine(value.Shorten(text, 64)) }
-
-// fieldNames returns the fields of either state, in order.
-func fieldNames(o gate.Object) []string {
-	return slices.Concat(o.Before.Keys(), slices.DeleteFunc(o.After.Keys(), o.Before.Has))
-}
-
-func differs(o gate.Object, name string) bool {
-	return o.Before.Has(name) != o.After.Has(name) || !value.Equal(o.Before.Get(name), o.After.Get(name))
-}
-
-// changesOf puts deletes first, since a long list is shown a part at a time.
-func changesOf(objects []gate.Object) []change {
-	var deletes, others []change
-	for _, o := range objects {
-		if c := changeOf(o); c.Kind == deleted {
-			deletes = append(deletes, c)
-		} else {
-			others = append(others, c)
-		}
-	}
-	return append(deletes, others...)
-}
-
-func changeOf(o gate.Object) change {
-	c := change{Kind: kindOf(o), Type: value.OneLine(o.Connector + "." + o.Collection), Name: value.OneLine(o.Name), Title: titleOf(o)}
-	for _, name := range fieldNames(o) {
-		f := field{Name: value.OneLine(name), Changed: differs(o, name), Before: linesOf(o.Before, name), After: linesOf(o.After, name)}
-		if f.Changed && len(f.Before) > 0 && slices.Equal(f.Before, f.After) { // such as "x" and ["x"]
-			f.Before, f.After = []line{{Text: literal(o.Before.Get(name))}}, []line{{Text: literal(o.After.Get(name))}}
-		}
-		if f.Changed {
-			markLines(f.Before, f.After)
-			f.Before, f.After = foldUnmarked(f.Before), foldUnmarked(f.After)
-		}
-		f.Before, f.After = orNothing(f.Before, o.Before.Has(name)), orNothing(f.After, o.After.Has(name))
-		c.Fields = append(c.Fields, f)
-	}
-	return c
-}
-
-// orNothing tells an empty list from a field that is absent.
-func orNothing(lines []line, present bool) []line {
-	switch {
-	case len(lines) > 0:
-		return lines
-	case present:
-		return []line{{Text: "empty", Aside: true}}
-	}
-	return []line{{Text: "not set", Aside: true}}
-}
-
-func literal(v any) string { return value.OneLine(value.Literal(v)) }
-
-// linesOf spells a field with a line for each line of a text, item of a list,
-// or member of an object.
-func linesOf(o *value.Object, name string) []line {
-	v, ok := o.Lookup(name)
-	if !ok {
-		return nil
-	}
-	var texts []string
-	switch v := v.(type) {
-	case string:
-		if strings.Contains(v, "\n") {
-			texts = strings.Split(value.Printable(v), "\n")
-		}
-	case []any:
-		if texts = outline(v, ""); len(v) == 0 {
-			return nil
-		}
-	case *value.Object:
-		for key, member := range v.All() {
-			texts = append(texts, value.OneLine(key)+": "+literal(member))
-		}
-	}
-	if texts == nil {
-		texts = []string{bare(v)}
-	}
-	lines := make([]line, len(texts))
-	for i, text := range texts {
-		lines[i].Text = text
-	}
-	return lines
-}
-
-// bare spells a value on one line, with no quotes around a string that could
-// not be taken for anything else.
-func bare(v any) string {
-	if s, ok := v.(string); ok && s != "" && s == strings.TrimSpace(s) && s == value.OneLine(s) && !json.Valid([]byte(s)) {
-		return s
-	}
-	return literal(v)
-}
-
-// outline gives each item a line, and indents the lists of objects that it holds.
-func outline(items []any, indent string) []string {
-	var texts []string
-	for _, item := range items {
-		o, ok := item.(*value.Object)
-		if !ok || o.Len() == 0 {
-			texts = append(texts, indent+bare(item))
-			continue
-		}
-		var own, below []string
-		for key, member := range o.All() {
-			if nested := o.List(key); len(nested) > 0 && value.Kind(nested[0]) == "object" {
-				below = append(append(below, indent+"  "+value.OneLine(key)+":"), outline(nested, indent+"    ")...)
-			} else {
-				own = append(own, value.OneLine(key)+": "+literal(member))
-			}
-		}
-		texts = append(append(texts, indent+strings.Join(own, ", ")), below...)
-	}
-	return texts
-}
-
-// markLines marks the lines that only one side has.
-func markLines(before, after []line) {
-	for _, text := range textdiff.Lines(textsOf(before), textsOf(after)) {
-		if text[0] != '+' {
-			before[0].Marked, before = text[0] == '-', before[1:]
-		}
-		if text[0] != '-' {
-			after[0].Marked, after = text[0] == '+', after[1:]
+	default:
+		for key, member := range value.AsObject(v).All() {
+			spread(flat, strings.TrimSpace(name+" "+key), member)
 		}
 	}
 }
 
-func textsOf(lines []line) []string {
-	texts := make([]string, len(lines))
-	for i, l := range lines {
-		texts[i] = l.Text
-	}
-	return texts
-}
-
-// foldUnmarked replaces the middle of each long run of unchanged lines by its length.
-func foldUnmarked(lines []line) []line {
-	const context = 3
-	var out []line
-	for len(lines) > 0 {
-		run := slices.IndexFunc(lines, func(l line) bool { return l.Marked })
-		if run < 0 {
-			run = len(lines)
+func effectsOf(e *journal.Entry) effects {
+	out := effects{Blocks: blocksOf(txn.Changed(e)), Notes: readable(e.Notes), Stays: staysOf(e), Program: value.Printable(e.Program)}
+	for _, c := range e.Calls {
+		name := c.Connector + "." + c.Tool
+		if c.Local {
+			name = "on disk: " + c.Tool
 		}
-		if hidden := run - 2*context; hidden > 1 {
-			out = append(append(out, lines[:context]...), line{Text: fmt.Sprintf("⋯ %d unchanged lines", hidden), Aside: true})
-			lines, run = lines[run-context:], context
+		outcome := map[string]string{journal.CallFailed: "failed", journal.CallUnknown: "may have been made"}[c.Outcome]
+		out.Calls = append(out.Calls, call{Text: value.OneLine(name + " " + value.Literal(c.Args.Copy())), Outcome: outcome, Error: value.Printable(c.Error)})
+		if c.AsIs && c.Undo.Stays() && c.Outcome != journal.CallFailed {
+			out.Direct = append(out.Direct, directOf(gate.Direct{Connector: c.Connector, Tool: c.Tool, Args: c.Args}))
 		}
-		run = min(run+1, len(lines))
-		out, lines = append(out, lines[:run]...), lines[run:]
 	}
 	return out
+}
+
+// staysOf says what no undo of a task takes back.
+func staysOf(e *journal.Entry) (stays []string) {
+	for _, c := range txn.Staying(e) {
+		if text := value.OneLine(c.Tool + ": " + c.Stays); !slices.Contains(stays, text) {
+			stays = append(stays, text)
+		}
+	}
+	return stays
 }

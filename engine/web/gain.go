@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"time"
@@ -8,8 +9,8 @@ import (
 	"mcpdelta/engine/journal"
 )
 
-// A span is one bar of the charts: a day, or several.
-type span struct {
+// A bar is one column of the charts: a day, or several.
+type bar struct {
 	From  string `json:"from"`
 	Calls int    `json:"calls"`
 	Saved int    `json:"saved"`
@@ -21,17 +22,20 @@ func (s *site) gain(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	spans, width := spansOf(gain, time.Now())
+	for i, share := range gain.ByApp {
+		gain.ByApp[i].App = cmp.Or(appTitle(share.App), "No app")
+	}
+	bars, width := barsOf(gain, time.Now())
 	return struct {
 		*journal.Gain
-		Spans    []span `json:"spans"`
-		SpanDays int    `json:"spanDays"`
-	}{gain, spans, width}, nil
+		Bars    []bar `json:"bars"`
+		BarDays int   `json:"barDays"`
+	}{gain, bars, width}, nil
 }
 
-// spansOf cuts the period into spans of width days, quiet ones included, the
+// barsOf cuts the period into bars of width days, quiet ones included, the
 // last of which ends today.
-func spansOf(gain *journal.Gain, now time.Time) (spans []span, width int) {
+func barsOf(gain *journal.Gain, now time.Time) (bars []bar, width int) {
 	const day, fewest, most = 24 * time.Hour, 7, 60
 	today := now.UTC().Truncate(day)
 	age := func(share journal.Share) int {
@@ -43,14 +47,14 @@ func spansOf(gain *journal.Gain, now time.Time) (spans []span, width int) {
 		days = max(days, age(gain.ByDay[0])+1)
 	}
 	width = (days + most - 1) / most
-	spans = make([]span, (days+width-1)/width)
-	for i := range spans {
-		spans[i].From = today.AddDate(0, 0, 1-(len(spans)-i)*width).Format(time.DateOnly)
+	bars = make([]bar, (days+width-1)/width)
+	for i := range bars {
+		bars[i].From = today.AddDate(0, 0, 1-(len(bars)-i)*width).Format(time.DateOnly)
 	}
 	for _, share := range gain.ByDay {
-		in := &spans[len(spans)-1-age(share)/width]
+		in := &bars[len(bars)-1-age(share)/width]
 		in.Calls += share.Measured.Calls
 		in.Saved += share.Modeled.SavedTokens
 	}
-	return spans, width
+	return bars, width
 }

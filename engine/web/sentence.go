@@ -2,99 +2,126 @@ package web
 
 import (
 	"fmt"
-	"slices"
+	"path"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/gate"
+	"mcpdelta/engine/gist"
 	"mcpdelta/engine/value"
 )
 
-// A tense gives the verb for each kind of change, and for a call.
-type tense map[string]string
-
-const called = "called"
+// A mood gives the verb for each kind of change and for a call, and the word that joins clauses.
+type mood struct {
+	verbs      map[gist.Kind]string
+	call, join string
+}
 
 var (
-	past   = tense{created: "created", changed: "changed", deleted: "deleted", called: "called"}
-	toCome = tense{created: "create", changed: "change", deleted: "delete", called: "call"}
+	plainVerbs = map[gist.Kind]string{gist.Created: "create", gist.Changed: "change", gist.Deleted: "delete", gist.Moved: "move"}
+
+	past   = mood{map[gist.Kind]string{gist.Created: "created", gist.Changed: "changed", gist.Deleted: "deleted", gist.Moved: "moved"}, "called", "and"}
+	toCome = mood{plainVerbs, "call", "and"}
+	denied = mood{plainVerbs, "call", "or"}
 )
 
-// sentence says what is done to objects, and which other tools are called:
-// "Changed the status of 20 tickets and called send_digest". It is "" for nothing.
-func sentence(verbs tense, objects []gate.Object, tools []string) string {
-	var clauses []string
-	for _, kind := range []string{deleted, created, changed} {
-		for _, group := range groupBy(objects, func(o gate.Object) string { return kindOf(o) + " " + o.Collection }) {
-			if kindOf(group[0]) == kind {
-				clauses = append(clauses, verbs[kind]+" "+fieldsPhrase(group)+objectsPhrase(group, len(objects) == 1))
-			}
+// say words a gist: "changed the status of 20 tickets and called send_digest". It is "" for nothing.
+func (m mood) say(g *gist.Gist) string {
+	var clauses, calls []string
+	for _, deed := range g.Deeds {
+		clauses = append(clauses, m.verbs[deed.Kind]+" "+deedPhrase(deed, len(g.Deeds) == 1))
+	}
+	for _, c := range g.Calls {
+		phrase := c.Tool
+		if c.Count > 1 {
+			phrase += " " + whole(c.Count) + " times"
 		}
-	}
-	var calls []string
-	for _, same := range groupBy(tools, func(tool string) string { return tool }) {
-		if len(same) == 1 {
-			calls = append(calls, same[0])
-		} else {
-			calls = append(calls, fmt.Sprintf("%s %d times", same[0], len(same)))
+		if c.Subject != "" {
+			phrase += " on " + shortName(c.Subject)
 		}
+		calls = append(calls, phrase)
 	}
-	if len(calls) > 0 {
-		clauses = append(clauses, verbs[called]+" "+enumerate(calls, "other tools"))
+	if calls != nil {
+		clauses = append(clauses, m.call+" "+enumerate(calls, m.join, "other tools"))
 	}
-	return capital(value.OneLine(enumerate(clauses, "other kinds of change")))
+	return value.OneLine(enumerate(clauses, m.join, "other kinds of change"))
 }
 
-// fieldsPhrase names the fields that changed, if they are few.
-func fieldsPhrase(group []gate.Object) string {
-	var names []string
-	for _, o := range group {
-		for _, name := range fieldNames(o) {
-			if !slices.Contains(names, name) && differs(o, name) {
-				names = append(names, name)
-			}
-		}
+func deedPhrase(d gist.Deed, withTitle bool) string {
+	phrase := d.Noun + " " + shortName(d.Name)
+	switch {
+	case d.Count > 1:
+		phrase = count(d.Count, d.Noun)
+	case d.Name == "":
+		phrase = "a new " + d.Noun
+	case d.Kind == gist.Moved:
+		from, to := withoutCommonFolder(d.From, d.Name)
+		phrase = d.Noun + " " + value.Shorten(from, longestName) + " to " + value.Shorten(to, longestName)
 	}
-	if kindOf(group[0]) != changed || len(names) == 0 || len(names) > maxNamed {
-		return ""
+	if withTitle && d.Count == 1 && d.Title != "" {
+		phrase += " “" + value.Shorten(d.Title, longestName) + "”"
 	}
-	return "the " + enumerate(names, "") + " of "
-}
-
-func objectsPhrase(group []gate.Object, withTitle bool) string {
-	noun := strings.ReplaceAll(group[0].Collection, "_", " ")
-	if len(group) > 1 {
-		return fmt.Sprintf("%d %s", len(group), catalog.Plural(noun))
-	}
-	phrase := strings.TrimSpace(noun + " " + shorten(group[0].Name))
-	if group[0].Before == nil && strings.HasPrefix(group[0].Name, "new "+group[0].Collection) { // it has no key yet
-		phrase = "a new " + noun
-	}
-	if title := titleOf(group[0]); withTitle && title != "" {
-		phrase += " “" + title + "”"
+	if d.Fields != nil {
+		phrase = "the " + enumerate(d.Fields, "and", "") + " of " + phrase
 	}
 	return phrase
 }
 
-// maxNamed is the longest list that a sentence spells out.
-const maxNamed = 4
+// longestName is how much of a name or a title a sentence takes.
+const longestName = 64
 
-// enumerate joins words as English does, and counts those past maxNamed as rest.
-func enumerate(words []string, rest string) string {
-	if len(words) > maxNamed {
-		words = append(words[:maxNamed-1:maxNamed-1], fmt.Sprintf("%d %s", len(words)-maxNamed+1, rest))
+var fullPath = regexp.MustCompile(`^(/|[A-Za-z]:[/\\])`)
+
+// shortName fits a name into a sentence. Of a full path, the end is what tells.
+func shortName(name string) string {
+	if fullPath.MatchString(name) {
+		name = path.Base(strings.ReplaceAll(name, `\`, "/"))
+	}
+	return value.Shorten(strings.Join(strings.Fields(name), " "), longestName)
+}
+
+func withoutCommonFolder(a, b string) (restOfA, restOfB string) {
+	for {
+		folder, rest, found := strings.Cut(a, "/")
+		if !found || !strings.HasPrefix(b, folder+"/") {
+			return a, b
+		}
+		a, b = rest, b[len(folder)+1:]
+	}
+}
+
+// enumerate joins words as English does, and counts those past the first few as rest.
+func enumerate(words []string, join, rest string) string {
+	const most = gist.MostNamed
+	if len(words) > most {
+		words = append(words[:most-1:most-1], fmt.Sprintf("%d %s", len(words)-most+1, rest))
 	}
 	last := len(words) - 1
 	if last < 1 {
 		return strings.Join(words, "")
 	}
-	and := " and "
-	if strings.Contains(strings.Join(words, ""), and) {
-		and = "," + and
+	join = " " + join + " "
+	if strings.Contains(strings.Join(words, ""), " and ") {
+		join = "," + join
 	}
-	return strings.Join(words[:last], ", ") + and + words[last]
+	return strings.Join(words[:last], ", ") + join + words[last]
+}
+
+var english = message.NewPrinter(language.English)
+
+func whole(n int) string { return english.Sprintf("%d", n) }
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun = catalog.Plural(noun)
+	}
+	return whole(n) + " " + noun
 }
 
 func capital(text string) string {
@@ -105,28 +132,39 @@ func capital(text string) string {
 	return string(unicode.ToUpper(first)) + text[size:]
 }
 
-// groupBy groups items by key, in order of first appearance.
-func groupBy[T any](items []T, key func(T) string) [][]T {
-	var groups [][]T
-	index := map[string]int{}
-	for _, item := range items {
-		i, ok := index[key(item)]
-		if !ok {
-			i, groups = len(groups), append(groups, nil)
-			index[key(item)] = i
+var (
+	openPlural = regexp.MustCompile(`\b(\d+)((?: [a-z]+){1,3}?)\(s\)`)
+	lineMark   = regexp.MustCompile(`^[!?✗] `)
+)
+
+// plain sets a line that was worded for a terminal as a person would write it: 2 calls for 2 call(s).
+func plain(text string) string {
+	text = lineMark.ReplaceAllString(value.OneLine(text), "")
+	return openPlural.ReplaceAllStringFunc(text, func(counted string) string {
+		counted = strings.TrimSuffix(counted, "(s)")
+		if strings.HasPrefix(counted, "1 ") {
+			return counted
 		}
-		groups[i] = append(groups[i], item)
+		return counted + "s"
+	})
+}
+
+func readable(lines []string) (texts []string) {
+	for _, text := range lines {
+		texts = append(texts, plain(text))
 	}
-	return groups
+	return texts
 }
 
 // cardSentence says what a card asks for.
 func cardSentence(c *gate.Card) string {
-	if c.Live && !c.Reading {
+	switch text := toCome.say(c.Gist()); {
+	case c.Reading:
+		return "Read through " + value.OneLine(strings.Join(c.Tools, ", "))
+	case c.Live:
 		return "Run a live program"
+	case text != "":
+		return capital(text)
 	}
-	if text := sentence(toCome, c.Objects, c.Tools); text != "" {
-		return text
-	}
-	return capital(value.OneLine(c.Summary))
+	return capital(plain(c.Summary))
 }

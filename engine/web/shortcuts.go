@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/value"
 	"mcpdelta/shortcuts"
@@ -11,51 +12,93 @@ import (
 
 // A shortcut is one with nothing invisible in what a person reads before trusting it.
 type shortcut struct {
-	Name         string            `json:"name"`
-	About        string            `json:"about"`
-	Inputs       list[input]       `json:"inputs"`
-	Uses         list[string]      `json:"uses"`
-	Code         string            `json:"code"`
-	Live         bool              `json:"live"`
-	Origin       shortcuts.Origin  `json:"origin"`
-	File         string            `json:"file"`
-	Locked       bool              `json:"locked"`
-	Trusted      bool              `json:"trusted"`
-	Version      string            `json:"version"`
-	SinceTrusted string            `json:"sinceTrusted"` // a diff
-	Change       *shortcuts.Change `json:"change,omitempty"`
+	Name    string           `json:"name"`
+	About   string           `json:"about"`
+	Inputs  list[input]      `json:"inputs"`
+	Code    string           `json:"code"`
+	Live    bool             `json:"live"`
+	Origin  shortcuts.Origin `json:"origin"`
+	File    string           `json:"file"`
+	Locked  bool             `json:"locked"`
+	Version string           `json:"version"`
+	// Uses holds the connectors that its program names. UsesAny says that it may work out the names of others.
+	Uses    list[string] `json:"uses"`
+	UsesAny bool         `json:"usesAny"`
+	Fault   string       `json:"fault"` // why its program can't run
+
+	Trusted       bool `json:"trusted"`
+	FromElsewhere bool `json:"fromElsewhere"`
+	// Heir is the project's file that would still be called by its name once it is removed.
+	Heir string `json:"heir"`
+	// Callers holds the other shortcuts that call it.
+	Callers list[string] `json:"callers"`
+	// Diff is the change that waits, or else what has changed since it was trusted.
+	Diff   list[line] `json:"diff"`
+	Change *change    `json:"change,omitempty"`
+}
+
+// A change waits in a locked shortcut's file.
+type change struct {
+	Version string `json:"version"`
+	Fault   string `json:"fault"` // why it can't be accepted
 }
 
 // An input is one control of the form that runs a shortcut.
 type input struct {
 	Name     string       `json:"name"`
-	Type     string       `json:"type"`
+	Type     string       `json:"type"`    // as JSON Schema names it, or "" for several
 	Options  list[string] `json:"options"` // all the values that it can take, if they are few
 	Optional bool         `json:"optional"`
 	Secret   bool         `json:"secret"`
 	Example  string       `json:"example"`
 }
 
+// A shelf is the shortcuts, and the folders that they can be shared to.
+type shelf struct {
+	Shortcuts list[shortcut] `json:"shortcuts"`
+	Problems  list[string]   `json:"problems"`
+	Documents string         `json:"documents"`
+	Project   string         `json:"project"`
+}
+
 func (s *site) shortcuts(*http.Request) (any, error) {
-	set, err := s.engine.Shelf.Shortcuts().Load()
+	library := s.engine.Shelf.Shortcuts()
+	set, err := library.Load()
 	if err != nil {
 		return nil, err
 	}
-	var found struct {
-		Shortcuts list[shortcut] `json:"shortcuts"`
-		Problems  list[string]   `json:"problems"`
-	}
+	_ = s.engine.Pool.Refresh() // Connectors reports a config that cannot be read
+	found := shelf{Documents: library.DocumentsFolder(), Project: library.ProjectFolder()}
+	callers := set.Callers()
 	for _, e := range set.Shortcuts {
-		found.Shortcuts = append(found.Shortcuts, shortcut{
-			Name: e.Name, About: value.OneLine(e.About), Inputs: inputsOf(e.Shortcut), Uses: e.Uses, Code: value.Printable(e.Code), Live: e.Live,
-			Origin: e.Origin, File: value.OneLine(e.File), Locked: e.Locked, Trusted: e.Trusted, Version: e.Version,
-			SinceTrusted: e.SinceTrusted, Change: e.Change,
-		})
+		view, reach := shortcutOf(library, e), s.engine.Shelf.Reach(set, e)
+		view.Uses, view.UsesAny, view.Callers = reach.Names, reach.Computes, callers[e.Name]
+		found.Shortcuts = append(found.Shortcuts, view)
 	}
 	for _, problem := range set.Problems {
 		found.Problems = append(found.Problems, problem.Error())
 	}
 	return found, nil
+}
+
+func shortcutOf(library *shortcuts.Library, e *shortcuts.Entry) shortcut {
+	view := shortcut{
+		Name: e.Name, About: value.OneLine(e.About), Inputs: inputsOf(e.Shortcut), Code: value.Printable(e.Code), Live: e.Live,
+		Origin: e.Origin, File: value.OneLine(e.File), Locked: e.Locked, Version: e.Version, Fault: faultText(library.Fault(e)),
+		Trusted: e.Trusted, FromElsewhere: e.FromElsewhere(), Heir: value.OneLine(e.Heir), Diff: diff(textLines(e.Revision())),
+	}
+	if e.Change != nil {
+		_, fault := library.Changed(e)
+		view.Change = &change{e.Change.Version, faultText(fault)}
+	}
+	return view
+}
+
+func faultText(fault *shortcuts.FileError) string {
+	if fault == nil {
+		return ""
+	}
+	return fault.Error()
 }
 
 func inputsOf(s *shortcuts.Shortcut) []input {
@@ -71,38 +114,60 @@ func inputsOf(s *shortcuts.Shortcut) []input {
 			in.Options = []string{"true", "false"}
 		}
 		if example, ok := s.Example.Lookup(name); ok {
-			in.Example = value.Text(example)
+			in.Example = exampleText(example)
 		}
 		inputs = append(inputs, in)
 	}
 	return inputs
 }
 
-// runShortcut runs the version that the page showed, with inputs as key=value texts.
-func (s *site) runShortcut(r *http.Request) (any, error) {
-	body, err := decode[struct {
-		Version string
-		Pairs   []string
-	}](r)
-	if err != nil {
-		return nil, err
+// exampleText spells a value as the form takes it.
+func exampleText(example any) string {
+	items, isList := example.([]any)
+	if !isList {
+		return value.Text(example)
 	}
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = value.Text(item)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (s *site) shortcut(name string) (*shortcuts.Entry, error) {
 	set, err := s.engine.Shelf.Shortcuts().Load()
 	if err != nil {
 		return nil, err
 	}
-	entry, err := set.Get(r.PathValue("name"))
+	return set.Get(name)
+}
+
+// sharePath answers the file that sharing to a folder would write.
+func (s *site) sharePath(r *http.Request) (any, error) {
+	entry, err := s.shortcut(r.PathValue("name"))
+	if err != nil {
+		return nil, err
+	}
+	return s.engine.Shelf.Shortcuts().SharePath(entry, r.FormValue("to")), nil
+}
+
+// runShortcut runs the version that the page showed, on the texts of its form.
+func (s *site) runShortcut(r *http.Request) (any, error) {
+	body, err := decode[struct {
+		Version string
+		Inputs  map[string]string
+	}](r)
+	if err != nil {
+		return nil, err
+	}
+	entry, err := s.shortcut(r.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
 	if entry.Version != body.Version {
 		return nil, fmt.Errorf("%s has changed since it was shown; read it again, then run it", entry.Name)
 	}
-	args, err := entry.ReadArgs("", body.Pairs)
-	if err != nil {
-		return nil, err
-	}
-	task, err := s.engine.RunShortcut(s.life, entry.Name, args, click)
+	task, err := s.engine.RunShortcut(s.life, entry.Name, entry.ReadForm(body.Inputs), click)
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +194,10 @@ func (s *site) changeShortcut(r *http.Request) (any, error) {
 		return library.Reject(name, body.Version)
 	case "trust":
 		return library.Trust(name, body.Version)
+	case "untrust":
+		return library.Untrust(name)
+	case "delete":
+		return library.RemoveWithFile(name)
 	case "rename":
 		return library.Rename(name, body.To)
 	case "remove":

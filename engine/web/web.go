@@ -116,7 +116,9 @@ func (p *Page) Close() error {
 	defer cancel()
 	_ = p.server.Shutdown(ctx) // what is left is closed below
 	p.site.stop()
-	return errors.Join(p.server.Close(), p.site.engine.Close())
+	err := p.server.Close()
+	p.site.checks.work.Wait()
+	return errors.Join(err, p.site.engine.Close())
 }
 
 // A site answers the page's requests.
@@ -127,33 +129,42 @@ type site struct {
 	life context.Context
 	stop context.CancelFunc
 
-	glosses glosses
+	index   index
+	checks  checks
+	reviews sync.Map // of *automation.Review, by name: the last that was shown
 }
 
 func newSite(e *engine.Engine) *site {
 	life, stop := context.WithCancel(context.Background())
-	return &site{engine: e, life: life, stop: stop}
+	return &site{engine: e, life: life, stop: stop, checks: checks{byName: map[string]*check{}, turns: make(chan struct{}, checksAtOnce)}}
 }
 
 func (s *site) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, answer := range map[string]route{
-		"GET /api/pulse":                    s.pulse,
-		"GET /api/activity":                 s.activity,
-		"GET /api/entries/{commit}":         s.entry,
-		"POST /api/tasks/{id}/undo":         s.previewUndo,
-		"POST /api/tasks/{id}/again":        s.previewAgain,
-		"POST /api/plans/{id}/apply":        s.apply,
-		"GET /api/jobs/{job}":               s.job,
-		"POST /api/jobs/{job}/cancel":       s.cancel,
-		"GET /api/approvals":                s.approvals,
-		"POST /api/approvals/{id}":          s.respond,
-		"GET /api/connectors":               s.connectors,
-		"POST /api/connectors/{name}":       s.setMode,
-		"GET /api/shortcuts":                s.shortcuts,
-		"POST /api/shortcuts/{name}/run":    s.runShortcut,
-		"POST /api/shortcuts/{name}/{verb}": s.changeShortcut,
-		"GET /api/gain":                     s.gain,
+		"GET /api/pulse":                      s.pulse,
+		"GET /api/activity":                   s.activity,
+		"GET /api/entries/{commit}":           s.entry,
+		"POST /api/tasks/{id}/undo":           s.previewUndo,
+		"POST /api/tasks/{id}/again":          s.previewAgain,
+		"POST /api/tasks/{id}/rewind":         s.previewRewind,
+		"POST /api/plans/{id}/show":           s.previewPlan,
+		"POST /api/plans/{id}/apply":          s.apply,
+		"GET /api/jobs/{job}":                 s.job,
+		"POST /api/jobs/{job}/cancel":         s.cancel,
+		"GET /api/approvals":                  s.approvals,
+		"POST /api/approvals/{id}":            s.respond,
+		"GET /api/approvals/{id}/progress":    s.approvedProgress,
+		"GET /api/connectors":                 s.connectors,
+		"POST /api/connectors/{name}":         s.setMode,
+		"POST /api/connectors/{name}/check":   s.checkAgain,
+		"GET /api/shortcuts":                  s.shortcuts,
+		"GET /api/shortcuts/{name}/path":      s.sharePath,
+		"POST /api/shortcuts/{name}/run":      s.runShortcut,
+		"POST /api/shortcuts/{name}/{verb}":   s.changeShortcut,
+		"GET /api/automations":                s.automations,
+		"POST /api/automations/{name}/{verb}": s.changeAutomation,
+		"GET /api/gain":                       s.gain,
 	} {
 		mux.Handle(pattern, answer)
 	}

@@ -1,24 +1,44 @@
 // The journal, newest first: each task in a sentence that opens on what it changed.
 
-/** @import { Entry, Task, View } from "./api.js" */
+/** @import { Entry, Look, Task, View } from "./api.js" */
 /** @import { Icon, Tone } from "./dom.js" */
 import { get, post } from "./api.js";
-import { dialog, follow } from "./dialog.js";
-import { button, choice, clock, count, disc, empty, facts, failure, fill, fold, h, heading, icon, item, sync, tag } from "./dom.js";
+import { firstSteps } from "./connectors.js";
+import { dialog } from "./dialog.js";
+import { button, choice, clipped, clock, code, count, disc, empty, facts, failure, fill, focusRow, fold, h, heading, icon, item, part, sync, tag } from "./dom.js";
 import { calls, changes, notes, stays } from "./effects.js";
+import { follow } from "./task.js";
 
-/** @typedef {{entries: Entry[], next: string, problem?: string}} Page */
+/** @typedef {{entries: Entry[], next: string, problem?: string, searching?: boolean, bare?: boolean}} Page */
 
-/** @returns {View} */
-export function activity() {
-  const query = { q: "", reads: "" };
+/**
+ * @param {string} wanted the id of a task to find and open
+ * @param {URLSearchParams} kept the search, which lives in the address so that Back returns to it
+ * @returns {View}
+ */
+export function activity(wanted, kept) {
+  const query = { q: kept.get("q") ?? wanted, reads: kept.get("reads") ?? "" };
   /** @type {Page} all that is shown; next leads to what is older */
   let shown = { entries: [], next: "" };
   let turn = Promise.resolve();
   const days = h("div", "stack");
   const note = h("div", { hidden: true });
-  const older = button("more", "Show older", () => inTurn(loadOlder));
+  const searching = h("p", { class: "soft small more", role: "status", hidden: true }, "Searching older entries…");
+  const older = button("more", "Show older", async () => {
+    const known = shown.entries.length;
+    await inTurn(loadOlder);
+    const first = shown.entries[known] ?? shown.entries.at(-1);
+    if (first) focusRow(idOf(first));
+  });
   older.hidden = true;
+  const search = h("input", { type: "search", value: query.q, placeholder: "Search", "aria-label": "Search activity" });
+  const filter = choice("Show", [["", "Changes"], ["1", "Everything"]], query.reads, (reads) => {
+    query.reads = reads;
+    return restart();
+  });
+  const element = h("div", "",
+    heading("Activity", "What was changed, and the way back.", filter, h("label", "search", icon("search"), search)),
+    h("div", "stack", note, days, searching, older));
 
   /**
    * Runs loads one at a time, so that a slow answer never lands on a newer one.
@@ -38,46 +58,74 @@ export function activity() {
 
   /** @param {Page} page */
   function draw(page) {
+    if (page === shown) return;
     shown = page;
     const groups = Map.groupBy(page.entries, (entry) => dayOf(entry.time));
     sync(days, [...groups.keys()], String, (day) => h("section", "stack tight", h("h2", "label", day), h("div", "card list")));
     [...groups.values()].forEach((entries, i) => sync(/** @type {Element} */ (days.children[i]?.lastChild), entries, (entry) => entry.key, row));
-    older.hidden = !page.next;
+    searching.hidden = !page.searching;
+    older.hidden = !page.next || !searching.hidden;
     days.hidden = page.entries.length === 0;
-    note.hidden = !days.hidden && !page.problem;
-    fill(note, page.problem ? failure(page.problem) : nothing(query.q));
+    note.hidden = !page.problem && !(days.hidden && searching.hidden);
+    fill(note, page.problem ? failure(page.problem) : nothing(query.q, page));
+    openWanted();
+    if (page.searching) searchOn(page);
+  }
+
+  function openWanted() {
+    const found = wanted && shown.entries.find((entry) => entry.id === wanted);
+    if (!found) return;
+    wanted = "";
+    document.getElementById(idOf(found))?.setAttribute("open", "");
+    focusRow(idOf(found));
+  }
+
+  /** @param {Page} page where a search has paused */
+  function searchOn(page) {
+    const typed = query.q;
+    inTurn(async () => (shown === page && typed === query.q && element.isConnected ? loadOlder() : shown)).catch(fail);
+  }
+
+  /** @param {unknown} error */
+  function fail(error) {
+    fill(note, failure(error)).hidden = false;
   }
 
   let restarts = 0;
   function restart() {
-    const mine = ++restarts; // searching a long history is slow: skip those that more typing has overtaken
-    return inTurn(async () => (mine === restarts ? get("activity", query) : shown)).catch((error) => (fill(note, failure(error)).hidden = false));
+    const mine = ++restarts; // skip the searches that more typing has overtaken
+    return inTurn(async () => (mine === restarts ? get("activity", query) : shown)).catch(fail);
   }
 
-  const search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search activity" });
+  function keep() {
+    const given = new URLSearchParams(Object.entries(query).filter(([, text]) => text));
+    history.replaceState(null, "", given.size > 0 ? `#activity?${given}` : "#activity");
+  }
+
   let typing = 0;
   search.addEventListener("input", () => {
     query.q = search.value.trim();
+    keep();
     clearTimeout(typing);
     typing = setTimeout(restart, 150);
   });
-  const filter = choice("Show", [["", "Changes"], ["1", "Everything"]], "", (reads) => {
-    query.reads = reads;
-    return restart();
+  search.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.preventDefault(); // or it would also clear the box
+    /** @type {HTMLElement} */ (days.querySelector(".stop") ?? part("main")).focus();
   });
-  return {
-    element: h("div", "",
-      heading("Activity", "What was changed, and the way back.", filter, h("label", "search", icon("search"), search)),
-      h("div", "stack", note, days, older)),
-    refresh: () => inTurn(() => get("activity", { ...query, through: String(shown.entries.at(-1)?.number ?? 0) })),
-  };
+  filter.addEventListener("click", keep);
+  return { element, refresh: () => inTurn(() => get("activity", { ...query, through: String(shown.entries.at(-1)?.number ?? 0) })) };
 }
 
-/** @param {string} search */
-function nothing(search) {
-  return search
-    ? empty("search", "Nothing matches", "Search looks for every word in a task’s objects, calls, program, id and app.")
-    : empty("activity", "Nothing has been changed yet", "When your AI changes something through mcpdelta, it shows here with what it was before, and a way to undo it.");
+/**
+ * @param {string} search
+ * @param {Page} page
+ */
+function nothing(search, { bare }) {
+  if (search) return empty("search", "Nothing matches", "Search looks for every word in a row, and in its objects, calls and program. Put a phrase in quotes.");
+  if (bare) return firstSteps();
+  return empty("activity", "Nothing has been changed yet", "When your AI changes something through mcpdelta, it shows here with what it was before, and a way to undo it.");
 }
 
 /** @param {string} time */
@@ -90,38 +138,37 @@ function dayOf(time) {
   return day.toLocaleDateString("en", { weekday: "long", month: "long", day: "numeric", year });
 }
 
-/**
- * @param {Entry} entry
- * @returns {[Tone, Icon, string?]} how it looks, and what its tag says
- */
-function look({ type, status, undoOf, undone, objects, caveats }) {
-  if (type === "refuse") return ["warn", "stop", "not done"];
-  if (type === "recover") return ["warn", "alert", "recovered"];
-  if (type === "keep") return ["accent", "bolt"];
-  if (type === "read") return ["plain", "eye"];
-  if (type !== "apply") return ["plain", "plug"];
-  if (undone) return ["plain", "check", "undone"];
-  if (status === "failed") return ["bad", "alert", "stopped"];
-  if (status === "partial") return ["warn", "undo", "in part"];
-  if (caveats) return ["warn", "alert", "see its note"];
-  if (objects === 0) return ["plain", "play", "not read back"];
-  return undoOf ? ["accent", "undo"] : ["good", "check"];
-}
+/** @type {Record<Look, [Tone, Icon]>} */
+const looks = {
+  confirmed: ["good", "check"],
+  undo: ["accent", "undo"],
+  undone: ["plain", "check"],
+  unread: ["plain", "play"],
+  warned: ["warn", "alert"],
+  stopped: ["bad", "alert"],
+  refused: ["warn", "stop"],
+  kept: ["accent", "bolt"],
+  read: ["plain", "eye"],
+  other: ["plain", "plug"],
+};
+
+/** @param {Entry} entry */
+const idOf = (entry) => `entry-${entry.key}`;
 
 /** @param {Entry} entry */
 function row(entry) {
-  const [tone, name, label] = look(entry);
+  const [tone, name] = looks[entry.look];
   const summary = [
     disc(tone, name),
-    h("span", "grow", h("span", "title", entry.sentence),
-      facts(h("time", { datetime: entry.time }, clock(entry.time)), entry.connectors.join(", "), entry.app && `by ${entry.app}`,
-        entry.shortcut && `shortcut ${entry.shortcut}`, entry.id && h("code", "", entry.id))),
-    label && tag(tone, label),
+    h("span", "grow", h("span", "title", entry.sentence), entry.cause && h("span", "cause", entry.cause),
+      facts(h("time", { datetime: entry.time }, clock(entry.time)), ...entry.facts, entry.id && code(entry.id))),
+    entry.tag && tag(tone, entry.tag),
   ];
-  if (!entry.id) return h("div", "item flat", ...summary);
-  const element = item(summary, async () => details(entry, await get(`entries/${entry.key}`)));
-  element.id = `entry-${entry.key}`;
-  element.classList.toggle("undone", entry.undone);
+  const element = entry.id && entry.tag !== "pruned"
+    ? item(summary, async () => details(entry, await get(`entries/${entry.key}`)))
+    : h("div", { class: "item flat stop", tabindex: "-1" }, ...summary);
+  element.id = idOf(entry);
+  element.classList.toggle("undone", entry.look === "undone");
   return element;
 }
 
@@ -135,12 +182,16 @@ function details(entry, task) {
     button("", [icon(name), verb], () => void follow(dialog(`${verb}: ${entry.sentence}`), verb, post(`tasks/${entry.id}/${route}`)));
   const sent = calls(task);
   return [
+    (task.canUndo || task.canRepeat) && h("div", "row",
+      task.canUndo && action(entry.look === "stopped" ? "Undo what stays" : "Undo", "undo", "undo"),
+      task.canRewind && action("Undo back to here", "rewind", "rewind"),
+      task.canRepeat && action(entry.look === "stopped" ? "Try again" : "Do again", "redo", "again")),
+    task.state && h("p", "state", task.state),
     notes(task),
-    changes(task),
     stays(task),
+    ...changes(task),
     (sent || task.program) && h("div", "stack tight",
       sent && fold(count(task.calls.length, "call"), sent),
-      task.program && fold("Program", h("pre", "", task.program), task.args && h("pre", "", `args = ${task.args}`))),
-    (task.canUndo || task.canRepeat) && h("div", "row", task.canUndo && action("Undo", "undo", "undo"), task.canRepeat && action("Do again", "redo", "again")),
+      task.program && fold("Program", h("pre", "", clipped(task.program, 5000)), task.args && h("pre", "", clipped(`args = ${task.args}`)))),
   ];
 }

@@ -6,6 +6,7 @@
 import { activity } from "./activity.js";
 import { get, Offline } from "./api.js";
 import { approvals } from "./approvals.js";
+import { automations } from "./automations.js";
 import { connectors } from "./connectors.js";
 import { failure, fill, h, icon, part } from "./dom.js";
 import { gain } from "./gain.js";
@@ -18,6 +19,7 @@ const routes = [
   home,
   route("Approvals", "shield", approvals, badge),
   route("Shortcuts", "bolt", shortcuts),
+  route("Automations", "clock", automations),
   route("Connectors", "plug", connectors),
   route("Gain", "chart", gain),
 ];
@@ -31,7 +33,7 @@ let beats = Promise.resolve();
 /**
  * @param {string} name
  * @param {Icon} picture
- * @param {(argument: string) => View} open
+ * @param {(argument: string, query: URLSearchParams) => View} open
  * @param {HTMLElement} [extra]
  */
 function route(name, picture, open, extra) {
@@ -40,10 +42,12 @@ function route(name, picture, open, extra) {
 }
 
 function navigate() {
-  const [hash, argument = ""] = location.hash.split("/");
+  const [path = "", query] = location.hash.split("?");
+  const [hash, argument = ""] = path.split("/");
+  document.querySelector("dialog")?.close();
   const current = routes.find((r) => r.hash === hash) ?? home;
   for (const r of routes) r.link.ariaCurrent = r === current ? "page" : null;
-  view = current.open(argument);
+  view = current.open(argument, new URLSearchParams(query));
   title = current.name;
   problem.hidden = true;
   view.element.firstChild?.after(problem);
@@ -92,6 +96,7 @@ function search() {
     history.pushState(null, "", home.hash);
     navigate();
   }
+  /** @type {HTMLInputElement} */ (part("input[type=search]")).select();
   part("input[type=search]").focus();
 }
 

@@ -1,10 +1,12 @@
 // The tasks that wait for a person's answer.
 
-/** @import { Answer, Card, View } from "./api.js" */
+/** @import { Card, Outcome, View } from "./api.js" */
 import { get } from "./api.js";
-import { dialog, outcome } from "./dialog.js";
-import { button, clock, disc, empty, facts, failure, fill, h, heading, part, sync, toast } from "./dom.js";
+/** @import { Dialog } from "./dialog.js" */
+import { dialog } from "./dialog.js";
+import { clock, disc, empty, facts, failure, fill, h, heading, part, sync, toast } from "./dom.js";
 import { question, verdicts } from "./question.js";
+import { conclude, progress } from "./task.js";
 
 /**
  * @param {string} wanted the id of the card to bring into view
@@ -37,20 +39,41 @@ function approval(card) {
     h("header", "pad", disc("accent", "shield"),
       h("div", "grow", h("h2", "", card.sentence), facts(card.app, h("code", "", card.id), `expires at ${clock(card.expires)}`))),
     h("div", "pad stack", ...question(card)),
-    h("footer", "", h("span", "grow soft small", card.live ? "Approves this one run." : "Approves these calls, once."), ...verdicts(card, (answer, yes) => {
+    h("footer", "", h("span", "grow soft small", card.live ? "Approves this one run." : "Approves these calls, once."), ...verdicts(card, async (answering, yes) => {
+      const box = yes ? await whileApplied(card, answering) : undefined;
+      const outcome = await answering;
       element.remove(); // a command ends with its answer, so no refresh may follow
-      answered(answer, yes);
+      answered(outcome, yes, box);
     })));
   return element;
 }
 
 /**
- * @param {Answer} answer
- * @param {boolean} yes
+ * Shows how far an approved task has got, if it takes a while, and returns the dialog for that.
+ * @param {Card} card
+ * @param {Promise<Outcome>} answering
  */
-function answered(answer, yes) {
+async function whileApplied(card, answering) {
+  const ended = answering.then(() => true, () => true);
+  const endsSoon = () => Promise.race([ended, new Promise((resume) => setTimeout(resume, 400, false))]);
+  if (await endsSoon()) return undefined;
+  const box = dialog(card.sentence);
+  const meter = progress();
+  box.show([h("p", "soft", "You approved it."), ...meter.elements], []);
+  answering.catch(box.close);
+  do await get(`approvals/${card.id}/progress`).then(meter.update, () => {}); // the answer tells of a process that has ended
+  while (!(await endsSoon()));
+  return box;
+}
+
+/**
+ * @param {Outcome} outcome
+ * @param {boolean} yes
+ * @param {Dialog} [box]
+ */
+function answered(outcome, yes, box) {
+  if (outcome.kind !== (yes ? "done" : "refused")) return conclude(box?.element.open ? box : dialog(""), "Apply", outcome);
+  box?.close();
   part("main").focus({ preventScroll: true });
-  if (answer.outcome === (yes ? "done" : "refused") && !answer.caveats) return toast(yes ? "Approved." : "Refused. None of its changes is made.");
-  const box = dialog(yes ? "Approved" : "Refused");
-  box.show(outcome(answer), [button("primary", "Close", box.close)]);
+  toast(yes ? `Approved. ${outcome.sentence}.` : "Refused. None of its changes is made.");
 }

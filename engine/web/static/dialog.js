@@ -1,13 +1,15 @@
-// Dialogs, and the one that follows a task from its preview to its answer.
+// Dialogs, and small forms in them.
 
-/** @import { Answer, Job } from "./api.js" */
-/** @import { Child, Tone } from "./dom.js" */
-import { get, post } from "./api.js";
-import { button, failure, fill, h, part, toast } from "./dom.js";
-import { plan } from "./effects.js";
-import { question, verdicts } from "./question.js";
+/** @import { Child } from "./dom.js" */
+import { button, fill, focusRow, h, part } from "./dom.js";
 
-/** @typedef {{element: HTMLDialogElement, close: () => void, show: (body: Child[], buttons: Child[]) => void}} Dialog */
+/**
+ * @typedef {object} Dialog
+ * @property {HTMLDialogElement} element
+ * @property {() => void} close
+ * @property {(title: string) => void} retitle
+ * @property {(body: Child[], buttons: Child[]) => void} show
+ */
 
 /**
  * Opens a modal dialog. Focus goes to its first input, or else to its text,
@@ -17,84 +19,64 @@ import { question, verdicts } from "./question.js";
  */
 export function dialog(title) {
   const body = h("div", { class: "pad stack", tabindex: "-1" });
+  const heading = h("h2", "", title);
   const footer = h("footer");
-  const element = h("dialog", { "aria-label": title }, h("h2", "", title), body, footer);
-  const row = document.activeElement?.closest(".item");
-  const rowId = row?.id;
+  const element = h("dialog", { "aria-label": title }, heading, body, footer);
+  const rowId = document.activeElement?.closest(".item")?.id ?? "";
   element.addEventListener("close", () => {
     element.remove();
+    focusRow();
     // The button that opened it is gone if its row was drawn again meanwhile.
-    if (document.activeElement === document.body) (document.getElementById(rowId ?? "")?.querySelector("summary") ?? part("main")).focus();
+    if (document.activeElement === document.body) (document.getElementById(rowId)?.querySelector("summary") ?? part("main")).focus();
   });
   document.body.append(element);
   element.showModal();
   return {
     element,
     close: () => element.close(),
+    retitle: (text) => void (heading.textContent = element.ariaLabel = text),
     show(children, buttons) {
       fill(body, ...children);
       fill(footer, ...buttons);
-      /** @type {HTMLElement} */ (body.querySelector("input, select, textarea") ?? body).focus();
+      /** @type {HTMLElement} */ (body.querySelector("input:checked, input:not([type=radio], [hidden]), select, textarea") ?? body).focus();
     },
   };
 }
 
 /**
- * Starts a task and shows its progress, its question if a mode asks one, and
- * its answer. A plan is shown with a button that applies it.
+ * Shows a small form in a dialog, and closes that once submit has ended, unless submit returns true.
+ * Enter submits it. In a box of several lines that takes Ctrl or ⌘ as well.
  * @param {Dialog} box
- * @param {string} verb the label of that button
- * @param {Promise<Job>} started
+ * @param {Child[]} fields
+ * @param {string} verb
+ * @param {() => Promise<true | void>} submit
  */
-export async function follow(box, verb, started) {
-  box.element.classList.remove("narrow");
-  try {
-    const answer = await watch(box, started);
-    const preview = answer.plan;
-    if (!preview && !box.element.open) return toast(answer.text.split("\n")[0] ?? "");
-    if (!preview) return box.show(outcome(answer), [button("primary", "Close", box.close)]);
-    box.show([h("p", "soft", "Nothing has changed yet. This is what will be done:"), ...plan(preview)], [
-      button("", "Cancel", box.close),
-      button("primary", verb, () => follow(box, verb, post(`plans/${answer.id}/apply`))),
-    ]);
-  } catch (error) {
-    box.show([failure(error)], [button("", "Close", box.close)]);
-  }
+export function ask(box, fields, verb, submit) {
+  const form = h("form", "stack", ...fields, h("input", { type: "submit", hidden: true }));
+  const go = button("primary", verb, async () => form.reportValidity() && ((await submit()) || box.close()));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    go.click();
+  });
+  form.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && go.click());
+  box.element.classList.add("narrow");
+  box.show([form], [button("", "Cancel", box.close), go]);
 }
 
 /**
- * @param {Dialog} box
- * @param {Promise<Job>} started
- * @returns {Promise<Answer>}
+ * Asks before something is done. Each choice is a button's label and its action, the gravest last.
+ * @param {string} title
+ * @param {Child[]} body
+ * @param {...([string, () => Promise<unknown>] | false)} choices
  */
-async function watch(box, started) {
-  const bar = h("progress", { "aria-label": "Progress" });
-  const stop = button("", "Stop and put back", async () => post(`jobs/${(await started).job}/cancel`));
-  const working = () => box.show([h("p", "soft", "Working…"), bar], [stop]);
-  working();
-  let job = await started;
-  for (let asked = ""; !job.answer; job = await get(`jobs/${job.job}`)) {
-    if (job.total > 0) Object.assign(bar, { max: job.total, value: job.done });
-    const asks = job.card ? job.card.id + job.card.digest : "";
-    if (asks === asked) continue;
-    asked = asks;
-    if (job.card) box.show(question(job.card), verdicts(job.card, () => {}));
-    else working();
-  }
-  return job.answer;
+export function confirm(title, body, ...choices) {
+  const box = dialog(title);
+  box.element.classList.toggle("narrow", !body.some((child) => child instanceof Element && child.matches(".change")));
+  box.show(body, [
+    button("", "Cancel", box.close),
+    ...choices.map((one) => one && button(one === choices.at(-1) ? "primary" : "", one[0], () => one[1]().then(box.close))),
+  ]);
 }
 
-/** @type {Record<string, [Tone, string]>} */
-const outcomes = {
-  done: ["good", "Done"],
-  caveats: ["warn", "Done, with a warning"],
-  partial: ["warn", "Done in part"],
-  refused: ["warn", "Refused"],
-  "nothing-to-undo": ["plain", "Nothing to undo"],
-};
-
-/** @param {Answer} answer */
-export function outcome(answer) {
-  const [tone, words] = outcomes[answer.caveats ? "caveats" : answer.outcome] ?? ["bad", "Stopped"];
-  return [h("p", { class: `notice ${tone}`, role: "status" }, h("strong", "", words)), h("pre", "", answer.text)];
-}
+/** @type {(label: Child, control: HTMLElement, hint?: Child) => HTMLElement} */
+export const field = (label, control, hint) => h("label", "field", h("span", "", label), control, hint && h("span", "soft small", hint));

@@ -53,6 +53,8 @@ const paths = {
   eye: "M2.5 12S6 5.5 12 5.5 21.5 12 21.5 12 18 18.5 12 18.5 2.5 12 2.5 12zM12 9.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5z",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L20 20",
   play: "M7 4.5v15L19 12z",
+  clock: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7.5V12l3 2",
+  rewind: "M11 7l-6 5 6 5zM19 7l-6 5 6 5z",
   next: "M9 5l7 7-7 7",
 };
 
@@ -88,7 +90,13 @@ export const heading = (title, about, ...controls) =>
   h("header", "heading", h("div", "", h("h1", "", title), h("p", "", about)), controls.length > 0 && h("div", "row", ...controls));
 
 /** @type {(name: Icon, title: string, ...advice: Child[]) => HTMLElement} */
-export const empty = (name, title, ...advice) => h("div", "card empty", disc("plain", name), h("h2", "", title), h("p", "", ...advice));
+export const empty = (name, title, ...advice) => h("div", "card empty", disc("plain", name), h("h2", "", title), h("div", "", ...advice));
+
+/** @type {(tone: Tone, ...children: Child[]) => HTMLElement} */
+export const notice = (tone, ...children) => h("div", `notice ${tone}`, ...children);
+
+/** @type {(text: string) => HTMLElement} */
+export const code = (text) => h("code", "", text);
 
 /** @type {(error: unknown) => string} */
 export const message = (error) => (error instanceof Error ? error.message : String(error));
@@ -115,6 +123,17 @@ export function toast(text) {
 }
 
 /**
+ * Makes a button ignore clicks for a reason, or lifts that reason.
+ * @param {Element} element
+ * @param {"busy" | "settling"} reason
+ * @param {boolean} held
+ */
+function hold(element, reason, held) {
+  element.classList.toggle(reason, held);
+  element.ariaDisabled = element.matches(".busy, .settling") ? "true" : null;
+}
+
+/**
  * Builds a button that ignores clicks while its action runs, and shows what the
  * action throws. It is never truly disabled, which would drop the keyboard's focus.
  * @param {string} kind its class
@@ -126,7 +145,7 @@ export function button(kind, label, action) {
   element.addEventListener("click", async (event) => {
     // The second half of a double click may land on a button that has just taken another's place.
     if (element.ariaDisabled || event.detail > 1) return;
-    element.ariaDisabled = "true";
+    hold(element, "busy", true);
     try {
       await action();
     } catch (error) {
@@ -135,22 +154,53 @@ export function button(kind, label, action) {
       if (dialog) dialog.appendChild(failure(error)).scrollIntoView();
       else toast(message(error));
     }
-    element.ariaDisabled = null;
+    hold(element, "busy", false);
   });
   return element;
 }
 
+/** How long a button that has just appeared or moved ignores clicks, in milliseconds. */
+const settling = 1000;
+
+/** @type {WeakMap<Element, {top: number, timer: number}>} where each such button's card or row last was */
+const placed = new WeakMap();
+
 /**
- * Builds a button that agrees to what is shown beside it. It ignores clicks for
- * half a second: one that soon was meant for what a live update has just replaced.
+ * Builds a button that answers for what is shown beside it. It ignores clicks for a moment
+ * after it appears or moves: one that soon was meant for what was in its place.
  * @type {typeof button}
  */
 export const consent = (kind, label, action) => {
-  const element = button(kind, label, action);
-  element.ariaDisabled = "true";
-  setTimeout(() => (element.ariaDisabled = null), 500);
+  const element = button(`${kind} consent`, label, action);
+  hold(element, "settling", true);
   return element;
 };
+
+function holdWhatMoved() {
+  for (const element of document.querySelectorAll(".consent")) {
+    const holder = element.closest("article, .item");
+    const top = holder ? Math.round(holder.getBoundingClientRect().top + scrollY) : 0;
+    const last = placed.get(element);
+    if (last?.top === top) continue;
+    clearTimeout(last?.timer);
+    hold(element, "settling", true);
+    placed.set(element, { top, timer: setTimeout(() => hold(element, "settling", false), settling) });
+  }
+}
+
+new MutationObserver(holdWhatMoved).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden", "open"] });
+
+/**
+ * Builds a text that shows only its start, if it is long, until the rest is asked for.
+ * @param {string} text
+ */
+export function clipped(text, most = 400) {
+  if (text.length <= most * 1.5) return text;
+  /** @type {HTMLElement} */
+  const element = h("span", { tabindex: "-1" }, `${text.slice(0, most).toWellFormed()}… `,
+    button("inline", `Show all ${text.length.toLocaleString("en")} characters`, () => fill(element, text).focus({ preventScroll: true })));
+  return element;
+}
 
 /**
  * Builds a row of buttons of which one is pressed. They are not radio buttons,
@@ -192,6 +242,18 @@ export function item(summary, load) {
   return element;
 }
 
+let awaited = "";
+
+/**
+ * Gives the focus to the row with that id, as soon as it is drawn and no dialog is open.
+ * @param {string} [id] left out, the one that was last asked for
+ */
+export function focusRow(id = awaited) {
+  const row = document.querySelector("dialog[open]") ? null : document.getElementById(id);
+  awaited = row ? "" : id;
+  /** @type {HTMLElement | undefined} */ (row?.querySelector(".stop") ?? row ?? undefined)?.focus();
+}
+
 /** @type {WeakMap<Element, {key: string, data: string}>} */
 const drawn = new WeakMap();
 
@@ -223,25 +285,36 @@ export function sync(parent, items, keyOf, draw) {
   for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
   wanted.forEach((element, i) => parent.children[i] === element || parent.insertBefore(element, parent.children[i] ?? null));
   heir?.focus({ preventScroll: true });
+  if (focused !== document.body && document.activeElement === document.body) part("main").focus({ preventScroll: true });
+  if (awaited) focusRow();
 }
 
 /**
- * Draws a long list a part at a time.
+ * Draws a long list a part at a time, and returns the button for the rest. That hands the focus to the first item it adds.
  * @template T
  * @param {HTMLElement} list
  * @param {T[]} items
  * @param {number} step
  * @param {(item: T) => HTMLElement} draw
  */
-export function gradually(list, items, step, draw) {
-  const more = button("more", "", () => extend(step * 10));
+export function inParts(list, items, step, draw) {
+  const more = button("more", "", () => {
+    const first = extend(step * 10);
+    first?.setAttribute("tabindex", "-1");
+    first?.focus({ preventScroll: true });
+  });
   /** @param {number} n */
   function extend(n) {
-    list.append(...items.slice(list.childElementCount, list.childElementCount + n).map(draw));
+    const added = items.slice(list.childElementCount, list.childElementCount + n).map(draw);
+    list.append(...added);
     const left = items.length - list.childElementCount;
     more.textContent = `Show more (${left.toLocaleString("en")} left)`;
     more.hidden = left === 0;
+    return added[0];
   }
-  extend(step);
-  return h("div", "stack tight", list, more);
+  extend(items.length <= step * 1.25 ? items.length : step);
+  return more;
 }
+
+/** @type {<T>(list: HTMLElement, items: T[], step: number, draw: (item: T) => HTMLElement) => HTMLElement} */
+export const gradually = (list, items, step, draw) => h("div", "stack tight", list, inParts(list, items, step, draw));

@@ -6,11 +6,11 @@ import { get } from "./api.js";
 import { choice, count, empty, fill, h, heading } from "./dom.js";
 
 /**
- * @typedef {{from: string, calls: number, saved: number}} Span a day, or several
+ * @typedef {{from: string, calls: number, saved: number}} Bar a day, or several
  * @typedef {{programs: number, errors: number, shortcuts: number, calls: number, answerTokens: number}} Measured
  * @typedef {{savedTokens: number, toolTokens: number, ownToolTokens: number}} Modeled
- * @typedef {{measured: Measured, modeled: Modeled, byApp: {app?: string, measured: Measured}[],
- *   method: {tokens: string, savedTokens: string, toolTokens: string}, spans: Span[], spanDays: number}} Gain
+ * @typedef {{measured: Measured, modeled: Modeled, byApp: {app: string, measured: Measured}[],
+ *   method: {tokens: string, savedTokens: string, toolTokens: string}, bars: Bar[], barDays: number}} Gain
  */
 
 /** @type {(n: number) => string} */
@@ -48,8 +48,8 @@ function measured(g) {
       figure("Shortcuts without AI", short(shortcuts)),
       figure("Server calls", short(calls)),
       figure("Server answers read", `≈ ${short(answerTokens)}`, "tokens; not a saving")),
-    chart(g, "Server calls", (span) => span.calls),
-    h("p", "soft small", "By app: ", g.byApp.map((share) => `${share.app ?? "you"} ${count(share.measured.calls, "call")}`).join(" · ")));
+    chart(g, "Server calls", (day) => day.calls),
+    h("p", "soft small", "By app: ", g.byApp.map((share) => `${share.app} ${count(share.measured.calls, "call")}`).join(" · ")));
 }
 
 /** @param {Gain} g */
@@ -58,40 +58,42 @@ function modeled(g) {
   return h("section", "card pad stack modeled",
     h("div", "", h("h2", "", "Modeled"), h("p", "soft small", "Never added to what is measured. ", g.method.tokens)),
     h("dl", "figures",
-      figure("Tokens saved", `≈ ${short(savedTokens)}`, g.method.savedTokens),
+      savedTokens < 0
+        ? figure("Tokens saved", "None", `≈ ${short(-savedTokens)} more were spent. ${g.method.savedTokens}`)
+        : figure("Tokens saved", `≈ ${short(savedTokens)}`, g.method.savedTokens),
       figure("Tool definitions without mcpdelta", `≈ ${short(toolTokens)}`, `Tokens, against ≈ ${short(ownToolTokens)} with it. ${g.method.toolTokens}`)),
-    chart(g, "Tokens saved", (span) => span.saved));
+    chart(g, g.bars.some((day) => day.saved < 0) ? "Tokens saved, or spent in addition" : "Tokens saved", (day) => day.saved));
 }
 
 /**
  * @param {Gain} g
  * @param {string} title
- * @param {(span: Span) => number} amount
+ * @param {(day: Bar) => number} amount
  */
-function chart({ spans, spanDays }, title, amount) {
-  const amounts = spans.map(amount);
+function chart({ bars: days, barDays }, title, amount) {
+  const amounts = days.map(amount);
   const top = roundUp(Math.max(...amounts.map(Math.abs)));
   const bottom = amounts.some((n) => n < 0) ? -top : 0; // a loss hangs below the middle line
   /** @param {number} n */
   const share = (n) => `${(100 * n) / (top - bottom)}%`;
-  const labelEvery = Math.ceil(spans.length / 8);
-  /** @param {Span} span */
-  const date = (span) => new Date(`${span.from}T12:00`).toLocaleDateString("en", { month: "short", day: "numeric" });
-  const bars = spans.map((span) => {
+  const labelEvery = Math.ceil(days.length / 8);
+  /** @param {Bar} day */
+  const date = (day) => new Date(`${day.from}T12:00`).toLocaleDateString("en", { month: "short", day: "numeric" });
+  const bars = days.map((day) => {
     const bar = h("span", "bar");
-    const n = amount(span);
+    const n = amount(day);
     bar.style.height = n === 0 ? "0" : `max(2px, ${share(Math.abs(n))})`;
     bar.style.bottom = share(Math.min(n, 0) - bottom);
-    const text = `${date(span)}: ${n.toLocaleString("en")}`;
+    const text = `${date(day)}: ${n < 0 ? `${short(-n)} more spent` : n.toLocaleString("en")}`;
     return h("li", { title: text }, bar, h("span", "unseen", text));
   });
-  const dates = spans.map((span, i) => {
-    const nth = (spans.length - 1 - i) / labelEvery; // a narrow window keeps every other one
-    return h("span", nth % 2 === 1 ? "minor" : "", Number.isInteger(nth) && date(span));
+  const dates = days.map((day, i) => {
+    const nth = (days.length - 1 - i) / labelEvery; // a narrow window keeps every other one
+    return h("span", nth % 2 === 1 ? "minor" : "", Number.isInteger(nth) && date(day));
   });
   return h("figure", "chart",
-    h("figcaption", "", `${title}, ${spanDays === 1 ? "each day" : `every ${spanDays} days`}`),
-    h("div", { class: "scale", "aria-hidden": "true" }, ...[top, (top + bottom) / 2, bottom].map((n) => h("span", "", short(n)))),
+    h("figcaption", "", `${title}, ${barDays === 1 ? "each day" : `every ${barDays} days`}`),
+    h("div", { class: "scale", "aria-hidden": "true" }, ...[top, (top + bottom) / 2, bottom].map((n) => h("span", "", n < 0 ? `${short(-n)} more` : short(n)))),
     h("ol", "bars", ...bars),
     h("div", { class: "dates", "aria-hidden": "true" }, ...dates));
 }

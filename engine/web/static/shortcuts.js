@@ -1,17 +1,23 @@
 // The shortcuts: run one without an AI, and decide which version runs.
 
-/** @import { View } from "./api.js" */
-/** @import { Child } from "./dom.js" */
+/** @import { Line, View } from "./api.js" */
 import { get, post } from "./api.js";
-import { dialog, follow } from "./dialog.js";
-import { button, consent, disc, empty, facts, failure, h, heading, icon, item, section, sync, tag, toast } from "./dom.js";
+import { ask, confirm, dialog, field } from "./dialog.js";
+import { diff } from "./diff.js";
+import { button, code, consent, disc, empty, facts, failure, focusRow, h, heading, icon, item, notice, section, sync, tag, toast } from "./dom.js";
+import { run } from "./run.js";
+import { share } from "./share.js";
 
 /**
  * @typedef {{name: string, type: string, options: string[], optional: boolean, secret: boolean, example: string}} Input
- * @typedef {{name: string, about: string, inputs: Input[], uses: string[], code: string, live: boolean,
- *   origin: "private" | "shared" | "added" | "project", file: string, locked: boolean, trusted: boolean, version: string,
- *   sinceTrusted: string, change?: {version: string, diff: string}}} Shortcut
+ * @typedef {{name: string, about: string, inputs: Input[], uses: string[], usesAny: boolean, code: string, fault: string, live: boolean,
+ *   origin: "private" | "shared" | "added" | "project", file: string, heir: string, callers: string[], locked: boolean, trusted: boolean,
+ *   fromElsewhere: boolean, version: string, diff: Line[], change?: {version: string, fault: string}}} Shortcut
+ * @typedef {{shortcuts: Shortcut[], problems: string[], documents: string, project: string}} Shelf
  */
+
+/** @type {Shelf} */
+let shelf;
 
 /** @returns {View} */
 export function shortcuts() {
@@ -23,67 +29,79 @@ export function shortcuts() {
     element: h("div", "", heading("Shortcuts", "Tasks that worked, ready to run again without an AI."), h("div", "stack", problems, none, list)),
     unstamped: true,
     async refresh() {
-      /** @type {{shortcuts: Shortcut[], problems: string[]}} */
-      const found = await get("shortcuts");
-      sync(list, found.shortcuts, (shortcut) => shortcut.name, row);
-      sync(problems, found.problems, String, failure);
-      problems.hidden = found.problems.length === 0;
-      list.hidden = found.shortcuts.length === 0;
+      shelf = await get("shortcuts");
+      problems.hidden = shelf.problems.length === 0;
+      list.hidden = shelf.shortcuts.length === 0;
       none.hidden = !list.hidden;
+      sync(problems, shelf.problems, String, failure);
+      sync(list, shelf.shortcuts, (shortcut) => shortcut.name, row);
     },
   };
 }
 
 /** @param {Shortcut} s */
 function row(s) {
+  const uses = s.usesAny ? "may use any connector" : s.uses.length > 0 && `uses ${s.uses.join(", ")}`;
   const element = item([
-    disc(s.trusted ? "accent" : "warn", "bolt"),
-    h("span", "grow", h("span", "title", s.name), facts(s.about, s.uses.length > 0 && `uses ${s.uses.join(", ")}`)),
+    disc(s.trusted && !s.fault ? "accent" : "warn", "bolt"),
+    h("span", "grow", h("span", "title", s.name), facts(s.about, uses)),
     h("span", "row tags",
       s.live && tag("plain", "live"),
       s.origin !== "private" && tag("plain", s.locked ? `${s.origin}, locked` : s.origin),
-      s.locked && s.change && tag("warn", "change waiting"),
+      s.change && tag("warn", "change waiting"),
+      s.fault && tag("bad", "can’t run"),
       !s.trusted && tag("warn", "not trusted")),
-  ], () => [review(s), section("Program", h("pre", "", s.code), s.file && h("code", "soft", s.file)), actions(s)]);
+  ], () => [actions(s), s.fault && notice("bad", s.fault), review(s), section("Program", h("pre", "", s.code), s.file && h("code", "soft", s.file))]);
   element.id = `shortcut-${s.name}`;
   return element;
 }
 
 /**
+ * Does something to a shortcut, and says so.
  * @param {Shortcut} s
  * @param {string} verb
  * @param {object} [body]
+ * @param {string} [done] what to say, in place of the library's own words
  */
-async function act(s, verb, body) {
+async function act(s, verb, body, done) {
   /** @type {string} */
   const said = await post(`shortcuts/${encodeURIComponent(s.name)}/${verb}`, body);
-  toast(said.replace(s.change?.diff ?? "", "")); // the diff was on the page
+  toast(done ?? said);
 }
+
+/** @param {Shortcut} s */
+const changed = (s) => h("div", "change", diff(s.diff, true));
 
 /**
  * Returns the decision that waits, if one does: a locked file's change, or trust.
  * @param {Shortcut} s
  */
 function review(s) {
-  const { change } = s;
-  if (s.locked && change) {
-    const body = { version: change.version };
+  if (s.change) {
+    const { version, fault } = s.change;
     return h("div", "stack tight",
-      h("p", "notice warn", "Its file has changed. The locked version keeps running until you accept the change."),
-      diff(change.diff),
-      h("div", "row", consent("", "Accept the change", () => act(s, "accept", body)), button("", "Keep the locked version", () => act(s, "reject", body))));
+      notice("warn", "Its file has changed. The locked version keeps running until you accept the change."),
+      changed(s),
+      fault && notice("bad", "It can’t be accepted until this is corrected: ", fault),
+      h("div", "row",
+        !fault && consent("", "Accept the change", () => act(s, "accept", { version }, `${s.name} is locked at the new version.`)),
+        button("", "Keep the locked version", () => reject(s, version))));
   }
   return !s.trusted && h("div", "stack tight",
-    h("p", "notice warn", "You have not trusted this version, so each of its changes asks you first, whatever the mode. Read it before you trust it."),
-    s.sinceTrusted && section("Changed since you trusted it", diff(s.sinceTrusted)));
+    notice("warn", "You have not trusted this version, so each of its changes asks you first, whatever the mode. Read it before you trust it."),
+    s.diff.length > 0 && section("Changed since you trusted it", changed(s)));
 }
 
-/** @param {string} text a unified diff */
-function diff(text) {
-  const lines = text.trimEnd().split("\n");
-  const body = lines.slice(lines.findIndex((line) => line.startsWith("@@")) + 1);
-  return h("pre", "diff", ...body.map((line) =>
-    line.startsWith("@@") ? h("span", "soft", "⋯") : h(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span", "", line)));
+/**
+ * @param {Shortcut} s
+ * @param {string} version of the change
+ */
+function reject(s, version) {
+  confirm(`Overwrite the change to ${s.name}?`, [
+    h("p", "", "This writes the locked version over ", code(s.file), ". The edit below, which may be someone else’s, goes from the file. The history keeps a copy."),
+    h("p", "soft", "The locked version also keeps running if you cancel."),
+    changed(s),
+  ], ["Overwrite the file", () => act(s, "reject", { version }, `The file of ${s.name} holds the locked version again.`)]);
 }
 
 /** @param {Shortcut} s */
@@ -93,79 +111,38 @@ function actions(s) {
     button("primary", [icon("play"), "Run"], () => run(s)),
     !s.trusted && consent("", "Trust this version", () => act(s, "trust", { version: s.version })),
     h("span", "grow"),
-    s.origin === "private" && button("quiet", "Share", () => share(s)),
+    s.trusted && s.fromElsewhere && button("quiet", "Withdraw trust", () => act(s, "untrust")),
+    own && button("quiet", "Share", () => share(s, shelf, (to) => act(s, "share", { to }))),
     own && s.file && (s.locked ? button("quiet", "Unlock", () => act(s, "unlock")) : button("quiet", "Lock", () => act(s, "lock"))),
     own && button("quiet", "Rename", () => rename(s)),
     own && button("quiet", "Remove", () => remove(s)));
 }
 
-/**
- * Opens a small form. It closes once submit has ended, unless submit returns true.
- * @param {string} title
- * @param {Child[]} fields
- * @param {string} verb
- * @param {(box: import("./dialog.js").Dialog) => Promise<true | void>} submit
- */
-function ask(title, fields, verb, submit) {
-  const box = dialog(title);
-  const form = h("form", "stack", ...fields, h("input", { type: "submit", hidden: true }));
-  const go = button("primary", verb, async () => form.reportValidity() && ((await submit(box)) || box.close()));
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    go.click();
-  });
-  box.element.classList.add("narrow");
-  box.show([form], [button("", "Cancel", box.close), go]);
-}
-
-/** @type {(label: Child, control: HTMLElement, hint?: string) => HTMLElement} */
-const field = (label, control, hint) => h("label", "field", h("span", "", label), control, hint && h("span", "soft small", hint));
-
-/** @param {Shortcut} s */
-function share(s) {
-  const folder = h("input", { placeholder: "Documents/Delta", spellcheck: "false" });
-  ask(`Share ${s.name}`, [field("Folder", folder, "It is written there as a file that you can send or keep in git, and locked.")],
-    "Share", () => act(s, "share", { to: folder.value.trim() }));
-}
-
 /** @param {Shortcut} s */
 function rename(s) {
   const name = h("input", { value: s.name, required: true, spellcheck: "false" });
-  ask(`Rename ${s.name}`, [field("New name", name, "Programs that call it by its old name will stop.")], "Rename", () => act(s, "rename", { to: name.value.trim() }));
+  ask(dialog(`Rename ${s.name}`), [field("New name", name, "Programs that call it by its old name will stop.")], "Rename", async () => {
+    const to = name.value.trim();
+    await act(s, "rename", { to });
+    focusRow(`shortcut-${to}`);
+  });
   name.select();
 }
 
 /** @param {Shortcut} s */
 function remove(s) {
-  ask(`Remove ${s.name}?`, [h("p", "", "Your AI can no longer call it. The history keeps every version of it.")], "Remove", () => act(s, "remove"));
-}
-
-/** @param {Shortcut} s */
-function run(s) {
-  const controls = s.inputs.map((input) => ({ input, element: control(input) }));
-  const fields = controls.map(({ input, element }) =>
-    field(h("span", "", input.name, " ", h("code", "soft", [input.type, input.optional && "optional"].filter(Boolean).join(", "))), element));
-  const about = s.trusted ? "Your click approves ordinary changes. Deleting or sending still follows the connector’s mode." : "It is not trusted, so it will ask before it changes anything.";
-  ask(`Run ${s.name}`, [s.about && h("p", "", s.about), ...fields, h("p", "soft small", about)], "Run", (box) => {
-    const given = controls.filter(({ input, element }) => element.value !== "" || !input.optional);
-    const pairs = given.map(({ input, element }) => `${input.name}=${element.value}`);
-    const started = post(`shortcuts/${encodeURIComponent(s.name)}/run`, { pairs, version: s.version });
-    // An input that the server refuses is reported in the form, with all that was typed still there.
-    return started.then(() => {
-      follow(box, "Run", started);
-      return true;
-    });
-  });
-}
-
-/**
- * Returns the control for an input's type. The server reads its text by that same type.
- * @param {Input} input
- */
-function control({ name, type, options, optional, secret, example }) {
-  const common = { name, required: !optional, spellcheck: "false", autocomplete: "off" };
-  if (options.length > 0) return h("select", common, h("option"), ...options.map((option) => h("option", { value: option }, option)));
-  if (type === "number") return h("input", { ...common, inputmode: "decimal", placeholder: example });
-  if (type === "string") return h("input", { ...common, type: secret ? "password" : "text", placeholder: example });
-  return h("textarea", { ...common, rows: "3", placeholder: example || "JSON" });
+  const title = `Remove ${s.name}?`;
+  const kept = h("p", "soft", s.callers.length > 0 && `It is still called by ${s.callers.join(", ")}. `, "The history keeps every version of it.");
+  if (!s.heir) {
+    return confirm(title, [h("p", "", "Your AI can no longer call it.", s.file && " Its file stays."), kept],
+      ["Remove", () => act(s, "remove", {}, `Removed ${s.name}.`)]);
+  }
+  const deletable = s.heir === s.file && !s.change;
+  confirm(title, [
+    h("p", "", "A project has a file for it, ", code(s.heir), ". While that is there, your AI can still call it in that project, and each of its changes asks you."),
+    deletable && h("p", "", "Deleting the file also takes it from your teammates, once you commit that."),
+    kept,
+  ],
+  ["Remove only mine", () => act(s, "remove", {}, `Removed your ${s.name}. The project’s file can still be called.`)],
+  deletable && ["Remove and delete the file", () => act(s, "delete")]);
 }
