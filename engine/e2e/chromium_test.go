@@ -140,7 +140,7 @@ func (p *tab) find(label string) [2]float64 {
 	return await[[2]float64](p, "a control named "+label, fmt.Sprintf(`(() => {
 		const control = [...%s.querySelectorAll("a, button, summary, label")].find((e) => e.checkVisibility() && !e.ariaDisabled && (e.innerText.trim() + "\n").startsWith(%s));
 		control?.scrollIntoView({ block: "center" });
-		const box = control?.getBoundingClientRect();
+		const box = control?.getClientRects()[0];
 		return box && [box.x + box.width / 2, box.y + box.height / 2];
 	})()`, front, quoted(label)))
 }

@@ -3,8 +3,6 @@ package e2e
 import (
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"mcpdelta/engine/demo"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/testkit"
@@ -18,31 +16,32 @@ func TestPageIgnoresAClickOnACardThatHasJustMoved(t *testing.T) {
 	page, b := newTab(t), newGateBench(t)
 	b.Set("tickets", "mode", "ask")
 	b.ai = b.Serve()
-	first, firstAnswer := b.ask(`(await tickets.ticket.get("T-1")).priority = 3;`)
-	_, secondAnswer := b.ask(`(await tickets.ticket.get("T-2")).priority = 4;`)
 	page.open(b.page().address + "#approvals")
-	page.sees("priority: 3", "priority: 4")
-	at := page.find("Approve\n")
-
-	// The page makes the click itself, as soon as the card is there: a busy machine could delay one from here.
-	page.holds(`new MutationObserver((_, observer) => {
-		const under = document.elementFromPoint(...` + quoted(at) + `);
-		if (document.querySelectorAll("article").length > 1) return;
-		observer.disconnect();
-		setTimeout(() => { under.click(); window.clicked = under.innerText; });
-	}).observe(document.body, { childList: true, subtree: true }), true`)
-	b.OK("approve", first.ID, "--no")
-	firstAnswer()
-	page.holds(`window.clicked === "Approve"`)
-	page.find("Approve\n")
-	if waiting, err := gate.Open(b.Dir).Waiting(); len(waiting) != 1 {
-		t.Fatalf("%d cards wait, %v", len(waiting), err)
+	var answers []func() testkit.Answer
+	for _, id := range []string{"T-1", "T-2", "T-3"} {
+		_, answer := b.ask(`(await tickets.ticket.get("` + id + `")).due = "2030-01-01";`)
+		answers = append(answers, answer)
+		page.sees(`id: "` + id)
 	}
-	b.tickets.WantWrites()
+	cards, err := gate.Open(b.Dir).Waiting()
+	testkit.Must(t, err)
 
-	page.do(chromedp.MouseClickXY(at[0], at[1]))
-	secondAnswer()
-	b.tickets.WantWrites(`update_ticket { id: "T-2", priority: 4 }`)
+	// The second card slides up when the first goes, and down when the last does and the page scrolls back.
+	for _, gone := range []int{0, 2} {
+		page.holds(`scrollTo(0, ` + quoted(gone*1000) + `), !document.querySelector("[aria-disabled]")`)
+		// The page clicks by itself, as soon as the card has moved: a busy machine could delay a click from here.
+		page.holds(`window.clicked = false, new MutationObserver((_, observer) => {
+			observer.disconnect();
+			setTimeout(() => { document.querySelector("#` + cards[1].ID + ` .primary").click(); window.clicked = true; });
+		}).observe(document.querySelector("article").parentNode, { childList: true }), true`)
+		b.OK("approve", cards[gone].ID, "--no")
+		answers[gone]()
+		page.holds(`window.clicked && !document.querySelector("[aria-disabled]")`)
+		b.tickets.WantWrites()
+	}
+	page.click("Approve\n")
+	answers[1]()
+	b.tickets.WantWrites(`update_ticket { id: "T-2", due: "2030-01-01" }`)
 }
 
 func TestPageSaysThatAnEndedProgramRunsOnlyInPart(t *testing.T) {
@@ -173,8 +172,8 @@ func TestPageExplainsARefusedUndo(t *testing.T) {
 	page.holds(`[...document.querySelectorAll("dialog .value")].map((v) => v.innerText).join() === "3,4"`)
 	page.look("conflict")
 	b.tickets.WantWrites()
-	page.click("Changed the priority and labels of ticket T-2")
-	page.focused("Changed the priority and labels of ticket T-2")
+	page.click("Changed the labels and priority of ticket T-2")
+	page.focused("Changed the labels and priority of ticket T-2")
 	page.click("Undo\n")
 	page.sees("Nothing has changed yet")
 	page.click("Undo\n")

@@ -90,7 +90,7 @@ func TestPageShowsRowsAsATable(t *testing.T) {
 	_, answer := b.ask(`await shop.execute_sql({ sql: "UPDATE orders SET status = 'shipped'" });`)
 
 	page.open(b.page().address + "#approvals")
-	page.sees("300 orders rows", "UPDATE orders", "Customer 1")
+	page.sees("300 rows in orders", "UPDATE orders", "Customer 1")
 	page.look("sql-approval")
 	page.click("Approve\n")
 	answer()
@@ -99,8 +99,8 @@ func TestPageShowsRowsAsATable(t *testing.T) {
 	page.click("Could not change the due of 3 tickets")
 	page.sees(demoFailure, "Put back, and read back as before: 1 object")
 	page.look("failed")
-	page.click("Changed the status of 300 orders rows")
-	page.sees("unlike the rest", "299 orders rows")
+	page.click("Changed the status of 300 rows in orders")
+	page.sees("unlike the rest", "299 rows")
 	page.holds(`[...document.querySelector("tbody tr").cells].map((cell) => cell.innerText).join() === "77,Customer 77,refunded shipped,115.5"`)
 	page.holds(`scrollTo(0, 0), true`)
 	page.look("sql")
@@ -108,7 +108,7 @@ func TestPageShowsRowsAsATable(t *testing.T) {
 	page.sees("Nothing has changed yet")
 	page.look("sql-undo")
 	page.click("Undo\n")
-	page.sees("Undid: Changed the status of 300 orders rows", "Done.")
+	page.sees("Undid: Changed the status of 300 rows in orders", "Done.")
 	if db.Dump() != before {
 		t.Error("the table is not as it was")
 	}
@@ -180,7 +180,9 @@ func TestPageUndoesBackToATask(t *testing.T) {
 	page.sees("TAKES BACK 2 TASKS", "Changed the title of ticket T-1", "Nothing takes this back", "send_digest")
 	page.look("rewind")
 	page.click("Undo back to here")
-	page.sees("2 tasks", "Done in part")
+	page.sees("takes back only a part")
+	page.click("Approve")
+	page.sees("Partly undid 2 tasks", "Done in part")
 	now := b.tickets.Ticket("T-1")
 	if !value.Equal(now.Get("title"), kept.Get("title")) || now.Str("status") != "open" || b.tickets.Ticket("T-3").Str("title") != "Kept" {
 		t.Errorf("the connector holds %s", b.tickets.State())

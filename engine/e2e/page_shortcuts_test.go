@@ -108,7 +108,7 @@ func TestPageFindsWhatAShortcutUsesAndWithdrawsTrust(t *testing.T) {
 	page.click("Run")
 	page.sees("needs your approval")
 	page.click("Refuse")
-	page.sees("Refused.", "Nothing was changed")
+	page.sees("Did not create a new ticket “x”", "Refused.", "Nothing was changed")
 }
 
 func TestPageChecksConnectorsAndRunsPastOneThatHangs(t *testing.T) {

@@ -30,8 +30,7 @@ func (d Direct) deeds() (deeds []gist.Deed) {
 		if touch.Count == 0 {
 			return nil
 		}
-		first := touch.Sample[0].Gist()
-		deeds = append(deeds, gist.Deed{Kind: touch.Kind, Noun: first.Noun(), Count: touch.Count, Name: first.Name, Title: first.Title()})
+		deeds = append(deeds, touch.Sample[0].Gist().Deed(touch.Kind, touch.Count))
 	}
 	return deeds
 }

@@ -46,6 +46,7 @@ type Gist struct {
 type Deed struct {
 	Kind  Kind   `json:"kind"`
 	Noun  string `json:"noun"`
+	Table string `json:"table,omitempty"`
 	Count int    `json:"count"`
 	Name  string `json:"name,omitempty"`
 	Title string `json:"title,omitempty"`
@@ -65,14 +66,18 @@ type Call struct {
 // Deeds groups changed objects, the gravest first.
 func Deeds(objects []Object) (deeds []Deed) {
 	for _, group := range Groups(objects) {
-		first := group[0]
-		deed := Deed{Kind: first.Kind(), Noun: first.Noun(), Count: len(group), Name: first.Name, Title: first.Title(), From: first.From}
+		deed := group[0].Deed(group[0].Kind(), len(group))
 		if deed.Kind == Changed {
 			deed.Fields = sharedFields(group)
 		}
 		deeds = append(deeds, deed)
 	}
 	return deeds
+}
+
+// Deed returns the deed of count objects, of which o is the first.
+func (o Object) Deed(kind Kind, count int) Deed {
+	return Deed{Kind: kind, Noun: o.Noun(), Table: o.Table(), Count: count, Name: o.Name, Title: o.Title(), From: o.From}
 }
 
 // sharedFields returns the fields that change, if they are few and the same in all the objects.

@@ -52,15 +52,23 @@ const (
 // IsRow reports whether the object is a row of a database's table.
 func (o Object) IsRow() bool { return o.Family == "sql" }
 
-// Noun is what people call one such object: ticket, folder, orders row.
+// Noun is what people call one such object: ticket, folder, row.
 func (o Object) Noun() string {
 	switch {
 	case o.Collection == diskCollection:
 		return cmp.Or(o.After.Str(diskType), o.Before.Str(diskType), "file")
 	case o.IsRow():
-		return o.Collection + " row"
+		return "row"
 	}
 	return strings.ReplaceAll(o.Collection, "_", " ")
+}
+
+// Table returns the table that the object is a row of, or "".
+func (o Object) Table() string {
+	if !o.IsRow() {
+		return ""
+	}
+	return o.Collection
 }
 
 // Title returns what people call the object, if that is not its name.

@@ -19,6 +19,8 @@ type Facts struct {
 	// Cause is the error or the refusal that stopped it outside its writes.
 	Cause    string
 	Problems []value.Problem
+	// Meant is what a plan that was refused, or had problems, was to do. It may be nil.
+	Meant *gist.Gist
 	// Conflicts holds the objects that keep an undo from being made.
 	Conflicts []Conflict
 	// Notices holds what the task has to tell apart from its result.
@@ -39,6 +41,9 @@ func (w Writer) facts(r *txn.Result) (f Facts) {
 	}
 	if r.Plan == nil {
 		return f
+	}
+	if r.Run == nil && r.Card == nil && r.Outcome.IsError() {
+		f.Meant = w.Card("", r.Plan).Gist()
 	}
 	for _, c := range r.Conflicts {
 		f.Conflicts = append(f.Conflicts, Conflict{w.object(r.Plan, c.Ref, c.Left, c.Now), w.Secrets.MaskText(c.What), c.By})

@@ -14,12 +14,16 @@ type automationView struct {
 	Inputs string `json:"inputs"`
 	When   string `json:"when"`
 	State  string `json:"state"`
+	Why    string `json:"why"` // its last run failed, or waits
 }
 
 func automationOf(status *automation.Status) automationView {
 	view := automationView{Status: status, When: value.OneLine(status.Schedule.String()), State: status.State()}
 	if !value.Empty(status.Inputs) {
 		view.Inputs = literal(status.Inputs)
+	}
+	if status.LastRun != nil {
+		view.Why = withoutAdvice(status.LastRun.Why)
 	}
 	return view
 }
@@ -85,7 +89,7 @@ func (s *site) runAutomation(name string) (any, error) {
 	case run.Outcome == automation.Waiting:
 		return map[string]string{"waiting": run.ID}, nil
 	case run.Outcome != automation.Done:
-		o.Kind, o.Sentence, o.Cause = endStopped, "The run failed", plain(run.Why)
+		o.Kind, o.Sentence, o.Cause = endStopped, "The run failed", withoutAdvice(run.Why)
 	}
 	if failedLater := o.Kind == endStopped && !s.gistOf(run.ID).Meant; run.ID != "" && !failedLater {
 		s.fromEntry(o, run.ID)

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"mcpdelta/engine/config"
 	"mcpdelta/engine/gist"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/plan"
 	"mcpdelta/engine/report"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/txn"
 	"mcpdelta/engine/value"
 )
@@ -33,7 +36,9 @@ type outcome struct {
 	Conflicts list[conflict] `json:"conflicts"`
 	Output    string         `json:"output"`
 	CanUndo   bool           `json:"canUndo"`
-	Plan      *card          `json:"plan,omitempty"`
+	// ReadOnly says that a connector's mode refused it.
+	ReadOnly bool  `json:"readOnly"`
+	Plan     *card `json:"plan,omitempty"`
 }
 
 // An ending is the kind of an outcome. The page has a colour and a word for each.
@@ -152,6 +157,10 @@ func stateOf(e *journal.Entry, g *gist.Gist) string {
 func (s *site) fromResult(o *outcome, a *report.Answer) {
 	r := cmp.Or(a.Result, &txn.Result{})
 	o.Cause, o.State = value.Printable(a.Facts.Cause), nothingChanged
+	if r.Refusal != "" {
+		o.Cause, o.ReadOnly = withoutAdvice(o.Cause), s.meetsReadOnly(r.Plan)
+	}
+	didNot := "Did not " + cmp.Or(denied.say(cmp.Or(a.Facts.Meant, &gist.Gist{})), "make its changes")
 	switch {
 	case r.Run != nil || r.Elsewhere: // the history does not have it yet, so only its own report can tell
 		o.Kind, o.Sentence, o.State, o.Output = endWarned, "The history does not show its end yet", "", value.Printable(a.Text)
@@ -173,14 +182,14 @@ func (s *site) fromResult(o *outcome, a *report.Answer) {
 			o.ID, o.Sentence = r.UndoneBy, "It is already undone"
 		}
 	case a.Outcome == txn.Refused:
-		o.Kind, o.Sentence = endRefused, "It was refused"
+		o.Kind, o.Sentence = endRefused, didNot
 	case a.Facts.Conflicts != nil:
 		o.Kind, o.Sentence, o.Conflicts = endRefused, conflictSentence(a.Facts.Conflicts), s.conflictsOf(a.Facts.Conflicts)
 		o.State = "An undo never overwrites later work. " + nothingChanged
 	case a.Cancelled:
 		o.Kind, o.Sentence, o.Cause = endStopped, "It was stopped on request", ""
 	case a.IsError():
-		o.Kind, o.Sentence = endStopped, "It stopped before it sent its changes"
+		o.Kind, o.Sentence = endStopped, didNot
 		for _, problem := range a.Facts.Problems {
 			o.Problems = append(o.Problems, value.OneLine(problem.Error()))
 		}
@@ -194,6 +203,14 @@ func (s *site) fromResult(o *outcome, a *report.Answer) {
 	default:
 		o.Kind, o.Sentence = endIdle, "Everything is already as wanted"
 	}
+}
+
+// meetsReadOnly reports whether a plan, which may be nil, has a call for a connector that is read only.
+func (s *site) meetsReadOnly(p *plan.Plan) bool {
+	return p != nil && slices.ContainsFunc(p.Calls, func(c *resource.Call) bool {
+		conn, err := s.engine.Pool.Get(c.Connector)
+		return err == nil && conn.Settings().Mode == config.ReadOnly
+	})
 }
 
 // leftBy says what an undo leaves of the task that it takes back. A rewind's card says that itself.

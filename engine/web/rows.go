@@ -140,7 +140,7 @@ func (s *site) undoSentence(line *journal.Line, g *gist.Gist) string {
 	case line.Status == journal.Failed:
 		return "Could not " + verb + task
 	case line.Status == journal.Partial:
-		return done + " in part" + task
+		return "Partly " + strings.ToLower(done) + task
 	}
 	return done + task
 }
@@ -149,8 +149,13 @@ func causeOf(line *journal.Line, g *gist.Gist) string {
 	if line.Type != journal.Refuse {
 		return value.OneLine(g.Cause)
 	}
-	cause, _, _ := strings.Cut(g.Cause, ";") // the rest is advice for an AI
-	return plain(cause)
+	return withoutAdvice(g.Cause)
+}
+
+// withoutAdvice returns the reason for a refusal, without the command that an AI is told to pass on.
+func withoutAdvice(refusal string) string {
+	reason, _, _ := strings.Cut(refusal, "; its user can")
+	return plain(reason)
 }
 
 // lookOf also returns the row's tag. Only a task whose objects were all read back as written has none.

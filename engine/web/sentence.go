@@ -67,6 +67,9 @@ func deedPhrase(d gist.Deed, withTitle bool) string {
 	if withTitle && d.Count == 1 && d.Title != "" {
 		phrase += " “" + value.Shorten(d.Title, longestName) + "”"
 	}
+	if d.Table != "" {
+		phrase += " in " + d.Table
+	}
 	if d.Fields != nil {
 		phrase = "the " + enumerate(d.Fields, "and", "") + " of " + phrase
 	}

@@ -21,7 +21,7 @@
  * @typedef {{block: Block, what: string, by?: Link}} Conflict
  * @typedef {"done" | "warned" | "partial" | "stopped" | "refused" | "idle" | "planned" | "stale"} Ending
  * @typedef {{id: string, kind: Ending, sentence: string, cause: string, state: string, earlier: Link[], rewinds: Link[], notes: string[], stays: string[],
- *   problems: string[], conflicts: Conflict[], output: string, canUndo: boolean, plan?: Card}} Outcome
+ *   problems: string[], conflicts: Conflict[], output: string, canUndo: boolean, readOnly: boolean, plan?: Card}} Outcome
  * @typedef {{made: number, total: number, puttingBack: boolean}} Progress
  * @typedef {{job: string, progress: Progress, card?: Card, outcome?: Outcome}} Job
  * @typedef {{stamp: string, waiting: number}} Pulse

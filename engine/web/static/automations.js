@@ -9,9 +9,9 @@ import { notes, plan } from "./effects.js";
 import { conclude, link, progress } from "./task.js";
 
 /**
- * @typedef {{time: string, outcome: "running" | "done" | "failed" | "waiting", id?: string, why?: string}} Run
+ * @typedef {{time: string, outcome: "running" | "done" | "failed" | "waiting", id?: string}} Run
  * @typedef {{name: string, shortcut: string, inputs: string, when: string, state: "proposed" | "paused" | "active", nextRun: string | null,
- *   lastRun: Run | null, failures: number, tools: string[], finalTools: string[], maxChanges: number}} Automation
+ *   lastRun: Run | null, why: string, failures: number, tools: string[], finalTools: string[], maxChanges: number}} Automation
  * @typedef {{automation: Automation, code: string, plan?: Card, notes: string[], digest: string}} Review
  */
 
@@ -46,11 +46,11 @@ const when = (time) => new Date(time).toLocaleString("en", { month: "short", day
  * @param {Automation} a
  * @returns {[Tone, string, string?]} how it looks, what its tag says, and why
  */
-function standing({ state, failures, lastRun }) {
+function standing({ state, failures, lastRun, why }) {
   if (state === "proposed") return ["warn", "needs your approval"];
-  if (state === "paused") return failures > 1 ? ["bad", "paused", `${failures} runs in a row failed: ${lastRun?.why ?? ""}`] : ["plain", "paused"];
-  if (lastRun?.outcome === "waiting") return ["warn", lastRun.id ? "a run waits for you" : "a run was not approved", lastRun.why];
-  if (lastRun?.outcome === "failed") return ["bad", "last run failed", lastRun.why];
+  if (state === "paused") return failures > 1 ? ["bad", "paused", `${failures} runs in a row failed. ${why}`] : ["plain", "paused"];
+  if (lastRun?.outcome === "waiting") return ["warn", lastRun.id ? "a run waits for you" : "a run was not approved", why];
+  if (lastRun?.outcome === "failed") return ["bad", "last run failed", why];
   return ["accent", lastRun?.outcome === "running" ? "running" : ""];
 }
 

@@ -13,7 +13,7 @@ export const words = (spans) => spans.map(({ text, marked, aside }) => h(marked 
  */
 export function diff(lines, numbered) {
   const sides = /** @type {const} */ (["old", "new"]).filter((side) => numbered && lines.some((line) => line[side]));
-  const list = h("div", "lines");
+  const list = h("div", numbered ? "lines numbered" : "lines");
   const highest = lines.reduce((most, line) => Math.max(most, line.old ?? 0, line.new ?? 0), 0);
   list.style.setProperty("--digits", String(highest).length.toString());
   /** @param {Line} line */

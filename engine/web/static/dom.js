@@ -176,12 +176,17 @@ export const consent = (kind, label, action) => {
   return element;
 };
 
+let pageHeight = 0;
+
 function holdWhatMoved() {
+  // A page that gets shorter may scroll by itself, which moves everything.
+  const shrank = document.documentElement.scrollHeight < pageHeight;
+  pageHeight = document.documentElement.scrollHeight;
   for (const element of document.querySelectorAll(".consent")) {
     const holder = element.closest("article, .item");
     const top = holder ? Math.round(holder.getBoundingClientRect().top + scrollY) : 0;
     const last = placed.get(element);
-    if (last?.top === top) continue;
+    if (last?.top === top && !shrank) continue;
     clearTimeout(last?.timer);
     hold(element, "settling", true);
     placed.set(element, { top, timer: setTimeout(() => hold(element, "settling", false), settling) });

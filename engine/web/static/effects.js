@@ -60,13 +60,14 @@ const tones = { created: "good", changed: "accent", deleted: "bad", moved: "acce
  */
 export function block({ kind, type, name, title, odd, fields, table: rows }, sides = ["Before", "After"]) {
   const twoSided = kind === "changed" || kind === "moved";
-  const changed = fields.filter((one) => one.changed);
+  const diffs = fields.filter((one) => one.changed && one.lines.length > 0);
+  const values = fields.filter((one) => one.changed && one.lines.length === 0);
   const same = fields.filter((one) => !one.changed);
-  const columns = twoSided && changed.some((one) => one.lines.length === 0);
   return h("div", "change",
     h("header", "row", h("strong", "", name), h("bdi", "grow", title), h("span", "soft small", type), odd ? tag("warn", "unlike the rest") : tag(tones[kind], kind)),
-    columns && h("div", "pair columns", h("span", "name"), ...sides.map((side) => h("span", "", side))),
-    ...changed.map((one) => field(one, kind)),
+    twoSided && values.length > 0 && h("div", "pair columns", h("span", "name"), ...sides.map((side) => h("span", "", side))),
+    ...values.map((one) => field(one, kind)),
+    ...diffs.map((one) => field(one, kind)),
     same.length > 0 && reveal(count(same.length, "unchanged field"), () => same.map((one) => field(one, "created"))),
     rows && (rows.folded ? reveal("which", () => [table(rows)]) : table(rows)));
 }
@@ -94,7 +95,7 @@ function reveal(what, draw) {
  */
 function field({ name, changed, before, after, lines, numbered }, kind) {
   const label = h("span", "name", name);
-  if (lines.length > 0) return h("div", numbered ? "pair whole" : "pair", label, diff(lines, numbered));
+  if (lines.length > 0) return h("div", "pair whole", label, diff(lines, numbered));
   /** @type {(mark: "del" | "ins", spans: Field["before"]) => HTMLElement} */
   const side = (mark, spans) => h("span", "value", h(changed && !spans.every((span) => span.aside) ? mark : "span", "", ...words(spans)));
   return h("div", "pair", label, kind !== "created" && side("del", before), kind !== "deleted" && side("ins", after));

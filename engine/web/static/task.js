@@ -115,7 +115,7 @@ export function conclude(box, verb, outcome, more) {
     follow(box, "Undo", post(`tasks/${id}/undo`));
   };
   box.show([
-    h("div", { class: `notice ${tone}`, role: "status" }, h("strong", "", word), " ", state, cause && kind !== "stale" && h("p", "cause", clipped(cause))),
+    h("div", { class: `notice ${tone}`, role: "status" }, h("strong", "", word), " ", cause && kind !== "stale" && h("p", "", "Reason: ", clipped(cause)), state),
     outcome.problems.length > 0 && notice("bad", bullets(outcome.problems)),
     outcome.conflicts.length > 0 && gradually(h("div", "stack"), outcome.conflicts, 5, conflict),
     outcome.earlier.length > 0 && section("Made earlier in this run, and still in place", ...outcome.earlier.map((task) => h("p", "", link(task)))),
@@ -124,6 +124,7 @@ export function conclude(box, verb, outcome, more) {
     outcome.output && section("Output", h("pre", "", outcome.output)),
   ], [
     id && kind !== "stale" && h("span", "grow", link({ id, sentence: "Show in Activity" })),
+    outcome.readOnly && h("a", { class: "grow", href: "#connectors" }, "Change its mode"),
     outcome.canUndo && button("", kind === "stopped" ? "Undo what stays" : "Undo", undo),
     more,
     button(kind === "stale" ? "" : "primary", "Close", box.close),
