@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -152,11 +153,10 @@ func causeOf(line *journal.Line, g *gist.Gist) string {
 	return withoutAdvice(g.Cause)
 }
 
-// withoutAdvice returns the reason for a refusal, without the command that an AI is told to pass on.
-func withoutAdvice(refusal string) string {
-	reason, _, _ := strings.Cut(refusal, "; its user can")
-	return plain(reason)
-}
+var modeAdvice = regexp.MustCompile(`; its user can change that with: mcpdelta mode \S+ [a-z-]+`)
+
+// withoutAdvice returns the reason for a refusal, without the command that an AI is told to pass on. The page has a button for that.
+func withoutAdvice(refusal string) string { return plain(modeAdvice.ReplaceAllString(refusal, "")) }
 
 // lookOf also returns the row's tag. Only a task whose objects were all read back as written has none.
 func (s *site) lookOf(line *journal.Line, g *gist.Gist) (look, string) {
