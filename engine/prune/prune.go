@@ -7,12 +7,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
-	"mcpdelta/engine/automation"
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/journal"
 	"mcpdelta/engine/value"
@@ -146,33 +143,4 @@ func (p *Plan) Apply(ctx context.Context) (*Result, error) {
 	result.Secrets, err = p.journal.Prune(ctx, p.Pruning, p.why)
 	result.BytesAfter = p.journal.Size()
 	return result, err
-}
-
-// taskFolders are the folders of the home whose files are named after a task.
-var taskFolders = []string{"plans", "approvals", "notices", "held"}
-
-// clearLeftovers comes first, since the tasks have ended, and no later prune would look for them.
-func (p *Plan) clearLeftovers() error {
-	pruned, lastRuns := map[string]bool{}, map[string]time.Time{}
-	for _, line := range p.Tasks {
-		pruned[line.ID] = true
-		if line.Automation != "" {
-			lastRuns[line.Automation] = line.Time
-		}
-	}
-	for _, folder := range taskFolders {
-		files, err := os.ReadDir(filepath.Join(p.home, folder))
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		for _, file := range files {
-			if id, _, _ := strings.Cut(file.Name(), "."); !pruned[id] {
-				continue
-			}
-			if err := os.RemoveAll(filepath.Join(p.home, folder, file.Name())); err != nil {
-				return err
-			}
-		}
-	}
-	return (&automation.Store{Home: p.home}).Forget(lastRuns)
 }
