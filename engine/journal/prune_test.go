@@ -184,29 +184,36 @@ func TestAPruneKilledBesideWritersIsWholeOrNotBegun(t *testing.T) {
 	t.Parallel()
 	kills := 12
 	if testkit.RunsHeavy() {
-		kills = 150
+		kills = 90
 	}
 	random := rand.New(rand.NewPCG(5, 8))
 	home := t.TempDir()
 	j := open(t, home)
 	var kept []string
-	for range kills {
+	halfWay := 0
+	for round := range kills {
 		pruner, writer := worker(t, home, -1), worker(t, home, 3)
 		out, err := pruner.StdoutPipe()
 		must(t, errors.Join(err, pruner.Start()))
 		lines := bufio.NewScanner(out)
 		lines.Scan()
 		id, marker, _ := strings.Cut(lines.Text(), " ")
-		killer := time.AfterFunc(time.Duration(random.IntN(60_000))*time.Microsecond, func() { _ = pruner.Process.Kill() })
-		written, err := writer.Output()
-		must(t, err)
-		kept = append(kept, strings.Fields(string(written))...)
-		for lines.Scan() {
-			continue
+		var written strings.Builder
+		writer.Stdout = &written
+		must(t, writer.Start())
+		for deadline := time.Now().Add(time.Minute); round%3 > 0 && time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+			if owed, _ := os.ReadFile(filepath.Join(j.dir, "mcpdelta", sweepNote)); len(owed) > 0 {
+				break // it is about to move the branch
+			}
 		}
-		if _ = pruner.Wait(); killer.Stop() {
-			t.Fatal("the pruner failed")
+		time.Sleep(time.Duration(random.IntN(1<<random.IntN(16))) * time.Microsecond)
+		must(t, pruner.Process.Kill())
+		_ = pruner.Wait() // it was killed
+		if j.owesSweep() {
+			halfWay++
 		}
+		must(t, writer.Wait())
+		kept = append(kept, strings.Fields(written.String())...)
 
 		verdict, err := j.Verify()
 		must(t, err)
@@ -217,6 +224,8 @@ func TestAPruneKilledBesideWritersIsWholeOrNotBegun(t *testing.T) {
 		wantEqual(t, "held, by a task that is not pruned", holds(t, j, marker), e.Pruned.IsZero())
 		wantEqual(t, "its secrets are lost", e.Unrestored, false)
 	}
+	t.Logf("%d of %d kills left a prune half way", halfWay, kills)
+	wantEqual(t, "some did", halfWay > 0, true)
 	wantTasks(t, j, kept)
 	must(t, prune(t.Context(), j, Selection{Connector: "doomed"}))
 	wantTasks(t, open(t, home), kept)
