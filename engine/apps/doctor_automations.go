@@ -3,6 +3,7 @@ package apps
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"mcpdelta/engine/automation"
 )
@@ -25,9 +26,8 @@ func (m *Machine) checkAutomations() (findings []Finding) {
 		findings = append(findings, finding)
 	}
 	if list.LacksTimer() {
-		finding := problem(subject, errors.New(automation.NoTimer), "")
-		finding.Level = Warning
-		findings = append(findings, finding)
+		what, fix, _ := strings.Cut(automation.NoTimer, " → ")
+		findings = append(findings, Finding{Warning, subject, what, fix})
 	}
 	if findings == nil && len(list.Automations) > 0 {
 		return []Finding{{OK, subject, fmt.Sprintf("%d, and none needs you", len(list.Automations)), ""}}

@@ -146,7 +146,8 @@ func (s *Statement) Rewrite(args *value.Object, rewrite func(sql string) (string
 	}
 	for i := 0; i < len(items) && err == nil; i++ {
 		if o, holds := items[i].(*value.Object); holds {
-			name, text := StatementMember(o.Keys()), ""
+			name := StatementMember(o.Keys())
+			var text string
 			text, err = rewrite(o.Str(name))
 			o.Set(name, text)
 		} else {

@@ -70,7 +70,7 @@ func (l *library) readRef(ctx context.Context, ref string) (string, error) {
 func (l *library) show(v *volume) string {
 	l.seen.remember(l.address(v.Ref).Key(), sighting{obj: v.obj})
 	if len(l.roundTrip(v)) > 0 {
-		l.task.Notice(resource.NotText, v.Ref.String(), "")
+		l.task.Notice(resource.NotText, v.String(), "")
 	}
 	return document.Render(v.Collection, v.ID, v.obj)
 }

@@ -19,6 +19,7 @@ func (k *checker) report(where, what, fix string) {
 	k.problems = append(k.problems, value.Problem{Where: where, What: what, Fix: fix})
 }
 
+// Quoted returns a name as a problem spells it.
 func Quoted(name string) string { return "« " + name + " »" }
 
 // One puts the article before a noun.

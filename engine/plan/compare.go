@@ -48,6 +48,7 @@ func Ordered(lines *catalog.Collection) bool {
 	return lines.Reorder != nil || lines.Move != nil || Sortable(lines)
 }
 
+// Sortable reports whether lines are ordered by a field that an update sets.
 func Sortable(lines *catalog.Collection) bool {
 	return lines.Sort != "" && slices.ContainsFunc(lines.Updates, func(op *catalog.Op) bool { return op.Takes(lines.Sort) != nil })
 }

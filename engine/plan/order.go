@@ -49,7 +49,7 @@ func (p *planner) nodesOf(steps []*resource.Step) []*node {
 		of[step] = nodes[i]
 	}
 	for _, n := range nodes {
-		for _, earlier := range n.Step.Needs {
+		for _, earlier := range n.Needs {
 			n.needs = append(n.needs, of[earlier])
 		}
 		for _, earlier := range n.Follows {

@@ -96,6 +96,7 @@ func KeyOf(c *catalog.Collection, line *value.Object) *value.Object {
 	return key
 }
 
+// Pick returns the members of o that have those names.
 func Pick(o *value.Object, names []string) *value.Object {
 	out := &value.Object{}
 	for k, v := range o.All() {

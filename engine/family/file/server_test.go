@@ -95,7 +95,8 @@ func (s *server) call(tool string, args *value.Object) (any, error) {
 			return nil, err
 		}
 	}
-	old, readErr := []byte(nil), error(nil)
+	var old []byte
+	var readErr error
 	if slices.Contains([]string{"read_file", "append_file", "edit_file", "copy_file"}, tool) {
 		if old, readErr = os.ReadFile(path); readErr != nil {
 			return nil, readErr

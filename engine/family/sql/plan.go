@@ -43,7 +43,7 @@ func (t *rows) Plan(d *resource.Draft, tr resource.Transition) {
 	for _, c := range t.table.writable() {
 		v, given := tr.Want.Lookup(c.Name)
 		changes := e.verb == sqltext.Insert && given || e.verb == sqltext.Update && !value.Equal(v, tr.Current.Get(c.Name))
-		if changes && !(e.verb == sqltext.Insert && v == d.Pending.Token(tr.Slot, c.Name)) {
+		if changes && (e.verb != sqltext.Insert || v != d.Pending.Token(tr.Slot, c.Name)) {
 			fields.Set(c.Name, v)
 			e.columns = append(e.columns, c)
 		}

@@ -56,7 +56,7 @@ func sqliteKind(declared string) kind {
 		return textKind
 	case has("blob"):
 		return bytesKind
-	case has("real", "floa", "doub"):
+	case has("real", "floa", "doub"): //nolint:misspell // SQLite's own rule
 		return floatKind
 	case has("date", "time", "json", "uuid"):
 		return otherKind
