@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -54,7 +55,11 @@ func (r *run) record(v *view) (Record, bool) {
 			r.stays(v.change, resource.Create, resource.Unproven)
 		}
 		before := r.overwritten(v)
-		return Record{Ref: v.ref, Before: before, After: v.object, Made: v.object}, before != nil
+		older := Record{Ref: v.ref, Before: cmp.Or(before, v.object), After: v.object, Made: v.object}
+		for _, name := range r.unheld(v) {
+			older.Findings = append(older.Findings, plan.Finding{Verdict: plan.Differs, What: name + " is not what was sent"})
+		}
+		return older, before != nil || older.Findings != nil
 	case v.err != nil:
 		record.After, record.Unread, record.Unconfirmed = record.Made, v.err.Error(), true
 		if change.Bystander {

@@ -41,8 +41,33 @@ func (s *survey) takeBack(ctx context.Context, claims []claim, moves []resource.
 			left = append(left, value.Problem{Where: c.String(), What: c.obstacle})
 		}
 	}
-	in := plan.Revert(pastOf(claims), moves, s.sources)
+	in := plan.Revert(slices.Concat(s.dangling(ctx, claims), pastOf(claims)), moves, s.sources)
 	return in, left, s.readFor(ctx, in)
+}
+
+// dangling returns the objects that still hold the key of a deleted one, which may come back under another.
+// They have not changed, and only have to follow it.
+func (s *survey) dangling(ctx context.Context, claims []claim) (past []plan.Past) {
+	taken := map[string]bool{}
+	for _, c := range claims {
+		taken[c.Key()] = true
+	}
+	for _, p := range pastOf(claims) {
+		c := s.sources.Of(p.Ref)
+		surveyor, ok := s.sources.Type(p.Ref).(resource.Surveyor)
+		if !ok || p.Before == nil || p.Made != nil || s.world.Current[p.Key()] != nil ||
+			len(c.Referrers) == 0 || c.Create == nil || plan.ChoosesKey(c, c.Key[len(c.Key)-1].Name) {
+			continue
+		}
+		found, _ := surveyor.Dependents(ctx, s.reader(p.Connector), &resource.Object{ID: p.ID, Value: p.Before}) // its delete said what can't be searched
+		for _, d := range found {
+			if !taken[d.Key()] && slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field}) {
+				taken[d.Key()] = true
+				past = append(past, plan.Past{Ref: d.Ref, Before: d.State.Value, Gaps: d.State.Gaps, Made: d.State.Value})
+			}
+		}
+	}
+	return past
 }
 
 func pastOf(claims []claim) (past []plan.Past) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"mcpdelta/engine/catalog"
@@ -82,6 +83,27 @@ func (r *run) existed(v *view) bool { return r.wasListed(v) || r.unproven(v) }
 func (r *run) wasListed(v *view) bool {
 	change := r.Changes[v.change]
 	return r.Pending.In(change.ID) && (r.listed[v.ref.Key()] != nil || slices.Contains(change.Twins, v.ref.Key()))
+}
+
+// unheld names the fields that a create was sent, and that the object which it answered with holds otherwise.
+func (r *run) unheld(v *view) []string {
+	sent := scrub(r.Pending, r.replay(v.change, v.object, wasSent))
+	return slices.DeleteFunc(plan.Writable(v.c), func(name string) bool {
+		return !sent.Has(name) || !v.object.Has(name) || len(v.gaps.In(name)) > 0 || plan.Resembles(v.c, value.Of(name, sent.Get(name)), v.object)
+	})
+}
+
+// keptAsItWas returns the failure of a create that answered with an older object, and left that as it was.
+func (r *run) keptAsItWas(v *view) error {
+	listed, call := r.listed[v.ref.Key()], r.effects[v.change][0].call
+	if !r.wasListed(v) || v.object == nil || r.sent[call].State != Made {
+		return nil
+	}
+	names := slices.DeleteFunc(r.unheld(v), func(name string) bool { return !plan.Same(listed, v.object, name) })
+	if len(names) == 0 {
+		return nil
+	}
+	return r.disprove(call, &UnshownError{Ref: v.ref, What: "it existed already, and has kept its own " + strings.Join(names, ", ")})
 }
 
 // clockSkew is how far a service's clock may be behind this machine's.

@@ -85,6 +85,9 @@ func (r *run) verify(ctx context.Context, strict bool) ([]*view, error) {
 		}
 	}
 	for _, v := range fresh {
+		if err := r.keptAsItWas(v); err != nil {
+			return nil, err
+		}
 		r.verified[v.change] = v
 	}
 	var views []*view
@@ -145,6 +148,11 @@ func (r *run) unshown(v *view, all []*view, strict bool) error {
 	if evidence != disproved {
 		return failure
 	}
+	return r.disprove(call, failure)
+}
+
+// disprove marks a call that its connector accepted as failed.
+func (r *run) disprove(call int, failure *UnshownError) error {
 	r.sent[call].State, r.sent[call].Error, r.sent[call].Failure = Failed, "a read shows that it was not made: "+failure.Error(), failure
 	_ = r.opts.log(logRecord{Call: call, Answer: &r.sent[call]}, false) // without it, a recovery reads what happened
 	return &CallError{call, failure}

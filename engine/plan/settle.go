@@ -27,6 +27,8 @@ const (
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	What    string  `json:"what"`
+	// Field is set on a Wiped that is about a whole field.
+	Field string `json:"field,omitempty"`
 	// Foreign marks a Differs that is not the task's doing.
 	Foreign bool `json:"foreign,omitempty"`
 }
@@ -176,7 +178,7 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 		case name == c.Sort || Same(before, result, name):
 		case updated && value.Empty(got) && !value.Empty(before.Get(name)) && (tells && shows || !tells && s.Recent):
 			// Some updates replace the whole object. A revert brings back what that wiped.
-			s.find(Wiped, where+name+" was emptied, though no call sent that")
+			s.findings = append(s.findings, Finding{Verdict: Wiped, What: where + name + " was emptied, though no call sent that", Field: name})
 			made.Set(name, got)
 		default:
 			s.find(Besides, where+name+" also changed, to "+Short(got)+", though no call sent that")

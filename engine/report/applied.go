@@ -92,7 +92,11 @@ func (w Writer) findings(out *apply.Outcome) []string {
 			case plan.Missing:
 				what += " (the connector accepted the change: it was ignored, or the read came from a cache)"
 			case plan.Wiped:
-				what += "; an undo brings it back"
+				if f.Field != "" && len(record.Gaps.In(f.Field)) > 0 {
+					what += "; it was read only in part, and the history has that part"
+				} else {
+					what += "; an undo brings it back"
+				}
 			case plan.InPart:
 				what += " was sent, but the connector's reads don't show it whole"
 			case plan.Unseen:

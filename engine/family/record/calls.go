@@ -189,6 +189,10 @@ func (p *drafter) setFields(s site, current, target *value.Object, changed []str
 			continue
 		}
 		b := binding{fields: fields, send: send.Keys(), whole: slices.Contains(p.replacing, op.Tool)}
+		if b.whole && p.Revert && !p.Rehearsal {
+			b.fields = p.withoutSurvivors(op, b)
+			fields = b.fields
+		}
 		if names := wouldWipe(op, b, current); names != nil {
 			p.obstruct(s, resource.NoSet, b.send, "reads don't show "+strings.Join(names, ", ")+", so the update may clear it", "set it too, or if there is none, call "+op.Tool+" as it is")
 			continue

@@ -70,6 +70,18 @@ func (p *drafter) standsIn(name string, v any) bool {
 	})
 }
 
+// withoutSurvivors returns the fields of an update that is sent them all, less those that can't be sent
+// as they were read. It is for the way back, where they have just outlasted an update that lacked them.
+func (p *drafter) withoutSurvivors(op *catalog.Op, b binding) *value.Object {
+	fields := b.fields.Copy()
+	for name, v := range b.fields.All() {
+		if arg := op.Takes(name); arg != nil && !arg.Required && !arg.Resets && !slices.Contains(b.send, name) && p.standsIn(name, v) {
+			fields.Delete(name)
+		}
+	}
+	return fields
+}
+
 // heeds reports whether a gap keeps its value from being sent. A suspicion stops only
 // the way back: the task is then graded as one that can't be undone, and so is asked about.
 func (p *drafter) heeds(gap resource.Gap) bool {
