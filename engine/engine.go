@@ -14,6 +14,7 @@ import (
 	"mcpdelta/engine/docset"
 	"mcpdelta/engine/family/file"
 	"mcpdelta/engine/family/git"
+	"mcpdelta/engine/family/observe"
 	"mcpdelta/engine/family/record"
 	"mcpdelta/engine/family/sql"
 	"mcpdelta/engine/gate"
@@ -28,7 +29,7 @@ import (
 )
 
 // Families are the kinds of state, in the order in which they explain a call.
-var Families = []resource.Family{sql.Family{}, record.Family{}, git.Family{}, file.Family{}}
+var Families = []resource.Family{sql.Family{}, record.Family{}, git.Family{}, file.Family{}, observe.Family{}}
 
 // Options say whose engine it is.
 type Options struct {

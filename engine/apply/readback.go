@@ -174,7 +174,13 @@ func (r *run) correct(v *view) {
 	}
 	before, now := resource.Found(change.Before, change.Gaps...), resource.Found(v.object, v.gaps...)
 	corrector.Correct(r.replay(v.change, v.object, wasSent), &before, &now)
+	closed := len(before.Gaps) < len(change.Gaps)
 	change.Before, change.Gaps, v.object, v.gaps = before.Value, before.Gaps, now.Value, now.Gaps
+	for _, e := range r.effects[v.change] {
+		if sent := &r.sent[e.call]; closed && sent.Undo.Reason == resource.NoCopy && len(r.Calls[e.call].Effects) <= 1 {
+			sent.Undo = plan.GradeSeen(r.sources, []resource.Difference{{Ref: v.ref, Before: before, After: now}})
+		}
+	}
 }
 
 // allowForGaps keeps a written field that is not read whole from passing as made, or as not made.

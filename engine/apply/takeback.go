@@ -92,7 +92,7 @@ func (s *survey) changedWhole(p plan.Past) string {
 // referredSince names an object that taking back a create would take with it, and that is not the task's own.
 func (s *survey) referredSince(p plan.Past, own map[string]bool) string {
 	c := s.sources.Of(p.Ref)
-	if c == nil || c.Delete == nil && !c.Verbatim {
+	if c == nil || !c.Removable() && !c.Verbatim {
 		return ""
 	}
 	for _, d := range s.world.Dependents[p.Of(c, p.Made).Key()] {

@@ -25,7 +25,7 @@ func (s *survey) findTwins(ctx context.Context) {
 		for _, e := range call.Effects {
 			change := s.Changes[e.Change]
 			c := s.sources.Of(change.Ref)
-			if e.Kind != resource.Create || !s.Pending.In(change.ID) || c.List == nil || c.Delete == nil {
+			if e.Kind != resource.Create || !s.Pending.In(change.ID) || c.List == nil || !c.Removable() {
 				continue
 			}
 			if slices.ContainsFunc(c.Scope, func(part *catalog.Field) bool { return s.Pending.In(change.ID.Get(part.Name)) }) {
@@ -114,7 +114,7 @@ const clockSkew = 2 * time.Minute
 func (r *run) unproven(v *view) bool {
 	change, first := r.Changes[v.change], r.effects[v.change][0]
 	served := r.Pending.In(change.ID) && first.Kind == resource.Create && r.sent[first.call].State == Made
-	if !served || change.Twins != nil || v.object == nil || v.c.Verbatim || v.c.Delete == nil {
+	if !served || change.Twins != nil || v.object == nil || v.c.Verbatim || !v.c.Removable() {
 		return false
 	}
 	sent := r.replay(v.change, v.object, wasSent)

@@ -25,11 +25,13 @@ type watch struct {
 	Regions []resource.Region     `json:"regions"`
 	Objects []resource.Difference `json:"objects"` // with no After yet
 	// Former holds the Keys of where an earlier move took what had been in those regions.
-	Former []string       `json:"former,omitempty"`
-	Move   *resource.Move `json:"move,omitempty"`
-	Whole  bool           `json:"whole,omitempty"`
-	Sure   bool           `json:"sure,omitempty"`
-	Covers bool           `json:"covers,omitempty"`
+	Former   []string       `json:"former,omitempty"`
+	Move     *resource.Move `json:"move,omitempty"`
+	Whole    bool           `json:"whole,omitempty"`
+	Sure     bool           `json:"sure,omitempty"`
+	Covers   bool           `json:"covers,omitempty"`
+	Presumed bool           `json:"presumed,omitempty"`
+	Deletes  bool           `json:"deletes,omitempty"`
 
 	footprint *resource.Footprint // nil in a recovery
 }
@@ -99,7 +101,7 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 	case len(fp.Regions) == 0:
 		return nil, nil
 	}
-	w := &watch{Regions: fp.Regions, Move: fp.Move, Whole: fp.Whole, Sure: fp.Sure, Covers: fp.Covers, footprint: fp}
+	w := &watch{Regions: fp.Regions, Move: fp.Move, Whole: fp.Whole, Sure: fp.Sure, Covers: fp.Covers, Presumed: fp.Presumed, Deletes: fp.Deletes, footprint: fp}
 	if w.Move != nil {
 		w.Regions = slices.Concat(w.Regions, r.alongWith(*w.Move, w.isPrivate()))
 	}
@@ -193,6 +195,9 @@ func (r *run) compare(ctx context.Context, source *resource.Source, w *watch) ([
 // observe reads what a watched call did, and takes it in. It returns the call's failure, if it has one by now.
 func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure error) error {
 	objects, err := r.compare(ctx, r.sources[r.Calls[i].Connector], w)
+	if w.Presumed && resource.ProvesNothing(err) {
+		objects, err = nil, nil
+	}
 	if err != nil {
 		sent.Undo = resource.Reversibility{Reason: resource.NoChange}
 		return cmp.Or(failure, fmt.Errorf("what it changed could not be read back: %w", err))
@@ -204,8 +209,8 @@ func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure 
 	if undo := r.regrade(i, w, seen); undo != nil {
 		seen.Undo, sent.Undo = undo, *undo
 	}
-	sent.Seen, sent.Checked = seen, w.Whole && w.Sure && !sent.MayLand
-	if missing != nil && sent.State == Made && w.Sure {
+	sent.Seen, sent.Checked = seen, w.Whole && w.Sure && !w.Presumed && !sent.MayLand
+	if missing != nil && sent.State == Made && w.Sure && !w.Presumed {
 		missing.Said = wordsOf(*sent)
 		sent.State, sent.Error, failure = Failed, "a read shows that it was not made: "+missing.Error(), missing
 	}
@@ -219,6 +224,9 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 	all, changed := map[string]resource.Difference{}, map[string]bool{}
 	for _, o := range objects {
 		all[o.Key()] = o
+		if w.vanished(o) {
+			continue
+		}
 		if changed[o.Key()] = plan.Differ(r.sources.Of(o.Ref), o.Before.Value, o.After.Value); changed[o.Key()] {
 			seen.Differences = append(seen.Differences, o)
 		}
@@ -288,6 +296,9 @@ func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
 			undo.Grade = resource.Partial
 			return &undo
 		}
+	}
+	if w.Presumed {
+		return r.gradePresumed(call, w, seen)
 	}
 	gradedOnThis := !call.Undo.Stays() || w.Whole && w.Sure && (call.Claimed || w.footprint == nil)
 	if len(seen.Differences) == 0 || gradedOnThis || len(call.Effects) > 0 && !seen.Covers {

@@ -11,6 +11,8 @@ type Action struct {
 	Creates, Deletes bool
 	// Sends marks a call that sends or pays, and Runs one that runs something. Either may do anything besides.
 	Sends, Runs bool
+	// Edits marks a call that only changes what it names, and Switches one that changes no more than its state.
+	Edits, Switches bool
 }
 
 // Action returns what a call does, going by its tool's name and its action argument.
@@ -22,5 +24,7 @@ func (c *Catalog) Action(tool string, args *value.Object) Action {
 	a := Action{Verb: u.verb, Words: split(u.ref()), Noun: u.noun, Creates: createVerbs[u.verb], Runs: u.runs()}
 	a.Deletes = deleteVerbs[u.verb] || eraseVerbs[u.verb] || c.deletes[u.ref()]
 	a.Sends = u.outward() && !a.Runs && !a.Deletes
+	a.Switches = !u.hidden && !u.outward() && (stateWordsOfNames[u.verb] || u.verb == "" && stateWordsOfNames.hasAny(u.noun))
+	a.Edits = a.Switches || !u.hidden && !u.outward() && (updateVerbs[u.verb] || upsertVerbs[u.verb] || fieldVerbs[u.verb] || u.verb == "append")
 	return a
 }

@@ -105,3 +105,27 @@ func (g *grouping) share(u *use, generic *draft) (taken bool) {
 	}
 	return taken
 }
+
+// wholeNouns name all that a server holds.
+var wholeNouns = setOf("graph state store database db data everything memory")
+
+// borrowWholeReads gives a draft that can be made and deleted, and has no read, the one
+// that answers with all that the server holds. Only an answer can show that it lists them.
+func (g *grouping) borrowWholeReads(uses []*use) {
+	whole := find(uses, func(u *use) bool {
+		plain := u.read && (getVerbs[u.verb] || listVerbs[u.verb]) && u.required() == nil && u.tool.Output == nil
+		return plain && (len(u.noun) == 0 || wholeNouns[u.noun.head()])
+	})
+	for _, d := range g.drafts {
+		if whole != nil && d.owner == nil && len(d.noun) > 0 && !d.has(listRole, getRole) && d.has(createRole) && d.has(deleteRole) && !d.isPartOfAnother(g.drafts) {
+			d.borrow(whole, listRole)
+		}
+	}
+}
+
+// isPartOfAnother reports whether a draft's create names another draft's object as the owner of what it adds.
+func (d *draft) isPartOfAnother(drafts []*draft) bool {
+	return slices.ContainsFunc(drafts, func(other *draft) bool {
+		return other != d && slices.ContainsFunc(d.with(createRole)[0].required(), func(p *param) bool { return p.scalar() && p.names(other.noun).words > 0 })
+	})
+}

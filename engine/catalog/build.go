@@ -18,13 +18,14 @@ type builder struct {
 	scope, key []*part
 	reader     *use // the top-level object's get, or nil
 
-	refused map[*use]error // why a use was not offered
+	refused  map[*use]error      // why a use was not offered
+	presumed map[string][]string // the aliases of the fields that presumed tools set
 }
 
 // build returns the draft as a collection, or nil where too little of it can be bound.
 // refused gains the reason for each use that was tried in vain.
 func build(d *draft, all *useIndex, parent *builder, refused map[*use]error) *Collection {
-	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: refused}
+	b := &builder{Collection: &Collection{Name: d.name}, d: d, all: all, refused: refused, presumed: map[string][]string{}}
 	if parent != nil {
 		b.level, b.above = parent.level+1, slices.Concat(parent.above, parent.scope, parent.key)
 		b.Field, b.reader = Plural(d.name), parent.reader
@@ -42,6 +43,9 @@ func build(d *draft, all *useIndex, parent *builder, refused map[*use]error) *Co
 	if !b.worthOffering() {
 		return nil
 	}
+	b.address = address{d.noun, b.scope, b.key}
+	b.bindStandIns()
+	b.bindPresumed()
 	b.gatherFields()
 	b.explain()
 	return b.Collection
@@ -103,7 +107,7 @@ func (c *Collection) writers() []*Op {
 
 // ops returns every Op of the collection, without its lines'.
 func (c *Collection) ops() []*Op {
-	return filter(slices.Concat([]*Op{c.List, c.Get}, c.writers(), []*Op{c.Delete, c.Reorder, c.Move}), func(op *Op) bool { return op != nil })
+	return filter(slices.Concat([]*Op{c.List, c.Get}, c.writers(), []*Op{c.Delete, c.Reorder, c.Move, c.Retire, c.Revive, c.Search}), func(op *Op) bool { return op != nil })
 }
 
 func (c *Collection) writable() bool {
@@ -147,6 +151,9 @@ func (b *builder) gatherFields() {
 		}
 	}
 	b.addSetFields()
+	for _, f := range b.Fields {
+		b.alias(f, b.presumed[f.Name]...)
+	}
 	for _, pt := range slices.Concat(b.scope, b.key) {
 		b.alias(pt.Field, pt.aliases(b.FieldNamed(pt.Name) != nil)...)
 		for _, op := range b.ops() {

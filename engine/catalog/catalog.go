@@ -94,7 +94,7 @@ func (c *Catalog) index(collections []*Collection) {
 		for _, op := range col.ops() {
 			c.explained[refOf(op.Tool, op.Action)] = true
 		}
-		if op := col.Delete; op != nil {
+		if op := col.Delete; op != nil && !op.Presumed {
 			c.deletes[refOf(op.Tool, op.Action)] = true
 		}
 		c.index(col.Lines)

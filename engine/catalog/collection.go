@@ -28,6 +28,13 @@ type Collection struct {
 	List, Get, Create, Delete *Op // nil when there is no such tool; for lines, Create adds and Delete removes
 	// Updates holds the general update first, then each tool that sets a field of its own.
 	Updates []*Op
+	// Retire, where nothing deletes, takes back a create by archiving the object. Revive brings back one that Delete has put away.
+	Retire *Op `json:",omitempty"`
+	Revive *Op `json:",omitempty"`
+	// Search looks for one object by the first part of its key, where there is no Get and List may leave it out.
+	Search *Op `json:",omitempty"`
+	// Others are further tools in the same roles. They explain calls, and none is planned.
+	Others struct{ Creates, Copies, Updates, Deletes []*Op } `json:"-"`
 
 	Title     string      // the field that names an object for people, or ""
 	Body      string      // for a file-like collection: the field that Get answers as plain text
@@ -52,6 +59,8 @@ type Collection struct {
 	Sort     string // the field that orders them, or ""
 	Reorder  *Op    // takes every line's key, in the wanted order
 	Move     *Op    // takes one line and its new position
+
+	address address
 }
 
 // A Field is a part of an object that a tool takes as an argument.
@@ -84,6 +93,10 @@ type Op struct {
 	Sets *value.Object `json:",omitempty"`
 	// Upsert marks a create that overwrites an object that has its key.
 	Upsert bool
+	// Presumed marks a write of which only names suggest what it sets. It may set more.
+	Presumed bool `json:",omitempty"`
+	// Shares marks the add or remove of a line that goes through its parent's update, beside any other change.
+	Shares bool `json:",omitempty"`
 
 	// For reads only.
 	Result []string // the path of the objects in the answer, when the output schema gives it
@@ -214,3 +227,6 @@ func fieldNamed(fields []*Field, name string) *Field {
 	}
 	return nil
 }
+
+// Removable reports whether some tool takes back a create.
+func (c *Collection) Removable() bool { return c.Delete != nil || c.Retire != nil }

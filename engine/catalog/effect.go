@@ -307,7 +307,7 @@ func (c *Catalog) alwaysReads(tool string) bool {
 // Outward reports whether the call deletes, sends, pays or runs something.
 func (c *Catalog) Outward(tool string, args *value.Object) bool {
 	u := c.useFor(tool, args)
-	return !c.IsRead(tool, args) && (u == nil || u.outward() || c.deletes[u.ref()])
+	return !c.IsRead(tool, args) && (u == nil || u.outward() || c.deletes[u.ref()] || args.Get("delete") == true)
 }
 
 // Runs reports whether the tool, in any of its actions, runs something: a test, a job, a script.

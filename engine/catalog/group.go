@@ -30,6 +30,7 @@ func group(uses []*use) []*draft {
 	g.adoptStrays()
 	g.mergeSpellings()
 	g.borrowReads(all)
+	g.borrowWholeReads(all)
 	g.claimFromContainers()
 	g.shareByKind()
 	g.listThroughGets()

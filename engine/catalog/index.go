@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A nounIndex narrows a search through a list to the items that may match, so that
@@ -86,15 +87,18 @@ func (p *param) mayName() []string {
 type useIndex struct {
 	all                          []*use
 	byRef, byStart, byEnd, byArg nounIndex
+	// oppositions may only be asked once the uses are judged.
+	oppositions func() []opposition
 }
 
 func indexUses(uses []*use) *useIndex {
 	return &useIndex{
-		all:     uses,
-		byRef:   indexOf(uses, func(u *use) []string { return []string{u.ref()} }),
-		byStart: indexOf(uses, func(u *use) []string { return append(u.noun.starts(), u.noun.id()) }),
-		byEnd:   indexOf(uses, func(u *use) []string { return u.noun.ends() }),
-		byArg:   indexOf(uses, (*use).mayName),
+		all:         uses,
+		oppositions: sync.OnceValue(func() []opposition { return oppositionsAmong(uses) }),
+		byRef:       indexOf(uses, func(u *use) []string { return []string{u.ref()} }),
+		byStart:     indexOf(uses, func(u *use) []string { return append(u.noun.starts(), u.noun.id()) }),
+		byEnd:       indexOf(uses, func(u *use) []string { return u.noun.ends() }),
+		byArg:       indexOf(uses, (*use).mayName),
 	}
 }
 

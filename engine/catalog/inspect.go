@@ -39,7 +39,7 @@ func (c *Collection) report(top bool) *value.Object {
 		}
 		return refOf(op.Tool, op.Action)
 	}
-	update := ref(find(c.Updates, func(op *Op) bool { return op.Sets == nil }))
+	update := ref(find(c.Updates, func(op *Op) bool { return op.Sets == nil && !op.Presumed }))
 	lines := []any{}
 	for _, line := range c.Lines {
 		lines = append(lines, line.report(false))
@@ -105,6 +105,9 @@ func (c *Collection) inspect(out *strings.Builder, indent string) {
 		row("update", op.summary())
 	}
 	row(remove, c.Delete.summary())
+	row("archive", c.Retire.summary())
+	row("restore", c.Revive.summary())
+	row("search", c.Search.summary())
 	row("reorder", c.Reorder.summary())
 	row("move", c.Move.summary())
 	row("fields", strings.Join(namesOf(c.Fields), ", "))
@@ -130,6 +133,7 @@ func (op *Op) summary() string {
 	note(op.Batch != nil, "several in one call")
 	note(op.Upsert, "overwrites one that exists")
 	note(op.Sets != nil, "sets "+value.Literal(op.Sets.Copy()))
+	note(op.Presumed, "watched, as only its name tells what it does")
 	note(op.Needs != nil, "needs "+strings.Join(op.Needs, ", "))
 	if p := op.Paging; p != nil {
 		by := slices.Concat(p.Cursor, p.Page, p.Offset)

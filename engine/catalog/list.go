@@ -27,6 +27,7 @@ func (b *builder) bindList(u *use) (*Op, error) {
 	}
 	x.Result = listPath(u.tool.Output, b.d.noun)
 	x.Hides = u.narrowed || searchVerbs[u.verb] && !strings.HasSuffix(value.Fold(u.ref()), "findall")
+	x.Hides = x.Hides || b.d.borrowed[u] == listRole && mentions(firstSentence(u.tool.Description), "recent", "latest")
 	x.takePaging()
 	x.widen()
 	if b.level == 0 && b.Get != nil {
@@ -140,6 +141,7 @@ func statedLimit(text string) int {
 
 // widen finds the arguments that make a list show what it hides by default.
 func (x *binding) widen() {
+	hid := x.Hides
 	set := func(p *param, v any) {
 		if x.Widen == nil {
 			x.Widen = &value.Object{}
@@ -157,6 +159,9 @@ func (x *binding) widen() {
 			set(p, p.schema.Enum()[at])
 		case p.schema.Is("boolean") && hiddenWords.hasAny(p.words) && includeWords[p.words[0]]:
 			set(p, true)
+		case p.schema.Is("boolean") && showsAll[p.fold]:
+			set(p, true)
+			defer func() { x.Hides = hid }() // it overrides the filters beside it
 		case byState && (fallback != nil || mentions(p.schema.Description(), "default") && !mentions(p.schema.Description(), "both", " all")),
 			p.schema.Is("boolean") && (hiddenWords.hasAny(p.words) || slices.Contains(p.words, "active") && fallback == true):
 			x.Hides = true

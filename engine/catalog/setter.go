@@ -195,7 +195,9 @@ func (b *builder) addSetFields() {
 		f := &Field{Name: name, Schema: NewSchema(value.Of("type", "string", "enum", values[name]))}
 		if at := slices.IndexFunc(toggles, func(t toggle) bool { return t.field == name }); at >= 0 {
 			f.Schema = NewSchema(value.Of("type", "boolean"))
-			b.alias(f, toggles[at].aliases...)
+			b.alias(f, append(slices.Clip(toggles[at].aliases), name+"_at")...)
+		} else if value.Kind(values[name][0]) == "boolean" {
+			f.Schema = NewSchema(value.Of("type", "boolean"))
 		}
 		b.Fields = append(b.Fields, f)
 	}

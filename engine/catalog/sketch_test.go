@@ -114,7 +114,7 @@ func sketch(collections []*Collection, indent string) string {
 			out.WriteString(" <-" + r.Collection + "." + r.Field)
 		}
 		out.WriteString("\n")
-		roles := map[*Op]string{c.List: "list", c.Get: "get", c.Create: "create", c.Delete: "delete", c.Reorder: "reorder", c.Move: "move"}
+		roles := map[*Op]string{c.List: "list", c.Get: "get", c.Create: "create", c.Delete: "delete", c.Reorder: "reorder", c.Move: "move", c.Retire: "retire", c.Revive: "revive", c.Search: "search"}
 		for _, op := range c.ops() {
 			role, ok := roles[op]
 			if !ok {
@@ -151,6 +151,7 @@ func sketchOp(op *Op) string {
 	}
 	add(op.Upsert, "upsert")
 	add(op.Hides, "hides")
+	add(op.Presumed, "presumed")
 	return strings.Join(words, " ")
 }
 

@@ -172,6 +172,7 @@ var (
 	viewWords     = setOf("format view detail verbosity projection")
 	fullViews     = setOf("full detailed verbose")
 	filterStarts  = setOf("filter search show")
+	showsAll      = setOf("all showall includeall")
 	includeWords  = setOf("include show with")
 	envelopeWords = setOf("items results result data values nodes records entries")
 )

@@ -124,7 +124,7 @@ func (p *planner) snapshot(call *resource.Call, u resource.Use) resource.Reversi
 		p.effect(call, resource.Effect{Change: i, Kind: resource.Touch})
 		undo = undo.And(resource.Reversibility{Grade: resource.Partial, Reason: resource.Unbound, Lost: u.Unbound})
 	}
-	if change.Before == nil && root.Delete != nil {
+	if change.Before == nil && root.Removable() {
 		return resource.Reversible // deleting the new object takes it back
 	}
 	return undo

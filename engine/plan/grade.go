@@ -39,7 +39,7 @@ func (p *planner) planBack(ref resource.Ref, from *value.Object, to resource.Sta
 	if from == nil && to.Value == nil {
 		return back
 	}
-	d := resource.Draft{Pending: p.Pending, Revert: true, Rehearsal: true, Slots: p.slots + 1}
+	d := resource.Draft{Pending: p.Pending, Revert: true, Rehearsal: true, Seen: p.seen, Slots: p.slots + 1}
 	t := resource.Transition{Ref: ref.Of(c, from), Current: from, Want: to.Value, Reads: []resource.State{to}, New: to.Value == nil}
 	if from == nil {
 		t.Slot, t.ID = d.Slots, NewID(c, ref.ID, to.Value, p.Pending, d.Slots)
@@ -87,7 +87,7 @@ func (back rehearsal) blocks(o resource.Obstacle, e resource.Effect) bool {
 		return e.Kind == resource.Add && c.Name == o.Noun
 	case resource.NoCreate, resource.NoAdd, resource.Lacks, resource.Unwritable:
 		return e.Removes() && c.Name == o.Noun
-	case resource.NoSet, resource.NoClear, resource.NoCopy:
+	case resource.NoSet, resource.NoClear, resource.Unseen, resource.NoCopy:
 		sets := e.Kind == resource.Set && slices.ContainsFunc(o.Lost, e.Object().Has)
 		orders := e.Kind == resource.Order && slices.Contains(o.Lost, e.Field)
 		return c.Name == o.Noun && (sets || orders) || len(e.Path) == 0 && e.Kind != resource.Set && back.c.Verbatim
@@ -124,7 +124,7 @@ func (p *planner) watched(call *resource.Call, x *Explained) resource.Reversibil
 		}
 		for k, o := range found {
 			if k < sampled || len(o.Gaps) > 0 {
-				undo = undo.And(p.gradeOverwrite(region.Ref, o, x.Footprint))
+				undo = undo.And(p.gradeOverwrite(region, o, x.Footprint))
 			}
 		}
 		isFree := region.Query != nil || len(found) == 0
@@ -156,9 +156,16 @@ func Copied(fp *resource.Footprint) resource.Reversibility {
 }
 
 // gradeOverwrite rehearses putting back an object that a watched call may change in any way.
-func (p *planner) gradeOverwrite(ref resource.Ref, o *resource.Object, fp *resource.Footprint) resource.Reversibility {
+func (p *planner) gradeOverwrite(region resource.Region, o *resource.Object, fp *resource.Footprint) resource.Reversibility {
+	ref := region.Ref
 	ref.ID = o.ID
 	switch {
+	case region.Only != nil:
+		changed := o.Value.Copy()
+		for _, name := range region.Only {
+			changed.Set(name, p.Pending.Token(p.slots+1, name))
+		}
+		return p.planBack(ref, changed, o.State()).grade([]resource.Effect{{Kind: resource.Set, Value: value.Box{V: Pick(changed, region.Only)}}})
 	case fp.Move != nil && ref.Within(fp.Move.From):
 		return resource.Reversible
 	case len(o.Gaps) > 0:

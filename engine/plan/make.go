@@ -13,6 +13,7 @@ type planner struct {
 	*Plan
 	world  World
 	revert bool
+	seen   bool // see resource.Draft
 	slots  int
 
 	index   map[string]int            // Ref.Key to its place in Changes

@@ -33,6 +33,8 @@ var reasons = map[resource.Reason]string{
 	resource.Unwritable:  "the <noun> could not be created again: <lost>",
 	resource.TakesAlong:  "it may take <lost> with it, which no tool creates again",
 	resource.Shifted:     "a delete in this task moves it, so it could not be followed",
+	resource.Unseen:      "no read shows what <lost> holds now",
+	resource.MayDoMore:   "it may have done more than reads show",
 	resource.NoCopy:      "no whole copy can be kept: <lost>",
 	resource.Unshown:     "the connector's reads don't show all that it set",
 	resource.Contested:   "what it set reads as neither the old value nor the new, so it may be someone else's; the old one is in the history",
@@ -77,6 +79,7 @@ func (w Writer) Why(p *plan.Plan, call *resource.Call) string {
 // notices holds each notice's words, with its subject as argument 1 and its detail as argument 2.
 var notices = map[resource.Code]string{
 	resource.AddedLast:        "%[1]s: %[2]s are added at the end, as the connector has no tool to order them",
+	resource.Archived:         "%[1]s is archived with %[2]s, and not deleted: mcpdelta knows no tool that deletes it",
 	resource.AlreadyThere:     "%[1]s is not added to %[2]s where it is there already",
 	resource.Existed:          "%[1]s existed already, so an undo does not delete it",
 	resource.MayHaveExisted:   "nothing shows that %[1]s is new, so an undo does not delete it",

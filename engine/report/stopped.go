@@ -62,14 +62,16 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 	var names []string
 	for _, record := range confirmed {
 		name := w.name(back.Plan, record.Ref)
-		if record.Made == nil {
+		if c := w.Sources.Of(record.Ref); record.Made == nil && c != nil && c.Retire != nil {
+			name += " (archived, not deleted)"
+		} else if record.Made == nil {
 			name += " (deleted again)"
 		}
 		names = append(names, name)
 	}
 	if len(confirmed) > 0 {
 		apart := ""
-		if len(back.Plan.Left) > 0 {
+		if len(out.Left) > 0 {
 			apart = ", apart from what stays"
 		}
 		t.add("✓ Put back: %d object(s), read back as before%s: %s", len(confirmed), apart, few(names))

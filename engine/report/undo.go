@@ -64,6 +64,7 @@ func (w Writer) nothingToUndo(t *text, task *journal.Entry, p *plan.Plan) {
 func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outcome) {
 	t.add("Undo %s", undoneName(task))
 	restored, deleted, recreated := map[string][]apply.Record{}, []apply.Record{}, []apply.Record{}
+	var archived []apply.Record
 	for _, record := range out.Records {
 		moved := func(m resource.Move) bool { return record.Within(m.From) || record.Within(m.To) }
 		switch {
@@ -73,6 +74,8 @@ func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outco
 			}
 		case record.Before == nil:
 			recreated = append(recreated, record)
+		case record.Made == nil && w.Sources.Of(record.Ref).Retire != nil:
+			archived = append(archived, record)
 		case record.Made == nil || record.Unconfirmed && record.After == nil:
 			deleted = append(deleted, record)
 		default:
@@ -93,6 +96,9 @@ func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outco
 	}
 	if mark, check := checked(deleted); len(deleted) > 0 {
 		t.add("%s %d creation(s) deleted by their inverse (%s)", mark, len(deleted), check)
+	}
+	if mark, check := checked(archived); len(archived) > 0 {
+		t.add("%s %d creation(s) archived (%s)", mark, len(archived), check)
 	}
 	if mark, check := checked(recreated); len(recreated) > 0 {
 		t.add("%s %d deleted object(s) re-created (%s)", mark, len(recreated), check)
@@ -117,6 +123,7 @@ func (w Writer) stillDifferent(out *apply.Outcome) (problems []value.Problem) {
 		names := slices.DeleteFunc(plan.Differences(c, plan.Rekey(c, before, before, record.After), record.After), func(name string) bool {
 			return !value.Empty(before.Get(name)) && !value.Empty(record.After.Get(name)) && w.refers(record.Ref, name) // to a copy, by its new key
 		})
+		names = append(names, plan.Residue(c, before, record.Before, record.After)...)
 		if len(names) > 0 {
 			what := "still not as before the task, in what no call sent: " + strings.Join(names, ", ")
 			problems = append(problems, value.Problem{Where: record.Name(), What: what})

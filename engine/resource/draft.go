@@ -29,7 +29,9 @@ type Draft struct {
 	// Rehearsal says that a Revert is only planned to grade a call, and will not
 	// be sent. The type then also lists what a re-created object would lack.
 	Rehearsal bool
-	Slots     int // the last slot in use
+	// Seen says that such a rehearsal starts from a state that was read, and not one that is expected.
+	Seen  bool
+	Slots int // the last slot in use
 
 	Steps     []*Step
 	Obstacles []Obstacle

@@ -26,6 +26,9 @@ type Footprint struct {
 	Whole bool
 	// Sure says that the Regions are where it works. If not, they are watched in case.
 	Sure bool
+	// Presumed says that only names suggest the Regions. The call is graded again by what
+	// is seen there, and if nothing is, what it did is not known.
+	Presumed bool
 	// Covers says that the Regions are a truer view of the objects of its Uses, and take their place.
 	Covers bool
 	// Gaps says what it may change that no copy can be kept of.
@@ -69,6 +72,8 @@ type Use struct {
 	Items  []any
 	// Upsert marks a create that overwrites an object that has its key.
 	Upsert bool
+	// Presumed says that only the tool's name suggests its Fields. It may set others too.
+	Presumed bool
 	// Over, if set, returns what Fields become in an object that holds current.
 	Over func(current *value.Object) *value.Object
 	// Unbound names the arguments that the collection does not explain.
@@ -85,6 +90,8 @@ type Region struct {
 	// Private marks a region that is read past the connector. Nothing about it is
 	// shown or kept, apart from what the call is seen to change.
 	Private bool `json:"private,omitempty"`
+	// Only names the fields that a Presumed call is taken to change.
+	Only []string `json:"-"`
 	// Creates says that the call may make objects there.
 	Creates bool `json:"creates,omitempty"`
 	// Expect is what the object of Ref should be afterwards, as far as is known.

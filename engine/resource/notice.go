@@ -13,6 +13,7 @@ type Code string
 // The codes, with what Subject and Detail hold.
 const (
 	AddedLast        Code = "added-last"        // an object, and its lines that no tool orders
+	Archived         Code = "archived"          // a new object, and the tool that puts it away in place of a delete
 	AlreadyThere     Code = "already-there"     // a value, and the list that holds it
 	Existed          Code = "existed"           // an object that a create answered with
 	MayHaveExisted   Code = "may-have-existed"  // an object that a create answered with, and that nothing shows to be new

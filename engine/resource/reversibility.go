@@ -40,15 +40,17 @@ const (
 	Unwritable  Reason = "unwritable"  // the tool that creates a Noun would refuse the copy, for what Lost says
 	TakesAlong  Reason = "takes-along" // it may delete the objects in Lost, which no tool creates
 	Shifted     Reason = "shifted"     // a delete of the task gives its place to another object
+	Unseen      Reason = "unseen"      // no read shows what the fields in Lost hold
 	NoCopy      Reason = "no-copy"     // no whole copy can be kept, for what Lost says
 )
 
 // These reasons are only known afterwards.
 const (
-	Unshown   Reason = "unshown"   // reads do not show all that it set
-	Contested Reason = "contested" // what it set reads as neither the old value nor the new
-	NoChange  Reason = "no-change" // no read showed what it did
-	Recorded  Reason = "recorded"  // Lost holds the reason as a format 1 history worded it
+	Unshown   Reason = "unshown"     // reads do not show all that it set
+	Contested Reason = "contested"   // what it set reads as neither the old value nor the new
+	NoChange  Reason = "no-change"   // no read showed what it did
+	MayDoMore Reason = "may-do-more" // what it was seen to change is put back, and nothing shows that this is all
+	Recorded  Reason = "recorded"    // Lost holds the reason as a format 1 history worded it
 )
 
 // Reversibility says whether a call can be taken back. The core computes it; no family sets it.

@@ -27,12 +27,16 @@ func (k *kind) Plan(d *resource.Draft, t resource.Transition) {
 	p.givesBare = k.c.Body != "" && k.Memory.Knows(string(bare)+k.c.Get.Tool)
 	s := site{c: k.c, ids: []*value.Object{t.ID}, where: t.Where, flawed: t.Flawed}
 	switch {
+	case t.Want == nil && s.c.Retire != nil && d.Revert:
+		p.retire(s, t.Current)
 	case t.Want == nil && s.c.Delete == nil:
 		p.obstruct(s, resource.NoDelete, nil, "the connector has no tool to delete "+plan.One(s.c.Name), "")
 	case t.Want == nil:
 		p.call(s, s.c.Delete, binding{fields: t.Current}, resource.Effect{Kind: resource.Delete})
 	case t.Current != nil:
 		p.update(s, t.Current, t.Want)
+	case s.c.Revive != nil && d.Revert:
+		p.revive(s, t.Want)
 	case s.c.Create == nil:
 		p.obstruct(s, resource.NoCreate, nil, "the connector has no tool to create "+plan.One(s.c.Name), "")
 	default:
@@ -167,8 +171,20 @@ func (p *drafter) update(s site, current, target *value.Object) {
 // setFields covers the changed fields with as few updates as it can.
 func (p *drafter) setFields(s site, current, target *value.Object, changed []string, after []*resource.Step) {
 	state := current.Copy()
+	for _, name := range slices.Clone(changed) {
+		unseen := p.Rehearsal && !p.Seen && s.maker == nil && isUnseen(s.c, target, name)
+		if unseen {
+			p.obstruct(s, resource.Unseen, []string{name}, "", "")
+		}
+		if unseen || setByFlag(target, changed, name) {
+			changed = slices.DeleteFunc(changed, func(other string) bool { return other == name })
+		}
+	}
 	for len(changed) > 0 {
-		op, send := p.bestUpdate(s.c, target, changed)
+		op, send := p.nextUpdate(s.c, target, changed)
+		if op == nil && p.overwrite(s, target, changed) {
+			return
+		}
 		if op == nil {
 			for _, name := range changed {
 				p.unsettable(s, name, target)
@@ -243,7 +259,7 @@ func (p *drafter) bestUpdate(c *catalog.Collection, target *value.Object, change
 				takes.Set(name, v)
 			}
 		}
-		if takes.Len() > send.Len() && plan.Within(op.Sets, target, op.Sets.Keys(), value.Equal) {
+		if takes.Len() > send.Len() && plan.Within(op.Sets, target, op.Sets.Keys(), meets) {
 			best, send = op, takes
 		}
 	}
@@ -259,7 +275,7 @@ func (p *drafter) fittingUpdate(c *catalog.Collection, name string, v any) *cata
 func (p *drafter) valueFor(op *catalog.Op, name string, target *value.Object) (any, bool) {
 	v := target.Get(name)
 	if set, ok := op.Sets.Lookup(name); ok {
-		return set, value.Equal(set, v)
+		return v, meets(set, v)
 	}
 	arg := op.Takes(name)
 	if arg == nil || p.standsIn(name, p.sentOf(op, *arg, v)) {
@@ -285,7 +301,7 @@ func (p *drafter) valueFor(op *catalog.Op, name string, target *value.Object) (a
 func emptiesAsText(arg *catalog.Arg, null bool) bool {
 	freeText := []string{"body", "description", "note", "notes", "text", "content"}
 	return strings.Contains(strings.ToLower(arg.Schema.Description()), "empty string") ||
-		null && slices.Contains(freeText, value.Fold(arg.Name))
+		null && slices.ContainsFunc(freeText, func(word string) bool { return strings.HasSuffix(value.Fold(arg.Name), word) })
 }
 
 // unsettable says why no update takes a field's new value.

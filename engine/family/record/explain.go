@@ -40,6 +40,12 @@ func writersOf(tools *catalog.Catalog) map[string][]writer {
 				writers[op.Tool] = append(writers[op.Tool], writer{op, cmp.Or(kinds[op], resource.Set), chain})
 			}
 		}
+		others := map[resource.Kind][]*catalog.Op{create: slices.Concat(c.Others.Creates, c.Others.Copies), remove: c.Others.Deletes, resource.Set: c.Others.Updates}
+		for kind, ops := range others {
+			for _, op := range ops {
+				writers[op.Tool] = append(writers[op.Tool], writer{op, kind, chain})
+			}
+		}
 		for _, lines := range c.Lines {
 			chains = append(chains, append(slices.Clip(chain), lines))
 		}
@@ -63,6 +69,7 @@ func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp 
 			for _, one := range eachKey(w.op, args) {
 				fp.Uses = append(fp.Uses, w.unbind(s.Name, b.Catalog.Tool(tool), one)...)
 			}
+			fp.Uses = sharing(b.writers()[tool], s.Name, b.Catalog.Tool(tool), args, fp.Uses)
 			break
 		}
 	}
@@ -105,7 +112,7 @@ func (w writer) unbind(connector string, tool *catalog.Tool, args *value.Object)
 	}
 	uses := make([]resource.Use, len(items))
 	for i, item := range items {
-		u := resource.Use{Ref: resource.Ref{Connector: connector, Collection: w.chain[0].Name}, Kind: w.kind, Chain: w.chain, Upsert: w.op.Upsert}
+		u := resource.Use{Ref: resource.Ref{Connector: connector, Collection: w.chain[0].Name}, Kind: w.kind, Chain: w.chain, Upsert: w.op.Upsert, Presumed: w.op.Presumed}
 		u.Fields = w.op.Sets.Copy()
 		found := make([]value.Object, len(u.Chain))
 		for _, arg := range w.op.Args {
@@ -132,7 +139,7 @@ func (w writer) unbind(connector string, tool *catalog.Tool, args *value.Object)
 			for _, part := range slices.Concat(c.Optional, c.Parts()) {
 				if v, ok := found[level].Lookup(part.Name); ok {
 					u.IDs[level].Set(part.Name, v)
-				} else if v, ok := u.Fields.Lookup(part.Name); ok && level == len(u.Chain)-1 && w.op == c.Create {
+				} else if v, ok := u.Fields.Lookup(part.Name); ok && level == len(u.Chain)-1 && (w.kind == resource.Create || w.kind == resource.Add) {
 					u.IDs[level].Set(part.Name, v)
 				}
 			}

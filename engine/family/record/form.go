@@ -101,7 +101,7 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 			v, ok = columnsOf(c, raw), true
 		}
 		if ok && c.LinesIn(f.Name) == nil {
-			o.Set(f.Name, reshape(idName(f), f.Schema, v))
+			o.Set(f.Name, asFlag(f, reshape(idName(f), f.Schema, v)))
 			flagFirstPage(o, f.Name, v)
 		}
 	}
@@ -174,7 +174,7 @@ func addToggles(c *catalog.Collection, o *value.Object) {
 	status := value.Fold(cmp.Or(o.Str("status"), o.Str("state")))
 	for _, op := range c.Updates {
 		for name, v := range op.Sets.All() {
-			if on := status == value.Fold(name); value.Kind(v) == "boolean" && !o.Has(name) && (on || slices.Contains([]string{"open", "opened", "active"}, status)) {
+			if on := status == value.Fold(name); value.Kind(v) == "boolean" && !o.Has(name) && (on || !op.Presumed && slices.Contains([]string{"open", "opened", "active"}, status)) {
 				o.Set(name, on)
 			}
 		}
@@ -248,7 +248,7 @@ func handle(name string, schema *catalog.Schema, o *value.Object) any {
 	} else if !schema.Allows("string") {
 		names = []string{"number", "id", "value"}
 	}
-	for _, candidate := range names {
+	for _, candidate := range slices.Concat([]string{name}, names) {
 		v := o.Get(candidate)
 		if isScalar(v) && (schema.Enum() == nil || slices.Contains(schema.Enum(), v)) {
 			return v

@@ -106,6 +106,9 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 		return pickOut(c, ids, answer)
 	}
 	raw := oneIn(c, content(c.Get, answer))
+	if raw == nil {
+		raw = oneInProse(c, ids[0], answer.Value)
+	}
 	switch {
 	case raw != nil:
 		return []*resource.Object{gotten(c, ids[0], withOuterFlags(raw, answer.Value))}, nil
@@ -178,13 +181,16 @@ func (r reader) inList(ctx context.Context, c *catalog.Collection, id *value.Obj
 	if err != nil {
 		return nil, err
 	}
-	if o := listing.Get(id); o != nil {
-		return &resource.Object{ID: o.ID, Value: o.Value.Clone(), Gaps: slices.Clone(o.Gaps)}, nil
+	if listing.Get(id) != nil {
+		return cloned(listing, id), nil
 	}
 	for _, o := range listing.Objects {
 		if strings.EqualFold(keyText(o.ID), keyText(id)) {
 			return nil, fmt.Errorf("the connector may take %s for the %s %s that it has; spell it that way", resource.Ref{ID: id}.Name(), c.Name, resource.Ref{ID: o.ID}.Name())
 		}
+	}
+	if c.Search != nil {
+		return r.searchFor(ctx, c, id, listing)
 	}
 	if listing.Doubt != "" || c.List.Hides {
 		return nil, fmt.Errorf("%s %s: %w", c.Name, resource.Ref{ID: id}.Name(), resource.ErrNotListed)

@@ -117,6 +117,9 @@ func (r reader) pages(ctx context.Context, c *catalog.Collection, args, filters 
 		}
 		page, ok := listIn(c, content(c.List, answer))
 		if !ok && !saysNone(answer) {
+			page, ok = listInProse(c, answer.Value)
+		}
+		if !ok && !saysNone(answer) {
 			return paged{}, notData(c, c.List, answer)
 		}
 		more, doubt := p.advance(page, signsIn(answer))

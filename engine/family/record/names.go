@@ -129,6 +129,9 @@ func findKey(c *catalog.Collection, o *value.Object, part *catalog.Field) any {
 	return nil
 }
 
+// endNames gives the other name of each end of a link.
+var endNames = map[string]string{"source": "from", "from": "source", "target": "to", "to": "target"}
+
 // keyNames returns the names that an answer may give a key part, likeliest first.
 func keyNames(c *catalog.Collection, part *catalog.Field) []string {
 	name := value.Fold(part.Name)
@@ -140,6 +143,9 @@ func keyNames(c *catalog.Collection, part *catalog.Field) []string {
 		}
 	}
 	names = append(append(names, part.Aliases...), name+"id", c.Name+name)
+	if end, ok := endNames[name]; ok {
+		names = append(names, end)
+	}
 	if part != c.Key[len(c.Key)-1] {
 		return names
 	}

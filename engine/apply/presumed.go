@@ -1,0 +1,68 @@
+package apply
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about watched calls that are only presumed to work in their regions.
+
+// vanished reports whether a presumed call has taken an object out of sight. It may be archived, or renamed, and is no copy's to replace.
+func (w *watch) vanished(d resource.Difference) bool {
+	return w.Presumed && !w.Deletes && d.After.Value == nil
+}
+
+// gradePresumed returns the grade of such a call, now that it has been seen, or nil if that is as planned.
+func (r *run) gradePresumed(call *resource.Call, w *watch, seen *Seen) *resource.Reversibility {
+	if len(seen.Differences) == 0 {
+		if len(call.Effects) > 0 || call.Undo.Reason == resource.Unexplained {
+			return nil
+		}
+		return &resource.Reversibility{Reason: resource.NoChange}
+	}
+	undo := plan.GradeSeen(r.sources, seen.Differences)
+	switch {
+	case undo.Stays():
+	case call.Undo.Reason == resource.Unbound && !showsAll(seen.Differences, call):
+		return nil
+	case len(seen.Departures) > 0:
+		undo = resource.Reversibility{Grade: resource.Partial, Reason: resource.Unshown}
+	case !w.Whole:
+		undo = resource.Reversibility{Grade: resource.Partial, Reason: resource.MayDoMore}
+	}
+	return &undo
+}
+
+// showsAll reports whether each text in a call's unbound arguments is in an object that it changed, before or after.
+func showsAll(differences []resource.Difference, call *resource.Call) bool {
+	var shown strings.Builder
+	for _, d := range differences {
+		for _, state := range []*value.Object{d.Before.Value, d.After.Value} {
+			value.Walk(state, func(v any) { shown.WriteString(value.Text(v) + "\x00") })
+		}
+	}
+	all := true
+	for _, name := range call.Undo.Lost {
+		given, _ := value.At(call.Args, strings.Split(name, ".")...)
+		value.Walk(given, func(v any) { all = all && v != nil && strings.Contains(shown.String(), value.Text(v)) })
+	}
+	return all
+}
+
+// residueOf names what a rollback has left in the objects that it put back, in members that no tool sets.
+func (r *run) residueOf(views []*view, back *Outcome) (left []value.Problem) {
+	for _, v := range views {
+		at := slices.IndexFunc(back.Records, func(record Record) bool { return record.Key() == v.ref.Key() })
+		if at < 0 || !back.Records[at].Confirmed() {
+			continue
+		}
+		if names := plan.Residue(v.c, r.Changes[v.change].Before, v.object, back.Records[at].After); names != nil {
+			left = append(left, value.Problem{Where: v.ref.String(), What: "still not as before the task, in what no call sent: " + strings.Join(names, ", ")})
+		}
+	}
+	return left
+}

@@ -1,0 +1,254 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// This file binds the tools that address an object and that no role describes. Only
+// their names suggest what they set, so each Op is Presumed: its calls are watched.
+
+var (
+	// plainValues name an argument that says nothing of its field. The tool's name does.
+	plainValues = setOf("value note notes text content reason enabled flag level amount")
+	// targetWords start the name of where a move leads, and formerWords that of where it starts.
+	targetWords = setOf("target to destination dest new")
+	formerWords = setOf("old current")
+	// pickingArgs say which field to change, or how, in place of holding its value.
+	pickingArgs = setOf("field fields fieldname property attribute key patch diff transitionid")
+)
+
+// bindPresumed adds to a top-level collection the tools that address one of its objects.
+func (b *builder) bindPresumed() {
+	if b.level > 0 || len(b.key) == 0 || b.d.withheld[updateRole] && b.Updates == nil || b.Body != "" {
+		return
+	}
+	for _, u := range appendNew(b.all.about(b.d.uses...), b.all.naming(b.d.noun)...) {
+		if r := u.role(); b.isFree(u) && (r == updateRole || r == upsertRole || fieldVerbs[u.verb]) && !u.hidden && !u.narrowed && u.batch == nil {
+			b.presumeSetter(u)
+		}
+	}
+	for _, pair := range b.all.oppositions() {
+		b.presumePair(pair)
+	}
+	b.presumeListChanges()
+}
+
+// isFree reports whether u may be about the collection's own fields, and is not bound already.
+func (b *builder) isFree(u *use) bool {
+	bound := slices.ContainsFunc(b.ops(), func(op *Op) bool { return refOf(op.Tool, op.Action) == u.ref() })
+	return !u.read && !bound && b.isAbout(u)
+}
+
+// isAbout reports whether u's object is one of the collection's, and no line or other thing with a read of its own.
+func (b *builder) isAbout(u *use) bool {
+	rest := b.restOf(u)
+	if len(rest) > 0 && (b.d.hasLines(rest) || slices.ContainsFunc(b.all.about(u), func(other *use) bool { return other.read && other.noun.is(u.noun) })) {
+		return false
+	}
+	key := b.key[0].among(u.params)
+	if _, starts := u.noun.after(b.d.noun); starts || slices.Contains(b.d.uses, u) {
+		return true
+	}
+	return key != nil && len(b.d.noun) > 0 &&
+		(key.names(b.d.noun).words > 0 || key.kind() == byID && mentions(firstSentence(u.tool.Description)+key.schema.Description(), b.d.noun.head()))
+}
+
+// restOf returns the words of u's noun that are not the collection's, spelt as its name spells them.
+func (b *builder) restOf(u *use) (rest noun) {
+	if slices.Contains(b.d.uses, u) {
+		return nil
+	}
+	own, _ := u.noun.after(b.d.noun)
+	for _, word := range split(u.ref()) {
+		if slices.Contains(own, singular(word)) && !slices.Contains(b.d.noun, singular(word)) {
+			rest = appendNew(rest, word)
+		}
+	}
+	return rest
+}
+
+// addressed starts a binding of u with the object's address, or returns nil.
+func (b *builder) addressed(u *use) *binding {
+	x := b.start(u)
+	x.Presumed = true
+	for i, p := range x.free { // rename_tag {old_name, new_name}
+		if len(p.words) > 1 && formerWords[p.words[0]] {
+			plain := *p
+			plain.words, plain.fold = p.words[1:], value.Fold(p.words[1:].String())
+			x.free[i] = &plain
+		}
+	}
+	if x.address() != nil {
+		return nil
+	}
+	x.takeBookkeeping(true)
+	return x
+}
+
+func (b *builder) presumeSetter(u *use) {
+	x := b.addressed(u)
+	if x == nil {
+		return
+	}
+	rest := b.restOf(u)
+	values := filter(x.free, func(p *param) bool { return x.isField(p, p.name, true) })
+	required := filter(values, isRequired)
+	named := func(p *param) bool { return len(rest) > 0 && slices.Contains(p.words, singular(rest.head())) }
+	if x.Batch != nil || required == nil && !slices.ContainsFunc(values, named) {
+		return
+	}
+	for _, p := range values {
+		sole := len(values) == 1 || len(required) == 1 && p.required
+		name, aliases := b.presumedName(p, rest, sole)
+		moves := fieldVerbs[u.verb] && len(rest) == 0 && len(required) == 1
+		picks := p.required && p.points() && b.PartNamed(name) == nil && !moves
+		if picks || p.required && (pickingArgs[p.fold] || pickingArgs[p.words.head()]) || x.objection(p, name, true) != nil || fieldNamed(b.Scope, name) != nil {
+			return
+		}
+		if x.Takes(name) == nil && (p.required || !b.sets(name)) {
+			arg := p.arg(FromField, name)
+			arg.Resets = !p.required && p.schema.Default() != nil
+			x.take(p, arg)
+			b.presumed[name] = aliases
+		}
+	}
+	adds := slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField && !b.sets(arg.Name) })
+	if op, err := x.finish(); err == nil && adds {
+		b.Updates = append(b.Updates, op)
+	}
+}
+
+func (b *builder) sets(field string) bool {
+	return slices.ContainsFunc(b.Updates, func(op *Op) bool { return op.changes(field) })
+}
+
+// presumedName returns the field that p sets, and other names that answers may give it.
+// rest is what the tool's name says that it sets, and sole says that p alone holds that.
+func (b *builder) presumedName(p *param, rest noun, sole bool) (name string, aliases []string) {
+	if len(p.words) > 1 && targetWords[p.words[0]] && p.words[0] != "new" {
+		p = newParam(strings.Join(split(p.name)[1:], "_"), p.path, p.schema, p.required)
+	}
+	name = b.fieldName(p, true)
+	if len(rest) == 0 {
+		return name, nil
+	}
+	said := rest.String()
+	if sole && plainValues[value.Fold(name)] {
+		return said, []string{said + "_" + name, Plural(said), nounOf(rest).String(), "is_" + said, participle(strings.TrimSuffix(said, "er")) + "_" + name}
+	}
+	if aliases = []string{said + "_" + name}; sole {
+		aliases = append(aliases, said)
+	}
+	return name, aliases
+}
+
+// presumePair offers two opposite tools as one field: a flag, or a value that the second clears.
+func (b *builder) presumePair(pair opposition) {
+	removesIt := pair.off.role() == deleteRole && len(b.restOf(pair.off)) == 0
+	if !b.isFree(pair.off) || !b.isAbout(pair.on) || removesIt || pair.on.role() == deleteRole {
+		return
+	}
+	on, off := b.addressed(pair.on), b.addressed(pair.off)
+	if on == nil || off == nil || slices.ContainsFunc(off.free, isRequired) {
+		return
+	}
+	setter := find(b.Updates, func(op *Op) bool { return refOf(op.Tool, op.Action) == pair.on.ref() })
+	field, aliases := flagName(pair, b.restOf(pair.on))
+	switch values := filter(on.free, isRequired); {
+	case setter != nil:
+		fields := filter(setter.Args, func(arg Arg) bool { return arg.From == FromField && (arg.Required || len(values) == 0) })
+		if len(fields) != 1 {
+			return
+		}
+		off.Sets, on = value.Of(fields[0].Name, nil), nil
+	case len(values) == 1 && values[0].scalar() && !plainOpposites[pair.word]: // block_task {reason}, snooze {until}
+		p := values[0]
+		name := field + "_" + p.name
+		b.presumed[name] = []string{pair.word + "_" + p.name, pair.word + "er", pair.word + "ers", pair.word + "er_" + p.name, p.name}
+		on.take(p, p.arg(FromField, name))
+		off.Sets = value.Of(name, nil)
+	case len(values) > 0 || field == "" || b.sets(field) || b.sets("is_"+field) || b.hasToggle(pair.word):
+		return
+	default:
+		on.Sets, off.Sets, b.presumed[field] = value.Of(field, true), value.Of(field, false), aliases
+	}
+	for _, x := range []*binding{on, off} {
+		if x == nil {
+			continue
+		}
+		if op, err := x.finish(); err == nil {
+			b.Updates = append(b.Updates, op)
+		}
+	}
+}
+
+// hasToggle reports whether some update already sets the flag of a usual verb, under its usual name.
+func (b *builder) hasToggle(verb string) bool {
+	return slices.ContainsFunc(toggles, func(t toggle) bool {
+		byState := (t.field == "closed" || t.field == "completed") && (b.sets("state") || b.sets("status"))
+		return t.on[verb] && (byState || b.sets(t.field) || slices.ContainsFunc(t.aliases, b.sets))
+	})
+}
+
+// flagName names the flag that two opposite tools set and clear.
+func flagName(pair opposition, rest noun) (name string, aliases []string) {
+	word := pair.word
+	name = participle(word)
+	if plainOpposites[word] { // add_to_favorites
+		word = nounOf(rest).String()
+		name = word
+	}
+	if word == "" {
+		return "", nil
+	}
+	return name, []string{"is_" + name, word, "is_" + word, participle(word), name + "_at"}
+}
+
+// presumeListChanges offers a list as lines where an update takes what to add to it and what to remove: add_labels, remove_labels.
+func (b *builder) presumeListChanges() {
+	if len(b.Updates) == 0 {
+		return
+	}
+	u := b.useOf(b.Updates[0])
+	for _, adds := range filter(u.params, (*param).scalars) {
+		field := listChanged(adds, "add")
+		removes := find(u.params, func(p *param) bool { return p.scalars() && field != "" && listChanged(p, "remove") == field })
+		if removes == nil || adds.inItem || b.sets(field) || b.LinesIn(field) != nil {
+			continue
+		}
+		lines := &Collection{Name: singular(field), Field: field, Item: adds.one(), ItemName: singular(field)}
+		lines.Create, lines.Delete = b.bindListChange(u, adds, field), b.bindListChange(u, removes, field)
+		if lines.Create != nil && lines.Delete != nil {
+			b.Lines = append(b.Lines, lines)
+		}
+	}
+}
+
+// listChanged returns the list that p adds to or removes from, as the verb says, or "".
+func listChanged(p *param, verb string) string {
+	for _, prefix := range []string{verb + "_", verb} {
+		if rest, ok := strings.CutPrefix(p.name, prefix); ok && rest != "" && p.words[0] == verb {
+			return strings.ToLower(rest[:1]) + rest[1:]
+		}
+	}
+	words, capital := p.words, strings.ToUpper(verb[:1])+verb[1:]
+	if n := len(words); n > 1 && words[n-1] == verb {
+		return strings.NewReplacer("_to_"+verb, "", "To"+capital, "", "_"+verb, "", capital, "").Replace(p.name)
+	}
+	return ""
+}
+
+func (b *builder) bindListChange(u *use, p *param, field string) *Op {
+	x := b.addressed(u)
+	if x == nil || x.Batch != nil {
+		return nil
+	}
+	arg := p.arg(FromItem, field)
+	arg.Many, arg.Required, x.Shares = true, true, true
+	x.take(p, arg)
+	op, _ := x.finish() // with another required argument, there is none
+	return op
+}

@@ -1,0 +1,180 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// This file finds the tools that stand in for a role which a collection lacks, or that do a role's work in another way.
+
+var (
+	// retireWords put an object out of the way without deleting it.
+	retireWords = setOf("archive archived isarchived trash trashed intrash deleted")
+	reviveWords = setOf("restore untrash undelete recover")
+	copyWords   = setOf("duplicate copy clone")
+)
+
+func (b *builder) bindStandIns() {
+	if len(b.key) == 0 {
+		return
+	}
+	if b.level == 0 {
+		b.bindStrayCreate()
+		b.bindRemovals()
+		b.bindSearch()
+	}
+	b.bindOthers()
+}
+
+// near returns the writes that may be about one of the collection's objects.
+func (b *builder) near() []*use {
+	return filter(appendNew(b.all.about(b.d.uses...), b.all.naming(b.d.noun)...), func(u *use) bool { return !u.read })
+}
+
+// bindStrayCreate gives objects that live in a scope the create that is named after it: add_tasks_to_request.
+func (b *builder) bindStrayCreate() {
+	if b.Create != nil || b.Delete == nil || len(b.scope) == 0 || b.d.withheld[createRole] || b.d.has(createRole) {
+		return
+	}
+	owner := stem(nounOf(split(b.scope[len(b.scope)-1].Name)))
+	b.Create = b.first(filter(under(b.all.all, b.all.byEnd, b.d.noun.id()), func(u *use) bool {
+		key, _ := keyAmong(u.required(), b.d.noun, given)
+		return u.role() == createRole && u.noun.is(slices.Concat(owner, b.d.noun)) && key == nil
+	}), b.bindCreate)
+}
+
+// bindRemovals finds what takes back a create where no tool is a delete, and what takes back a delete that only puts away.
+func (b *builder) bindRemovals() {
+	if b.d.withheld[deleteRole] {
+		return
+	}
+	if b.Delete == nil {
+		b.Delete = b.flagged(setOf("delete"))
+	}
+	retire := b.bare(retireWords)
+	switch {
+	case b.Delete == nil && b.Create != nil:
+		b.Retire = cmp.Or(retire, b.flagged(retireWords), b.retiredByState())
+	case b.Delete == nil || b.key[0].kind&given != b.key[0].kind:
+	case retire == nil || refOf(retire.Tool, retire.Action) == refOf(b.Delete.Tool, b.Delete.Action):
+		revive, deletes := b.bare(reviveWords), b.useOf(b.Delete)
+		about := deletes.ref() + " " + deletes.tool.Description
+		isSoft := mentions(about, "trash", "soft", "restor", "recycle") || revive != nil && mentions(b.useOf(revive).tool.Description, "deleted")
+		if isSoft && !mentions(firstSentence(deletes.tool.Description), "permanent") {
+			b.Revive = revive
+		}
+	}
+}
+
+// bare returns the tool whose name is one of the verbs and the collection's noun, and that needs only an object's address.
+func (b *builder) bare(verbs wordSet) *Op {
+	for _, u := range b.near() {
+		if !verbs.hasAny(split(u.ref())) || len(verbs.without(b.restOf(u))) > 0 || !b.isAbout(u) || u.verb != "" && !verbs[u.verb] && u.verb != "move" {
+			continue
+		}
+		if x := b.addressed(u); x != nil {
+			if op, err := x.finish(); err == nil {
+				return op
+			}
+		}
+	}
+	return nil
+}
+
+// flagged returns the general update with one of its flags set, as in update_task {delete: true}, or nil.
+func (b *builder) flagged(names wordSet) *Op {
+	if len(b.Updates) == 0 {
+		return nil
+	}
+	x := b.addressed(b.useOf(b.Updates[0]))
+	if x == nil {
+		return nil
+	}
+	flag := find(x.free, func(p *param) bool { return names[p.fold] && p.schema.Is("boolean") && !p.inItem })
+	if flag == nil {
+		return nil
+	}
+	x.takeFixed(flag, true)
+	op, err := x.finish()
+	if err == nil && flag.fold == "delete" { // it is no field of the object
+		b.Updates[0].Args = slices.DeleteFunc(b.Updates[0].Args, func(arg Arg) bool { return slices.Equal(arg.Path, flag.path) })
+	}
+	return op
+}
+
+// retiredByState returns an update that sets a status such as archived, or nil.
+func (b *builder) retiredByState() *Op {
+	for _, update := range b.Updates {
+		x := b.addressed(b.useOf(update))
+		if x == nil {
+			continue
+		}
+		for _, p := range filter(x.free, func(p *param) bool { return stateWords[p.fold] && !p.inItem }) {
+			if at := slices.IndexFunc(p.schema.Enum(), func(v any) bool { return retireWords[value.Fold(value.Text(v))] }); at >= 0 {
+				x.takeFixed(p, p.schema.Enum()[at])
+				op, _ := x.finish() // with another required argument, there is none
+				return op
+			}
+		}
+	}
+	return nil
+}
+
+// bindSearch finds the search that can be asked for a key which the caller chose.
+func (b *builder) bindSearch() {
+	if b.Get != nil || b.List == nil || !b.List.Hides || len(b.scope) > 0 || b.Create.Takes(b.key[0].Name) == nil {
+		return
+	}
+	u := find(b.all.all, func(u *use) bool {
+		plain := u.read && searchVerbs[u.verb] && len(u.required()) == 1 && u.required()[0].fold == "query"
+		return plain && (u.noun.is(b.d.noun) || mentions(firstSentence(u.tool.Description), Plural(b.d.noun.head())))
+	})
+	if u != nil {
+		x, query := b.start(u), u.required()[0]
+		x.take(query, query.arg(FromID, b.key[0].Name))
+		x.takePaging()
+		b.Search = x.Op
+	}
+}
+
+// bindOthers keeps the collection's other ways to create, update and delete: in bulk, or as a copy.
+func (b *builder) bindOthers() {
+	others := func(bind func(*use) (*Op, error), r role) (ops []*Op) {
+		for _, u := range b.d.with(r) {
+			isBound := slices.ContainsFunc(b.ops(), func(op *Op) bool { return refOf(op.Tool, op.Action) == u.ref() })
+			if isBound || u.batch == nil && !u.many {
+				continue
+			}
+			if op, err := bind(u); err == nil {
+				ops = append(ops, op)
+			}
+		}
+		return ops
+	}
+	if b.Create != nil {
+		b.Others.Creates = others(b.bindCreate, createRole)
+	}
+	if b.Delete != nil {
+		b.Others.Deletes = others(b.bindDelete, deleteRole)
+	}
+	if len(b.Updates) > 0 {
+		b.Others.Updates = others(b.bindUpdate, updateRole)
+	}
+	for _, u := range b.all.about(b.d.uses...) {
+		if b.level == 0 && copyWords[u.verb] && u.noun.is(b.d.noun) {
+			b.bindCopy(u)
+		}
+	}
+}
+
+// bindCopy binds a tool that makes a new object beside the one that it names.
+func (b *builder) bindCopy(u *use) {
+	x := b.start(u)
+	if x.address() != nil || x.Batch != nil || slices.ContainsFunc(x.free, func(p *param) bool { return p.points() || targetWords[p.words[0]] && p.kind()&b.key[0].kind != 0 }) {
+		return // the copy may be somewhere else, or overwrite something
+	}
+	x.Args = slices.DeleteFunc(x.Args, func(arg Arg) bool { return fieldNamed(b.Key, arg.Name) != nil })
+	b.Others.Copies = append(b.Others.Copies, x.Op)
+}

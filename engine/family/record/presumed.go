@@ -1,0 +1,132 @@
+package record
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about the tools that stand in for a role, and those whose fields are only presumed.
+
+// retire plans taking back a create by archiving the object.
+func (p *drafter) retire(s site, current *value.Object) {
+	if p.call(s, s.c.Retire, binding{fields: current}, resource.Effect{Kind: resource.Delete}) != nil {
+		p.Notices = append(p.Notices, resource.Notice{Code: resource.Archived, Subject: s.where, Detail: s.c.Retire.Tool})
+	}
+}
+
+// revive plans bringing back an object that a delete has only put away.
+func (p *drafter) revive(s site, want *value.Object) {
+	made := overlay(want, p.ID)
+	p.call(s, s.c.Revive, binding{fields: made}, resource.Effect{Kind: resource.Create, Value: value.Box{V: made}, Slot: p.Slot})
+}
+
+// overwrite plans setting fields that no update takes by creating the object again under its key.
+// Only a create that was seen to overwrite can have changed them. It reports whether it did.
+func (p *drafter) overwrite(s site, target *value.Object, changed []string) bool {
+	create := s.c.Create
+	takesAll := !slices.ContainsFunc(changed, func(name string) bool { return create.Takes(name) == nil || p.standsIn(name, target.Get(name)) })
+	if !p.Revert || p.Rehearsal || s.maker != nil || len(s.path) > 0 || len(s.c.Updates) > 0 || !takesAll || !plan.ChoosesKey(s.c, s.c.Key[0].Name) {
+		return false
+	}
+	sent := p.createFields(s.c, target)
+	return p.call(s, create, binding{fields: sent, send: sent.Keys()}, resource.Effect{Kind: resource.Set, Value: value.Box{V: sent}}) != nil
+}
+
+// nextUpdate is bestUpdate, with the presumed tools first: what else they set, the others then set right.
+func (p *drafter) nextUpdate(c *catalog.Collection, target *value.Object, changed []string) (*catalog.Op, *value.Object) {
+	for _, name := range changed {
+		if op, _ := p.bestUpdate(c, target, []string{name}); op != nil && op.Presumed && c.PartNamed(name) == nil {
+			return p.bestUpdate(&catalog.Collection{Updates: []*catalog.Op{op}}, target, changed)
+		}
+	}
+	return p.bestUpdate(c, target, changed)
+}
+
+// setByFlag reports whether a field is the status that a flag among changed gives, as archived does.
+func setByFlag(target *value.Object, changed []string, name string) bool {
+	flag := value.Fold(target.Str(name))
+	return (name == "status" || name == "state") && slices.Contains(changed, flag) && target.Get(flag) == true
+}
+
+// isUnseen reports whether only a presumed tool takes a field, and the object that was read does not show it.
+func isUnseen(c *catalog.Collection, read *value.Object, name string) bool {
+	takers := slices.DeleteFunc(slices.Clone(c.Updates), func(op *catalog.Op) bool { return op.Takes(name) == nil })
+	return !read.Has(name) && len(takers) > 0 && !slices.ContainsFunc(takers, func(op *catalog.Op) bool { return !op.Presumed })
+}
+
+// meets reports whether what a tool sets is what is wanted. A flag that is off, and a value that is cleared, may be left out.
+func meets(set, wanted any) bool {
+	return value.Equal(set, wanted) || (set == false || set == nil) && value.Empty(wanted)
+}
+
+// asFlag returns a flag that is read as a number, a word or the time when it was set, as a boolean.
+func asFlag(f *catalog.Field, v any) any {
+	if !f.Schema.Is("boolean") || value.Kind(v) == "boolean" {
+		return v
+	}
+	switch word := value.Fold(value.Text(v)); {
+	case v == nil && len(f.Aliases) > 0 && strings.HasSuffix(f.Aliases[len(f.Aliases)-1], "_at"), slices.Contains(noWords, word):
+		return false
+	case slices.Contains(yesWords, word) || isDate(value.Text(v)):
+		return true
+	}
+	return v
+}
+
+// sharing adds the lines that a call changes through its object's update, which uses stands for.
+func sharing(writers []writer, connector string, tool *catalog.Tool, args *value.Object, uses []resource.Use) []resource.Use {
+	for _, w := range writers {
+		if !w.op.Shares || len(uses) == 0 || uses[0].Kind != resource.Set || !usedBy(w.op, args) {
+			continue
+		}
+		u := w.unbind(connector, tool, args)[0]
+		if len(u.Items) > 0 {
+			path := strings.Join(w.op.Args[len(w.op.Args)-1].Path, ".")
+			uses[0].Unbound = slices.DeleteFunc(uses[0].Unbound, func(name string) bool { return name == path })
+			uses = append(uses, u)
+		}
+	}
+	return uses
+}
+
+// searchCap is the least number of results at which a search is taken to have stopped early.
+const searchCap = 10
+
+// searchFor looks for an object that a list may have left out. It is only called
+// missing if the search is shown to find a listed object by its key.
+func (r reader) searchFor(ctx context.Context, c *catalog.Collection, id *value.Object, listing *resource.Listing) (*resource.Object, error) {
+	if len(listing.Objects) == 0 {
+		return nil, nil
+	}
+	search := func(id *value.Object) (*resource.Listing, error) {
+		by := *c
+		by.List = c.Search
+		return resource.Once(r.Reader, "search "+c.Name+keyText(id), func() (*resource.Listing, error) {
+			return r.list(ctx, &by, id, nil)
+		})
+	}
+	found, err := search(id)
+	if err != nil || found.Get(id) != nil {
+		return cloned(found, id), err
+	}
+	known, err := search(listing.Objects[0].ID)
+	if err == nil && (known.Get(listing.Objects[0].ID) == nil || len(found.Objects) >= searchCap && found.Doubt != "") {
+		err = fmt.Errorf("%s %s: %w", c.Name, resource.Ref{ID: id}.Name(), resource.ErrNotListed)
+	}
+	return nil, err
+}
+
+func cloned(listing *resource.Listing, id *value.Object) *resource.Object {
+	if listing == nil {
+		return nil
+	}
+	o := listing.Get(id)
+	return &resource.Object{ID: o.ID, Value: o.Value.Clone(), Gaps: slices.Clone(o.Gaps)}
+}

@@ -1,0 +1,214 @@
+package record
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/plan"
+	"mcpdelta/engine/prose"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file reads objects out of answers that were written for people. A choice or a
+// number that fits its schema proves itself. A free text has a gap until a write of one
+// has read back the same, with every other line where it was.
+
+const (
+	// fromProse is a hidden member of an object so read. withGaps takes it off.
+	fromProse = firstPage + "\x00prose"
+	// unprovenProse is the evidence of those gaps.
+	unprovenProse = "it is read out of prose"
+)
+
+// provenFact names what a read back proves: that a line with that label is the service's own, and not part of a text.
+func provenFact(c *catalog.Collection, label string) string {
+	return "prose of " + c.Name + " has " + label
+}
+
+// oneInProse is oneIn for a text. id is the object that was asked for.
+func oneInProse(c *catalog.Collection, id *value.Object, answer any) *value.Object {
+	text, isText := answer.(string)
+	if !isText || isShort(text) && saysMissing(text) {
+		return nil
+	}
+	if raw := oneIn(c, prose.JSON(text)); raw != nil {
+		return raw
+	}
+	raw := typed(c, prose.One(text))
+	isOther := hasKey(c, raw) && raw.Has(c.Key[0].Name) && !strings.Contains(text, lastPart(c, id))
+	if isOther || likeness(c, raw) < 2 || raw.Has("error") || !slices.ContainsFunc(c.Fields, func(f *catalog.Field) bool { _, ok := findField(raw, f); return ok }) {
+		return nil
+	}
+	return raw
+}
+
+// listInProse is listIn for a text.
+func listInProse(c *catalog.Collection, answer any) (items []any, ok bool) {
+	text, isText := answer.(string)
+	if !isText {
+		return nil, false
+	}
+	if items, ok = listIn(c, prose.JSON(text)); ok {
+		return items, true
+	}
+	objects, ok := prose.Many(text)
+	for _, o := range objects {
+		raw := typed(c, o)
+		if c.Item != nil || len(c.Key) > 0 && !hasKey(c, raw) {
+			return nil, false
+		}
+		items = append(items, raw)
+	}
+	return items, ok
+}
+
+var (
+	// noneWords stand where a value is missing.
+	noneWords = regexp.MustCompile(`(?i)^[(_*]*(none|n/a|-|—|not set|null|undefined|empty|no \w+( (provided|set|defined))?)\.?[)_*]*$`)
+	yesWords  = []string{"true", "yes", "y", "on", "1"}
+	noWords   = []string{"false", "no", "n", "off", "0"}
+	bullet    = regexp.MustCompile(`^\s*[-*•] +`)
+)
+
+// typed returns an object that was read out of prose with each field's text as its schema takes it.
+func typed(c *catalog.Collection, o *value.Object) *value.Object {
+	if o == nil {
+		return nil
+	}
+	for _, name := range o.Keys() { // Task ID, Task title
+		own, ok := strings.CutPrefix(name, strings.ToLower(c.Name)+"_")
+		if ok && !o.Has(own) {
+			o.Set(own, o.Get(name))
+		}
+	}
+	if f := c.FieldNamed(c.Title); f != nil {
+		nameByHeading(c, f, o)
+	}
+	for _, f := range c.Fields {
+		if v, ok := findField(o, f); ok && value.Kind(v) == "string" {
+			o.Set(f.Name, fromText(f.Schema, v.(string)))
+		}
+	}
+	for _, lines := range c.Lines {
+		if v, ok := member(o, lines.Field); ok && lines.Item != nil && value.Kind(v) == "string" {
+			o.Set(lines.Field, itemsOf(lines.Item, v.(string)))
+		}
+	}
+	o.Set(fromProse, true)
+	return o
+}
+
+// nameByHeading takes an object's title from its heading, or from a line that its noun labels.
+func nameByHeading(c *catalog.Collection, title *catalog.Field, o *value.Object) {
+	if _, has := findField(o, title); has {
+		return
+	}
+	for _, name := range o.Keys() {
+		if name == prose.Heading || isNoun(c, name) {
+			o.Set(title.Name, o.Get(name))
+			return
+		}
+	}
+}
+
+func fromText(schema *catalog.Schema, text string) any {
+	word := value.Fold(text)
+	for _, choice := range schema.Enum() {
+		if value.Fold(value.Text(choice)) == word {
+			return choice
+		}
+	}
+	switch {
+	case schema.Is("array"):
+		return itemsOf(schema.Items(), text)
+	case noneWords.MatchString(text):
+		return nil
+	case schema.Is("boolean") && (slices.Contains(yesWords, word) || slices.Contains(noWords, word)):
+		return slices.Contains(yesWords, word)
+	case schema.Is("object") && prose.JSON(text) != nil:
+		return prose.JSON(text)
+	}
+	return catalog.Coerce(schema, text)
+}
+
+// itemsOf splits a list that is given as bullets, or with commas.
+func itemsOf(schema *catalog.Schema, text string) []any {
+	if list, ok := prose.JSON(text).([]any); ok {
+		return list
+	}
+	items, parts := []any{}, strings.Split(text, ",")
+	if bullet.MatchString(text) {
+		parts = strings.Split(text, "\n")
+	}
+	for _, part := range parts {
+		if part = strings.TrimSpace(bullet.ReplaceAllString(part, "")); part != "" && !noneWords.MatchString(part) {
+			items = append(items, catalog.Coerce(schema, part))
+		}
+	}
+	return items
+}
+
+// proseGaps takes the mark off an object that was read out of prose, and returns the gaps in its texts.
+func (r reader) proseGaps(c *catalog.Collection, o *value.Object) (gaps resource.Gaps) {
+	for _, lines := range c.Lines {
+		for i, line := range o.List(lines.Field) {
+			for _, gap := range r.proseGaps(lines, value.AsObject(line)) {
+				gap.Path = slices.Concat([]string{lines.Field, strconv.Itoa(i)}, gap.Path)
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	if !o.Has(fromProse) {
+		return gaps
+	}
+	o.Delete(fromProse)
+	names := o.Keys()
+	for i, name := range names {
+		f := c.FieldNamed(name)
+		if f == nil || c.PartNamed(name) != nil || provesItself(f.Schema, o.Get(name)) {
+			continue
+		}
+		// A label that no read back has shown may be a line of the text above it.
+		next := names[min(i+1, len(names)-1)]
+		runsOn := c.FieldNamed(next) == nil && !r.Memory.Knows(provenFact(c, next))
+		if runsOn || !r.Memory.Knows(provenFact(c, "")) {
+			gaps = append(gaps, resource.Gap{Path: []string{name}, Kind: resource.Suspect, Evidence: unprovenProse})
+		}
+	}
+	return gaps
+}
+
+func provesItself(schema *catalog.Schema, v any) bool {
+	isFree := value.Kind(v) == "string" && schema.Enum() == nil || value.Kind(v) == "array"
+	return value.Empty(v) || !isFree && len(schema.Check(v, "")) == 0
+}
+
+// proveProse lifts those gaps from two states, if the later shows each text as it was written, and has every label of the earlier.
+func (k *kind) proveProse(written *value.Object, before, now *resource.State) {
+	isProse := func(gap resource.Gap) bool { return gap.Evidence == unprovenProse }
+	if written == nil || !slices.ContainsFunc(slices.Concat(before.Gaps, now.Gaps), isProse) {
+		return
+	}
+	texts := 0
+	for _, name := range plan.Differences(k.c, before.Value, written) {
+		if !value.Equal(written.Get(name), now.Value.Get(name)) && now.Value.Has(name) {
+			return
+		}
+		if f := k.c.FieldNamed(name); f != nil && !provesItself(f.Schema, now.Value.Get(name)) {
+			texts++
+		}
+	}
+	lost := func(name string) bool { return !now.Value.Has(name) && k.c.FieldNamed(name) == nil }
+	if texts == 0 || slices.ContainsFunc(before.Value.Keys(), lost) {
+		return
+	}
+	k.Memory.Learn(provenFact(k.c, ""))
+	for _, name := range now.Value.Keys() {
+		k.Memory.Learn(provenFact(k.c, name))
+	}
+	before.Gaps, now.Gaps = slices.DeleteFunc(slices.Clone(before.Gaps), isProse), slices.DeleteFunc(slices.Clone(now.Gaps), isProse)
+}

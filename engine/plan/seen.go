@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
+)
+
+// This file is about what a call was seen to change.
+
+// GradeSeen grades a call by planning the way back from each of its differences.
+func GradeSeen(sources resource.Sources, differences []resource.Difference) resource.Reversibility {
+	p := &planner{Plan: &Plan{Pending: value.NewPending()}, world: World{Sources: sources}, seen: true}
+	undo := resource.Reversible
+	for _, d := range differences {
+		c, back := sources.Of(d.Ref), p.planBack(d.Ref, d.After.Value, d.Before)
+		whole := len(back.obstacles) > 0 && len(Differences(c, d.Before.Value, d.After.Value)) <= len(back.obstacles)
+		for i, o := range back.obstacles {
+			one := resource.Reversibility{Grade: resource.Partial, Reason: o.Reason, Noun: o.Noun, Lost: o.Lost}
+			if whole && o.Reason != resource.Lacks && len(differences) == 1 {
+				one.Grade = resource.None
+			}
+			if i > 0 || undo.Stays() {
+				one = undo.And(one)
+			}
+			undo = one
+		}
+	}
+	return undo
+}
+
+// bookkeeping matches, in snake case, a member that a service keeps about an object's changes, and not about the object.
+var bookkeeping = regexp.MustCompile(`(^|_)(updated?|modified|edited|changed|accessed|last|version|rev|revision|etag|sha|hash|checksum|sequence|` +
+	`history|activity|activities|events|logs?|count|total|size|url|age|ago|score|now|timestamp|mtime|ctime|atime)(_|$)|_(at|on|by|time)$`)
+
+// Residue names the members that no tool sets, that a task changed, and that putting it back has not.
+// The states are the object before the task, after it, and after it was put back.
+func Residue(c *catalog.Collection, before, after, back *value.Object) (names []string) {
+	if c.Verbatim || before == nil || after == nil || back == nil {
+		return nil
+	}
+	for _, name := range Distinct(slices.Concat(before.Keys(), back.Keys())) {
+		stays := !Same(before, after, name) && !Same(before, back, name) && Same(after, back, name)
+		if stays && !isWritten(c, name) && !bookkeeping.MatchString(strings.Join(catalog.Words(name), "_")) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// isWritten reports whether a member is one of c's fields or lines, or how one is read.
+func isWritten(c *catalog.Collection, name string) bool {
+	isAlias := func(f *catalog.Field) bool {
+		return slices.ContainsFunc(f.Aliases, func(alias string) bool { return value.Fold(alias) == value.Fold(name) })
+	}
+	return slices.Contains(Changeable(c), name) || ShownAs(Changeable(c), name) || slices.ContainsFunc(c.Fields, isAlias)
+}
