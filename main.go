@@ -67,6 +67,7 @@ type commands struct {
 	Mode       modeCmd       `cmd:"" group:"Connectors:" help:"Show or set which changes to a connector ask you first."`
 	API        apiCmd        `cmd:"" group:"Connectors:" help:"Print the typed API that programs call."`
 	Compile    compileCmd    `cmd:"" group:"Connectors:" help:"Check that objects survive the text form, and serve them as documents."`
+	Rules      rulesCmd      `cmd:"" group:"Connectors:" help:"Show or trust a project's rules for undoing writes."`
 	Inspect    inspectCmd    `cmd:"" group:"Connectors:" help:"Show what is inferred from a connector's tools, and why."`
 
 	Version    versionCmd    `cmd:"" group:"Other:" help:"Print the version."`
@@ -725,6 +726,23 @@ func (c *apiCmd) Run(s *session, e *engine.Engine) error {
 		api = (&admin.Connectors{}).String()
 	}
 	return errors.Join(s.Show(map[string]string{"api": api}, api), err)
+}
+
+type rulesCmd struct {
+	List  rulesListCmd  `cmd:"" default:"withargs" help:"Show the rules in .delta/rules.json."`
+	Trust rulesTrustCmd `cmd:"" help:"Trust them as they are now."`
+}
+
+type rulesListCmd struct{ output }
+
+func (*rulesListCmd) Run(r *terminal.Runner) error { return r.ShowRules() }
+
+type rulesTrustCmd struct {
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c *rulesTrustCmd) Run(s *session, r *terminal.Runner) error {
+	return r.TrustRules(s.ctx(), c.Yes)
 }
 
 type inspectCmd struct {

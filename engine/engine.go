@@ -16,6 +16,7 @@ import (
 	"mcpdelta/engine/family/git"
 	"mcpdelta/engine/family/observe"
 	"mcpdelta/engine/family/record"
+	"mcpdelta/engine/family/rule"
 	"mcpdelta/engine/family/sql"
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/journal"
@@ -29,7 +30,7 @@ import (
 )
 
 // Families are the kinds of state, in the order in which they explain a call.
-var Families = []resource.Family{sql.Family{}, record.Family{}, git.Family{}, file.Family{}, observe.Family{}}
+var Families = []resource.Family{rule.Declared{}, sql.Family{}, record.Family{}, git.Family{}, file.Family{}, rule.Derived{}, observe.Family{}}
 
 // Options say whose engine it is.
 type Options struct {

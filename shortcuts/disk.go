@@ -21,7 +21,7 @@ const maxFile = 3 << 20
 // projectFolders returns the shortcut folders from each of dirs upward, nearest
 // first.
 func projectFolders(dirs []string, userHome string) (folders []string) {
-	for _, dir := range projectDirs(dirs, userHome) {
+	for _, dir := range ProjectDirs(dirs, userHome) {
 		folder := filepath.Join(dir, projectFolder)
 		if info, err := os.Stat(folder); err == nil && info.IsDir() && !slices.Contains(folders, folder) {
 			folders = append(folders, folder)
@@ -30,9 +30,9 @@ func projectFolders(dirs []string, userHome string) (folders []string) {
 	return folders
 }
 
-// projectDirs returns each of dirs and the folders above it. It stops short of the user's
+// ProjectDirs returns each of dirs and the folders above it. It stops short of the user's
 // home folder and those above that, where a shortcut would reach every project.
-func projectDirs(dirs []string, userHome string) (found []string) {
+func ProjectDirs(dirs []string, userHome string) (found []string) {
 	var fence []fs.FileInfo
 	for _, dir := range upward(userHome) {
 		if info, err := os.Stat(dir); err == nil {

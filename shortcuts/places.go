@@ -24,7 +24,7 @@ func (l *Library) ProjectFolder() string {
 	if folders := projectFolders(l.Dirs(), l.UserHome); folders != nil {
 		return folders[0]
 	}
-	dirs := projectDirs(l.Dirs(), l.UserHome)
+	dirs := ProjectDirs(l.Dirs(), l.UserHome)
 	if dirs == nil {
 		return ""
 	}

@@ -16,6 +16,13 @@ func (w *watch) vanished(d resource.Difference) bool {
 	return w.Presumed && !w.Deletes && d.After.Value == nil
 }
 
+// misread reports whether a state that is only presumed to be read right departs from what its call wrote.
+// The earlier state was then not the real one either.
+func (r *run) misread(w *watch, seen *Seen, d resource.Difference) bool {
+	_, departs := seen.Departures[d.Key()]
+	return w.Presumed && departs && r.sources.Of(d.Ref).Verbatim
+}
+
 // gradePresumed returns the grade of such a call, now that it has been seen, or nil if that is as planned.
 func (r *run) gradePresumed(call *resource.Call, w *watch, seen *Seen) *resource.Reversibility {
 	if len(seen.Differences) == 0 {

@@ -241,6 +241,7 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 			missing = &UnshownError{Ref: region.Ref, What: finding.What}
 		}
 	}
+	seen.Differences = slices.DeleteFunc(seen.Differences, func(d resource.Difference) bool { return r.misread(w, seen, d) })
 	if m := w.Move; m != nil && all[m.From.Key()].Before.Value != nil && all[m.From.Key()].After.Value == nil && all[m.To.Key()].After.Value != nil {
 		seen.Move = m
 	}

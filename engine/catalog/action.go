@@ -1,6 +1,10 @@
 package catalog
 
-import "mcpdelta/engine/value"
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
 
 // An Action is what a call's name says that it does.
 type Action struct {
@@ -27,4 +31,19 @@ func (c *Catalog) Action(tool string, args *value.Object) Action {
 	a.Switches = !u.hidden && !u.outward() && (stateWordsOfNames[u.verb] || u.verb == "" && stateWordsOfNames.hasAny(u.noun))
 	a.Edits = a.Switches || !u.hidden && !u.outward() && (updateVerbs[u.verb] || upsertVerbs[u.verb] || fieldVerbs[u.verb] || u.verb == "append")
 	return a
+}
+
+// MayTakeBack reports whether some tool that nothing explains could be the inverse of a call. Only without one does the service offer none.
+func (c *Catalog) MayTakeBack(tool string, args *value.Object) bool {
+	called := c.useFor(tool, args)
+	return called == nil || slices.ContainsFunc(c.all.all, func(u *use) bool {
+		onlyAdds := u.role() == createRole || sendVerbs[u.verb]
+		switch {
+		case u.read || u == called:
+			return false
+		case c.explained[u.ref()]: // delete_message, for send_message
+			return called.outward() && u.role() == deleteRole && u.noun.head() == called.noun.head()
+		}
+		return !onlyAdds || called.role() == deleteRole
+	})
 }

@@ -37,6 +37,7 @@ type Catalog struct {
 	Scopes []*Collection
 
 	uses map[string][]*use // by tool
+	all  *useIndex
 	// The uses that some collection offers, and those that it deletes with, by ref.
 	explained, deletes map[string]bool
 }
@@ -49,6 +50,7 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 		c.uses[u.tool.Name] = append(c.uses[u.tool.Name], u)
 	}
 	all := indexUses(uses)
+	c.all = all
 	judge(all)
 	if err := c.correctEffects(fix); err != nil {
 		return nil, err
@@ -131,4 +133,19 @@ func (c *Catalog) Tool(name string) *Tool {
 // Collection returns the collection with that name, or nil.
 func (c *Catalog) Collection(name string) *Collection {
 	return find(c.Collections, func(col *Collection) bool { return col.Name == name })
+}
+
+// Advertised returns the catalog without the collections whose reads were seen not to work. Their tools are then plain ones.
+func (c *Catalog) Advertised(seen *Seen) *Catalog {
+	working := filter(c.Collections, func(col *Collection) bool {
+		works, known := seen.Readable[col.Name]
+		return works || !known
+	})
+	if len(working) == len(c.Collections) {
+		return c
+	}
+	shown := *c
+	shown.Collections, shown.explained, shown.deletes = working, map[string]bool{}, map[string]bool{}
+	shown.index(working)
+	return &shown
 }

@@ -11,14 +11,17 @@ import (
 // antonyms gives, for a word that puts something in place, those that take it away.
 var antonyms = map[string]wordSet{
 	"add": setOf("remove delete"), "create": setOf("delete remove"), "attach": setOf("detach"), "set": setOf("clear resolve remove delete reset"),
+	"save": forgetting, "store": forgetting, "put": forgetting, "write": forgetting, "remember": forgetting, "upsert": forgetting,
 	"block": setOf("resolve"), "enable": setOf("disable"), "archive": setOf("restore reopen"), "trash": setOf("restore"),
 	"close": setOf("reopen open"), "complete": setOf("reopen incomplete"), "resolve": setOf("reopen"), "done": setOf("pending todo"),
 	"grant": setOf("revoke"), "join": setOf("leave"), "pause": setOf("resume"), "suspend": setOf("resume"), "hide": setOf("show"),
 	"claim": setOf("release"), "acquire": setOf("release"), "reserve": setOf("release"), "include": setOf("exclude"), "on": setOf("off"),
 }
 
+var forgetting = setOf("delete remove forget clear")
+
 // plainOpposites say nothing of what is put in place: the rest of the name does.
-var plainOpposites = setOf("add create attach set grant")
+var plainOpposites = setOf("add create attach link set grant save store put write remember upsert")
 
 // An opposition is two uses, of which off takes back what on does.
 type opposition struct {

@@ -35,7 +35,9 @@ type ShapeField struct {
 type Seen struct {
 	Tools       map[string]*Shape `json:"tools,omitempty"`
 	Collections map[string]*Shape `json:"collections,omitempty"`
-	Tables      []Table           `json:"tables,omitempty"`
+	// Readable says, of the collections that have been read, whether their reads gave objects.
+	Readable map[string]bool `json:"readable,omitempty"`
+	Tables   []Table         `json:"tables,omitempty"`
 }
 
 // ShapeOf returns the shape of v.

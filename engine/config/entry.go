@@ -65,6 +65,7 @@ var settings = []setting{
 	{names: []string{"documents"}, read: func(s *Server, v any) error { return readList(&s.Documents, v) }},
 	{guard: true, names: []string{"localFiles"}, read: readLocalFiles},
 	{names: []string{"reads"}, read: func(s *Server, v any) error { s.Reads = value.Marshal(v); return nil }},
+	{names: []string{"rules"}, read: func(s *Server, v any) error { s.Rules = value.Marshal(v); return nil }},
 	{names: []string{"collections"}, read: func(s *Server, v any) error { s.Collections = value.Marshal(v); return nil }},
 	{guard: true, names: []string{"writes"}, read: func(s *Server, v any) error { s.Writes = value.Marshal(v); return nil }},
 	{guard: true, names: []string{"mode"}, read: readMode},

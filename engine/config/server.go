@@ -93,6 +93,8 @@ type Server struct {
 	NoLocalFiles bool
 	// Corrections to inference, as written; nil when absent.
 	Reads, Writes, Collections json.RawMessage
+	// Rules say how to undo the writes that nothing is inferred for. Package catalog reads them.
+	Rules json.RawMessage
 }
 
 // Limits narrow where a connector is seen, and which of its tools.

@@ -220,6 +220,21 @@ func (m *Memory) SawTables(source string, tables []catalog.Table) {
 	})
 }
 
+// SetReadable records whether a collection's reads gave objects. One that ever has stays readable.
+func (m *Memory) SetReadable(collection string, works bool) {
+	m.change(func(l *knowledge) bool {
+		if worked, known := l.Seen.Readable[collection]; worked || known && !works {
+			return false
+		}
+		next := map[string]bool{collection: works} // Seen hands the map out
+		for name, other := range l.Seen.Readable {
+			next[name] = next[name] || other
+		}
+		l.Seen.Readable = next
+		return true
+	})
+}
+
 // learnShape replaces the map rather than change it, because Seen hands it out.
 func learnShape(shapes *map[string]*catalog.Shape, name string, v any) bool {
 	shape, changed := catalog.ShapeOf(v), true

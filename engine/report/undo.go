@@ -158,16 +158,18 @@ func (w Writer) notUndone(t *text, task *journal.Entry, p *plan.Plan) {
 	asIs := map[bool][]string{} // by whether it is the service that has no inverse
 	for _, call := range txn.Staying(task) {
 		line, outward := w.clip(w.Call(call.Connector, call.Tool, call.Args), 200), call.Undo.Reason == resource.Outward
+		lacksTool := slices.Contains([]resource.Reason{resource.Outward, resource.NoDelete, resource.NoRemove, resource.NoCreate, resource.NoAdd}, call.Undo.Reason)
+		source := w.Sources[call.Connector]
+		offersNone := lacksTool && source != nil && !source.Catalog.MayTakeBack(call.Tool, call.Args)
 		switch {
 		case call.Undo.Grade == resource.Partial:
 			partly = append(partly, call.Tool+": "+w.Stays(call.Undo))
 		case !call.AsIs:
 			reasons = append(reasons, call.Tool+": "+w.Stays(call.Undo))
 		case outward || call.Undo.Reason == resource.Unexplained:
-			asIs[outward] = append(asIs[outward], line)
+			asIs[offersNone] = append(asIs[offersNone], line)
 		default:
-			lacksTool := slices.Contains([]resource.Reason{resource.NoDelete, resource.NoRemove, resource.NoCreate, resource.NoAdd}, call.Undo.Reason)
-			asIs[lacksTool] = append(asIs[lacksTool], line+" ("+w.Stays(call.Undo)+")")
+			asIs[offersNone] = append(asIs[offersNone], line+" ("+w.Stays(call.Undo)+")")
 		}
 	}
 	if calls := asIs[true]; len(calls) > 0 {

@@ -138,7 +138,7 @@ func (a *API) named(ctx context.Context, conns []*connector.Conn, afresh bool) (
 	a.learnShapes(ctx, ready, afresh)
 	all := make([]catalog.Named, len(ready))
 	for i, s := range ready {
-		all[i] = catalog.Named{Name: s.Conn.Name(), Catalog: s.Catalog, Seen: s.Memory.Seen(), Instructions: s.Listing.Instructions}
+		all[i] = catalog.Named{Name: s.Conn.Name(), Catalog: s.Catalog.Advertised(s.Memory.Seen()), Seen: s.Memory.Seen(), Instructions: s.Listing.Instructions}
 		if s.Browser != nil {
 			all[i].Helpers = s.Browser.Declare(catalog.CodeName(s.Conn.Name()))
 		}

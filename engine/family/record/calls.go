@@ -30,7 +30,7 @@ func (k *kind) Plan(d *resource.Draft, t resource.Transition) {
 	case t.Want == nil && s.c.Retire != nil && d.Revert:
 		p.retire(s, t.Current)
 	case t.Want == nil && s.c.Delete == nil:
-		p.obstruct(s, resource.NoDelete, nil, "the connector has no tool to delete "+plan.One(s.c.Name), "")
+		p.obstruct(s, resource.NoDelete, nil, "mcpdelta knows no tool to delete "+plan.One(s.c.Name), "")
 	case t.Want == nil:
 		p.call(s, s.c.Delete, binding{fields: t.Current}, resource.Effect{Kind: resource.Delete})
 	case t.Current != nil:
@@ -38,7 +38,7 @@ func (k *kind) Plan(d *resource.Draft, t resource.Transition) {
 	case s.c.Revive != nil && d.Revert:
 		p.revive(s, t.Want)
 	case s.c.Create == nil:
-		p.obstruct(s, resource.NoCreate, nil, "the connector has no tool to create "+plan.One(s.c.Name), "")
+		p.obstruct(s, resource.NoCreate, nil, "mcpdelta knows no tool to create "+plan.One(s.c.Name), "")
 	default:
 		p.create(s, t.Want, t.Slot)
 	}

@@ -50,6 +50,9 @@ func (r reader) GetMany(ctx context.Context, c *catalog.Collection, ids []*value
 	}
 	_ = group.Wait() // each failure is in errs
 	suspectCap(c, found)
+	for i, o := range found {
+		r.noteReadable(c, o != nil, errs[i])
+	}
 	return found, errs
 }
 

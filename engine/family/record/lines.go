@@ -117,7 +117,7 @@ func (p *drafter) removeLines(s site, c *catalog.Collection, lines []any, replac
 			if c.Item == nil {
 				line = plan.Pick(value.AsObject(line), plan.Writable(c))
 			}
-			p.obstruct(s.among(c), resource.NoRemove, nil, "the "+c.Name+" "+plan.Short(line)+" stays", "the connector has no tool to remove it")
+			p.obstruct(s.among(c), resource.NoRemove, nil, "the "+c.Name+" "+plan.Short(line)+" stays", "mcpdelta knows no tool to remove it")
 		}
 		return
 	case c.Delete == nil && replaced && len(c.Key) == 0:

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -59,7 +60,22 @@ func (r reader) Everything(ctx context.Context, c *catalog.Collection, o *value.
 	return resource.Once(r.Reader, name, func() (*resource.Listing, error) { return r.list(ctx, c, scope, filters) })
 }
 
+// noteReadable remembers whether a collection's reads give objects, so that one whose reads do not is not advertised.
+func (r reader) noteReadable(c *catalog.Collection, gave bool, err error) {
+	if gave || errors.Is(err, resource.ErrNotData) {
+		r.Memory.SetReadable(c.Name, gave)
+	}
+}
+
 func (r reader) list(ctx context.Context, c *catalog.Collection, scope, filters *value.Object) (*resource.Listing, error) {
+	listing, err := r.listPages(ctx, c, scope, filters)
+	if err == nil || c.Get == nil { // a get may work where its list does not
+		r.noteReadable(c, err == nil && len(listing.Objects) > 0, err)
+	}
+	return listing, err
+}
+
+func (r reader) listPages(ctx context.Context, c *catalog.Collection, scope, filters *value.Object) (*resource.Listing, error) {
 	all, err := r.pages(ctx, c, Arguments(c.List, []*value.Object{scope}), filters)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/plan"
+	"mcpdelta/engine/prose"
 	"mcpdelta/engine/value"
 )
 
@@ -143,15 +145,18 @@ func hasKey(c *catalog.Collection, o *value.Object) bool {
 // number in the answer, they cannot be told apart and it returns nothing.
 func (k *kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Object {
 	items := []any{answer}
-	if count > 1 {
-		items, _ = listIn(c, answer)
+	if count > 1 || oneIn(c, answer) == nil {
+		if list, ok := listIn(c, answer); ok {
+			items = list
+		}
 	}
 	if len(items) != count {
 		return nil
 	}
 	made := make([]*value.Object, count)
 	for i, item := range items {
-		if raw := oneIn(c, item); raw != nil {
+		said, _ := item.(string)
+		if raw := cmp.Or(oneIn(c, item), oneIn(c, prose.JSON(said))); raw != nil {
 			made[i] = written(c, raw)
 			dropMarks(made[i])
 			k.dropConverted(c, made[i])
