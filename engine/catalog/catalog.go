@@ -75,6 +75,7 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 		c.addOptionalScopes(collection)
 		c.addFolder(collection)
 	}
+	c.addFullNames()
 	relate(c.Collections)
 	c.Scopes = scopeKinds(drafts, all, c.Collections)
 	c.index(c.Collections)

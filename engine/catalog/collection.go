@@ -16,6 +16,9 @@ import (
 type Collection struct {
 	Name string // singular, in snake_case: ticket, comment
 
+	// FullName is its noun as the tools spell it, where Name is shorter: test_folder. A program may use either.
+	FullName string `json:"-"`
+
 	Scope []*Field // what an object lives in, such as owner and repo; none for lines
 	Key   []*Field // what tells it from the others in its scope or parent; none for lines that no tool addresses
 	// Optional is scope that may be left out for a usual place. Where it was given, it comes first in an object's ID.
@@ -95,6 +98,8 @@ type Op struct {
 	Upsert bool
 	// Presumed marks a write of which only names suggest what it sets. It may set more.
 	Presumed bool `json:",omitempty"`
+	// Leaves names what the add of a plain line could also set, and what a line that is added again lacks.
+	Leaves []string `json:",omitempty"`
 	// Shares marks the add or remove of a line that goes through its parent's update, beside any other change.
 	Shares bool `json:",omitempty"`
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -10,29 +11,39 @@ import (
 // This file derives rules for the state that no collection may cover: a link that one tool
 // makes and its opposite removes, and a setting that one tool sets and another gets.
 
-// DeriveRules returns those rules. Only names suggest them, so each call of one has to be seen to work.
-func (c *Catalog) DeriveRules() (rules []*Rule) {
-	names, done := wordSet{}, map[*use]bool{}
-	add := func(on, off *use, word string) {
-		if done[on] || on.runs() || on.outward() && off == nil || on.takesCode() {
-			return
-		}
-		if rule := c.derive(on, off, word); rule != nil {
-			for c.Collection(rule.Name) != nil || c.Tool(rule.Name) != nil || names[rule.Name] {
-				rule.Name += "_entry"
+// DeriveRules returns those of them that a tool writes. Only names suggest them, so each call has to be seen to work.
+func (c *Catalog) DeriveRules(tool string) (rules []*Rule) {
+	for _, u := range c.uses[tool] {
+		pairs := slices.Clone(c.all.oppositions()[u])
+		switch r := u.role(); {
+		case u.verb == "rename":
+			for _, other := range c.all.about(u) {
+				pairs = append(pairs, c.all.oppositions()[other]...)
 			}
-			rules, names[rule.Name], done[on] = append(rules, rule), true, true
+		case r == updateRole || r == upsertRole:
+			pairs = append(pairs, opposition{on: u})
 		}
-	}
-	for _, pair := range c.all.oppositions() {
-		add(pair.on, pair.off, pair.word)
-	}
-	for _, u := range c.all.all {
-		if r := u.role(); r == updateRole || r == upsertRole {
-			add(u, nil, "")
+		for _, pair := range pairs {
+			if rule := c.derive(pair.on, pair.off, pair.word); rule != nil {
+				rules = append(rules, rule)
+				break
+			}
 		}
 	}
 	return rules
+}
+
+// ruleName names a rule after its tools, and as nothing else is named.
+func (c *Catalog) ruleName(on *use, word string) string {
+	words := filter(on.noun, func(other string) bool { return other != word })
+	if word != "add" && word != "create" {
+		words = append(words, cmp.Or(word, "setting"))
+	}
+	name := CodeName(strings.Join(words, "_"))
+	for c.Collection(name) != nil || c.Tool(name) != nil || name == "file" {
+		name += "_entry"
+	}
+	return name
 }
 
 // A deriving is a rule in the making.
@@ -42,6 +53,9 @@ type deriving struct {
 }
 
 func (c *Catalog) derive(on, off *use, word string) *Rule {
+	if on.runs() || on.outward() && off == nil || on.takesCode() {
+		return nil
+	}
 	d := deriving{on: on, off: off}
 	if off != nil {
 		for _, p := range filter(off.required(), func(p *param) bool { return !p.confirms() }) {
@@ -54,10 +68,7 @@ func (c *Catalog) derive(on, off *use, word string) *Rule {
 		return nil
 	}
 	d.completeKey()
-	rule := &Rule{Name: on.noun.String(), Read: d.template(d.read), Put: d.template(on), Remove: d.template(off)}
-	if word != "" && !plainOpposites[word] || rule.Name == "" {
-		rule.Name = strings.Trim(strings.Join(filter(on.noun, func(w string) bool { return w != word }), "_")+"_"+word, "_")
-	}
+	rule := &Rule{Name: c.ruleName(on, word), Read: d.template(d.read), Put: d.template(on), Remove: d.template(off)}
 	for _, p := range d.key {
 		if p.required {
 			rule.Key = append(rule.Key, p.name)
@@ -66,10 +77,38 @@ func (c *Catalog) derive(on, off *use, word string) *Rule {
 		}
 	}
 	changesHow := slices.ContainsFunc(on.params, func(p *param) bool { return slices.ContainsFunc(p.schema.Enum(), appends) })
-	if rule.Name = CodeName(rule.Name); changesHow || off == nil && rule.Fields() == nil || rule.checkForm(nil) != nil {
+	if changesHow || off == nil && rule.Fields() == nil || rule.checkForm(nil) != nil {
 		return nil
 	}
+	rule.Rename = d.rename(c.all, rule)
 	return rule
+}
+
+// ends returns the two arguments of a rename that give the old key and the new, or nil.
+func (u *use) ends() (from, to *param) {
+	starting := func(words wordSet) *param {
+		return find(u.required(), func(p *param) bool { return p.scalar() && len(p.words) > 0 && words[p.words[0]] })
+	}
+	from, to = starting(setOf("from old current source")), starting(targetWords)
+	if u.verb != "rename" || from == nil || to == nil {
+		return nil, nil
+	}
+	return from, to
+}
+
+// rename returns the call that changes the last part of a rule's key, or nil.
+func (d *deriving) rename(all *useIndex, rule *Rule) *Template {
+	for _, u := range all.about(d.on) {
+		from, to := u.ends()
+		if from == nil || !u.noun.is(d.on.noun) || len(rule.Key) == 0 || len(u.required()) != len(rule.Key)+1 {
+			continue
+		}
+		t := d.template(u)
+		t.Args.SetAt(from.path, "$"+rule.Key[len(rule.Key)-1])
+		t.Args.SetAt(to.path, "$"+NewKey)
+		return t
+	}
+	return nil
 }
 
 // counterpart returns the argument of u that takes the same thing as p, or nil.
@@ -88,7 +127,7 @@ func counterpart(p *param, u *use) *param {
 func (d *deriving) bestRead(all *useIndex, word string) (best *use) {
 	var bestRank []int
 	for _, u := range all.all {
-		if !u.read || u.batch != nil || searchVerbs[u.verb] {
+		if !u.read || u.batch != nil || searchVerbs[u.verb] || slices.ContainsFunc(u.params, func(p *param) bool { return p.required && !d.gives(p) }) {
 			continue
 		}
 		gist, same := u.gist(), u.noun.is(d.on.noun)
@@ -98,7 +137,6 @@ func (d *deriving) bestRead(all *useIndex, word string) (best *use) {
 		switch {
 		case d.off == nil && !(same && getVerbs[u.verb]):
 		case d.off != nil && !named && !((same || near) && plainOpposites[word]) && !ofOwner:
-		case slices.ContainsFunc(u.required(), func(p *param) bool { return !d.gives(p) }):
 		default:
 			if rank := []int{count(named), count(same), count(near), len(u.required())}; best == nil || slices.Compare(rank, bestRank) > 0 {
 				best, bestRank = u, rank

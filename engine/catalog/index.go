@@ -88,13 +88,13 @@ type useIndex struct {
 	all                          []*use
 	byRef, byStart, byEnd, byArg nounIndex
 	// oppositions may only be asked once the uses are judged.
-	oppositions func() []opposition
+	oppositions func() map[*use][]opposition
 }
 
 func indexUses(uses []*use) *useIndex {
 	return &useIndex{
 		all:         uses,
-		oppositions: sync.OnceValue(func() []opposition { return oppositionsAmong(uses) }),
+		oppositions: sync.OnceValue(func() map[*use][]opposition { return oppositionsAmong(uses) }),
 		byRef:       indexOf(uses, func(u *use) []string { return []string{u.ref()} }),
 		byStart:     indexOf(uses, func(u *use) []string { return append(u.noun.starts(), u.noun.id()) }),
 		byEnd:       indexOf(uses, func(u *use) []string { return u.noun.ends() }),

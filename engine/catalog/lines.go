@@ -109,8 +109,16 @@ func (b *builder) bindItem(u *use, item *param) (*Op, error) {
 	arg := p.arg(FromItem, b.Field)
 	arg.Many = p.scalars()
 	x.take(p, arg)
+	for _, other := range x.free {
+		if !other.required && tieWords[other.words.head()] && u.role() == createRole {
+			x.Leaves = append(x.Leaves, other.name)
+		}
+	}
 	return x.finish()
 }
+
+// tieWords end the name of an argument that says what kind of tie a line is.
+var tieWords = setOf("type kind role level permission weight")
 
 func (b *builder) bindReorder(u *use) (*Op, error) {
 	x, p := b.soleValue(u)

@@ -43,7 +43,9 @@ func (u *use) gist() noun {
 	return nounOf(filter(split(u.ref()), func(word string) bool { return !fillers[word] && (!prepositions[word] || word == "on") && word != "as" }))
 }
 
-func oppositionsAmong(uses []*use) (all []opposition) {
+// oppositionsAmong returns the oppositions that each use is a side of.
+func oppositionsAmong(uses []*use) map[*use][]opposition {
+	all := map[*use][]opposition{}
 	writes := filter(uses, func(u *use) bool { return !u.read })
 	byGist := indexOf(writes, func(u *use) []string { return []string{u.gist().String()} })
 	for _, on := range writes {
@@ -60,7 +62,8 @@ func oppositionsAmong(uses []*use) (all []opposition) {
 			}
 			for _, name := range names {
 				if offs := under(writes, byGist, name); len(offs) > 0 {
-					all = append(all, opposition{on, offs[0], word})
+					pair := opposition{on, offs[0], word}
+					all[on], all[pair.off] = append(all[on], pair), append(all[pair.off], pair)
 					break
 				}
 			}

@@ -41,6 +41,10 @@ func (c *Catalog) isOptionalScope(of *Collection, reader *Op, name string, schem
 	if arg := of.Create.Takes(name); arg != nil && arg.Required {
 		return false
 	}
+	takenBy := func(op *Op) bool { return slices.Contains(c.Tool(op.Tool).Input.Props(), name) }
+	if named && !bound && of.PartNamed(name) == nil && saysWhere(p) && slices.ContainsFunc(of.writers(), takenBy) && (of.List == nil || takenBy(of.List)) {
+		return !c.Tool(reader.Tool).Input.Requires(name) && (of.Get != nil || of.Delete != nil && takenBy(of.Delete))
+	}
 	if !named || shaping || bound || name == of.Title || of.PartNamed(name) != nil || !takes(reader) || of.List != nil && !takes(of.List) {
 		return false
 	}
@@ -60,3 +64,9 @@ func (c *Catalog) bindOptional(of *Collection, name string) {
 		c.bindOptional(lines, name)
 	}
 }
+
+var whereArgs = setOf(`cwd workdir workingdir workingdirectory root rootdir rootpath projectroot projectpath projectdir basepath basedir
+	repopath repositorypath vault vaultname vaultpath workspace workspacepath workspaceroot dbpath`)
+
+// saysWhere reports whether an argument can only say where a call works.
+func saysWhere(p *param) bool { return whereArgs[p.fold] }

@@ -25,13 +25,18 @@ func (b *builder) bindPresumed() {
 	if b.level > 0 || len(b.key) == 0 || b.d.withheld[updateRole] && b.Updates == nil || b.Body != "" {
 		return
 	}
-	for _, u := range appendNew(b.all.about(b.d.uses...), b.all.naming(b.d.noun)...) {
+	near := b.near()
+	for _, u := range near {
 		if r := u.role(); b.isFree(u) && (r == updateRole || r == upsertRole || fieldVerbs[u.verb]) && !u.hidden && !u.narrowed && u.batch == nil {
 			b.presumeSetter(u)
 		}
 	}
-	for _, pair := range b.all.oppositions() {
-		b.presumePair(pair)
+	for _, u := range near {
+		for _, pair := range b.all.oppositions()[u] {
+			if pair.on == u {
+				b.presumePair(pair)
+			}
+		}
 	}
 	b.presumeListChanges()
 }
@@ -74,12 +79,10 @@ func (b *builder) restOf(u *use) (rest noun) {
 func (b *builder) addressed(u *use) *binding {
 	x := b.start(u)
 	x.Presumed = true
-	for i, p := range x.free { // rename_tag {old_name, new_name}
-		if len(p.words) > 1 && formerWords[p.words[0]] {
-			plain := *p
-			plain.words, plain.fold = p.words[1:], value.Fold(p.words[1:].String())
-			x.free[i] = &plain
-		}
+	if from, to := u.ends(); from != nil && b.key[0].kind&given != b.key[0].kind { // rename_tag {old_name, new_name}
+		key := b.key[len(b.key)-1].Name
+		x.free[slices.Index(x.free, from)] = newParam(key, from.path, from.schema, true)
+		x.free[slices.Index(x.free, to)] = newParam("new_"+key, to.path, to.schema, true)
 	}
 	if x.address() != nil {
 		return nil

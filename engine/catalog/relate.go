@@ -142,3 +142,19 @@ func (h holder) holdsKey(n noun, sibling bool) bool {
 	}
 	return false
 }
+
+// addFullNames lets a collection whose name was shortened go by its whole noun too, unless something else does.
+func (c *Catalog) addFullNames() {
+	taken := wordSet{}
+	for _, t := range c.Tools {
+		taken[CodeName(t.Name)] = true
+	}
+	for _, col := range c.Collections {
+		taken[col.Name] = true
+	}
+	for _, col := range c.Collections {
+		if name := col.address.noun.String(); !taken[name] && value.Identifier(name) {
+			col.FullName, taken[name] = name, true
+		}
+	}
+}

@@ -22,6 +22,8 @@ type Rule struct {
 	Read   *Template `json:"read"`
 	Put    *Template `json:"put,omitempty"`
 	Remove *Template `json:"remove,omitempty"`
+	// Rename gives it another key. Only a derived rule has one.
+	Rename *Template `json:"-"`
 	// Writes names the other tools that change it. They take the key under its own names.
 	Writes []string `json:"writes,omitempty"`
 }
@@ -33,6 +35,9 @@ type Template struct {
 	// At leads, by names with dots between, to the part of a read's answer that is the state.
 	At string `json:"at,omitempty"`
 }
+
+// NewKey is the hole of a Rename that stands for the new last part of the key.
+const NewKey = "new key"
 
 // Hole returns the name that v stands for, if it is "$name". "$$" starts a text with a plain dollar.
 func Hole(v any) (name string, ok bool) {

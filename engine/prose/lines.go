@@ -15,7 +15,7 @@ type entry struct{ name, value string }
 
 var (
 	// labelled matches a label of up to four words, with any bullet, symbol or emphasis round it, then its value.
-	labelled = regexp.MustCompile(`^\s*(?:\d+[.)] )?[^\pL\pN"'|<\[(]*(\pL[\pL\pN_/-]*(?: [\pL\pN_/()-]+){0,3})[*_]*:[*_]*(?:[ \t]+(.*))?$`)
+	labelled = regexp.MustCompile(`^\s*(?:\d+[.)] )?[^\pL\pN"'|<\[(]*(\pL[\pL\pN_/-]*(?: [\pL\pN_/()-]+){0,3})[*_]*:(?:\*\*[ \t]*|[*_]*(?:[ \t]+|$))(.*)$`)
 	heading  = regexp.MustCompile(`^\s*(?:#{1,6} +(.+)|\d+[.)] +(.+)|[^\pL\pN*]*\*\*([^*]+)\*\*\s*)$`)
 	ruled    = regexp.MustCompile(`^\s*[-=_─━*]{3,}\s*$`)
 	// inlineID matches the id that a heading or a sentence gives in passing.
@@ -45,6 +45,9 @@ func entriesOf(text string) (entries []entry) {
 			entries = append(entries, entry{nameOf(label[1]), unquoted(label[2])})
 		case title != nil && (found != nil || title[2] == "" || !opensText(entries)):
 			end()
+			if len(entries) == 1 && entries[0].name == Heading && found == nil {
+				entries = nil // it was the answer's heading, and this is the object's
+			}
 			entries = append(entries, entry{Heading, unquoted(title[1] + title[2] + title[3])})
 		case found != nil:
 			end()

@@ -115,6 +115,34 @@ func Many(text string) (all []*value.Object, ok bool) {
 	return all, len(all) > 0
 }
 
+// Body splits a text at the first blank line after its labels, as a letter's head is split from its body.
+func Body(text string) (head, body string, ok bool) {
+	at, labels := 0, false
+	for line := range strings.Lines(text) {
+		if at += len(line); labels && strings.TrimSpace(line) == "" {
+			return text[:at], text[at:], true
+		}
+		labels = labels || labelled.MatchString(strings.TrimRight(line, "\r\n"))
+	}
+	return text, "", false
+}
+
+var bullet = regexp.MustCompile(`(?m)^\s*(?:[-*•]|\d+[.)]) +(.*?)\r?$`)
+
+// Items returns the items of a list that is given as bullets, by numbers, or on one line with commas.
+func Items(text string) (items []string) {
+	for _, found := range bullet.FindAllStringSubmatch(text, -1) {
+		items = append(items, found[1])
+	}
+	if items != nil || strings.TrimSpace(text) == "" {
+		return items
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		items = append(items, strings.TrimSpace(item))
+	}
+	return items
+}
+
 var notInName = regexp.MustCompile(`[^\pL\pN]+`)
 
 // nameOf turns a label into a member's name: due_date, for **Due date**.

@@ -65,6 +65,9 @@ func (r *Runner) outline(s *services.Service) program.Outline {
 	}
 	for _, c := range s.Catalog.Collections {
 		outline.Collections = append(outline.Collections, c.Name)
+		if c.FullName != "" {
+			outline.Collections = append(outline.Collections, c.FullName)
+		}
 	}
 	if s.Browser != nil {
 		outline.Helpers = s.Browser.Helpers()

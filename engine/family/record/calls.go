@@ -18,12 +18,13 @@ type drafter struct {
 	tools *catalog.Catalog
 	// replacing holds the update tools that were seen to empty the fields they are not given.
 	replacing []string
+	knows     func(fact string) bool
 	givesBare bool // the get is known to put no envelope round a text
 }
 
 // Plan implements resource.Type.
 func (k *kind) Plan(d *resource.Draft, t resource.Transition) {
-	p := &drafter{Draft: d, Transition: t, tools: k.Catalog, replacing: k.Memory.Replacing()}
+	p := &drafter{Draft: d, Transition: t, tools: k.Catalog, replacing: k.Memory.Replacing(), knows: k.Memory.Knows}
 	p.givesBare = k.c.Body != "" && k.Memory.Knows(string(bare)+k.c.Get.Tool)
 	s := site{c: k.c, ids: []*value.Object{t.ID}, where: t.Where, flawed: t.Flawed}
 	switch {
@@ -172,7 +173,7 @@ func (p *drafter) update(s site, current, target *value.Object) {
 func (p *drafter) setFields(s site, current, target *value.Object, changed []string, after []*resource.Step) {
 	state := current.Copy()
 	for _, name := range slices.Clone(changed) {
-		unseen := p.Rehearsal && !p.Seen && s.maker == nil && isUnseen(s.c, target, name)
+		unseen := p.Rehearsal && !p.Seen && s.maker == nil && p.isUnseen(s.c, target, name)
 		if unseen {
 			p.obstruct(s, resource.Unseen, []string{name}, "", "")
 		}

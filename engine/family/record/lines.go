@@ -101,6 +101,9 @@ func (p *drafter) addValues(s site, c *catalog.Collection, items []any) {
 		p.obstruct(s.among(c), resource.NoAdd, nil, "the connector has no tool to add to "+plan.Quoted(c.Field), "")
 		return
 	}
+	if p.Rehearsal && s.maker == nil && c.Create.Leaves != nil {
+		p.obstruct(s.among(c), resource.Lacks, c.Create.Leaves, "", "")
+	}
 	for _, group := range inGroups(c.Create, items) {
 		p.call(s, c.Create, binding{items: group}, lineEffects(s, c, resource.Add, group)...)
 	}

@@ -38,12 +38,35 @@ func oneInProse(c *catalog.Collection, id *value.Object, answer any) *value.Obje
 	if raw := oneIn(c, prose.JSON(text)); raw != nil {
 		return raw
 	}
-	raw := typed(c, prose.One(text))
+	raw := described(c, text)
 	isOther := hasKey(c, raw) && raw.Has(c.Key[0].Name) && !strings.Contains(text, lastPart(c, id))
 	if isOther || likeness(c, raw) < 2 || raw.Has("error") || !slices.ContainsFunc(c.Fields, func(f *catalog.Field) bool { _, ok := findField(raw, f); return ok }) {
 		return nil
 	}
 	return raw
+}
+
+// captioned matches a line that gives a kind, a key and a title: Task T-1 - Fix it.
+var captioned = regexp.MustCompile(`(?m)^[^\pL\pN\n]*(\pL+) #?([\w.-]*\d[\w.-]*)(?: [-–—]|:) (.+?)\r?$`)
+
+// described returns the one object that a text describes, or nil.
+func described(c *catalog.Collection, text string) *value.Object {
+	caption := captioned.FindStringSubmatch(text)
+	if caption != nil && isNoun(c, caption[1]) {
+		text = strings.Replace(text, caption[0], "id: "+caption[2]+"\n"+prose.Heading+": "+caption[3], 1)
+	}
+	o := prose.One(text)
+	for _, f := range c.Fields {
+		_, labelled := findField(o, f)
+		if labelled || f.Name != "content" && f.Name != "body" {
+			continue
+		}
+		if head, body, ok := prose.Body(text); ok {
+			o = prose.One(head).Copy()
+			o.Set(f.Name, body)
+		}
+	}
+	return typed(c, o)
 }
 
 // listInProse is listIn for a text.
@@ -71,7 +94,6 @@ var (
 	noneWords = regexp.MustCompile(`(?i)^[(_*]*(none|n/a|-|—|not set|null|undefined|empty|no \w+( (provided|set|defined))?)\.?[)_*]*$`)
 	yesWords  = []string{"true", "yes", "y", "on", "1"}
 	noWords   = []string{"false", "no", "n", "off", "0"}
-	bullet    = regexp.MustCompile(`^\s*[-*•] +`)
 )
 
 // typed returns an object that was read out of prose with each field's text as its schema takes it.
@@ -140,13 +162,10 @@ func itemsOf(schema *catalog.Schema, text string) []any {
 	if list, ok := prose.JSON(text).([]any); ok {
 		return list
 	}
-	items, parts := []any{}, strings.Split(text, ",")
-	if bullet.MatchString(text) {
-		parts = strings.Split(text, "\n")
-	}
-	for _, part := range parts {
-		if part = strings.TrimSpace(bullet.ReplaceAllString(part, "")); part != "" && !noneWords.MatchString(part) {
-			items = append(items, catalog.Coerce(schema, part))
+	items := []any{}
+	for _, item := range prose.Items(text) {
+		if !noneWords.MatchString(item) {
+			items = append(items, catalog.Coerce(schema, item))
 		}
 	}
 	return items
@@ -166,6 +185,7 @@ func (r reader) proseGaps(c *catalog.Collection, o *value.Object) (gaps resource
 		return gaps
 	}
 	o.Delete(fromProse)
+	r.Memory.Learn(provenFact(c, fromProse))
 	names := o.Keys()
 	for i, name := range names {
 		f := c.FieldNamed(name)

@@ -40,6 +40,9 @@ func (Family) Bind(b resource.Binding) resource.Bound {
 	all := &bound{Binding: b, kinds: map[string]*kind{}}
 	for _, c := range slices.Concat(b.Catalog.Scopes, b.Catalog.Collections) {
 		all.kinds[c.Name] = &kind{bound: all, c: c}
+		if c.FullName != "" {
+			all.kinds[c.FullName] = all.kinds[c.Name]
+		}
 	}
 	all.writers = sync.OnceValue(func() map[string][]writer { return writersOf(b.Catalog) })
 	return all

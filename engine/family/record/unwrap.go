@@ -161,6 +161,9 @@ func (k *kind) Echoes(c *catalog.Collection, answer any, count int) []*value.Obj
 			dropMarks(made[i])
 			k.dropConverted(c, made[i])
 		}
+		if shown := described(c, said); made[i] == nil && hasKey(c, shown) {
+			made[i] = idOf(c, nil, written(c, shown))
+		}
 		if key := keyInLink(c, item); key != nil && !plan.HasID(c, made[i], nil) {
 			made[i] = made[i].Copy()
 			made[i].Set(c.Key[0].Name, key)

@@ -19,6 +19,7 @@ type call struct {
 	// given holds, for each piece of state that it names, what its arguments put in the rule's holes.
 	given    []*value.Object
 	presence resource.Presence // that it leaves, as far as is known
+	renames  *value.Object     // its arguments, if it is a rename
 }
 
 // callsOf returns the call as each rule that it concerns sees it.
@@ -30,6 +31,8 @@ func (b *bound) callsOf(rules []*catalog.Rule, tool string, args *value.Object) 
 			c = call{given: match(rule.Remove.Args, args), presence: resource.Absent}
 		case isCallOf(rule.Put, tool, args):
 			c = call{given: match(rule.Put.Args, args), presence: resource.Present}
+		case isCallOf(rule.Rename, tool, args):
+			c = call{given: match(rule.Rename.Args, args), renames: args}
 		case slices.Contains(rule.Writes, tool):
 			byName := &value.Object{}
 			for _, part := range rule.Parts() {
@@ -161,8 +164,40 @@ func (c call) regions(connector string) (regions []resource.Region) {
 	return regions
 }
 
+// move gives the footprint of a rename. The same call takes it back, with its ends swapped.
+func (c call) move(connector string, fp *resource.Footprint) {
+	given, last := c.given[0], c.rule.Key[len(c.rule.Key)-1]
+	swapped := given.Copy()
+	swapped.Set(last, given.Get(catalog.NewKey))
+	swapped.Set(catalog.NewKey, given.Get(last))
+	ends, _ := fill(c.rule.Rename.Args, c.Catalog.Tool(c.rule.Rename.Tool).Input, swapped)
+	ref := func(o *value.Object) resource.Ref {
+		return resource.Ref{Connector: connector, Collection: c.rule.Name, ID: c.idOf(o)}
+	}
+	fp.Move = &resource.Move{From: ref(given), To: ref(swapped), Tool: c.rule.Rename.Tool, Back: combine([]*value.Object{c.renames}, []*value.Object{value.AsObject(ends)})[0]}
+	fp.Uses, fp.Regions = nil, []resource.Region{
+		{Ref: fp.Move.From, Expect: resource.Expectation{Presence: resource.Absent}},
+		{Ref: fp.Move.To, Creates: true, Expect: resource.Expectation{Presence: resource.Present}},
+	}
+	fp.Whole, fp.Sure = true, true
+}
+
+// presumeMove is move, if the read shows the old key and not the new.
+func (c call) presumeMove(ctx context.Context, r *resource.Reader, fp *resource.Footprint) {
+	var moved resource.Footprint
+	c.move(r.Name, &moved)
+	states, _ := c.Read(ctx, r, []*value.Object{moved.Move.From.ID, moved.Move.To.ID}) // one that can't be read is neither
+	if states[0].Presence == resource.Present && states[1].Presence == resource.Absent {
+		c.move(r.Name, fp)
+	}
+}
+
 // claim gives the footprint of a call that is known to work on the rule's state alone.
 func (c call) claim(connector string, fp *resource.Footprint) {
+	if c.renames != nil {
+		c.move(connector, fp)
+		return
+	}
 	fp.Regions = append(fp.Regions, c.regions(connector)...)
 	fp.Whole, fp.Sure, fp.Deletes = true, true, fp.Deletes || c.presence == resource.Absent
 	fp.Presumed = c.presence == resource.Unknown
@@ -171,6 +206,10 @@ func (c call) claim(connector string, fp *resource.Footprint) {
 // presume gives the footprint of a call that only names tie to the rule. It is sure
 // where nothing is there to lose, or where the read shows all that the call overwrites.
 func (c call) presume(ctx context.Context, r *resource.Reader, fp *resource.Footprint) {
+	if c.renames != nil {
+		c.presumeMove(ctx, r, fp)
+		return
+	}
 	regions, sure := c.regions(r.Name), true
 	for i, region := range regions {
 		if regions[i].Expect.Presence = resource.Unknown; fp.Pending.In(region.ID) {

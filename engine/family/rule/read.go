@@ -203,10 +203,19 @@ func (k *kind) stateOf(id *value.Object, item any, exact bool) reading {
 		}
 	}
 	if sole := k.soleField(); sole != "" && !state.Has(sole) && (o == nil || !k.presumed) {
-		state.Set(sole, item) // the answer is the value itself
+		state.Set(sole, k.whole(sole, item))
 		exact = false
 	}
 	return reading{k.typed(state), exact}
+}
+
+// whole returns an answer that is itself the value of a field.
+func (k *kind) whole(field string, answer any) any {
+	text, isText := answer.(string)
+	if !isText || !k.Catalog.Tool(k.rule.Put.Tool).Input.Prop(field).Is("array") {
+		return answer
+	}
+	return value.Of("", prose.Items(text)).Get("")
 }
 
 // shownIn finds a field in an object, or one level down.

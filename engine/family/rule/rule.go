@@ -31,7 +31,9 @@ func (Declared) Name() string { return "declared" }
 
 // Bind implements resource.Family.
 func (f Declared) Bind(b resource.Binding) resource.Bound {
-	return &bound{Binding: b, family: f.Name(), rules: func(connector string) ([]*catalog.Rule, error) { return declared(b, connector) }}
+	return &bound{Binding: b, family: f.Name(), rules: func(r *resource.Reader, _ string) ([]*catalog.Rule, error) {
+		return resource.Once(r, "declared rules", func() ([]*catalog.Rule, error) { return declared(b, r.Name) })
+	}}
 }
 
 // declared returns a connector's rules as they are now. Of two with one name, the config's counts.
@@ -64,16 +66,20 @@ func (Derived) Name() string { return "pair" }
 
 // Bind implements resource.Family.
 func (f Derived) Bind(b resource.Binding) resource.Bound {
-	derive := sync.OnceValue(b.Catalog.DeriveRules)
-	return &bound{Binding: b, family: f.Name(), presumed: true, rules: func(string) ([]*catalog.Rule, error) { return derive(), nil }}
+	var known sync.Map // by tool
+	return &bound{Binding: b, family: f.Name(), presumed: true, rules: func(_ *resource.Reader, tool string) ([]*catalog.Rule, error) {
+		derive, _ := known.LoadOrStore(tool, sync.OnceValue(func() []*catalog.Rule { return b.Catalog.DeriveRules(tool) }))
+		return derive.(func() []*catalog.Rule)(), nil
+	}}
 }
 
 type bound struct {
 	resource.Binding
 	family   string
 	presumed bool
-	rules    func(connector string) ([]*catalog.Rule, error)
-	kinds    sync.Map // of *kind, by name: the rules that have explained a call
+	// rules returns at least those that a tool writes.
+	rules func(r *resource.Reader, tool string) ([]*catalog.Rule, error)
+	kinds sync.Map // of *kind, by name: the rules that have explained a call
 }
 
 // Type implements resource.Bound.
@@ -101,7 +107,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	if fp.Planned || fp.Claimed() || len(fp.Regions) > 0 {
 		return nil
 	}
-	rules, err := resource.Once(r, b.family+" rules", func() ([]*catalog.Rule, error) { return b.rules(r.Name) })
+	rules, err := b.rules(r, tool)
 	if err != nil {
 		fp.Refusal = err
 		return nil
@@ -118,7 +124,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 
 // Preview implements resource.Previewer.
 func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
-	rules, _ := b.rules(s.Name) // a call says what is wrong with them, and so does mcpdelta rules
+	rules, _ := b.rules(s.Reader(), tool) // a call says what is wrong with them, and so does mcpdelta rules
 	calls := b.callsOf(rules, tool, args)
 	if fp.Explained() || len(fp.Regions) > 0 || len(calls) == 0 {
 		return ""
