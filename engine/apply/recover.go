@@ -23,6 +23,7 @@ type Interrupted struct {
 	Services map[string]string
 
 	rounds []*round
+	types  []resource.Stored // see watch.Types
 }
 
 type round struct {
@@ -40,6 +41,9 @@ func ReadLog(records [][]byte, private []byte) (*Interrupted, error) {
 		var record logRecord
 		if err := json.Unmarshal(data, &record); err != nil {
 			return nil, fmt.Errorf("the task's log is damaged: %w", err)
+		}
+		if record.Watch != nil {
+			task.types = append(task.types, record.Watch.Types...)
 		}
 		if record.Plan != nil {
 			maps.Copy(task.Services, record.Services)
@@ -104,6 +108,9 @@ func (t *Interrupted) Retried() bool { return len(t.rounds) > 1 }
 // someone has changed since. Recover logs like Run, so it can be interrupted too.
 // It fails, having written nothing, if a connector cannot be read.
 func (t *Interrupted) Recover(ctx context.Context, sources resource.Sources, opts Options) (*Outcome, error) {
+	if err := t.revive(sources); err != nil {
+		return nil, err
+	}
 	ctx = context.WithoutCancel(ctx)
 	runs := make([]*run, len(t.rounds))
 	for i, round := range t.rounds {
@@ -143,6 +150,9 @@ func (t *Interrupted) Recover(ctx context.Context, sources resource.Sources, opt
 
 // Kept returns the outcome of each run of a task that is not to be put back. It reads those that had not been read back.
 func (t *Interrupted) Kept(ctx context.Context, sources resource.Sources, opts Options) (outcomes []*Outcome, err error) {
+	if err := t.revive(sources); err != nil {
+		return nil, err
+	}
 	for _, round := range t.rounds {
 		r, err := round.resume(ctx, sources, opts)
 		if err != nil {
@@ -210,4 +220,13 @@ func (r *run) observeLate(ctx context.Context, i int, w *watch, sent *Sent) erro
 	}
 	r.learn(sent.Seen)
 	return r.opts.log(logRecord{Call: i, Answer: sent}, true)
+}
+
+func (t *Interrupted) revive(sources resource.Sources) error {
+	for _, stored := range t.types {
+		if err := sources[stored.Connector].Revive(stored); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -25,13 +25,15 @@ type watch struct {
 	Regions []resource.Region     `json:"regions"`
 	Objects []resource.Difference `json:"objects"` // with no After yet
 	// Former holds the Keys of where an earlier move took what had been in those regions.
-	Former   []string       `json:"former,omitempty"`
-	Move     *resource.Move `json:"move,omitempty"`
-	Whole    bool           `json:"whole,omitempty"`
-	Sure     bool           `json:"sure,omitempty"`
-	Covers   bool           `json:"covers,omitempty"`
-	Presumed bool           `json:"presumed,omitempty"`
-	Deletes  bool           `json:"deletes,omitempty"`
+	Former []string       `json:"former,omitempty"`
+	Move   *resource.Move `json:"move,omitempty"`
+	Whole  bool           `json:"whole,omitempty"`
+	Sure   bool           `json:"sure,omitempty"`
+	Covers bool           `json:"covers,omitempty"`
+	// Types holds those of its regions that only their family's Explain makes, for a recovery to revive.
+	Types    []resource.Stored `json:"types,omitempty"`
+	Presumed bool              `json:"presumed,omitempty"`
+	Deletes  bool              `json:"deletes,omitempty"`
 
 	footprint *resource.Footprint // nil in a recovery
 }
@@ -102,6 +104,9 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, nil
 	}
 	w := &watch{Regions: fp.Regions, Move: fp.Move, Whole: fp.Whole, Sure: fp.Sure, Covers: fp.Covers, Presumed: fp.Presumed, Deletes: fp.Deletes, footprint: fp}
+	for _, name := range fp.Types {
+		w.Types = append(w.Types, source.Store(name))
+	}
 	if w.Move != nil {
 		w.Regions = slices.Concat(w.Regions, r.alongWith(*w.Move, w.isPrivate()))
 	}

@@ -22,6 +22,8 @@ type Footprint struct {
 
 	Uses    []Use
 	Regions []Region
+	// Types names those of the Regions that a new process would not know by name.
+	Types []string
 	// Whole says that the call changes nothing but its Regions, if it is seen to change those.
 	Whole bool
 	// Sure says that the Regions are where it works. If not, they are watched in case.

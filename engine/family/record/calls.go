@@ -172,12 +172,13 @@ func (p *drafter) update(s site, current, target *value.Object) {
 // setFields covers the changed fields with as few updates as it can.
 func (p *drafter) setFields(s site, current, target *value.Object, changed []string, after []*resource.Step) {
 	state := current.Copy()
+	implied := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !setByFlag(target, changed, name) })
 	for _, name := range slices.Clone(changed) {
 		unseen := p.Rehearsal && !p.Seen && s.maker == nil && p.isUnseen(s.c, target, name)
 		if unseen {
 			p.obstruct(s, resource.Unseen, []string{name}, "", "")
 		}
-		if unseen || setByFlag(target, changed, name) {
+		if unseen || slices.Contains(implied, name) {
 			changed = slices.DeleteFunc(changed, func(other string) bool { return other == name })
 		}
 	}
@@ -191,6 +192,11 @@ func (p *drafter) setFields(s site, current, target *value.Object, changed []str
 				p.unsettable(s, name, target)
 			}
 			return
+		}
+		for _, name := range implied {
+			if send.Has(value.Fold(target.Str(name))) {
+				send.Set(name, target.Get(name))
+			}
 		}
 		for name, v := range send.All() {
 			state.Set(name, v)

@@ -118,6 +118,9 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 		} else if len(fp.Regions) == 0 && !readsItsObjects(ctx, r, fp) {
 			c.presume(ctx, r, fp)
 		}
+		if slices.ContainsFunc(fp.Regions, func(region resource.Region) bool { return region.Collection == c.rule.Name }) {
+			fp.Types = append(fp.Types, c.rule.Name)
+		}
 	}
 	return ctx.Err()
 }

@@ -1,0 +1,128 @@
+package rule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/config"
+	"mcpdelta/engine/family/familytest"
+	"mcpdelta/engine/family/record"
+	"mcpdelta/engine/resource"
+	"mcpdelta/engine/testkit"
+	"mcpdelta/engine/value"
+)
+
+var do = familytest.Do
+
+const volume = `[{ "name": "volume", "key": ["room"], "writes": ["hush"],
+	"read": { "tool": "show_house", "args": { "zone": "$room" }, "at": "audio" },
+	"put": { "tool": "dial", "args": { "room": "$room", "to": "$level" } } }]`
+
+// house plays a service with no collection. Its stars lie in a workspace, and are listed in prose.
+func house(rules string) func(testing.TB) *familytest.Service {
+	return func(t testing.TB) *familytest.Service {
+		held := map[string]any{"star main/acme/shop": true, "theme": "dark", "motto": "Be kind", "level": value.Int(4)}
+		call := func(tool string, args *value.Object) (any, error) {
+			workspace := args.Str("workspace")
+			if workspace == "" {
+				workspace = "main"
+			}
+			switch star := fmt.Sprintf("star %s/%s/%s", workspace, args.Str("owner"), args.Str("repo")); tool {
+			case "star_repo":
+				held[star] = true
+			case "unstar_repo":
+				delete(held, star)
+			case "list_starred":
+				text := "Your stars:"
+				for _, name := range slices.Sorted(maps.Keys(held)) {
+					if repo, ok := strings.CutPrefix(name, "star "+workspace+"/"); ok {
+						text += "\n- " + repo
+					}
+				}
+				return text, nil
+			case "set_theme":
+				held["theme"] = args.Get("theme")
+			case "get_theme":
+				return value.Of("theme", held["theme"]), nil
+			case "set_motto":
+				held["motto"] = args.Get("text")
+			case "get_motto":
+				return fmt.Sprint("The motto is ", held["motto"]), nil
+			case "dial":
+				held["level"] = args.Get("to")
+			case "hush":
+				held["level"] = value.Int(0)
+			case "show_house":
+				return value.Of("lights", "on", "audio", value.Of("level", held["level"])), nil
+			}
+			return "done", nil
+		}
+		return &familytest.Service{
+			Families: []resource.Family{Declared{}, record.Family{}, Derived{}},
+			Binding: resource.Binding{
+				Catalog: testkit.Catalog(t, "star_repo(owner, repo, workspace?)", "unstar_repo(owner, repo, workspace?)", "list_starred(workspace?)", "get_theme()", "set_theme(theme)",
+					"get_motto()", "set_motto(text)", "show_house(zone)", "dial(room, to: number)", "hush(room)"),
+				Settings: func() config.Server { return config.Server{Rules: []byte(rules)} },
+			},
+			Call: call, Holds: func() string { return fmt.Sprint(held) },
+			Colleague: func(string) { held["theme"] = familytest.Mark },
+			Blur: func(task string) bool {
+				held["theme"] = "a very long name of a theme, which goes on..."
+				return task == "a setting"
+			},
+			Tasks: map[string][]familytest.Call{
+				"star":                {do("star_repo", "owner", "shop", "repo", "acme")},
+				"unstar":              {do("unstar_repo", "owner", "acme", "repo", "shop")},
+				"in another place":    {do("star_repo", "owner", "acme", "repo", "shop", "workspace", "side")},
+				"a setting":           {do("set_theme", "theme", "light"), do("set_theme", "theme", "blue")},
+				"a declared put":      {do("dial", "room", "hall", "to", value.Int(9))},
+				"a declared, any way": {do("hush", "room", "hall")},
+			},
+		}
+	}
+}
+
+func TestSuite(t *testing.T) { familytest.Run(t, house(volume)) }
+
+func TestAReadingThatAWriteDisprovesIsNeverWrittenBack(t *testing.T) {
+	service := house("")(t)
+	trial := familytest.NewTrial(t, service, []familytest.Call{do("set_motto", "text", "Be quick")})
+	p := trial.Prepare()
+	if !p.Calls[0].Undo.Loses() {
+		t.Errorf("it does not ask: %+v", p.Calls[0].Undo)
+	}
+	out := trial.Send(p)
+	if undo := trial.PrepareUndo(out); len(undo.Calls) > 0 || !out.Sent[0].Undo.Stays() {
+		t.Errorf("it is graded %+v, and its undo makes %d call(s)", out.Sent[0].Undo, len(undo.Calls))
+	}
+}
+
+func TestARuleThatCannotWorkStopsATaskWithItsCause(t *testing.T) {
+	for _, c := range [][3]string{
+		{`"show_house"`, `"show_hose"`, "did you mean show_house?"},
+		{`"show_house", "args": { "zone"`, `"hush", "args": { "room"`, "hush is not known to only read"},
+		{`"zone": "$room"`, `"zone": "$floor"`, "$floor is no part of its key"},
+		{`"to":`, `"too":`, "dial would be refused"},
+		{`"put"`, `"undo"`, `unknown field "undo"`},
+		{`["room"]`, `"room"`, "its key can't be string"},
+	} {
+		trial := familytest.NewTrial(t, house(strings.Replace(volume, c[0], c[1], 1))(t), []familytest.Call{do("hush", "room", "hall")})
+		testkit.Contains(t, fmt.Sprint(trial.Prepare().Problems), "config.json", c[2])
+	}
+}
+
+func TestADeclaredRuleIsVerifiedByReadBack(t *testing.T) {
+	service := house(volume)(t)
+	answer := service.Call
+	service.Call = func(tool string, args *value.Object) (any, error) {
+		if tool == "dial" {
+			return "done", nil
+		}
+		return answer(tool, args)
+	}
+	trial := familytest.NewTrial(t, service, service.Tasks["a declared put"])
+	testkit.Contains(t, fmt.Sprint(trial.Send(trial.Prepare()).Stopped), "level")
+}

@@ -1,0 +1,55 @@
+package prose
+
+import (
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+func TestOne(t *testing.T) {
+	for text, want := range map[string]string{
+		"Title: Fix it\r\nDue date: 2027-01-02 10:00\r\n":                  `{"title":"Fix it","due_date":"2027-01-02 10:00"}`,
+		"- **ID:** `7`\n- 📌 **Status**: open":                              `{"id":"7","status":"open"}`,
+		"Status: open\n\nDescription:\n-----\nOne\n\nTwo\n\nOwner: Bo":     `{"status":"open","description":"One\n\nTwo","owner":"Bo"}`,
+		"# Fix it (ID: 7)\nStatus: open\n\n## Notes\nSee https://x.test/a": `{"heading":"Fix it","id":"7","status":"open","notes":"See https://x.test/a"}`,
+		"| Field | Value |\n|---|---|\n| Title | a \\| b |\n| Size | 3 |":  `{"title":"a | b","size":"3"}`,
+		"It is a fine day.": `null`,
+	} {
+		if got := One(text); got == nil && want != "null" || got != nil && got.String() != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestMany(t *testing.T) {
+	const want = `[{"id":"1","name":"A & B"},{"id":"2","name":"C"}]`
+	for _, text := range []string{
+		"Found: 2\n\nID: 1\nName: A & B\n---\nID: 2\nName: C",
+		"Two of them.\n\n| ID | Name |\n|:--|--:|\n| 1 | A & B |\n| 2 | C |\n\nThat is all.",
+		"<table><tr><th>ID</th><th>Name</th></tr><tr><td>1</td><td><b>A &amp; B</b></td></tr>\n<tr><td>2</td><td>C</td></tr></table>",
+	} {
+		all, _ := Many(text)
+		var items []any
+		for _, o := range all {
+			items = append(items, o)
+		}
+		if got := string(value.Marshal(items)); got != want {
+			t.Errorf("%q gives %s", text, got)
+		}
+	}
+	if _, ok := Table("| a | b |\n|-|-|\n| 1 | 2 | 3 |"); ok {
+		t.Error("a row with a cell too many was read")
+	}
+}
+
+func TestJSON(t *testing.T) {
+	for text, want := range map[string]string{
+		"Here it is: {\"a\":1}\n\nUse update next.":    `{"a":1}`,
+		"[ok] Found\n```json\n[{\"a\":1}]\n```\nDone.": `[{"a":1}]`,
+		"Nothing {here}": `null`,
+	} {
+		if got := string(value.Marshal(JSON(text))); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
