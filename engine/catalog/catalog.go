@@ -63,6 +63,11 @@ func Infer(tools []*Tool, fix Corrections) (*Catalog, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, d := range filter(drafts, func(d *draft) bool { return len(d.withheld) > 0 }) {
+			for _, u := range d.uses {
+				u.withdrawn = true
+			}
+		}
 		var refused map[*use]error
 		c.Collections, refused = buildAll(drafts, all)
 		if err := checkInsisted(drafts, c.Collections, refused); err != nil {

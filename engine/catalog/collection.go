@@ -110,7 +110,9 @@ type Op struct {
 	Needs  []string
 	Paging *Paging       // nil when one answer holds everything
 	Widen  *value.Object // arguments that show what a list hides by default: {state: "all"}
-	Hides  bool          // the list may leave objects out even with Widen, so absence proves nothing
+	// Spans marks a list that is asked for all time, which a service may refuse.
+	Spans bool `json:",omitempty"`
+	Hides bool // the list may leave objects out even with Widen, so absence proves nothing
 }
 
 // A Source says where an argument's value comes from.

@@ -30,6 +30,9 @@ func (b *builder) bindList(u *use) (*Op, error) {
 	x.Hides = x.Hides || b.d.borrowed[u] == listRole && mentions(firstSentence(u.tool.Description), "recent", "latest")
 	x.takePaging()
 	x.widen()
+	if b.level == 0 && b.Get == nil && len(b.d.with(updateRole, deleteRole)) > 0 {
+		x.spanAllTime()
+	}
 	if b.level == 0 && b.Get != nil {
 		for _, p := range filter(x.free, isRequired) {
 			if p.schema.Default() == nil {
@@ -38,6 +41,32 @@ func (b *builder) bindList(u *use) (*Op, error) {
 		}
 	}
 	return x.finish()
+}
+
+var (
+	spanStarts = setOf("start from since after startdate starttime timemin fromdate datefrom")
+	spanEnds   = setOf("end to until before enddate endtime timemax todate dateto")
+)
+
+// spanAllTime gives a list that needs a span of time one that holds everything. Nothing else could show an object.
+func (x *binding) spanAllTime() {
+	among := func(names wordSet) *param {
+		return find(x.free, func(p *param) bool {
+			about := p.name + p.schema.Description() + value.Text(p.schema.keyword("format"))
+			return p.required && names[p.fold] && p.schema.Is("string") && mentions(about, "date", "time")
+		})
+	}
+	start, end := among(spanStarts), among(spanEnds)
+	if start == nil || end == nil {
+		return
+	}
+	clock := "T00:00:00Z"
+	if start.schema.keyword("format") == "date" || endsWith(strings.TrimRight(start.schema.Description(), ".) "), "YYYY-MM-DD") {
+		clock = ""
+	}
+	x.takeFixed(start, "1970-01-01"+clock)
+	x.takeFixed(end, "2100-01-01"+clock)
+	x.Spans = true
 }
 
 // usualPage is the page size to ask for where a list requires one and states no limit.

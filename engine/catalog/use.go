@@ -27,6 +27,7 @@ type use struct {
 	read       bool
 	why        string   // why it is a read or a write, for people
 	corrected  bool     // the config has changed that
+	withdrawn  bool     // the config has taken a role from its collection
 	vouched    bool     // the config lists it as a read
 	writesWith []string // arguments that make a read write: a file to save to, markAsRead
 }

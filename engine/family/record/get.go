@@ -181,6 +181,9 @@ func (r reader) unlessMissing(ctx context.Context, c *catalog.Collection, id *va
 // inList looks an object up in its collection's list.
 func (r reader) inList(ctx context.Context, c *catalog.Collection, id *value.Object) (*resource.Object, error) {
 	listing, err := r.Everything(ctx, c, id)
+	if refusal(err) != nil && c.List.Spans {
+		return nil, fmt.Errorf("%w: %w", resource.ErrNotListed, err)
+	}
 	if err != nil {
 		return nil, err
 	}
