@@ -26,7 +26,8 @@ func (r *run) misread(w *watch, seen *Seen, d resource.Difference) bool {
 // gradePresumed returns the grade of such a call, now that it has been seen, or nil if that is as planned.
 func (r *run) gradePresumed(call *resource.Call, w *watch, seen *Seen) *resource.Reversibility {
 	if len(seen.Differences) == 0 {
-		if len(call.Effects) > 0 || call.Undo.Reason == resource.Unexplained {
+		readBack := len(call.Effects) > 0 && call.Effects[0].Kind != resource.Remove // a line that was never shown is gone in any case
+		if readBack || call.Undo.Reason == resource.Unexplained {
 			return nil
 		}
 		return &resource.Reversibility{Reason: resource.NoChange}

@@ -79,6 +79,9 @@ func (r *run) record(v *view) (Record, bool) {
 	}
 	if v.accepted.Has(plan.Unseen) {
 		r.stays(v.change, resource.Set, resource.Unshown)
+		if record.Before != nil && !plan.Differ(v.c, record.Before, record.Made) {
+			r.stays(v.change, resource.Add, resource.NoChange)
+		}
 	}
 	if slices.ContainsFunc(v.accepted.Findings, func(f plan.Finding) bool { return f.Foreign }) {
 		r.stays(v.change, resource.Set, resource.Contested)

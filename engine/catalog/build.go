@@ -66,7 +66,9 @@ func (b *builder) bindObjects() {
 	if !b.d.withheld[updateRole] {
 		updates = append(updates, upserts...)
 	}
-	b.Create = b.first(creates, b.bindCreate)
+	if b.Create = b.first(creates, b.bindCreate); b.Create == nil {
+		b.Create = b.strayCreate()
+	}
 	if op := b.first(updates, b.bindUpdate); op != nil {
 		b.Updates = []*Op{op}
 	}

@@ -38,7 +38,20 @@ func (b *builder) bindPresumed() {
 			}
 		}
 	}
+	b.presumeTies()
 	b.presumeListChanges()
+}
+
+// presumeTies has the lines that no tool lists watched, where they may be read as another list: members, for add_agent_to_group.
+func (b *builder) presumeTies() {
+	hasList := len(b.Updates) > 0 && slices.ContainsFunc(b.Updates[0].Args, func(arg Arg) bool { return arg.From == FromField && arg.Schema.Is("array") })
+	for _, lines := range b.Lines {
+		if hasList && lines.Item != nil && lines.List == nil && !plainNouns[lines.Name] && b.Create.Takes(lines.Field) == nil {
+			for _, op := range lines.ops() {
+				op.Presumed = true
+			}
+		}
+	}
 }
 
 // isFree reports whether u may be about the collection's own fields, and is not bound already.
@@ -250,7 +263,8 @@ func (b *builder) bindListChange(u *use, p *param, field string) *Op {
 		return nil
 	}
 	arg := p.arg(FromItem, field)
-	arg.Many, arg.Required, x.Shares = true, true, true
+	arg.Many, arg.Required = true, true
+	x.Shares, x.Presumed = true, false
 	x.take(p, arg)
 	op, _ := x.finish() // with another required argument, there is none
 	return op

@@ -21,7 +21,6 @@ func (b *builder) bindStandIns() {
 		return
 	}
 	if b.level == 0 {
-		b.bindStrayCreate()
 		b.bindRemovals()
 		b.bindSearch()
 	}
@@ -33,15 +32,25 @@ func (b *builder) near() []*use {
 	return filter(appendNew(b.all.about(b.d.uses...), b.all.naming(b.d.noun)...), func(u *use) bool { return !u.read })
 }
 
-// bindStrayCreate gives objects that live in a scope the create that is named after it: add_tasks_to_request.
-func (b *builder) bindStrayCreate() {
-	if b.Create != nil || b.Delete == nil || len(b.scope) == 0 || b.d.withheld[createRole] || b.d.has(createRole) {
-		return
+// keepVerbs make an object where no other tool does.
+var keepVerbs = setOf("register store save remember record")
+
+// strayCreate returns a create for objects that can be deleted and have none by name:
+// one that is named after their scope, as add_tasks_to_request is, or that keeps one.
+func (b *builder) strayCreate() *Op {
+	if b.level > 0 || len(b.key) == 0 || !b.d.has(deleteRole) || b.d.withheld[createRole] || b.d.has(createRole) {
+		return nil
 	}
-	owner := stem(nounOf(split(b.scope[len(b.scope)-1].Name)))
-	b.Create = b.first(filter(under(b.all.all, b.all.byEnd, b.d.noun.id()), func(u *use) bool {
-		key, _ := keyAmong(u.required(), b.d.noun, given)
-		return u.role() == createRole && u.noun.is(slices.Concat(owner, b.d.noun)) && key == nil
+	var owner noun
+	if len(b.scope) > 0 {
+		owner = stem(nounOf(split(b.scope[len(b.scope)-1].Name)))
+	}
+	return b.first(filter(under(b.all.all, b.all.byEnd, b.d.noun.id()), func(u *use) bool {
+		key, _ := keyAmong(u.params, b.d.noun, given)
+		if keepVerbs[u.verb] && !u.read && (u.noun.is(b.d.noun) || u.noun.contained(b.d.noun)) {
+			return key == nil || u.verb == "register"
+		}
+		return u.role() == createRole && owner != nil && u.noun.is(slices.Concat(owner, b.d.noun)) && key == nil
 	}), b.bindCreate)
 }
 

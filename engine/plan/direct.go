@@ -193,7 +193,10 @@ func (p *planner) snapshotInside(call *resource.Call, u resource.Use, change int
 		return p.effect(call, resource.Effect{Change: change, Kind: resource.Set, Path: path, Value: value.Box{V: p.withFields(c, nil, u.Fields)}})
 	}
 	e, lines := resource.Effect{Change: change, Kind: u.Kind, Path: path[:len(path)-1], Field: c.Field}, u.Items
+	_, holder := At(root, p.Changes[change].After, e.Path)
 	switch {
+	case c.Item != nil && u.Kind == resource.Remove && c.List == nil && !holder.Has(c.Field) && p.Changes[change].Before != nil:
+		return resource.Reversibility{Reason: resource.Unread} // no read shows these lines
 	case c.Item != nil:
 	case u.Kind == resource.Add && current != nil && len(c.Key) > 0:
 		e, lines = resource.Effect{Change: change, Kind: resource.Touch}, []any{nil} // its key is taken

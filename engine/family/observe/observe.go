@@ -87,7 +87,9 @@ func (b bound) regionsOf(s *resource.Source, tool string, args *value.Object, fp
 // doubtful returns the objects of the updates that may set more than their arguments tell.
 func doubtful(uses []resource.Use) (regions []resource.Region) {
 	for _, u := range uses {
-		if u.Kind != resource.Set || !u.Presumed && len(u.Unbound) == 0 || !u.Chain[0].Addresses(u.Ref.ID) {
+		isInside := u.Kind != resource.Create && u.Kind != resource.Delete
+		inDoubt := u.Presumed && isInside || u.Kind == resource.Set && len(u.Unbound) > 0
+		if !inDoubt || !u.Chain[0].Addresses(u.Ref.ID) {
 			continue
 		}
 		region := resource.Region{Ref: u.Ref}

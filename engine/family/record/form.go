@@ -263,9 +263,9 @@ func (*kind) MarkedDeleted(before, now *value.Object) bool {
 	for name, v := range now.All() {
 		word := strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(value.Fold(name), "is"), "in"), "at")
 		if word == "status" || word == "state" {
-			word = value.Fold(value.Text(v))
+			word = value.Fold(cmp.Or(value.AsObject(v).Str("state"), value.Text(v)))
 		}
-		marks := slices.Contains([]string{"deleted", "trashed", "trash", "archived", "removed", "cancelled", "revoked"}, word)
+		marks := slices.Contains([]string{"deleted", "trashed", "trash", "archived", "removed", "cancelled", "revoked", "expired"}, word)
 		if marks && v != false && !value.Empty(v) && !value.Equal(v, before.Get(name)) {
 			return true
 		}

@@ -115,6 +115,8 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 	switch {
 	case raw != nil:
 		return []*resource.Object{gotten(c, ids[0], withOuterFlags(raw, answer.Value))}, nil
+	case onlySucceeds(answer.Value):
+		return []*resource.Object{nil}, r.unlessListed(ctx, c, ids[0], answer)
 	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
 		return []*resource.Object{nil}, nil
 	}
@@ -210,6 +212,20 @@ func isNothing(v any) bool {
 		return isNothing(o.Get(o.Keys()[0])) && !o.Has("error")
 	}
 	return value.Empty(v) || v == "null"
+}
+
+// onlySucceeds reports whether an answer says that the call went well, and nothing else.
+func onlySucceeds(v any) bool {
+	o := value.AsObject(v)
+	return o.Len() == 1 && (o.Get("success") == true || o.Get("ok") == true)
+}
+
+// unlessListed returns nil if the list shows that the object which a get did not give is missing.
+func (r reader) unlessListed(ctx context.Context, c *catalog.Collection, id *value.Object, answer *connector.Answer) error {
+	if o, err := r.inList(ctx, c, id); o != nil || err != nil {
+		return notData(c, c.Get, answer)
+	}
+	return nil
 }
 
 func isShort(text string) bool {

@@ -1,0 +1,93 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpdelta/engine/value"
+)
+
+// inProse plays a note that is read as lines, through shown.
+func inProse(t *testing.T, held *value.Object, shown func(string) string) *service {
+	return newService(t, func(tool string, args *value.Object) any {
+		for name, v := range args.All() {
+			held.Set(name, v)
+		}
+		return fmt.Sprintf("Note N-1 - %s\n\nState: ○ %s\nDescription: %s\nSeen: today", held.Get("title"), held.Get("state"), shown(held.Str("description")))
+	}, "get_note(id)", "update_note(id, title?, description?, summary?, state?: open|closed)")
+}
+
+func TestProseIsTrustedOnceAWriteReadsBack(t *testing.T) {
+	held := value.Of("title", "Plan", "state", "open", "description", "One\n\nTwo")
+	s := inProse(t, held, func(text string) string { return text })
+	s.undo(s.do(asIs("update_note", "id", "N-1", "state", "closed")))
+	s.holds(held.Get("state"), "open")
+
+	s.asks(asIs("update_note", "id", "N-1", "description", "New"))
+	s.undo(s.run(s.prepare(asIs("update_note", "id", "N-1", "description", "New"))))
+	s.holds(held.Get("description"), "One\n\nTwo")
+	s.undo(s.do(asIs("update_note", "id", "N-1", "title", "Other")))
+	s.holds(held.Get("title"), "Plan")
+
+	s.asks(asIs("update_note", "id", "N-1", "summary", "no line shows it"))
+	held.Set("description", "One\nAlso: this")
+	s.asks(asIs("update_note", "id", "N-1", "description", "New"))
+}
+
+func TestProseThatReadsBackOtherwiseIsNotTrusted(t *testing.T) {
+	s := inProse(t, value.Of("title", "Plan", "state", "open", "description", "old"), strings.ToUpper)
+	out := s.run(s.prepare(asIs("update_note", "id", "N-1", "description", "new")))
+	if !out.Sent[0].Undo.Loses() {
+		t.Errorf("it is graded %+v", out.Sent[0].Undo)
+	}
+	s.asks(asIs("update_note", "id", "N-1", "description", "newer"))
+}
+
+func TestACollectionWhoseReadGivesNoObjectsIsNotAdvertised(t *testing.T) {
+	for answer, advertised := range map[string]int{"Here is a poem about it.": 0, `{"id":"N-1","title":"Plan"}`: 1} {
+		s := newService(t, func(string, *value.Object) any { return answer }, "get_note(id)", "update_note(id, title?)")
+		source, ref := s.sources["c"], s.ref("note", "N-1")
+		source.Type("note").Read(t.Context(), source.Reader(), []*value.Object{ref.ID})
+		if got := len(source.Catalog.Advertised(source.Memory.Seen()).Collections); got != advertised {
+			t.Errorf("after %q, %d collection(s) are advertised", answer, got)
+		}
+	}
+}
+
+func TestADeleteThatOnlyPutsAwayIsUndoneUnderItsKey(t *testing.T) {
+	trashed := false
+	s := newService(t, func(tool string, _ *value.Object) any {
+		if tool != "get_note" {
+			trashed = tool == "trash_note"
+		} else if trashed {
+			return errAbsent
+		}
+		return value.Of("id", "N-1", "title", "Plan")
+	}, "get_note(id)", "create_note(title)", "trash_note(id)", "restore_note(id)")
+	s.undo(s.do(asIs("trash_note", "id", "N-1")))
+	if trashed || len(s.writes) != 1 {
+		t.Errorf("the undo sent %v", s.writes)
+	}
+}
+
+func TestWhereACallWorksGoesToItsReadsAndItsInverse(t *testing.T) {
+	titles := map[string]any{"": "Here", "/other": "There"}
+	s := newService(t, func(tool string, args *value.Object) any {
+		if args.Has("title") {
+			titles[args.Str("cwd")] = args.Get("title")
+		}
+		return value.Of("id", "N-1", "title", titles[args.Str("cwd")])
+	}, "get_note(id, cwd?)", "update_note(id, title?, cwd?)")
+	s.undo(s.do(asIs("update_note", "id", "N-1", "title", "New", "cwd", "/other")))
+	s.holds(value.Of("", titles[""], "/other", titles["/other"]), `{"":"Here","/other":"There"}`)
+}
+
+func TestLinesThatNoReadShowsAreNotOfferedAsUndone(t *testing.T) {
+	s := newService(t, func(string, *value.Object) any { return value.Of("id", "G-1", "name", "Team") },
+		"get_group(id)", "update_group(id, name?)", "add_agent_to_group(groupId, agentId)", "remove_agent_from_group(groupId, agentId)")
+	s.asks(asIs("remove_agent_from_group", "groupId", "G-1", "agentId", "a"))
+	if out := s.run(s.prepare(asIs("add_agent_to_group", "groupId", "G-1", "agentId", "a"))); !out.Sent[0].Undo.Stays() {
+		t.Error("an undo is offered for a line that no read shows")
+	}
+}
