@@ -302,3 +302,16 @@ func TestAWaitingReadHoldsUpNoTask(t *testing.T) {
 		t.Fatal(names, err)
 	}
 }
+
+func TestRealsComeBackBitForBit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `create table reals(id integer primary key, v);
+		with recursive s(i) as (select 1 union all select i + 1 from s where i < 600)
+		insert into reals select i, case i % 3 when 0 then i / 10.0 when 1 then 1.0 / i else ieee754(i * 14999999999999, i / 2 - 200) end from s;`)
+	const bits = "select group_concat(typeof(v) || hex(ieee754_to_blob(v))) from reals"
+	before := r.db.Run(bits)
+	r.isUndone(statement("delete from reals"))
+	if r.db.Run(bits) != before {
+		t.Fatal("a real came back as another")
+	}
+}

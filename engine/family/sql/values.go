@@ -1,7 +1,10 @@
 package sql
 
 import (
+	"bytes"
 	"encoding/hex"
+	"encoding/json"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -36,7 +39,7 @@ func (d *dialect) valueOf(c cell, k kind) any {
 	case c.class == 'x':
 		return value.Of("hex", hex.EncodeToString([]byte(c.data)))
 	case c.class == 'i':
-		return value.Number(strings.Replace(c.data, "Inf", "9.0e+999", 1))
+		return sqliteNumber(c.data)
 	case !utf8.ValidString(c.data):
 		return value.Of("hex", hex.EncodeToString([]byte(c.data)), "text", true)
 	case d.Dialect == sqltext.SQLite:
@@ -57,6 +60,30 @@ func (d *dialect) valueOf(c cell, k kind) any {
 	return c.data
 }
 
+// sqliteNumber spells a real as JavaScript does, but with a point or an exponent, which keeps it a real.
+func sqliteNumber(quoted string) value.Number {
+	quoted = strings.Replace(quoted, "Inf", "9.0e+999", 1)
+	f, err := strconv.ParseFloat(quoted, 64)
+	if err != nil || !strings.ContainsAny(quoted, ".e") {
+		return value.Number(quoted)
+	}
+	shortest, _ := json.Marshal(f) // it is finite
+	if !bytes.ContainsAny(shortest, ".e") {
+		shortest = append(shortest, ".0"...)
+	}
+	return value.Number(shortest)
+}
+
+// sqliteLiteral gives a long real more digits, as SQLite may read its shortest spelling as a neighbour.
+func sqliteLiteral(n value.Number) string {
+	const surelyRead = 12
+	isLong := strings.ContainsAny(string(n), "eE") || strings.Contains(string(n), ".") && len(n) > surelyRead
+	if !isLong || math.IsInf(n.Float(), 0) {
+		return string(n)
+	}
+	return strconv.FormatFloat(n.Float(), 'e', 18, 64)
+}
+
 func fitsFloat(n value.Number) bool {
 	return !n.Unsafe() && value.Equal(n, value.Number(strconv.FormatFloat(n.Float(), 'f', -1, 64)))
 }
@@ -73,7 +100,10 @@ func (d *dialect) literal(v any, k kind) string {
 			return map[bool]string{false: "0", true: "1"}[v]
 		}
 	case value.Number:
-		if d.Dialect == sqltext.SQLite || k == integerKind || d.Dialect == sqltext.MySQL && (k.numeric() || k == anyKind) {
+		if d.Dialect == sqltext.SQLite {
+			return sqliteLiteral(v)
+		}
+		if k == integerKind || d.Dialect == sqltext.MySQL && (k.numeric() || k == anyKind) {
 			return string(v)
 		}
 	case []any:
