@@ -54,10 +54,10 @@ func (d Dialect) Text(text string) string {
 	}
 	literal := "'" + withStandIns.Replace(text) + "'"
 	if strings.Contains(text, ";") {
-		literal = "replace(" + literal + ", '" + semicolon + "', " + d.textOf(";") + ")"
+		literal = "replace(" + literal + ", '" + semicolon + "', char(59))"
 	}
 	if strings.Contains(text, `\`) {
-		literal = "replace(" + literal + ", '" + backslash + "', " + d.textOf(`\`) + ")"
+		literal = "replace(" + literal + ", '" + backslash + "', char(92))"
 	}
 	return literal
 }
@@ -72,7 +72,7 @@ var (
 
 func (d Dialect) textOf(bytes string) string {
 	if d == MySQL {
-		return "_utf8mb4 " + d.Blob([]byte(bytes))
+		return "CONVERT(" + d.Blob([]byte(bytes)) + " USING utf8mb4)"
 	}
 	return "CAST(" + d.Blob([]byte(bytes)) + " AS TEXT)"
 }
