@@ -64,11 +64,30 @@ func Prepare(ctx context.Context, sources resource.Sources, in *plan.Intent, wri
 	if problems := plan.TooLarge(in); problems != nil {
 		return &Prepared{Plan: &plan.Plan{Problems: problems}}, nil
 	}
+	if err := discoverFor(ctx, sources, in); err != nil {
+		return nil, err
+	}
 	s := newSurvey(sources, writing)
 	if err := s.readFor(ctx, in); err != nil {
 		return nil, err
 	}
 	return s.plan(ctx, s.allowForDoubts(in))
+}
+
+// discoverFor looks for the types that an intent edits and that this process has not met, as after a dry run in another.
+func discoverFor(ctx context.Context, sources resource.Sources, in *plan.Intent) error {
+	searched := map[string]bool{}
+	for _, step := range in.Steps {
+		e := step.Edit
+		if e == nil || sources[e.Connector] == nil || sources.Type(e.Ref) != nil || searched[e.Connector] {
+			continue
+		}
+		searched[e.Connector] = true
+		if _, err := sources[e.Connector].Discover(ctx); err != nil && sources.Type(e.Ref) == nil {
+			return fmt.Errorf("%s could not be read: %w", e.Ref, err)
+		}
+	}
+	return nil
 }
 
 // readFor reads all that planning an intent takes.

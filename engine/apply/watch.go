@@ -215,6 +215,11 @@ func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure 
 		seen.Undo, sent.Undo = undo, *undo
 	}
 	sent.Seen, sent.Checked = seen, w.Whole && w.Sure && !w.Presumed && !sent.MayLand
+	if missing == nil && sent.State == Made && w.footprint != nil && w.footprint.Unmade != nil {
+		if ref, what := w.footprint.Unmade(ctx, seen.Differences); what != "" {
+			missing = &UnshownError{Ref: ref, What: what}
+		}
+	}
 	if missing != nil && sent.State == Made && w.Sure && !w.Presumed {
 		missing.Said = wordsOf(*sent)
 		sent.State, sent.Error, failure = Failed, "a read shows that it was not made: "+missing.Error(), missing

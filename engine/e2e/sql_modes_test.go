@@ -31,6 +31,19 @@ func TestSQLAsksOnlyWhereItMust(t *testing.T) {
 	})
 }
 
+func TestSQLPlannedInOneProcessIsAppliedInAnother(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, rig *sqlRig) {
+		before := rig.Dump()
+		id := testkit.TaskID(t, rig.call(t, "delta", "code", `(await db.customers.get(3)).city = "Nice"`, "dryRun", true))
+		testkit.Contains(t, rig.home.OK("apply", id), "read back ✓")
+		testkit.Contains(t, rig.home.OK("show", id), "customers", "Nice")
+		if got := rig.Run("select city from customers where id = 3"); got != "Nice" {
+			t.Fatalf("the city is %q", got)
+		}
+		rig.holds(t, before, rig.home.OK("undo", id))
+	})
+}
+
 func TestSQLThatRanLiveIsUndone(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, rig *sqlRig) {
 		before := rig.Dump()
@@ -58,7 +71,7 @@ func TestSQLIsPutBackAfterACrash(t *testing.T) {
 	})
 }
 
-func TestSecretsInRowsStayOutOfTheHistory(t *testing.T) {
+func TestSQLSecretsStayOutOfTheHistory(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, rig *sqlRig) {
 		rig.Run(`create table users(id integer primary key, password text); insert into users values (1, 'Zq9xw''s;\Kp7vt'), (2, 'Jh3mb8Rr')`)
 		before := rig.Dump()

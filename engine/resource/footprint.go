@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"context"
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
 )
@@ -43,6 +44,9 @@ type Footprint struct {
 	Move *Move
 	// Refusal, if set, is why the call must not be sent.
 	Refusal error
+	// Unmade, if set, is asked once the connector has accepted the call, with the objects that it changed.
+	// It returns an object that shows some of it not to be made, and how, or "". It may read.
+	Unmade func(ctx context.Context, changed []Difference) (Ref, string)
 	// Seen, if set, is told of the objects that the call changed.
 	Seen func(changed []Difference)
 	// Missed, if set, tells from those what else it changed, of which no copy was kept.

@@ -96,6 +96,7 @@ func (p *parser) upsert(c *cursor, change *Change) bool {
 		}
 		switch {
 		case c.take("do", "nothing"):
+			change.Skips = true
 		case c.take("do", "update", "set"), c.take("duplicate", "key", "update"):
 			if change.Upserts {
 				target = nil

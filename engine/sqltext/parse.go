@@ -41,6 +41,7 @@ type Change struct {
 	Conflict []string
 
 	Upserts  bool // an insert updates the rows that it meets
+	Skips    bool // it leaves out the rows that meet one
 	Replaces bool // the rows that it meets are deleted
 }
 
@@ -241,7 +242,9 @@ func conflictClause(c *cursor, change *Change) {
 	switch {
 	case c.take("or", "replace"):
 		change.Replaces = true
-	case c.take("or", "ignore"), c.take("ignore"), c.take("or", "abort"), c.take("or", "fail"), c.take("or", "rollback"):
+	case c.take("or", "ignore"), c.take("ignore"):
+		change.Skips = true
+	case c.take("or", "abort"), c.take("or", "fail"), c.take("or", "rollback"):
 	}
 }
 

@@ -140,7 +140,7 @@ func (db *database) readSchema(ctx context.Context, r *resource.Reader) (*schema
 	place, _ := strconv.Atoi(match[1])
 	s, err := db.readCatalog(ctx, r, dialects[probed[place]])
 	if _, refused := errors.AsType[*connector.ToolError](err); refused {
-		return nil, fmt.Errorf("mcpdelta knows SQLite, PostgreSQL and MySQL, and this says: %s", brief(err))
+		return nil, fmt.Errorf("the query for those of %s was refused: %s", probed[place], brief(err))
 	}
 	return s, err
 }

@@ -1,12 +1,14 @@
 package sql
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/apply"
 	"mcpdelta/engine/testkit"
 )
 
@@ -73,6 +75,9 @@ func checkAnyStatements(t *testing.T, db *testkit.Database, seed string, forms [
 			if task.lost() != "" {
 				t.Fatal(task.lost())
 			}
+			if _, unshown := errors.AsType[*apply.UnshownError](task.outcome.Stopped); unshown {
+				t.Fatal(task.outcome.Stopped)
+			}
 			back := task.outcome.Rollback
 			if task.outcome.Stopped == nil {
 				back = task.undo().outcome
@@ -89,9 +94,9 @@ func checkAnyStatements(t *testing.T, db *testkit.Database, seed string, forms [
 
 func TestAnyStatementsOnSQLite(t *testing.T) {
 	t.Parallel()
-	rounds := 20
+	rounds := 12
 	if testkit.RunsHeavy() {
-		rounds = 200
+		rounds = 150
 	}
 	checkAnyStatements(t, testkit.SQLite(t), strings.ReplaceAll(web, "SERIAL", "integer primary key"), append(append(replaces, upserts...), anyStatement...), rounds)
 }

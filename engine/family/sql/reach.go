@@ -24,6 +24,7 @@ type reach struct {
 
 	blank bool // its values are not known yet, so only its tables are looked at
 	areas []*area
+	last  witness
 }
 
 // An area is the part of one table that a call may change.
@@ -57,12 +58,22 @@ func (x *reach) explain(call *call) {
 	if script.Opaque != nil {
 		x.db.unsettle(x.r)
 	}
-	for _, change := range joined(script.Changes) {
+	// The last is kept apart, to tell afterwards whether the server got as far as that.
+	earlier := max(len(script.Changes)-1, 0)
+	for _, change := range slices.Concat(joined(script.Changes[:earlier]), script.Changes[earlier:]) {
 		x.change(change)
 	}
 	x.regions()
 	if x.fp.Planned && !slices.ContainsFunc(x.areas, x.needsWatching) {
 		x.fp.Regions = nil
+	}
+	if call.awaitsCommit {
+		x.gap("its changes only show after a commit by another tool")
+	}
+	// In a transaction that an earlier call began, a read through another connection shows nothing yet.
+	mayBeHidden := x.db.altering.Load() == x.r.Source
+	if call.binding && !x.fp.Planned && x.fp.Gaps == nil && !mayBeHidden {
+		x.fp.Unmade = x.unmade
 	}
 }
 
@@ -101,9 +112,9 @@ func joined(changes []*sqltext.Change) (all []*sqltext.Change) {
 func alike(a, b *sqltext.Change) bool {
 	plain := func(c *sqltext.Change) bool {
 		if c.Verb == sqltext.Insert {
-			return c.Query == nil && !c.Upserts && !c.Replaces
+			return c.Query == nil && !c.Upserts && !c.Replaces && !c.Skips
 		}
-		return c.Where.Text != "" && c.Where.Fixed() && c.Where.With == "" && !c.Where.Queries && !c.Where.Limited && !c.Replaces
+		return c.Where.Text != "" && c.Where.Fixed() && c.Where.With == "" && !c.Where.Queries && !c.Where.Limited && !c.Replaces && !c.Skips
 	}
 	same := a.Verb == b.Verb && slices.Equal(a.Table, b.Table) && a.Where.Alias == b.Where.Alias
 	return same && slices.Equal(a.Columns, b.Columns) && plain(a) && plain(b)
@@ -116,6 +127,8 @@ func (x *reach) change(c *sqltext.Change) {
 		return
 	}
 	a := x.area(t, c.Verb)
+	x.last = witness{a: a, c: c}
+	a.loose = a.loose || c.Skips
 	switch c.Verb {
 	case sqltext.Insert:
 		x.insert(a, c)
@@ -211,6 +224,7 @@ func (x *reach) selected(a *area, c *sqltext.Change) []*value.Object {
 		x.count(a, query)
 	}
 	found := x.read(a, query)
+	x.witness(found)
 	if slices.ContainsFunc(slices.Concat(a.sets, columnsOf(a.table, c.Sets)), where.Mentions) && a.sets != nil {
 		a.loose = true
 		return slices.Concat(found, a.rows) // an earlier statement may bring these under the filter

@@ -8,6 +8,7 @@
 //	database.go, wire.go   how a query gets exact rows through such a tool
 //	schema.go              the tables, from the catalog queries of each dialect
 //	reach.go, insert.go    the rows that a statement may change
+//	unmade.go              whether it was made
 //	rows.go                a table as a type: reads
 //	plan.go, order.go      the statements that take rows to a state, and their order
 //

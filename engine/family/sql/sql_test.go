@@ -315,3 +315,35 @@ func TestRealsComeBackBitForBit(t *testing.T) {
 		t.Fatal("a real came back as another")
 	}
 }
+
+func TestTheRowsDecideWhetherACallWasMade(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	before := r.db.Dump()
+	r.run = func(_ string, args *value.Object) (string, error) {
+		first, _, _ := strings.Cut(args.Str("sql"), ";")
+		if strings.Contains(first, "'Oslo'") && !strings.HasPrefix(first, "SELECT") {
+			return "Accès refusé", nil
+		}
+		return r.db.Try(first)
+	}
+	for sql, want := range map[string]string{
+		"update people set city = 'Oslo' where id = 1":                                         `db.people 1: it is as it was; the connector answered "Accès refusé"`,
+		"insert into people (name, city) values ('Di', 'Oslo')":                                "1 of its 1 new row(s) are not there",
+		"delete from people where city <> 'Oslo'":                                              "db.people 1: it is still there",
+		"update people set name = 'x' where id = 1; update people set name = 'y' where id = 2": "db.people 2: it is as it was",
+		"update people set city = 'Lyon' where id < 3":                                         "", // there is nothing to change
+		"insert or ignore into people (id, name) values (1, 'x')":                              "",
+	} {
+		stopped := r.plan(statement(sql)).run().outcome.Stopped
+		if (stopped == nil) != (want == "") || !strings.Contains(fmt.Sprint(stopped), want) || r.db.Dump() != before {
+			t.Errorf("%s: got %v, want %s; the rows are\n%s", sql, stopped, want, r.db.Dump())
+		}
+	}
+}
+
+func TestAWriteThatAwaitsACommitHasNoCopy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people, tool("execute_sql", "Run SQL in a transaction that requires an explicit commit", "sql:string!"), tool("commit", ""))
+	testkit.Contains(t, r.plan(statement("delete from pets")).lost(), "only show after a commit")
+}

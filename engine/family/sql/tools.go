@@ -18,14 +18,17 @@ var (
 		into from bulk many one with params parameterized`)
 	parameterArgs = flags("params parameters values args arguments bindings binds bindparams")
 	// noteArgs say why a call is made, and knobArgs how. Any other argument is taken to say where.
-	noteArgs = flags("description reason comment note intent purpose explanation justification")
-	knobArgs = regexp.MustCompile(`timeout|limit|max|offset|format|confirm|transaction|expect|returning|verbose|dryrun|^(operation|action)$`)
+	noteArgs   = flags("description reason comment note intent purpose explanation justification")
+	tryingArgs = flags("dryrun preview explain validateonly")
+	leavesOpen = regexp.MustCompile(`(?i)\b(?:requires?|must|needs?|until|waits?)\b[^.]*\bcommit`)
+	knobArgs   = regexp.MustCompile(`timeout|limit|max|offset|format|confirm|transaction|expect|returning|verbose|dryrun|^(operation|action)$`)
 )
 
 // A toolset is the tools of one server that reach a database.
 type toolset struct {
 	runners []*runner
 	editors map[string]*editor // by name
+	commits bool               // one of them commits a transaction
 }
 
 // A runner is a tool that runs SQL.
@@ -38,6 +41,7 @@ type runner struct {
 func toolsOf(c *catalog.Catalog) *toolset {
 	set := &toolset{editors: map[string]*editor{}}
 	for _, t := range c.Tools {
+		set.commits = set.commits || slices.Contains(catalog.Words(t.Name), "commit")
 		if s := c.Statement(t.Name); s != nil && s.Runs {
 			set.runners = append(set.runners, newRunner(s))
 		} else if e := editorOf(t); e != nil {
@@ -166,6 +170,10 @@ func usualValue(name string, schema *catalog.Schema, verb string) any {
 type call struct {
 	place place
 	sure  bool // it is known to reach a database, even if that cannot be read
+	// binding says that its statements are the very ones that the server is to run.
+	binding bool
+	// awaitsCommit says that the server leaves their transaction open.
+	awaitsCommit bool
 	// script returns its statements. Their arguments may hold placeholders of pending.
 	script func(s *schema, pending value.Pending) sqltext.Script
 }
@@ -190,13 +198,18 @@ func (set *toolset) callOf(tool string, args *value.Object) *call {
 	if !ok || !r.Sure && sqltext.Judge(texts[0].SQL) == sqltext.Unknown {
 		return nil
 	}
-	return &call{place: r.placeOf(args), sure: r.Sure, script: func(s *schema, pending value.Pending) (all sqltext.Script) {
+	c := &call{place: r.placeOf(args), sure: r.Sure, binding: true, awaitsCommit: set.commits && leavesOpen.MatchString(r.Tool.Description)}
+	for name, v := range args.All() {
+		c.binding = c.binding && (v != true || !tryingArgs[value.Fold(name)])
+	}
+	c.script = func(s *schema, pending value.Pending) (all sqltext.Script) {
 		for _, text := range texts {
 			one := dialects[s.Dialect].parse(blanked(text.SQL, pending), parametersIn(text.Holder))
 			all.Changes, all.Opaque = append(all.Changes, one.Changes...), append(all.Opaque, one.Opaque...)
 		}
 		return all
-	}}
+	}
+	return c
 }
 
 func (r *runner) placeOf(args *value.Object) place {
