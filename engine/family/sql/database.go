@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -45,6 +46,10 @@ var errNoReader = errors.New("no tool runs a query there")
 
 // ask runs a query. Some tools refuse one for a word in it, so the others are tried too.
 func (db *database) ask(ctx context.Context, r *resource.Reader, query string) (*connector.Answer, error) {
+	// Some servers share one connection among their calls, and close it after each. So a reader's queries go in turn.
+	turn, _ := resource.Once(r, "sql: turn", func() (*sync.Mutex, error) { return new(sync.Mutex), nil })
+	turn.Lock()
+	defer turn.Unlock()
 	runners := db.tools.runners
 	if last := db.preferred.Load(); last != nil {
 		runners = slices.Concat([]*runner{last}, slices.DeleteFunc(slices.Clone(runners), func(r *runner) bool { return r == last }))

@@ -73,7 +73,9 @@ func fromJSON(v any) string {
 }
 
 func (s *server) Read(_ context.Context, tool string, args *value.Object) (*connector.Answer, error) {
-	s.mu.Lock()
+	if !s.mu.TryLock() {
+		return nil, errors.New("its one connection is in use")
+	}
 	defer s.mu.Unlock()
 	s.reads++
 	return s.call(tool, args)
