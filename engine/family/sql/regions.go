@@ -26,6 +26,7 @@ func (x *reach) regions() {
 		}
 		if !a.lost {
 			t := x.schema.types[a.table]
+			x.fp.Types = append(x.fp.Types, t.Name)
 			touched.Collection, touched.Sample = t.Name, t.objects(a.rows[:min(len(a.rows), sampled)])
 			x.fp.Regions, total = append(x.fp.Regions, regions...), total+len(a.rows)+max(a.adds, 0)
 		}
