@@ -10,14 +10,42 @@ import (
 
 // At follows path from o, an object of c. The line is nil if it is not there.
 func At(c *catalog.Collection, o *value.Object, path []resource.Hop) (*catalog.Collection, *value.Object) {
+	return locator(nil).at(c, o, path)
+}
+
+// A locator remembers where each key was in a list, which goes by the address of its
+// first line. It checks a place before it uses it, so lists may change. A nil one searches each time.
+type locator map[*any]map[string]int
+
+func (l locator) at(c *catalog.Collection, o *value.Object, path []resource.Hop) (*catalog.Collection, *value.Object) {
 	for _, hop := range path {
 		c = c.LinesIn(hop.Field)
 		list := o.List(hop.Field)
-		if o = nil; indexOf(c, list, hop.Key) >= 0 {
-			o = value.AsObject(list[indexOf(c, list, hop.Key)])
+		o = nil
+		if i := l.indexOf(c, list, hop.Key); i >= 0 {
+			o = value.AsObject(list[i])
 		}
 	}
 	return c, o
+}
+
+func (l locator) indexOf(c *catalog.Collection, list []any, line any) int {
+	if l == nil || len(list) == 0 || KeyOf(c, value.AsObject(line)) == nil {
+		return indexOf(c, list, line)
+	}
+	wanted := identity(c, line)
+	if i, ok := l[&list[0]][wanted]; ok && i < len(list) && identity(c, list[i]) == wanted {
+		return i
+	}
+	places := make(map[string]int, len(list))
+	for i, other := range slices.Backward(list) {
+		places[identity(c, other)] = i
+	}
+	l[&list[0]] = places
+	if i, ok := places[wanted]; ok {
+		return i
+	}
+	return -1
 }
 
 func indexOf(c *catalog.Collection, list []any, line any) int {
@@ -28,15 +56,15 @@ func indexOf(c *catalog.Collection, list []any, line any) int {
 // Replay returns what an object that was before should be after the effects.
 // A Touch is taken from result, which is the object as last read.
 func Replay(c *catalog.Collection, before *value.Object, effects []resource.Effect, result *value.Object) *value.Object {
-	state := before.Clone()
+	state, l := before.Clone(), locator{}
 	for _, e := range effects {
-		state = replay(c, state, e, result)
+		state = l.replay(c, state, e, result)
 	}
 	return state
 }
 
 // replay changes state in place.
-func replay(c *catalog.Collection, state *value.Object, e resource.Effect, result *value.Object) *value.Object {
+func (l locator) replay(c *catalog.Collection, state *value.Object, e resource.Effect, result *value.Object) *value.Object {
 	switch {
 	case e.Kind == resource.Create || e.Kind == resource.Become:
 		return e.Object().Clone()
@@ -50,7 +78,7 @@ func replay(c *catalog.Collection, state *value.Object, e resource.Effect, resul
 		}
 		return state
 	}
-	c, target := At(c, state, e.Path)
+	c, target := l.at(c, state, e.Path)
 	if target == nil {
 		return state
 	}
@@ -59,6 +87,9 @@ func replay(c *catalog.Collection, state *value.Object, e resource.Effect, resul
 			target.Set(name, value.Clone(v))
 		}
 		return state
+	}
+	if list := target.List(e.Field); len(list) > 0 {
+		delete(l, &list[0]) // it is about to be replaced
 	}
 	target.Set(e.Field, replayLines(c.LinesIn(e.Field), target.List(e.Field), e))
 	return state

@@ -22,12 +22,13 @@ type planner struct {
 	written map[int]bool              // the changes that they write to
 	made    map[int][]int             // a Direct's slot to the changes that it creates
 	freed   map[string]*resource.Step // Ref.Key to the rename that has given it up
+	lines   locator
 }
 
 // Make plans an intent. It reports every problem that it finds, not only the first.
 func Make(in *Intent, world World) *Plan {
 	p := &planner{
-		Plan: &Plan{Pending: in.Pending, Revert: in.Revert}, world: world, revert: in.Revert, slots: in.Slots,
+		Plan: &Plan{Pending: in.Pending, Revert: in.Revert}, world: world, revert: in.Revert, slots: in.Slots, lines: locator{},
 		index: map[string]int{}, given: map[int]bool{}, written: map[int]bool{}, made: map[int][]int{}, freed: map[string]*resource.Step{},
 	}
 	for _, step := range renamesInTurn(in.Steps, world.Sources) {
@@ -100,7 +101,7 @@ func (p *planner) record(e resource.Effect) {
 	if e.Kind == resource.Delete && change.Before != nil {
 		p.doomed = append(p.doomed, value.Fingerprint(fresh(p.world.Sources.Of(change.Ref), change.Before)))
 	}
-	change.After = replay(p.world.Sources.Of(change.Ref), change.After, e, change.After)
+	change.After = p.lines.replay(p.world.Sources.Of(change.Ref), change.After, e, change.After)
 	if e.Kind == resource.Set && e.Path == nil {
 		p.index[change.Of(p.world.Sources.Of(change.Ref), change.After).Key()] = e.Change // it may have a new key
 	}
@@ -119,8 +120,8 @@ func MaskProblem(connector, tool string) value.Problem {
 // overwriting the secret. Text that an object already holds is its own.
 func (p *planner) refuseMasks() {
 	for _, call := range p.Calls {
-		own := slices.ContainsFunc(call.Effects, func(e resource.Effect) bool { return value.HoldsMask(p.Changes[e.Change].Before) })
-		if !p.revert && !own && value.HoldsMask(call.Args) {
+		owns := func(e resource.Effect) bool { return value.HoldsMask(p.Changes[e.Change].Before) }
+		if !p.revert && value.HoldsMask(call.Args) && !slices.ContainsFunc(call.Effects, owns) {
 			p.refuse(MaskProblem(call.Connector, call.Tool))
 		}
 	}
