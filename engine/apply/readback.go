@@ -225,6 +225,9 @@ func (r *run) judge(v *view, claims claimer) {
 	judge.Tidies = r.tidies(v.change)
 	judge.AsIs = slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.Calls[e.call].AsIs() })
 	judge.Echo, judge.Recent = r.echo(v.change), r.revisited == nil
+	if judge.Recent {
+		judge.Caused = func(field string, echoed bool) bool { return r.caused(v.change, field, echoed) }
+	}
 	before := change.Before
 	if change.Replaced && slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return e.Kind == resource.Create && r.state(e.call) == Made }) {
 		before = nil

@@ -28,6 +28,7 @@ const (
 	wipesOmitted = "empties the fields that an update omits"
 	dedupes      = "answers a create with the page that has that title"
 	cascades     = "deletes a page's tasks with it"
+	marksEdits   = "tags each page that is updated"
 	mute         = "answers writes in words"
 )
 
@@ -203,6 +204,9 @@ func (u *unruly) update(row, args *value.Object) {
 		if u.has(wipesOmitted) && !args.Has(name) {
 			row.Delete(name)
 		}
+	}
+	if u.has(marksEdits) && !args.Has("tags") && row.Has("tags") {
+		row.Set("tags", []any{"edited"})
 	}
 	for name, v := range args.Clone().All() {
 		if name != "fields" || !u.has(mergesMaps) || !row.Has(name) {

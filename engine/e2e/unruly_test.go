@@ -39,6 +39,9 @@ func TestEachKindOfMisbehaviour(t *testing.T) {
 		"an older object is not what was sent":      {habits: []string{dedupes}, code: `await c.page.create({ title: "Page p1", body: "Mine" }); await c.page.delete("p4")`, says: "has kept its own body", asks: true, writes: 1},
 		"what refers to a deleted page follows it":  {code: `await c.page.delete("p1")`, says: "read back ✓", asks: true, undo: true, writes: 1},
 		"what an update wipes comes back":           {habits: []string{wipesOmitted, escapes}, code: `(await c.page.get("p3")).title = "x"`, says: "tags was emptied", undo: true, writes: 1},
+		"what the service sets is set back":         {habits: []string{marksEdits, mute}, code: appendToPage, says: "an undo sets it back", undo: true, writes: 1},
+		"and so it is on several objects":           {habits: []string{marksEdits}, code: appendToPage + renameOther, says: "an undo sets it back", undo: true, writes: 2},
+		"and after a failure":                       {habits: []string{marksEdits}, accident: refusal, at: 2, code: appendToPage + renameOther, says: "✓ Put back: 1", writes: 3},
 		"a decision on a placeholder sends nothing": {code: `if ((await c.create_page({ title: "New" })).title === "New") await c.delete_page({ id: "p1" })`, says: "world.commit()"},
 	} {
 		t.Run(name, func(t *testing.T) {

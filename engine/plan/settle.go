@@ -27,7 +27,7 @@ const (
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	What    string  `json:"what"`
-	// Field is set on a Wiped that is about a whole field.
+	// Field is set where a whole field that no call sent counts as the task's doing.
 	Field string `json:"field,omitempty"`
 	// Foreign marks a Differs that is not the task's doing.
 	Foreign bool `json:"foreign,omitempty"`
@@ -61,6 +61,8 @@ type Judge struct {
 	// Recent says that the writes were just made. What a new object holds, and
 	// a field that an update emptied unasked, are then the task's unless Echo says otherwise.
 	Recent bool
+	// Caused, if set, says whether the service changed a field of the object along with an update. echoed says that Echo shows it.
+	Caused func(field string, echoed bool) bool
 	// Trust counts a field or a line that is Missing as made, because the connector said so.
 	Trust bool
 	// Resumed says that an interrupted revert has been at the object. A removed
@@ -181,7 +183,12 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 			s.findings = append(s.findings, Finding{Verdict: Wiped, What: where + name + " was emptied, though no call sent that", Field: name})
 			made.Set(name, got)
 		default:
-			s.find(Besides, where+name+" also changed, to "+Short(got)+", though no call sent that")
+			finding := Finding{Verdict: Besides, What: where + name + " also changed, to " + Short(got) + ", though no call sent that"}
+			if updated && c.Field == "" && (shows || !tells) && s.Caused != nil && s.Caused(name, tells) {
+				finding.Field = name
+				made.Set(name, got)
+			}
+			s.findings = append(s.findings, finding)
 		}
 	}
 	for _, lines := range LinesOf(c) {

@@ -97,6 +97,10 @@ func (w Writer) findings(out *apply.Outcome) []string {
 				} else {
 					what += "; an undo brings it back"
 				}
+			case plan.Besides:
+				if f.Field != "" {
+					what += "; an undo sets it back"
+				}
 			case plan.InPart:
 				what += " was sent, but the connector's reads don't show it whole"
 			case plan.Unseen:

@@ -1,0 +1,31 @@
+package apply
+
+import (
+	"slices"
+
+	"mcpdelta/engine/plan"
+)
+
+// This file tells a field that the service changed along with an update from one that
+// someone else changed at about that time. Only the first may be taken back.
+
+// caused reports whether an object's updates changed a field that they did not send. They did if nothing
+// else happened between the two sights of it, or if their answers show the same of another object.
+func (r *run) caused(change int, field string, echoed bool) bool {
+	effects := r.effects[change]
+	first, last := effects[0].call, effects[len(effects)-1].call
+	if r.Changes[change].Before == nil || r.Changes[change].Bystander {
+		return false
+	}
+	justRead := first == last && (first == 0 || r.mustRecheck(first))
+	if justRead && (echoed || last == len(r.sent)-1 || r.state(last+1) == NotSent) {
+		return true
+	}
+	return echoed && slices.ContainsFunc(r.touched(), func(other int) bool {
+		if other == change || r.Changes[other].Before == nil || r.Changes[other].Collection != r.Changes[change].Collection {
+			return false
+		}
+		before, echo := r.Changes[other].Before, r.echo(other)
+		return echo.Has(field) && !plan.Same(before, echo, field) && plan.Same(before, r.Changes[other].After, field)
+	})
+}
