@@ -140,7 +140,8 @@ func TestApprovalOutlivesTheServer(t *testing.T) {
 	b.tickets.WantWrites(sendCall)
 
 	card = b.abandon(sendCode + `await world.commit();` + closeCode)
-	b.OK("approve", card.ID, "--yes")
+	part := b.Run("approve", card.ID, "--yes")
+	testkit.Contains(t, part.Stdout+part.Stderr, "Only this part is made", "the rest of it has not run")
 	b.tickets.WantWrites(sendCall)
 
 	card = b.abandon(deleteCode)

@@ -66,6 +66,7 @@ func TestPageApprovesRefusesAndUndoes(t *testing.T) {
 	b.tickets.WantWrites(closeCall)
 	page.holds(inert)
 	page.click("Close")
+	page.holds(`[...document.querySelectorAll(".item")].map((row) => row.matches(".undone")).join() === "false,true,false,false"`)
 
 	testkit.Must(t, b.ai.Close())
 	page.sees("that served this page has ended")

@@ -135,13 +135,19 @@ var subjectNames = []string{"path", "source", "id", "key", "number", "name", "ta
 func Subject(args *value.Object) string {
 	for _, wanted := range subjectNames {
 		for name, v := range args.All() {
-			named := strings.HasSuffix(value.Fold(name), wanted)
-			if kind := value.Kind(v); named && (kind == "string" || kind == "number") {
+			if kind := value.Kind(v); endsIn(name, wanted) && (kind == "string" || kind == "number") {
 				return brief(value.Text(v))
 			}
 		}
 	}
 	return ""
+}
+
+// endsIn reports whether an argument is no secret, and has that last word: id, issue_id or issueId, but not paid.
+func endsIn(name, word string) bool {
+	camel := strings.ToUpper(word[:1]) + word[1:]
+	ends := strings.HasSuffix(strings.ToLower("_"+name), "_"+word) || strings.HasSuffix(name, camel)
+	return ends && !value.SecretName(name)
 }
 
 func brief(text string) string {

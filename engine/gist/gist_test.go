@@ -39,3 +39,9 @@ func TestNoTextIsCutBeforeItIsMasked(t *testing.T) {
 		t.Errorf("got %+v", masked)
 	}
 }
+
+func TestSubjectIsNeverASecret(t *testing.T) {
+	if got := Subject(value.Of("api_key", "1234", "paid", "yes", "repoName", "shop")); got != "shop" {
+		t.Errorf("got %q", got)
+	}
+}

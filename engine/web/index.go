@@ -44,13 +44,23 @@ func (x *index) catchUp(j *journal.Journal) error {
 		x.entries, x.older, x.size = indexAll(page.Lines), page.Next, 0
 		return x.failedWith(err)
 	}
-	if slices.ContainsFunc(page.Lines[:known], func(l *journal.Line) bool { return l.UndoOf != "" || l.Rewound != nil }) {
-		for _, e := range x.entries {
-			e.row = nil // it may be undone now, or no longer
+	x.entries = slices.Concat(indexAll(page.Lines[:known]), x.entries)
+	x.forgetTakenBack(known)
+	return nil
+}
+
+// forgetTakenBack drops the rows of the tasks that the newest entries have undone, or brought back by undoing their undo.
+func (x *index) forgetTakenBack(newest int) {
+	affected := map[string]bool{}
+	for i, e := range x.entries {
+		if i >= newest && !affected[e.ID] {
+			continue
+		}
+		e.row = nil
+		for _, id := range append([]string{e.UndoOf}, e.Rewound...) {
+			affected[id] = id != ""
 		}
 	}
-	x.entries = slices.Concat(indexAll(page.Lines[:known]), x.entries)
-	return nil
 }
 
 // failedWith keeps the place where the history is damaged, so that the damage is met and told each time.
