@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"archive/zip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -189,4 +191,30 @@ func TestPageUndoesBackToATask(t *testing.T) {
 	}
 	page.click("Close")
 	page.holds(`document.querySelectorAll(".undone").length === 2`)
+}
+
+func TestPageShowsAGitTask(t *testing.T) {
+	t.Parallel()
+	page, c := newTab(t), newClone(t)
+	b := &gateBench{Home: c.Home, t: t}
+	b.OK(c.task(tidyAndCommit)...)
+	page.open(b.page().address)
+	page.click("Deleted branch old, deleted tag v1")
+	page.sees("refs/tags/v2", "Three")
+	page.look("git")
+}
+
+func TestPageShowsAHistoryOfFormat1(t *testing.T) {
+	t.Parallel()
+	page := newTab(t)
+	h, _ := keptHome(t)
+	archive, err := zip.OpenReader(testkit.Path("testdata", "history-1.zip"))
+	testkit.Must(t, err)
+	testkit.Must(t, errors.Join(os.CopyFS(h.User, archive), archive.Close()))
+	b := &gateBench{Home: h, t: t}
+	b.OK("recover")
+	page.open(b.page().address)
+	page.sees("Undid: Changed the priority of ticket T-2", "Did not ", "Could not ")
+	page.lacks("(s)")
+	page.look("format-1")
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
@@ -116,7 +115,8 @@ func TestPageChecksConnectorsAndRunsPastOneThatHangs(t *testing.T) {
 	page, b := newTab(t), newGateBench(t)
 	b.writeShortcut("close", closeCode)
 	b.OK("shortcut", "trust", "close", "--yes")
-	b.Set("silent", "command", testkit.Program(t, "sleep"), "args", []string{"120"})
+	// Anything that waited for this one would outlast the test's patience.
+	b.Set("silent", "command", testkit.Program(t, "sh"), "args", []string{"-c", "while read -r line; do :; done"}, "startup_timeout_ms", 3_600_000)
 	late := filepath.Join(b.User, "installed-later")
 	b.Set("broken", "command", late, "args", []string{"demo-server", "tickets"})
 
@@ -127,7 +127,6 @@ func TestPageChecksConnectorsAndRunsPastOneThatHangs(t *testing.T) {
 	page.holds(`document.querySelector("[aria-label='Check broken']").click(), true`)
 	page.lacks("does not work")
 
-	began := time.Now()
 	page.click("Shortcuts")
 	page.click("close")
 	page.click("Run")
@@ -135,9 +134,6 @@ func TestPageChecksConnectorsAndRunsPastOneThatHangs(t *testing.T) {
 	page.sees("Done.")
 	b.tickets.WantWrites(closeCall)
 	b.OK("shortcut", "run", "close")
-	if time.Since(began) >= time.Minute {
-		t.Error("the shortcut waited out the start of a connector that it does not use")
-	}
 }
 
 func TestPageSaysWhatToDoFirst(t *testing.T) {

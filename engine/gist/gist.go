@@ -77,7 +77,8 @@ func Deeds(objects []Object) (deeds []Deed) {
 
 // Deed returns the deed of count objects, of which o is the first.
 func (o Object) Deed(kind Kind, count int) Deed {
-	return Deed{Kind: kind, Noun: o.Noun(), Table: o.Table(), Count: count, Name: o.Name, Title: o.Title(), From: o.From}
+	_, name := o.ref()
+	return Deed{Kind: kind, Noun: o.Noun(), Table: o.Table(), Count: count, Name: name, Title: o.Title(), From: o.From}
 }
 
 // sharedFields returns the fields that change, if they are few and the same in all the objects.

@@ -49,12 +49,34 @@ const (
 	diskDigest     = "sha256"
 )
 
+// A git repository has what is checked out, and refs, whose names say what they are.
+const (
+	headCollection = "local_head"
+	refCollection  = "local_ref"
+)
+
+var refNouns = map[string]string{"/refs/heads/": "branch", "/refs/tags/": "tag", "/refs/stash": "stash"}
+
+// ref returns what kind of ref the object is and its own name, or "" and its whole name.
+func (o Object) ref() (noun, name string) {
+	for place, noun := range refNouns {
+		if _, name, found := strings.Cut(o.Name, place); found && o.Collection == refCollection {
+			return noun, cmp.Or(name, "list")
+		}
+	}
+	return "", o.Name
+}
+
 // IsRow reports whether the object is a row of a database's table.
 func (o Object) IsRow() bool { return o.Family == "sql" }
 
 // Noun is what people call one such object: ticket, folder, row.
 func (o Object) Noun() string {
-	switch {
+	switch ref, _ := o.ref(); {
+	case ref != "":
+		return ref
+	case o.Collection == headCollection:
+		return "checkout"
 	case o.Collection == diskCollection:
 		return cmp.Or(o.After.Str(diskType), o.Before.Str(diskType), "file")
 	case o.IsRow():

@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,10 +62,13 @@ func (s *site) rowOf(line *journal.Line) row {
 // shown returns all the words that a row shows, but for its time.
 func (r row) shown() []string { return append([]string{r.Sentence, r.Cause, r.Tag, r.ID}, r.Facts...) }
 
+func isTask(line *journal.Line) bool {
+	return slices.Contains([]string{journal.Apply, journal.Refuse, journal.Recover}, line.Type)
+}
+
 // gistAt never returns nil. A task that was recorded without a gist is read whole.
 func (s *site) gistAt(line *journal.Line) *gist.Gist {
-	isTask := line.Type == journal.Apply || line.Type == journal.Refuse
-	if !isTask || !line.Pruned.IsZero() {
+	if !isTask(line) || !line.Pruned.IsZero() {
 		return &gist.Gist{}
 	}
 	if g := s.engine.Journal.Gist(line.Commit); g != nil {
@@ -88,6 +92,9 @@ func gistFrom(e *journal.Entry, err error) *gist.Gist {
 	if e.Type == journal.Refuse {
 		g.Cause = e.Summary
 	}
+	if e.Type == journal.Refuse && len(e.Notes) > 0 {
+		g.Cause += " · " + e.Notes[0]
+	}
 	return g
 }
 
@@ -97,7 +104,7 @@ func (s *site) sentenceOf(line *journal.Line, g *gist.Gist) string {
 		return "A task that the history has forgotten"
 	case line.Type == journal.Read:
 		return "Read, and changed nothing"
-	case line.Type != journal.Apply && line.Type != journal.Refuse:
+	case !isTask(line):
 		return capital(plain(line.Summary))
 	case g.UndoOf != "" || g.Rewound > 0:
 		return s.undoSentence(line, g)

@@ -283,7 +283,10 @@ export function sync(parent, items, keyOf, draw) {
     const element = draw(item);
     drawn.set(element, { key, data });
     if (before?.hasAttribute("open")) element.setAttribute("open", "");
-    if (before?.contains(focused)) heir = element.querySelector(".stop") ?? element;
+    if (before?.contains(focused)) {
+      const twin = [...element.querySelectorAll("button:not(.consent)")].find((one) => one.textContent === focused?.textContent);
+      heir = /** @type {HTMLElement} */ (twin ?? element.querySelector(".stop") ?? element);
+    }
     return element;
   });
   const kept = new Set(wanted);
