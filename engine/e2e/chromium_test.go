@@ -63,7 +63,7 @@ func (p *tab) open(address string) { p.t.Helper(); p.do(chromedp.Navigate(addres
 func (p *tab) keys(keys string) { p.t.Helper(); p.do(chromedp.KeyEvent(keys)) }
 
 // front is the script for the part of the page that a person can use.
-const front = `(document.querySelector("dialog") ?? document.body)`
+const front = `(document.querySelector("dialog[open]") ?? document.body)`
 
 // await returns the first value of a script that is not empty, null or false.
 func await[T any](p *tab, what, script string) T {

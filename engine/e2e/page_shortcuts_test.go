@@ -168,14 +168,17 @@ func TestPageKeepsAnAutomation(t *testing.T) {
 		t.Errorf("got %q", writes)
 	}
 	page.click("Close")
+	page.sees("Last run")
 
 	b.OK("mode", "tickets", "readonly")
-	for range 2 {
+	for _, standing := range []string{"last run failed", "2 runs in a row failed"} {
 		page.click("Run now")
+		page.titled("The run failed")
 		page.sees("read only")
 		page.click("Close")
+		page.sees(standing, "All runs")
 	}
-	page.sees("paused", "2 runs in a row failed")
+	page.lacks("mcpdelta mode")
 	page.look("automations")
 	page.click("Resume")
 	page.click("Pause")

@@ -20,12 +20,17 @@ export function share(s, { documents, project }, write) {
   ].filter((place) => place.offered).map((place) => ({ ...place, radio: h("input", { type: "radio", name: "place" }) }));
   const chosen = () => places.find((place) => place.radio.checked)?.folder() ?? "";
 
+  /** @param {string} path */
+  const tell = (path) => void fill(file, ...(path ? ["Writes ", code(path), ", and locks the shortcut."] : []));
+
+  /** Says which file will be written. Only the server knows what a typed folder stands for. */
   async function preview() {
     other.required = places.at(-1)?.radio.checked ?? false;
     other.hidden = !other.required;
     const to = chosen();
-    const path = to && (await get(`shortcuts/${encodeURIComponent(s.name)}/path`, { to }).catch(() => "")); // sharing reports it
-    if (to === chosen()) fill(file, ...(path ? ["Writes ", code(path), ", and locks the shortcut."] : []));
+    if (!other.required || !to) return tell(to && `${to}${to.includes("\\") ? "\\" : "/"}${s.name}.js`);
+    const path = await get(`shortcuts/${encodeURIComponent(s.name)}/path`, { to }).catch(() => ""); // sharing reports it
+    if (to === chosen()) tell(path);
   }
 
   const first = places.find((place) => place.folder() === documents) ?? places[0];
