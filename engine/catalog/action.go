@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/value"
 )
@@ -17,6 +18,8 @@ type Action struct {
 	Sends, Runs bool
 	// Edits marks a call that only changes what it names, and Switches one that changes no more than its state.
 	Edits, Switches bool
+	// Subject is Noun without the words for a state: task, for mark_task_done.
+	Subject []string
 }
 
 // Action returns what a call does, going by its tool's name and its action argument.
@@ -29,6 +32,7 @@ func (c *Catalog) Action(tool string, args *value.Object) Action {
 	a.Deletes = deleteVerbs[u.verb] || eraseVerbs[u.verb] || c.deletes[u.ref()]
 	a.Sends = u.outward() && !a.Runs && !a.Deletes
 	a.Switches = !u.hidden && !u.outward() && (stateWordsOfNames[u.verb] || u.verb == "" && stateWordsOfNames.hasAny(u.noun))
+	a.Subject = stateWordsOfNames.without(filter(u.noun, func(word string) bool { return word != "as" && !strings.HasSuffix(word, "ed") }))
 	a.Edits = a.Switches || !u.hidden && !u.outward() && (updateVerbs[u.verb] || upsertVerbs[u.verb] || fieldVerbs[u.verb] || u.verb == "append")
 	return a
 }

@@ -53,7 +53,7 @@ type deriving struct {
 }
 
 func (c *Catalog) derive(on, off *use, word string) *Rule {
-	if on.withdrawn || on.runs() || on.outward() && off == nil || on.takesCode() {
+	if on.withdrawn || on.outward() || on.takesCode() {
 		return nil
 	}
 	d := deriving{on: on, off: off}

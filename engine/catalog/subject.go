@@ -106,5 +106,5 @@ func (c *Collection) idsIn(u *use, key *param, args *value.Object, item any) (id
 }
 
 // stateWordsOfNames name a change of state, and nothing more.
-var stateWordsOfNames = setOf(`mark toggle close reopen complete uncomplete finish done archive unarchive restore resolve unresolve
+var stateWordsOfNames = setOf(`mark toggle close reopen complete uncomplete finish done archive unarchive resolve unresolve
 	block unblock activate deactivate enable disable pause resume lock unlock star unstar pin unpin hide unhide snooze defer`)

@@ -105,8 +105,10 @@ func doubtful(uses []resource.Use) (regions []resource.Region) {
 
 // fieldsMeant returns the fields of c that a call's name says that it changes.
 func fieldsMeant(action catalog.Action, c *catalog.Collection) []string {
+	own := catalog.Words(c.Name + " " + c.FullName)
+	isAboutOther := slices.ContainsFunc(action.Subject, func(word string) bool { return !slices.Contains(own, word) })
 	return slices.DeleteFunc(append([]string{}, plan.Writable(c)...), func(name string) bool {
-		if action.Switches {
+		if action.Switches && !isAboutOther {
 			return !slices.Contains([]string{"status", "state", "done", "completed"}, value.Fold(name))
 		}
 		changesList := slices.Contains([]string{"add", "append", "remove", "delete"}, action.Verb) && c.FieldNamed(name).Schema.Is("array")

@@ -30,17 +30,18 @@ func board(t testing.TB) *familytest.Service {
 		"set_blocker": func(args *value.Object) *value.Object {
 			return value.Of("blockers", args.Get("reason"), "status", "blocked")
 		},
-		"set_handoff_notes": func(args *value.Object) *value.Object { return value.Of("handoff_notes", args.Get("notes")) },
-		"set_secret_note":   func(*value.Object) *value.Object { return nil },
-		"resolve_blocker":   func(*value.Object) *value.Object { return value.Of("status", "doing") },
-		"star_task":         func(*value.Object) *value.Object { return value.Of("is_starred", value.Int(1)) },
-		"unstar_task":       func(*value.Object) *value.Object { return value.Of("is_starred", value.Int(0)) },
-		"archive_task":      func(*value.Object) *value.Object { return value.Of("status", "archived") },
-		"reopen_task":       func(*value.Object) *value.Object { return value.Of("status", "todo") },
-		"mark_tasks_done":   func(*value.Object) *value.Object { return value.Of("status", "done") },
-		"escalate_task":     func(*value.Object) *value.Object { return value.Of("status", "review", "owner", "boss") },
-		"finish_task":       func(*value.Object) *value.Object { return nil },
-		"send_task":         func(*value.Object) *value.Object { return value.Of("status", "done") },
+		"set_handoff_notes":  func(args *value.Object) *value.Object { return value.Of("handoff_notes", args.Get("notes")) },
+		"set_secret_note":    func(*value.Object) *value.Object { return nil },
+		"resolve_blocker":    func(*value.Object) *value.Object { return value.Of("status", "doing") },
+		"star_task":          func(*value.Object) *value.Object { return value.Of("is_starred", value.Int(1)) },
+		"unstar_task":        func(*value.Object) *value.Object { return value.Of("is_starred", value.Int(0)) },
+		"archive_task":       func(*value.Object) *value.Object { return value.Of("status", "archived") },
+		"reopen_task":        func(*value.Object) *value.Object { return value.Of("status", "todo") },
+		"mark_tasks_done":    func(*value.Object) *value.Object { return value.Of("status", "done") },
+		"escalate_task":      func(*value.Object) *value.Object { return value.Of("status", "review", "owner", "boss") },
+		"close_task_account": func(*value.Object) *value.Object { return nil },
+		"finish_task":        func(*value.Object) *value.Object { return nil },
+		"send_task":          func(*value.Object) *value.Object { return value.Of("status", "done") },
 	}
 	call := func(tool string, args *value.Object) (any, error) {
 		if tool == "list_tasks" {
@@ -82,7 +83,7 @@ func board(t testing.TB) *familytest.Service {
 		Binding: resource.Binding{Catalog: testkit.Catalog(t, "list_tasks()", "get_task(task_id)", "create_task(title)",
 			"update_task(task_id, title?, status?: todo|doing|review|blocked|done)", "set_blocker(task_id, reason)", "resolve_blocker(task_id)",
 			"set_handoff_notes(task_id, notes)", "set_secret_note(task_id, text)", "star_task(task_id)", "unstar_task(task_id)", "archive_task(task_id)",
-			"reopen_task(task_id)", "mark_tasks_done(task_ids: string[])", "escalate_task(task_id)", "finish_task(task_id)", "send_task(task_id)")},
+			"reopen_task(task_id)", "mark_tasks_done(task_ids: string[])", "escalate_task(task_id)", "finish_task(task_id)", "close_task_account(task_id)", "send_task(task_id)")},
 		Call: call, Holds: tasks.String,
 		Colleague: func(string) { tasks.Obj("1").Set("title", familytest.Mark) },
 		Tasks: map[string][]familytest.Call{
@@ -104,10 +105,11 @@ func TestACallIsGradedByWhatItIsSeenToDo(t *testing.T) {
 		after resource.Reason
 		grade resource.Grade
 	}{
-		"escalate_task":   {true, resource.MayDoMore, resource.Partial},
-		"finish_task":     {false, resource.NoChange, resource.None},
-		"send_task":       {false, resource.Outward, resource.None},
-		"set_secret_note": {true, resource.Unseen, resource.None},
+		"escalate_task":      {true, resource.MayDoMore, resource.Partial},
+		"close_task_account": {true, resource.Unexplained, resource.None},
+		"finish_task":        {false, resource.NoChange, resource.None},
+		"send_task":          {false, resource.Outward, resource.None},
+		"set_secret_note":    {true, resource.Unseen, resource.None},
 	} {
 		args := value.Of("task_id", "2")
 		if tool == "set_secret_note" {

@@ -222,6 +222,7 @@ func (c call) presume(ctx context.Context, r *resource.Reader, fp *resource.Foot
 			return
 		case got.value == nil:
 			regions[i].Creates, regions[i].Expect.Fields = c.presence == resource.Present, nil
+			sure = sure && (got.exact || c.soleField() == "") // a stored text may sound like "there is none"
 		case !got.exact && c.presence == resource.Absent && len(c.rule.Fields()) > 0 && !r.Memory.Knows(c.provenFact()):
 			return // no write will show whether it is read right
 		case c.presence == resource.Present:

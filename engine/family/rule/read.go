@@ -19,7 +19,7 @@ import (
 // A reading is a state, which is nil if it is absent.
 type reading struct {
 	value *value.Object
-	exact bool // each field is a member of JSON, under its own name
+	exact bool // nothing in it was read out of prose, or taken for a field without its name
 }
 
 // Read implements resource.Type.
@@ -57,7 +57,7 @@ func (k *kind) read(ctx context.Context, r *resource.Reader, id *value.Object) (
 	filled, _ := fill(read.Args.Copy(), k.Catalog.Tool(read.Tool).Input, id)
 	answer, err := r.Call(ctx, read.Tool, value.AsObject(filled))
 	if connector.ClassOf(err) == connector.NotFound {
-		return reading{}, nil
+		return reading{exact: true}, nil
 	} else if err != nil {
 		return reading{}, err
 	}
@@ -194,7 +194,7 @@ func (k *kind) stateOf(id *value.Object, item any, exact bool) reading {
 	}
 	denies := len(fields) == 0 && (item == false || item == "false") || o.Get("found") == false || o.Get("exists") == false
 	if item == nil || denies || k.rule.Remove != nil && value.Kind(item) != "string" && value.Empty(item) {
-		return reading{}
+		return reading{exact: exact}
 	}
 	state := id.Copy()
 	for _, name := range fields {

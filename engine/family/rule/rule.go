@@ -115,6 +115,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	for _, c := range b.callsOf(rules, tool, args) {
 		if !b.presumed {
 			c.claim(r.Name, fp)
+			fp.Whole = !b.Catalog.Action(tool, args).Sends // what it sends stays, whatever else is put back
 		} else if len(fp.Regions) == 0 && !readsItsObjects(ctx, r, fp) {
 			c.presume(ctx, r, fp)
 		}

@@ -19,7 +19,7 @@ var do = familytest.Do
 
 const volume = `[{ "name": "volume", "key": ["room"], "writes": ["hush"],
 	"read": { "tool": "show_house", "args": { "zone": "$room" }, "at": "audio" },
-	"put": { "tool": "dial", "args": { "room": "$room", "to": "$level" } } }]`
+	"put": { "tool": "turn_knob", "args": { "room": "$room", "to": "$level" } } }]`
 
 // house plays a service with no collection. Its stars lie in a workspace, and are listed in prose.
 func house(rules string) func(testing.TB) *familytest.Service {
@@ -51,7 +51,7 @@ func house(rules string) func(testing.TB) *familytest.Service {
 				held["motto"] = args.Get("text")
 			case "get_motto":
 				return fmt.Sprint("The motto is ", held["motto"]), nil
-			case "dial":
+			case "turn_knob":
 				held["level"] = args.Get("to")
 			case "hush":
 				held["level"] = value.Int(0)
@@ -64,7 +64,7 @@ func house(rules string) func(testing.TB) *familytest.Service {
 			Families: []resource.Family{Declared{}, record.Family{}, Derived{}},
 			Binding: resource.Binding{
 				Catalog: testkit.Catalog(t, "star_repo(owner, repo, workspace?)", "unstar_repo(owner, repo, workspace?)", "list_starred(workspace?)", "get_theme()", "set_theme(theme)",
-					"get_motto()", "set_motto(text)", "show_house(zone)", "dial(room, to: number)", "hush(room)"),
+					"get_motto()", "set_motto(text)", "show_house(zone)", "turn_knob(room, to: number)", "hush(room)"),
 				Settings: func() config.Server { return config.Server{Rules: []byte(rules)} },
 			},
 			Call: call, Holds: func() string { return fmt.Sprint(held) },
@@ -78,7 +78,7 @@ func house(rules string) func(testing.TB) *familytest.Service {
 				"unstar":              {do("unstar_repo", "owner", "acme", "repo", "shop")},
 				"in another place":    {do("star_repo", "owner", "acme", "repo", "shop", "workspace", "side")},
 				"a setting":           {do("set_theme", "theme", "light"), do("set_theme", "theme", "blue")},
-				"a declared put":      {do("dial", "room", "hall", "to", value.Int(9))},
+				"a declared put":      {do("turn_knob", "room", "hall", "to", value.Int(9))},
 				"a declared, any way": {do("hush", "room", "hall")},
 			},
 		}
@@ -105,7 +105,7 @@ func TestARuleThatCannotWorkStopsATaskWithItsCause(t *testing.T) {
 		{`"show_house"`, `"show_hose"`, "did you mean show_house?"},
 		{`"show_house", "args": { "zone"`, `"hush", "args": { "room"`, "hush is not known to only read"},
 		{`"zone": "$room"`, `"zone": "$floor"`, "$floor is no part of its key"},
-		{`"to":`, `"too":`, "dial would be refused"},
+		{`"to":`, `"too":`, "turn_knob would be refused"},
 		{`"put"`, `"undo"`, `unknown field "undo"`},
 		{`["room"]`, `"room"`, "its key can't be string"},
 	} {
@@ -118,11 +118,20 @@ func TestADeclaredRuleIsVerifiedByReadBack(t *testing.T) {
 	service := house(volume)(t)
 	answer := service.Call
 	service.Call = func(tool string, args *value.Object) (any, error) {
-		if tool == "dial" {
+		if tool == "turn_knob" {
 			return "done", nil
 		}
 		return answer(tool, args)
 	}
 	trial := familytest.NewTrial(t, service, service.Tasks["a declared put"])
 	testkit.Contains(t, fmt.Sprint(trial.Send(trial.Prepare()).Stopped), "level")
+}
+
+func TestATextThatSoundsLikeNoneIsNotOverwrittenUnasked(t *testing.T) {
+	service := house("")(t)
+	service.Call = func(string, *value.Object) (any, error) { return "No pain, no gain", nil }
+	trial := familytest.NewTrial(t, service, []familytest.Call{do("set_motto", "text", "Be quick")})
+	if undo := trial.Prepare().Calls[0].Undo; !undo.Loses() {
+		t.Errorf("it is graded %+v", undo)
+	}
 }
