@@ -134,13 +134,14 @@ func (d *deriving) bestRead(all *useIndex, word string) (best *use) {
 		named := word != "" && !plainOpposites[word] && slices.ContainsFunc(gist, func(w string) bool { return w == word || w == participle(word) || w == word+"er" })
 		near := len(d.on.noun) > 0 && u.noun.head() == d.on.noun.head()
 		ofOwner := getVerbs[u.verb] && u.required() != nil && len(u.required()) < len(d.key)
-		switch {
-		case d.off == nil && !(same && getVerbs[u.verb]):
-		case d.off != nil && !named && !((same || near) && plainOpposites[word]) && !ofOwner:
-		default:
-			if rank := []int{count(named), count(same), count(near), len(u.required())}; best == nil || slices.Compare(rank, bestRank) > 0 {
-				best, bestRank = u, rank
-			}
+		shows := same && getVerbs[u.verb]
+		if d.off != nil {
+			lists := (same || near) && plainOpposites[word]
+			shows = named || lists || ofOwner
+		}
+		rank := []int{count(named), count(same), count(near), len(u.required())}
+		if shows && slices.Compare(rank, bestRank) > 0 {
+			best, bestRank = u, rank
 		}
 	}
 	return best
