@@ -81,6 +81,8 @@ func TestEffects(t *testing.T) {
 		{`read_inbox(): Read unread messages. Messages are marked as read.`, ``, write},
 		{`get_number(): Get the next number (increments the counter)`, ``, write},
 		{`get_token(): Get an API token. This revokes the old one.`, ``, write},
+		{`parse_url(url): Fetch a web page, extract its text, and auto-create chunks.`, ``, write},
+		{`get_feed(): Fetches the feed and deletes old entries.`, ``, write},
 		{`get_job(id!): Get a job. Deletes the result after it is returned.`, ``, write},
 		{`get_job(id!): Get a job. Its result is deleted once it is read.`, ``, write},
 		{"get_token_token_post()\nread_me_me_get()", ``, write},

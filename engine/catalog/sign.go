@@ -39,9 +39,11 @@ var verbForms = func() map[string]string {
 // Words that show what a clause is about.
 var (
 	subjects = setOf("this it that the tool call calling action operation endpoint function each every doing so which note warning and but")
-	adverbs  = setOf("also then automatically immediately permanently optionally additionally silently atomically first will may always")
+	adverbs  = setOf("also then auto automatically immediately permanently optionally additionally silently atomically first will may always")
 	objects  = setOf("a an the it its them their all any each every your one this that these those")
 	alarms   = setOf("irreversible destructive idempotent not undone reversed side will")
+	// onlyVerbs are never nouns, so what follows one is its object even with no article.
+	onlyVerbs = setOf("create delete remove destroy erase modify revoke send save persist")
 	// aboutAnswer make the verb one of how the answer is got or shaped: "Removes the markup from the result".
 	aboutAnswer = setOf(`result results output response responses answer filter filters query queries request requests search
 		limit page pages pagination cursor offset default parameter parameters argument header headers format token tokens context`)
@@ -132,9 +134,9 @@ func isDoneBy(before []string, word string, after []string) bool {
 	case word == verb && opens && len(before) > 0 && !joined:
 		return slices.Contains(before, "will") || stressed && objects[after[0]]
 	case word == verb:
-		return joined && objects[after[0]] && isReadVerb(singular(before[0])) && !slices.Contains(before, "to")
+		return joined && (objects[after[0]] || stressed || onlyVerbs[verb]) && isReadVerb(singular(before[0])) && !slices.Contains(before, "to")
 	case word == Plural(verb):
-		return (opens || joined) && (objects[after[0]] || stressed || slices.Contains(before, "this") || slices.Contains(before, "it"))
+		return (opens || joined) && (objects[after[0]] || stressed || joined && onlyVerbs[verb] || slices.Contains(before, "this") || slices.Contains(before, "it"))
 	}
 	return false
 }
