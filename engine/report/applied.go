@@ -22,7 +22,9 @@ func (w Writer) applied(t *text, id string, out *apply.Outcome) {
 		head += " · not read back"
 	}
 	t.add("%s", head)
-	t.add("Done:")
+	if len(out.Records)+len(w.calls(out, isUnread)) > 0 {
+		t.add("Done:")
+	}
 	w.changes(t, out)
 	t.list("", w.calls(out, isUnread), 10)
 	w.caveats(t, id, out)

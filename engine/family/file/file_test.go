@@ -109,6 +109,20 @@ func TestAnyMixIsUndoneAndPutBack(t *testing.T) {
 	})
 }
 
+func TestABatchOfOperationsIsUndone(t *testing.T) {
+	s := newServer(t)
+	trial := s.trial(t, familytest.Do("batch_file_operations", "operations", []any{
+		value.Of("operation", "move", "source", s.path("menu.txt"), "destination", s.path("b.txt")), value.Of("operation", "delete", "source", s.path("logo.png")),
+	}))
+	before := s.holds()
+	out := trial.Send(trial.Prepare())
+	if s.holds() == before {
+		t.Fatal("the batch changed nothing")
+	}
+	trial.Send(trial.PrepareUndo(out))
+	trial.Want(before, "after the undo")
+}
+
 func TestAFolderIsListedWithAllUnderIt(t *testing.T) {
 	s := newServer(t)
 	source := s.trial(t).Source()

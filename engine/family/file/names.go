@@ -51,6 +51,8 @@ type call struct {
 	// aboutFiles says that its work is in the files that it names, and that it does not only take them as input.
 	aboutFiles bool
 	isNote     bool
+	// onFiles says that its name speaks of files, so that a source or a destination in a list of operations is one.
+	onFiles bool
 }
 
 func words(list string) []string { return strings.Fields(list) }
@@ -80,6 +82,7 @@ func (b *bound) callOf(tool string, args *value.Object) call {
 	if action.Sends || action.Runs || takesRoute(b.Catalog.Tool(tool)) {
 		return c
 	}
+	c.onFiles = slices.ContainsFunc(action.Words, func(word string) bool { return word == "file" || word == "files" })
 	c.collect(args)
 	c.joinNames()
 	if c.deed == moves || c.deed == copies {
@@ -140,14 +143,14 @@ func (c *call) collect(args *value.Object) {
 		for _, item := range items {
 			c.collect(value.AsObject(item))
 			text, _ := item.(string)
-			if as, ok := c.roleOf(name); ok && text != "" && !strings.ContainsAny(text, "\n\x00") {
+			if as, ok := c.roleOf(name, args != c.args); ok && text != "" && !strings.ContainsAny(text, "\n\x00") {
 				c.paths = append(c.paths, pathArg{text, as, name, args})
 			}
 		}
 	}
 }
 
-func (c *call) roleOf(name string) (as role, isPath bool) {
+func (c *call) roleOf(name string, nested bool) (as role, isPath bool) {
 	name = value.Fold(name)
 	hasEnds := c.deed == moves || c.deed == copies
 	switch {
@@ -155,6 +158,8 @@ func (c *call) roleOf(name string) (as role, isPath bool) {
 		return source, true
 	case hasEnds && destinationName.MatchString(name):
 		return destination, true
+	case nested && c.onFiles && (sourceName.MatchString(name) || destinationName.MatchString(name)):
+		return subject, true
 	}
 	return subject, pathName.MatchString(name) && !notAPath.MatchString(name)
 }
@@ -327,7 +332,7 @@ func toolsetOf(tools *catalog.Catalog) (all toolset) {
 	for _, tool := range tools.Tools {
 		required := tool.Input.Required()
 		at := slices.IndexFunc(required, func(name string) bool {
-			_, isPath := (&call{deed: moves}).roleOf(name)
+			_, isPath := (&call{deed: moves}).roleOf(name, false)
 			return isPath
 		})
 		switch {

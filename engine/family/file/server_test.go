@@ -27,7 +27,7 @@ import (
 var fileTools = []string{
 	"read_file(path)", "get_file_info(path)", "list_directory(path)", "write_file(path, content)", "append_file(path, content)",
 	"edit_file(path, oldText, newText)", "create_directory(path)", "move_file(source, destination)", "rename_file(path, newName)",
-	"copy_file(source, destination)", "delete_file(path)", "delete_directory(path)", "print_file(path)",
+	"copy_file(source, destination)", "delete_file(path)", "delete_directory(path)", "print_file(path)", "batch_file_operations(operations: object[])",
 }
 
 // A server serves a folder, as file servers do: it refuses what is outside, and overwrites where a move ends.
@@ -85,6 +85,14 @@ func (s *server) resolve(given string) (string, error) {
 }
 
 func (s *server) call(tool string, args *value.Object) (any, error) {
+	if tool == "batch_file_operations" {
+		for _, one := range args.List("operations") {
+			if _, err := s.call(value.AsObject(one).Str("operation")+"_file", value.AsObject(one)); err != nil {
+				return nil, err
+			}
+		}
+		return "done", nil
+	}
 	path, err := s.resolve(cmp.Or(args.Str("path"), args.Str("source")))
 	if err != nil {
 		return nil, err
