@@ -66,6 +66,7 @@ type appEntry struct {
 }
 
 func TestEveryAppSwitchesRunsATaskAndGoesBack(t *testing.T) {
+	testkit.Heavy(t)
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the files are at their Linux paths; package apps tests the other systems' paths")

@@ -46,6 +46,7 @@ func startEverything(t *testing.T, transport, port string) (actual string, stop 
 }
 
 func TestNothingOfTheEverythingServerIsLost(t *testing.T) {
+	testkit.Heavy(t)
 	t.Parallel()
 	for _, c := range []struct{ transport, path, appVersion string }{
 		{"stdio", "", "2026-07-28"},

@@ -152,6 +152,7 @@ var writePaths = map[string][]writePath{
 
 // Each group keeps one server running while the mode changes under it.
 func TestEveryModeOnEveryPath(t *testing.T) {
+	testkit.Heavy(t)
 	t.Parallel()
 	for group, paths := range writePaths {
 		t.Run(group, func(t *testing.T) {

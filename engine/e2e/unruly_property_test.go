@@ -70,7 +70,11 @@ func randomStep(random *rand.Rand, model *unruly, id string) string {
 func TestThePromisesHoldOnAnUnrulyService(t *testing.T) {
 	t.Parallel()
 	seeds, _ := strconv.Atoi(os.Getenv("MCPDELTA_TEST_SEEDS"))
-	for seed := range cmp.Or(seeds, 30) {
+	usual := 16
+	if testkit.RunsHeavy() {
+		usual = 150
+	}
+	for seed := range cmp.Or(seeds, usual) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			tryUnruly(t, rand.New(rand.NewPCG(uint64(seed), 13)))

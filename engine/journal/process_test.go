@@ -113,6 +113,7 @@ func TestEightProcessesBesideGitGC(t *testing.T) {
 
 // The worker does nothing but write, so a kill at a random moment lands inside a commit or a repack.
 func TestKilledWriterLosesNothing(t *testing.T) {
+	testkit.Heavy(t)
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 8))
 	home := t.TempDir()
