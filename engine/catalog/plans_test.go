@@ -71,6 +71,10 @@ func (g *generator) edit(c *catalog.Collection, at func(*value.Object) *value.Ob
 	g.read(c.List, ids)
 	for _, op := range c.Updates {
 		for _, f := range c.Fields {
+			surelyTakes := func(other *catalog.Op) bool { return !other.Presumed && other.Takes(f.Name) != nil }
+			if op.Presumed && slices.ContainsFunc(c.Updates, surelyTakes) {
+				continue // the planner rightly prefers the other
+			}
 			changed := g.example(f.Schema, at(g.base).Get(f.Name))
 			if set, ok := op.Sets.Lookup(f.Name); ok && value.Equal(set, changed) || op.Takes(f.Name) != nil && f.Name != c.Sort && !value.Equal(changed, at(g.base).Get(f.Name)) {
 				try(op, func(o *value.Object) { o.Set(f.Name, changed) })
@@ -117,7 +121,7 @@ func (g *generator) plan(op *catalog.Op, base, edited *value.Object) {
 		Choices: map[string]*value.Object{e.Key(): value.Of(edited.Str("status"), "31")},
 	})
 	if len(p.Problems) > 0 || !slices.ContainsFunc(p.Calls, func(call *resource.Call) bool { return call.Tool == op.Tool }) {
-		g.t.Errorf("%s: an edit for %s plans %d call(s) and none of that tool, or has problems: %v", ref, op.Tool, len(p.Calls), p.Problems)
+		g.t.Errorf("%s: an edit for %s plans %v, without that tool or with problems: %v", ref, op.Tool, described(p.Calls), p.Problems)
 	}
 	for _, call := range p.Calls {
 		g.check(call.Tool, call.Args, in.Pending)
@@ -268,4 +272,11 @@ func TestDeclarationsPassTypeScript(t *testing.T) {
 	}
 	t.Run("demos", func(t *testing.T) { check(t, catalog.Demos(t)) })
 	t.Run("real", func(t *testing.T) { check(t, append(catalog.Demos(t), catalog.Real(t)...)) })
+}
+
+func described(calls []*resource.Call) (lines []string) {
+	for _, call := range calls {
+		lines = append(lines, call.Tool+" "+call.Args.String())
+	}
+	return lines
 }
