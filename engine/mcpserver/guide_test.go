@@ -99,6 +99,7 @@ func TestTheGuideFitsEveryAppWithManyConnectors(t *testing.T) {
 	for _, file := range sharedCatalogs(t) {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
 		addPlayer(t, h, name, file)
+		h.Set(name, "directTools", []string{}) // a tool that is listed as itself is no part of the guide
 		names = append(names, catalog.CodeName(name))
 	}
 	for _, c := range []struct {
