@@ -64,9 +64,6 @@ func (s *sitting) call(t *testing.T, text string) (string, error) {
 		pairs = append(pairs, name, v)
 	}
 	answer, err := s.session.Try(t.Context(), call.Str("name"), pairs...)
-	for err == nil && strings.HasPrefix(answer.Text, "Still running") {
-		answer, err = s.session.Try(t.Context(), "delta_apply", "delta", testkit.TaskID(t, answer.Text))
-	}
 	s.calls = append(s.calls, value.MustParse(s.swap(call.String(), s.here, "$HERE")))
 	if s.answers += answer.Text + "\n"; err != nil || answer.IsError || strings.Contains(answer.Text, "not confirmed") {
 		s.wrong++

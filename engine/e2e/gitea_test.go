@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"strings"
 	"testing"
 
 	"mcpdelta/engine/testkit"
@@ -30,17 +29,10 @@ func TestGitea(t *testing.T) {
 	post("/issues", "title", "Not a bug")
 
 	s := h.Serve()
-	// On a slow machine a long task outlasts one answer.
-	await := func(answer string) string {
-		for strings.HasPrefix(answer, "Still running") {
-			answer = s.OK("delta_apply", "delta", testkit.TaskID(t, answer))
-		}
-		return answer
-	}
 	run := func(code string) string {
-		return await(s.OK("delta", "code", `const at = { owner: "acme", repo: "shop" };`+"\n"+code))
+		return s.OK("delta", "code", `const at = { owner: "acme", repo: "shop" };`+"\n"+code)
 	}
-	undo := func(answer string) string { return await(s.OK("delta_apply", "undo", testkit.TaskID(t, answer))) }
+	undo := func(answer string) string { return s.OK("delta_apply", "undo", testkit.TaskID(t, answer)) }
 	holds := func(index int, want string) {
 		t.Helper()
 		if got := forge.Issue(index); got != want {

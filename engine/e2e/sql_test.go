@@ -152,14 +152,9 @@ func onEachDatabase(t *testing.T, test func(*testing.T, *sqlRig)) {
 	}
 }
 
-// call waits for a task that outlasts one answer.
 func (rig *sqlRig) call(t *testing.T, tool string, pairs ...any) string {
 	t.Helper()
-	answer := rig.session.Call(tool, pairs...).Text
-	for strings.HasPrefix(answer, "Still running") {
-		answer = rig.session.Call("delta_apply", "delta", testkit.TaskID(t, answer)).Text
-	}
-	return answer
+	return rig.session.Call(tool, pairs...).Text
 }
 
 func (rig *sqlRig) holds(t *testing.T, want, answer string) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -62,7 +63,21 @@ func (h *Home) Connect(client *mcp.Client, opts *mcp.ClientSessionOptions, flags
 }
 
 // Try calls a tool, with arguments as value.Of takes them. It may be used from any goroutine.
+// On a slow machine a task can outlast one answer, so Try waits for it as an AI would.
 func (s *Session) Try(ctx context.Context, tool string, pairs ...any) (Answer, error) {
+	for {
+		answer, err := s.callOnce(ctx, tool, pairs)
+		running := stillRunning.FindStringSubmatch(answer.Text)
+		if running == nil {
+			return answer, err
+		}
+		tool, pairs = "delta_apply", []any{"delta", running[1]}
+	}
+}
+
+var stillRunning = regexp.MustCompile(`^Still running: (d_\w+)`)
+
+func (s *Session) callOnce(ctx context.Context, tool string, pairs []any) (Answer, error) {
 	result, err := s.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: value.Of(pairs...)})
 	if err != nil {
 		return Answer{}, err
