@@ -128,7 +128,7 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 // alongWith returns the objects that the run has changed and that a move may take along or rewrite, at both its ends.
 func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Region) {
 	for _, change := range r.Changes {
-		if change.Connector != m.From.Connector || change.Collection != m.From.Collection {
+		if !change.Beside(m.From) {
 			continue
 		}
 		regions = append(regions, resource.Region{Ref: change.Ref, Private: private})

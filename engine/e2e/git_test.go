@@ -109,3 +109,34 @@ func TestGitCommitIsPutBackAfterACrash(t *testing.T) {
 	c.OK("recover")
 	c.want(before)
 }
+
+// A file server and a git server work on the same files. Each file has one way back, whichever of them changed it.
+func TestAFileChangedThroughTwoConnectorsIsOneObject(t *testing.T) {
+	t.Parallel()
+	c := newClone(t)
+	c.Set("fs", "command", testkit.NodeBin(t, "mcp-server-filesystem"), "args", []string{c.dir})
+	c.sh("git commit -am three; git branch -f old")
+	before := c.holds()
+	const (
+		write  = `await fs.write_file({ path: path + "/a.txt", content: "new\n" });`
+		stash  = `await git.git_stash({ path, mode: "push" });`
+		branch = `await git.git_checkout({ path, target: "old" });` + write +
+			`await git.git_add({ path, paths: ["."] }); await git.git_commit({ path, message: "New" }); await git.git_checkout({ path, target: "main" });`
+		move = `await fs.move_file({ source: path + "/a.txt", destination: path + "/b.txt" });`
+		fail = `await git.git_checkout({ path, target: "none" });`
+	)
+	for _, code := range []string{branch, write + stash, branch + `await git.git_checkout({ path, target: "old" });` + move, move + stash} {
+		said := c.OK(c.task(code)...)
+		testkit.Contains(t, said, "read back ✓")
+		c.OK("undo", testkit.TaskID(t, said), "--yes", "--strict")
+		c.want(before)
+
+		testkit.Contains(t, c.Run(c.task(code+fail)...).Stderr, `target: "none"`, "✓ Put back")
+		c.want(before)
+	}
+
+	first := testkit.TaskID(t, c.OK(c.task(write)...))
+	c.OK(c.task(stash)...)
+	c.OK("undo", "--since", first, "--yes", "--strict")
+	c.want(before)
+}

@@ -25,9 +25,18 @@ type Ref struct {
 }
 
 // Key is the same for two refs exactly when they address one object.
-func (r Ref) Key() string {
-	return r.Connector + "\x00" + r.Collection + "\x00" + JoinParts(r.ID, "\x00")
+func (r Ref) Key() string { return r.space() + "\x00" + JoinParts(r.ID, "\x00") }
+
+// space names the objects among which r's ID is unique. A file of this machine is one object, whichever connector changes it.
+func (r Ref) space() string {
+	if r.Collection == LocalFiles {
+		return "\x00" + LocalFiles
+	}
+	return r.Connector + "\x00" + r.Collection
 }
+
+// Beside reports whether two refs are of one collection.
+func (r Ref) Beside(other Ref) bool { return r.space() == other.space() }
 
 // Name is the object as people call it: T-1, or acme/shop/12.
 func (r Ref) Name() string { return strings.TrimSuffix(JoinParts(r.ID, "/"), newcomer) }
