@@ -195,6 +195,8 @@ func (r *run) recheck(ctx context.Context, from int) error {
 		case resource.ProvesNothing(got.err):
 		case got.err != nil:
 			failure = fmt.Errorf("%s could not be read again: %w", change.Ref, got.err)
+		case r.stirred[change.Connector] && r.disturbed(i, from, got.object):
+			failure = fmt.Errorf("%s changed while the task was running; if an earlier call of the program changes it, put await world.commit() after that", change.Ref)
 		case r.disturbed(i, from, got.object):
 			failure = fmt.Errorf("%s changed while the task was running", change.Ref)
 		case r.effects[i][0].call >= from && plan.Differ(r.collection(i), change.Before, got.object):

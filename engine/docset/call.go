@@ -103,7 +103,7 @@ func (l *library) bind(ctx context.Context, tool *catalog.Tool, ref string, args
 
 // call makes one call of tool for each of calls, once they have all been checked, and answers with what they returned.
 func (l *library) call(ctx context.Context, tool *catalog.Tool, calls []*value.Object) *report.Answer {
-	s, intent := l.task, &plan.Intent{Pending: value.NewPending()}
+	s, intent := l.task, l.newIntent()
 	var results []any
 	for _, args := range calls {
 		args = tool.Input.Exact(args.Copy(), s.WasNumber).(*value.Object)
@@ -115,6 +115,7 @@ func (l *library) call(ctx context.Context, tool *catalog.Tool, calls []*value.O
 			if err != nil {
 				return report.Failure(s, fmt.Errorf("%s: %w", tool.Name, err))
 			}
+			l.given.Answer(l.Source, tool.Name, answer.Whole())
 			results = append(results, report.WithMedia(answer))
 			continue
 		}

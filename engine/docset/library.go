@@ -28,7 +28,16 @@ type Documents struct {
 	Home    string
 	Journal *journal.Journal
 
-	seen seenDocuments
+	seen  seenDocuments
+	given plan.Given
+}
+
+// mostExcerpts is how many texts that were shown in part a conversation remembers.
+const mostExcerpts = 2000
+
+// newIntent returns an intent whose calls may not send what the conversation was shown in part.
+func (d *Documents) newIntent() *plan.Intent {
+	return &plan.Intent{Pending: value.NewPending(), Excerpts: d.given.Latest(mostExcerpts)}
 }
 
 // Work is what a task does.
@@ -105,6 +114,7 @@ func (l *library) fetch(ctx context.Context, ref document.Ref) (*resource.Object
 	for _, part := range ref.Collection.Key {
 		o.ID.Set(part.Name, o.Value.Get(part.Name))
 	}
+	l.given.Object(l.address(document.Ref{Collection: ref.Collection, ID: o.ID}), o)
 	return o, nil
 }
 

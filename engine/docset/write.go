@@ -294,7 +294,7 @@ func (d *drafts) takeRule(ctx context.Context, rule Rule) {
 
 func (d *drafts) submit(ctx context.Context) *report.Answer {
 	s := d.task
-	intent := &plan.Intent{Pending: value.NewPending()}
+	intent := d.newIntent()
 	for _, dr := range d.all {
 		s.Secrets.Collect(dr.edited)
 		ref := d.address(dr.Ref)

@@ -202,3 +202,53 @@ file.content += "// end\n";`, "src/a.js")
 	testkit.Contains(t, failed.Stdout+failed.Stderr, "changed while the task was running", "Put back")
 	f.holds(project)
 }
+
+func TestFilesystemStopsAReadOfAFileThatAWaitingWriteChanges(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	f := newFolder(t, project)
+	const (
+		edit     = `await fs.edit_file({ path, edits: [{ oldText: "(1)", newText: "(2)" }] });`
+		addToEnd = `await fs.write_file({ path, content: (await fs.read_text_file({ path })).content + "// end\n" });`
+	)
+	for _, code := range []string{
+		edit + addToEnd,
+		edit + `(await fs.file.get(path)).content += "// end\n";`,
+		`(await fs.file.get(path)).content += "// more\n";` + addToEnd,
+		`await fs.move_file({ source: dir, destination: dir + "2" }); return await fs.read_multiple_files({ paths: [dir + "2/a.js"] });`,
+	} {
+		failed := f.run("const [path, dir] = args.paths;\n"+code, "src/a.js", "src")
+		testkit.Contains(t, failed.Stderr, "a write that has not run yet changes", "world.commit()", "(line 2)", "Nothing changed")
+		f.holds(project)
+	}
+
+	done := f.run(`const [path, dir] = args.paths;
+await fs.create_directory({ path: dir });
+await fs.list_directory({ path: dir });
+await fs.edit_file({ path, dryRun: true, edits: [{ oldText: "(1)", newText: "(3)" }] });
+await fs.read_text_file({ path });`+edit+"await world.commit();"+addToEnd, "src/a.js", "src")
+	want := maps.Clone(project)
+	want["src/a.js"] = strings.Replace(want["src/a.js"], "(1)", "(2)", 1) + "// end\n"
+	testkit.Contains(t, done.Stdout, "read back ✓")
+	f.holds(want)
+}
+
+func TestFilesystemCreatesAFileWhereItMovedOneAway(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	before := map[string]string{"log.txt": "old\n"}
+	f := newFolder(t, before)
+	for _, content := range []string{"new\n", "old\n"} {
+		rotate := `const [path, kept] = args.paths;
+await fs.move_file({ source: path, destination: kept });
+await fs.file.create({ path, content: ` + value.Literal(content) + ` });`
+		done := f.run(rotate, "log.txt", "log.1")
+		f.holds(map[string]string{"log.txt": content, "log.1": "old\n"})
+		f.OK("undo", testkit.TaskID(t, done.Stdout), "--yes", "--strict")
+		f.holds(before)
+
+		failed := f.run(rotate+`await fs.edit_file({ path, edits: [{ oldText: "none", newText: "" }] });`, "log.txt", "log.1")
+		testkit.Contains(t, failed.Stderr, "at call 3 of 3", "✓ Put back")
+		f.holds(before)
+	}
+}

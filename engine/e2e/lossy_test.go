@@ -72,3 +72,27 @@ func TestWhatWasReadInPartReachesNoOtherObject(t *testing.T) {
 		t.Errorf("a copy of what the get gave whole stored %q", held)
 	}
 }
+
+func TestWhatADocumentShowedInPartReachesNoOtherObject(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	bodies := lossyNotes(t, home)
+	home.Set("c", "mode", "auto", "documents", []string{"note"})
+	ai := home.Serve()
+	cut := strings.Repeat("0123456789 ", 9)[:60]
+	testkit.Contains(t, ai.OK("read", "refs", []string{"long"}), cut)
+	for _, answer := range []testkit.Answer{
+		ai.Call("write", "edits", []any{value.Of("ref", "short", "old", "precious", "new", value.Literal(cut))}),
+		ai.Call("write", "replace", []any{value.Of("find", "precious", "with", "See: "+cut, "in", "short")}),
+		ai.Call("op", "tool", "update_note", "args", value.Of("id", "short", "body", cut)),
+	} {
+		testkit.Contains(t, answer.Text, "« body » of c.note long, which was read in part")
+		if held, _ := bodies.Load("short"); held != "precious" {
+			t.Fatalf("it stored %q", held)
+		}
+	}
+	ai.OK("write", "edits", []any{value.Of("ref", "short", "old", "precious", "new", "dear")})
+	if held, _ := bodies.Load("short"); held != "dear" {
+		t.Errorf("an edit of its own stored %q", held)
+	}
+}

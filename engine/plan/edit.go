@@ -30,7 +30,11 @@ func (p *planner) edit(edit *Edit) {
 	if e.Base == nil && e.Edited != nil {
 		p.vacate(c, e.Ref)
 	}
-	e.change = p.change(e.Ref, p.world.Current[e.Key()])
+	current := p.world.Current[e.Key()]
+	if e.Vacated {
+		current = nil // it is read again before its call, which is not sent if it is still there
+	}
+	e.change = p.change(e.Ref, current)
 	if p.Pending.In(e.ID) {
 		e.where = catalog.CodeName(e.Connector) + "." + c.Name + " (new)"
 	}

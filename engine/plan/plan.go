@@ -38,6 +38,8 @@ type Edit struct {
 	Assigned []string `json:"assigned,omitempty"`
 	// Slot is what placeholders call a new object; Intent.Add gives one if it is 0.
 	Slot int `json:"slot,omitempty"`
+	// Vacated marks a create whose key an earlier call may free, in a way that only a read after that call shows.
+	Vacated bool `json:"vacated,omitempty"`
 	// Was is the ID that a re-created object had.
 	Was *value.Object `json:"was,omitempty"`
 	// Gaps are those of the read that a revert takes Edited from.

@@ -64,6 +64,12 @@ type Filler interface {
 	Fill(tool string, args *value.Object, pending value.Pending, lookup value.Lookup) (*value.Object, error)
 }
 
+// A Pather knows the paths in a call's arguments.
+type Pather interface {
+	// Paths returns, with no I/O, the clean paths that a read shows, or whose content a write changes.
+	Paths(tool string, args *value.Object) []string
+}
+
 // A GapFinder is a Bound that can tell what a read called as it is did not give whole.
 type GapFinder interface {
 	// GapsIn returns the parts of an answer that have gaps. They have no ID.

@@ -122,6 +122,16 @@ func (s *Source) Discover(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
+// Paths returns the paths that a call reads or changes. See Pather.
+func (s *Source) Paths(tool string, args *value.Object) (paths []string) {
+	for _, family := range s.Families {
+		if pather, ok := family.Bound.(Pather); ok {
+			paths = append(paths, pather.Paths(tool, args)...)
+		}
+	}
+	return paths
+}
+
 // Fill returns a call's arguments with their placeholders replaced.
 func (s *Source) Fill(tool string, args *value.Object, pending value.Pending, lookup value.Lookup) (any, error) {
 	for _, family := range s.Families {

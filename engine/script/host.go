@@ -32,7 +32,8 @@ type host struct {
 	changed []*tracked // those with a change that is not in the intent yet, in order
 	lastGot *tracked   // what the last request was a get of, if it was one
 	readers map[string]func() (*resource.Reader, error)
-	given   excerpts
+	given   plan.Given
+	queued  queued
 	reads   int
 	writes  int
 	turn    chan struct{} // closed when the last live call has ended
@@ -58,7 +59,7 @@ func newHost(r *Runner, t *txn.Task) *host {
 	return &host{
 		Task: t, runner: r, recipes: sync.OnceValues(func() (*shortcuts.Set, error) { return r.Shelf.libraryOf(t.Origin).Load() }),
 		intent: &plan.Intent{Pending: value.NewPending()}, met: map[string]*services.Service{},
-		byRef: map[string]*tracked{}, readers: map[string]func() (*resource.Reader, error){},
+		queued: newQueued(), byRef: map[string]*tracked{}, readers: map[string]func() (*resource.Reader, error){},
 	}
 }
 
@@ -193,6 +194,7 @@ func (h *host) commit(ctx context.Context) (*program.Reply, error) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	clear(h.readers)
+	h.queued = newQueued()
 	reply := &program.Reply{Objects: h.afterCommit(result)}
 	if result.Run != nil {
 		h.commits = append(h.commits, result)

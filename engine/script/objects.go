@@ -183,7 +183,10 @@ func (h *host) get(c collection, req *program.Request) (step, error) {
 	t := h.byRef[c.ref(id).Key()]
 	again := t != nil && t.whole && (t == h.lastGot || time.Since(t.readAt) > readLife)
 	h.lastGot = nil
+	name, outdated := h.queued.changes(pathsOf(c, id), true)
 	switch {
+	case outdated && (t == nil || t.base != nil):
+		return nil, outdatedFile(req, name)
 	case t != nil && t.deleted:
 		return nil, fmt.Errorf("%s: the program has deleted it", t.ref)
 	case t != nil && (t.slot > 0 || t.whole && !t.outdated && !again && !h.Live):

@@ -76,6 +76,9 @@ func (h *host) end(ctx context.Context, ended program.Result, returned *value.Bo
 		return nil
 	}
 	req.Returned = returned
+	if tells := returned != nil || len(ended.Logs) > 0; tells && h.queued.lastRead != "" {
+		h.Notice(resource.ReadAhead, h.queued.lastRead, "")
+	}
 	return h.Submit(ctx, req)
 }
 

@@ -59,12 +59,18 @@ func (h *host) tool(source *resource.Source, req *program.Request) (step, error)
 		if h.reads++; h.reads > maxReads {
 			return nil, stop(req, "past the limit of %d direct tool reads in a program; use a collection's .all() or .get(), or split the task", maxReads)
 		}
+		if err := h.queued.noteRead(source, req, args); err != nil {
+			return nil, err
+		}
 	case !h.Live:
 		if err := h.countChange(req); err != nil {
 			return nil, err
 		}
 		h.closeChanges()
 		direct := &plan.Direct{Connector: source.Name, Tool: tool.Name, Args: args, Slot: h.intent.NewSlot()}
+		if err := h.queued.noteCall(source, req, direct); err != nil {
+			return nil, err
+		}
 		h.intent.Steps = append(h.intent.Steps, plan.Step{Direct: direct})
 		return replying(&program.Reply{Slot: direct.Slot}), nil
 	}
@@ -78,9 +84,7 @@ func (h *host) tool(source *resource.Source, req *program.Request) (step, error)
 			source.Memory.SawAnswer(tool.Name, answer.Whole())
 		}
 		if read {
-			h.lock.Lock()
-			defer h.lock.Unlock()
-			h.given.unseen = append(h.given.unseen, answered{source, tool.Name, answer.Whole()})
+			h.given.Answer(source, tool.Name, answer.Whole())
 		}
 		return &program.Reply{Value: report.WithMedia(answer)}, nil
 	}, nil
@@ -121,9 +125,7 @@ func (h *host) act(ctx context.Context, name, tool string, args *value.Object) (
 	if value.HoldsMask(args) {
 		return nil, h.halted(h.Failure(plan.MaskProblem(name, tool)))
 	}
-	h.lock.Lock()
-	intent := &plan.Intent{Pending: value.NewPending(), Excerpts: h.given.list()}
-	h.lock.Unlock()
+	intent := &plan.Intent{Pending: value.NewPending(), Excerpts: h.given.All()}
 	intent.Steps = []plan.Step{{Direct: &plan.Direct{Connector: name, Tool: tool, Args: args, Slot: intent.NewSlot()}}}
 	result := h.Submit(ctx, &txn.Request{Intent: intent, Policy: txn.Keep})
 	switch {

@@ -48,7 +48,7 @@ func (h *host) track(c collection, o *resource.Object, whole bool) *tracked {
 	if whole {
 		state = withEmptyLists(c.Collection, state)
 	}
-	h.given.noteObject(c.ref(o.ID), o)
+	h.given.Object(c.ref(o.ID), o)
 	t := h.byRef[c.ref(o.ID).Key()]
 	switch {
 	case t == nil:
@@ -122,6 +122,7 @@ func (t *tracked) object() program.Object {
 func (h *host) touch(t *tracked) {
 	if !t.queued {
 		t.queued, h.changed = true, append(h.changed, t)
+		h.queued.noteEdit(t)
 	}
 }
 
@@ -166,7 +167,7 @@ func (h *host) exact(c *catalog.Collection, o, origin *value.Object) *value.Obje
 // closeChanges puts the changes to objects so far into the intent, ahead of whatever comes next.
 func (h *host) closeChanges() {
 	if h.writes > 0 || len(h.changed) > 0 {
-		h.intent.Excerpts = h.given.list()
+		h.intent.Excerpts = h.given.All()
 	}
 	for _, t := range h.changed {
 		edit := &plan.Edit{Ref: t.ref, Base: t.base, Edited: t.current, Partial: !t.whole, Assigned: t.assigned}
@@ -179,6 +180,7 @@ func (h *host) closeChanges() {
 			edit.Edited, t.gone = nil, true
 		case isNew:
 			edit.Slot, edit.ID, edit.Edited = t.slot, nil, withoutEmptyLists(t.current)
+			_, edit.Vacated = h.queued.changes(pathsOf(t.at, t.ref.ID), true)
 		case value.Equal(t.base, t.current) && !doubted:
 			continue
 		}

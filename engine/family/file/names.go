@@ -268,12 +268,16 @@ func (c *call) edits() bool {
 	return replaces
 }
 
+func (c *call) onlyPreviews() bool {
+	return slices.ContainsFunc(c.args.Keys(), func(name string) bool {
+		return c.args.Get(name) == true && slices.Contains(words("dryrun preview"), value.Fold(name))
+	})
+}
+
 // expectation returns what the arguments tell of a path after the call. body names the field that holds a file's text.
 func (c *call) expectation(p pathArg, body string) (want resource.Expectation) {
-	for name, v := range c.args.All() {
-		if v == true && slices.Contains(words("dryrun preview"), value.Fold(name)) {
-			return want
-		}
+	if c.onlyPreviews() {
+		return want
 	}
 	switch {
 	case c.deed == deletes || c.deed == moves && p.role == source:
