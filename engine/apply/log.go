@@ -6,6 +6,7 @@ import (
 
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
+	"mcpdelta/engine/value"
 )
 
 // Options are what a run reports to.
@@ -13,7 +14,7 @@ type Options struct {
 	// Log appends a record to the task's intent. A durable one is on disk when it returns.
 	Log func(record []byte, durable bool) error
 	// Hold keeps, durably and outside the log, what was read past a connector for the call that is about to be sent.
-	// It replaces what it held before, and with nil drops it.
+	// It appends, and may run beside Log.
 	Hold func(data []byte) error
 	// Learn is shown what was read past a connector, before it is logged, to find the secrets in it. It may be nil.
 	Learn    func(v any)
@@ -54,4 +55,19 @@ func (o Options) log(record logRecord, durable bool) error {
 		return err
 	}
 	return o.Log(data, durable)
+}
+
+// held is one line of what Options.Hold is given: the private watch of a call.
+type held struct {
+	Plan  value.Pending `json:"plan"`
+	Call  int           `json:"call"`
+	Watch *watch        `json:"watch"`
+}
+
+func (r *run) hold(i int, w *watch) error {
+	data, err := json.Marshal(held{r.Pending, i, w})
+	if err != nil {
+		return err
+	}
+	return r.opts.Hold(append([]byte("\n"), data...)) // the line before may be cut
 }

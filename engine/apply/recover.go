@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -34,7 +35,7 @@ type round struct {
 	kept    *Kept
 }
 
-// ReadLog reads the records that Run or Recover logged, and what Options.Hold was last given.
+// ReadLog reads the records that Run or Recover logged, and all that Options.Hold was given.
 func ReadLog(records [][]byte, private []byte) (*Interrupted, error) {
 	task := &Interrupted{Services: map[string]string{}}
 	for _, data := range records {
@@ -52,14 +53,23 @@ func ReadLog(records [][]byte, private []byte) (*Interrupted, error) {
 			return nil, errors.New("the task's log names a call that is not in its plan")
 		}
 	}
-	var h held
-	if json.Unmarshal(private, &h) == nil && len(task.rounds) > 0 { // if it is not whole, its call was not sent
-		last := task.rounds[len(task.rounds)-1]
-		if _, unanswered := last.watches[h.Call]; unanswered && h.Plan == last.plan.Pending {
-			last.watches[h.Call] = h.Watch
-		}
+	if len(task.rounds) > 0 {
+		task.rounds[len(task.rounds)-1].takeHeld(private)
 	}
 	return task, nil
+}
+
+// takeHeld gives the calls that have no answer their private watches.
+func (round *round) takeHeld(private []byte) {
+	for line := range bytes.Lines(private) {
+		var h held
+		if json.Unmarshal(line, &h) != nil {
+			continue // if it is not whole, its call was not sent
+		}
+		if _, unanswered := round.watches[h.Call]; unanswered && h.Plan == round.plan.Pending {
+			round.watches[h.Call] = h.Watch
+		}
+	}
 }
 
 func (round *round) take(record logRecord) (fits bool) {

@@ -71,13 +71,13 @@ func (r *run) perform(i int) error {
 
 // logCall makes a call durable before it is sent. A rollback goes on without: a full disk must not leave a task half made.
 func (r *run) logCall(i int, w *watch) error {
-	record := logRecord{Call: i, Watch: w}
+	var err error
 	if w.isPrivate() {
-		record.Watch = nil
-	}
-	err := r.opts.log(record, true)
-	if err == nil && w.isPrivate() {
-		err = r.hold(i, w)
+		held := make(chan error)
+		go func() { held <- r.hold(i, w) }() // a disk syncs two files in little more than the time of one
+		err = cmp.Or(r.opts.log(logRecord{Call: i}, true), <-held)
+	} else {
+		err = r.opts.log(logRecord{Call: i, Watch: w}, true)
 	}
 	if err != nil && !r.rollingBack {
 		return fmt.Errorf("the history can't be written: %w", err)

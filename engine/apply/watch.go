@@ -3,7 +3,6 @@ package apply
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -321,20 +320,4 @@ func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
 		undo = plan.Copied(w.footprint)
 	}
 	return &undo
-}
-
-// hold keeps a private watch until the next call's replaces it. By then its differences are durable in the log.
-func (r *run) hold(i int, w *watch) error {
-	data, err := json.Marshal(held{r.Pending, i, w})
-	if err != nil {
-		return err
-	}
-	return r.opts.Hold(data)
-}
-
-// held is what Options.Hold is given.
-type held struct {
-	Plan  value.Pending `json:"plan"`
-	Call  int           `json:"call"`
-	Watch *watch        `json:"watch"`
 }

@@ -9,8 +9,8 @@ import (
 	"mcpdelta/gitstore/disk"
 )
 
-// A heldFile holds what was read past a connector for the call that is under way, such as the bytes
-// of a file. If the call turns out not to change them, they must reach no log, so they are kept
+// A heldFile holds what was read past a connector for the calls of a run, such as the bytes
+// of a file. If a call turns out not to change them, they must reach no log, so they are kept
 // apart, in a private file that goes when the run ends.
 type heldFile struct {
 	path string
@@ -21,17 +21,14 @@ func (r *Runner) heldFile(id string) *heldFile {
 	return &heldFile{path: filepath.Join(r.Home, "held", id)}
 }
 
-// hold replaces the content in place. If a crash tears it, the call had not been sent.
+// hold appends. If a crash tears that, the call had not been sent.
 func (h *heldFile) hold(data []byte) error {
 	if h.file == nil {
 		if err := h.create(); err != nil {
 			return err
 		}
 	}
-	if _, err := h.file.WriteAt(data, 0); err != nil {
-		return err
-	}
-	if err := h.file.Truncate(int64(len(data))); err != nil {
+	if _, err := h.file.Write(data); err != nil {
 		return err
 	}
 	return h.file.Sync()
@@ -41,7 +38,7 @@ func (h *heldFile) create() (err error) {
 	if err := disk.MakeDir(filepath.Dir(h.path)); err != nil {
 		return err
 	}
-	if h.file, err = os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+	if h.file, err = os.OpenFile(h.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
 	return disk.SyncDir(filepath.Dir(h.path))

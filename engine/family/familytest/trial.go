@@ -113,7 +113,10 @@ func (trial *Trial) Send(p *apply.Prepared) *apply.Outcome {
 }
 
 func (trial *Trial) options() apply.Options {
+	var turn sync.Mutex // Log and Hold run together, and each is a step
 	keep := func(change func()) error {
+		turn.Lock()
+		defer turn.Unlock()
 		trial.mu.Lock()
 		change()
 		trial.mu.Unlock()
@@ -122,7 +125,7 @@ func (trial *Trial) options() apply.Options {
 	}
 	return apply.Options{
 		Log:  func(record []byte, _ bool) error { return keep(func() { trial.Log = append(trial.Log, record) }) },
-		Hold: func(data []byte) error { return keep(func() { trial.Held = data }) },
+		Hold: func(data []byte) error { return keep(func() { trial.Held = append(trial.Held, data...) }) },
 	}
 }
 
