@@ -115,5 +115,6 @@ func Ancestors(path string) (above []string) {
 
 // Within reports whether path is folder, or lies under it.
 func Within(path, folder string) bool {
-	return path == folder || slices.Contains(Ancestors(path), folder)
+	rest, under := strings.CutPrefix(path, folder)
+	return under && folder != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(folder[len(folder)-1]))
 }

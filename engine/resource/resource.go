@@ -97,7 +97,7 @@ func (r Ref) Carried(moves []Move) Ref {
 
 // JoinParts returns the parts of an ID as one text.
 func JoinParts(id *value.Object, separator string) string {
-	parts := make([]string, 0, id.Len())
+	parts := make([]string, 0, 4) // which needs no allocation
 	for _, v := range id.All() {
 		parts = append(parts, value.Text(v))
 	}

@@ -111,11 +111,11 @@ func (e *encoder) gap(out []byte, depth int, spaced bool) []byte {
 // appendString escapes what JSON requires, and every other control character
 // or line separator, so that the text is one line and safe on a terminal.
 func appendString(out []byte, s string) []byte {
-	out = append(out, '"')
+	out = append(slices.Grow(out, len(s)+2), '"')
 	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c < 0x7F && c != '"' && c != '\\' {
-			out = append(out, c)
-			i++
+		if plain := plainBytes(s[i:]); plain > 0 {
+			out = append(out, s[i:i+plain]...)
+			i += plain
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
@@ -134,4 +134,14 @@ func appendString(out []byte, s string) []byte {
 		i += size
 	}
 	return append(out, '"')
+}
+
+// plainBytes counts the bytes at the start of s that stand for themselves.
+func plainBytes(s string) int {
+	for i := range len(s) {
+		if c := s[i]; c < ' ' || c >= 0x7F || c == '"' || c == '\\' {
+			return i
+		}
+	}
+	return len(s)
 }

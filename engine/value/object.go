@@ -24,7 +24,7 @@ const indexFrom = 24
 // Of builds an object from alternating keys and values. It also takes an int
 // or a []string as a value.
 func Of(pairs ...any) *Object {
-	o := &Object{}
+	o := &Object{members: make([]member, 0, len(pairs)/2)}
 	for i := 0; i < len(pairs); i += 2 {
 		v := pairs[i+1]
 		switch typed := v.(type) {

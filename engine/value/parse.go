@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -46,6 +47,7 @@ type parser struct {
 	text    string
 	at      int
 	tooDeep bool
+	open    []member // those of the objects that have not ended
 }
 
 // next skips space and separators, and returns the byte that follows.
@@ -64,12 +66,7 @@ func (p *parser) value(depth int) any {
 	switch c := p.next(); c {
 	case '{':
 		p.tooDeep = p.tooDeep || depth >= MaxDepth
-		o := &Object{}
-		for p.at++; p.next() != '}'; {
-			o.Set(p.string(), p.value(depth+1))
-		}
-		p.at++
-		return o
+		return p.object(depth)
 	case '[':
 		p.tooDeep = p.tooDeep || depth >= MaxDepth
 		list := []any{}
@@ -95,6 +92,22 @@ func (p *parser) value(depth int) any {
 		p.at++
 	}
 	return Number(p.text[start:p.at])
+}
+
+// object gathers the members first, so that the object takes just the room that it needs.
+func (p *parser) object(depth int) *Object {
+	first := len(p.open)
+	for p.at++; p.next() != '}'; {
+		m := member{p.string(), p.value(depth + 1)}
+		p.open = append(p.open, m)
+	}
+	p.at++
+	o := &Object{members: slices.Grow([]member(nil), len(p.open)-first)}
+	for _, m := range p.open[first:] {
+		o.Set(m.key, m.value)
+	}
+	p.open = p.open[:first]
+	return o
 }
 
 func (p *parser) string() string {

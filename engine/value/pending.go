@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -45,22 +46,16 @@ func (p Pending) Token(slot int, path ...string) string {
 func (p Pending) In(v any) bool {
 	switch v := v.(type) {
 	case string:
-		return p != "" && strings.Contains(v, string(p))
+		return p.inText(v)
 	case []any:
-		for _, item := range v {
-			if p.In(item) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(v, p.In)
 	case *Object:
-		for k, item := range v.All() {
-			if p.In(k) || p.In(item) {
-				return true
-			}
-		}
+		return v != nil && slices.ContainsFunc(v.members, func(m member) bool { return p.inText(m.key) || p.In(m.value) })
 	}
 	return false
 }
+
+func (p Pending) inText(text string) bool { return p != "" && strings.Contains(text, string(p)) }
 
 // Slots returns the slots that v's placeholders wait for.
 func (p Pending) Slots(v any) (slots []int, err error) {

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"mcpdelta/engine/sqltext"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 	"unicode/utf16"
+
+	"mcpdelta/engine/sqltext"
 )
 
 // Secrets is what is known to be secret: names of fields, and values.

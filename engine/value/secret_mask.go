@@ -83,7 +83,10 @@ func (s *Sealer) SealJSON(data []byte) ([]byte, error) {
 		return nil, err
 	}
 	s.Secrets.Collect(v)
-	return Marshal(s.Seal(v)), nil
+	if sealed, changed := s.seal(v, false); changed {
+		return Marshal(sealed), nil
+	}
+	return data, nil
 }
 
 // seal also reports whether anything changed. Within a secret field, every

@@ -153,8 +153,11 @@ func At(v any, path ...string) (any, bool) {
 
 // Text returns a string as it is, and anything else as JSON.
 func Text(v any) string {
-	if s, ok := v.(string); ok {
-		return s
+	switch v := v.(type) {
+	case string:
+		return v
+	case Number:
+		return string(v)
 	}
 	return string(Marshal(v))
 }
