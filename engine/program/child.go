@@ -18,7 +18,7 @@ func RunIfChild() {
 		fmt.Fprintln(os.Stderr, "mcpdelta was replaced by another version while it ran: restart it")
 		os.Exit(1)
 	}
-	serveParent(newPipe(os.Stdin, os.Stdout))
+	serveParent(newPipe(parentsEnd(), os.Stdout))
 }
 
 const (

@@ -59,6 +59,7 @@ func newRun(parent *pipe, inbox <-chan message) *run {
 	r.hooks = r.newHooks()
 	r.guardPromises()
 	r.defineGlobals()
+	r.itemsOf(r.rt.NewArray()) // goja builds its prototypes on first use, which is better done before the job comes
 	return r
 }
 

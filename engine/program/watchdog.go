@@ -2,6 +2,7 @@ package program
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -37,6 +38,7 @@ type watchdog struct {
 func watch(rt *goja.Runtime, parent *pipe, limits Limits) *watchdog {
 	// This caps nothing, but makes the collector clear garbage before it counts against the program.
 	debug.SetMemoryLimit(int64(limits.Memory) * 7 / 8)
+	runtime.GOMAXPROCS(1) // most programs only wait for replies, and waking a second thread for each costs more than they compute
 	w := &watchdog{rt: rt, parent: parent, limits: limits, last: time.Now(), grace: graceTicks}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -64,6 +66,9 @@ func (w *watchdog) tick() {
 		w.computed.Add(int64(now.Sub(w.last)))
 	}
 	w.last = now
+	if time.Duration(w.computed.Load()) >= watchEvery {
+		runtime.GOMAXPROCS(2) // so that neither the collector nor this watch waits for the program
+	}
 
 	switch {
 	case w.tripped != "":
