@@ -57,12 +57,17 @@ func (t *Task) ended() bool {
 	}
 }
 
-// keptTasks is how many ended tasks a process remembers the answers of.
-const keptTasks = 32
+// A process remembers the answers of its last keptTasks ended tasks, as long as
+// they hold no more than keptObjects objects. The very last is always kept.
+const (
+	keptTasks   = 32
+	keptObjects = 2000
+)
 
 // A taskTable holds the tasks of one process.
 type taskTable struct {
 	running sync.WaitGroup
+	heap    roomyHeap
 
 	mu       sync.Mutex
 	closed   bool
@@ -103,6 +108,7 @@ func (all *taskTable) start(ctx context.Context, work *txn.Task, run func(contex
 	}
 	all.running.Go(func() {
 		defer cancel(nil)
+		defer all.heap.use()()
 		task.answer = run(ctx)
 		task.endedAt = time.Now()
 		close(task.done)
@@ -115,13 +121,25 @@ func (all *taskTable) forgetOld(ended string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.finished = append(all.finished, ended)
-	if len(all.finished) <= keptTasks {
-		return
+	for len(all.finished) > keptTasks || len(all.finished) > 1 && all.objectsHeld() > keptObjects {
+		if old := all.byID[all.finished[0]]; old != nil && old.ended() {
+			delete(all.byID, all.finished[0])
+		}
+		all.finished = all.finished[1:]
 	}
-	if old := all.byID[all.finished[0]]; old != nil && old.ended() {
-		delete(all.byID, all.finished[0])
+}
+
+// objectsHeld counts the objects in the answers of the ended tasks. The caller holds the lock.
+func (all *taskTable) objectsHeld() (count int) {
+	for _, task := range all.byID {
+		if !task.ended() {
+			continue
+		}
+		if result := task.answer.Result; result != nil && result.Run != nil {
+			count += len(result.Run.Records)
+		}
 	}
-	all.finished = all.finished[1:]
+	return count
 }
 
 // enter counts work that close must wait for, unless the table is closed.
