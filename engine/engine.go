@@ -41,6 +41,8 @@ type Options struct {
 	Limits program.Limits
 	// Now is the clock of automations and rewinds. Nil stands for time.Now.
 	Now func() time.Time
+	// Guard is told of each request that may write. See txn.Runner.
+	Guard func() (done func())
 }
 
 // An Engine serves one home to one conversation. It is safe for concurrent use, and many processes may share the home.
@@ -87,7 +89,7 @@ func Open(opts Options) (*Engine, error) {
 	e.programs = &script.Runner{Programs: program.Runner{Limits: opts.Limits}, Services: e.Services, Shelf: e.Shelf}
 	e.Shelf.Programs = &e.programs.Programs
 	e.writes = &txn.Runner{
-		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals, Now: opts.Now,
+		Home: home, Pool: e.Pool, Services: e.Services, Journal: history, Approvals: e.Approvals, Now: opts.Now, Guard: opts.Guard,
 		Words: func(t *txn.Task) txn.Wording { return report.For(t) },
 	}
 	return e, nil

@@ -75,7 +75,6 @@ func (c *call) run(start starter) *mcp.CallToolResult {
 			return result
 		}
 	}
-	s.briefStandby()
 	e := &errand{key: key, direct: c.direct, began: c.began, asked: make(chan struct{}, 1), unanswered: make(chan struct{}, 1), steps: make(chan step, 64), waiters: 1}
 	ask := s.asker(e, c.req.Session)
 	caller := connector.Caller{Ask: relay(ask), LogLevel: c.logLevel()}

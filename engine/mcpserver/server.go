@@ -103,7 +103,7 @@ func Serve(ctx context.Context, opts Options) error {
 	}
 	opts.waits = cmp.Or(opts.waits, usualWaits)
 	s := &server{opts: opts, app: appOf(opts.App, greeting), errands: errands{parked: map[string]parked{}}}
-	if s.engine, err = engine.Open(engine.Options{Home: opts.Home, App: opts.App, Dir: opts.Dir}); err != nil {
+	if s.engine, err = engine.Open(engine.Options{Home: opts.Home, App: opts.App, Dir: opts.Dir, Guard: s.guard}); err != nil {
 		return err
 	}
 	defer s.standby.dismiss()

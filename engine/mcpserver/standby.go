@@ -1,7 +1,7 @@
 package mcpserver
 
 // AI apps kill their servers within half a second of asking them to stop, which
-// is too soon to put a task back. So before its first task a server starts a
+// is too soon to put a task back. So before a task writes, a server starts a
 // standby: a process of its own that waits for the server's end of a pipe to
 // close. If the server has not dismissed it by then, it recovers what was cut
 // short, as that app's server would, and ends. It has the server's environment,
@@ -15,7 +15,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +25,8 @@ import (
 const (
 	// StandbyCommand is the hidden command that runs Standby.
 	StandbyCommand = "standby"
+	// standbyLinger is how long a standby waits for another task that writes.
+	standbyLinger = time.Minute
 	// locksFreed is how long after its pipe a dead process's locks are surely free.
 	locksFreed = 100 * time.Millisecond
 	// connectorsGone is how long the dead server's connectors may go on with a write.
@@ -42,29 +43,38 @@ type briefing struct {
 // A standby is the server's end of that pipe.
 type standby struct {
 	mu      sync.Mutex
-	started bool
+	writers int
+	expiry  *time.Timer
 	pipe    *os.File // nil if there is no standby
 	alive   *os.File // at its end once the standby has exited
-	told    []connector.Root
 }
 
-// briefStandby starts the standby, or tells it of new roots.
-func (s *server) briefStandby() {
+// guard keeps a standby, which knows the app's roots, until a while after done is called.
+func (s *server) guard() (done func()) {
+	if !s.opts.Standby {
+		return func() {}
+	}
 	b := &s.standby
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	roots := s.engine.Pool.Roots()
-	if !s.opts.Standby || b.started && slices.Equal(roots, b.told) {
-		return
-	}
-	if !b.started {
-		b.started = true
+	b.writers++
+	if b.pipe == nil {
 		if err := b.start(); err != nil {
 			_, _ = fmt.Fprintf(s.opts.Log, "mcpdelta: if this process is killed, its task is put back only by the next command: %v\n", err)
 		}
 	}
-	b.told = roots
-	_ = json.NewEncoder(b.pipe).Encode(briefing{s.opts.Home, s.opts.App, s.opts.Dir, s.app.can, roots}) // the next command recovers too
+	_ = json.NewEncoder(b.pipe).Encode(briefing{s.opts.Home, s.opts.App, s.opts.Dir, s.app.can, s.engine.Pool.Roots()}) // the next command recovers too
+	return b.linger
+}
+
+func (b *standby) linger() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.writers--
+	if b.expiry == nil {
+		b.expiry = time.AfterFunc(standbyLinger, b.dismiss)
+	}
+	b.expiry.Reset(standbyLinger)
 }
 
 func (b *standby) start() error {
@@ -102,12 +112,11 @@ func startApart(in, out *os.File, flags ...string) error {
 	return err
 }
 
-// dismiss ends the standby, once every task has ended.
+// dismiss ends the standby, unless a task is writing.
 func (b *standby) dismiss() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.started = true
-	if b.pipe == nil {
+	if b.pipe == nil || b.writers > 0 {
 		return
 	}
 	_, _ = b.pipe.WriteString("null\n")
@@ -115,6 +124,7 @@ func (b *standby) dismiss() {
 	_ = b.alive.SetReadDeadline(time.Now().Add(time.Second)) // where a pipe has none, it ends just as soon
 	_, _ = io.Copy(io.Discard, b.alive)
 	_ = b.alive.Close()
+	b.pipe = nil
 }
 
 // Standby is the standby's process. With detach it only starts that, which then

@@ -17,6 +17,9 @@ import (
 // applies it. After an approval the plan is made again under the locks, and must come out the same.
 func (t *Task) Submit(ctx context.Context, req *Request) *Result {
 	req.ID = cmp.Or(req.ID, t.ID)
+	if guard := t.runner.Guard; guard != nil && !t.DryRun {
+		defer guard()()
+	}
 	earlier := t.Status().Wrote
 	result := t.submit(services.Checking(ctx), req)
 	result.Earlier = earlier

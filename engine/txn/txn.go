@@ -38,6 +38,8 @@ type Runner struct {
 	Words func(*Task) Wording
 	// Now is the clock that a rewind's time is counted back from. Nil stands for time.Now.
 	Now func() time.Time
+	// Guard is called before a request that may write, and what it returns when that has ended. It may be nil.
+	Guard func() (done func())
 
 	recoveries sync.Map // of time.Time: when each interrupted task was last looked at
 }
