@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"mcpdelta/engine/gate"
 	"mcpdelta/engine/value"
@@ -91,10 +92,10 @@ type Trial struct {
 	Reach gate.Reach `json:"-"`
 }
 
-var nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]{0,59}$`)
+var nameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN_-]*$`)
 
 func checkName(name string) error {
-	if nameForm.MatchString(name) {
+	if nameForm.MatchString(name) && utf8.RuneCountInString(name) <= 60 {
 		return nil
 	}
 	return value.Problem{
