@@ -60,6 +60,7 @@ func BenchmarkReads(b *testing.B) {
 					}
 				},
 				func() { testkit.Contains(b, product.OK("delta", "code", program("await memory.open_nodes")), "Lyon") },
+				func() { testkit.Contains(b, product.Call("delta", "no_such", "argument").Text, "Nothing changed") }, // which runs nothing
 			}
 			if other != nil {
 				work = append(work, func() { testkit.Contains(b, other.OK("run", "code", program("peer.memory_open_nodes")), "Lyon") })
@@ -68,8 +69,9 @@ func BenchmarkReads(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(times[0], "direct-ms")
 			b.ReportMetric(times[1]/times[0], "×direct")
+			b.ReportMetric(times[2]/times[0], "one-more-hop-×direct")
 			if other != nil {
-				b.ReportMetric(times[2]/times[0], "peer-×direct")
+				b.ReportMetric(times[3]/times[0], "peer-×direct")
 			}
 		})
 	}
@@ -114,7 +116,7 @@ func BenchmarkScale(b *testing.B) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(times[1], "large-ms")
 	b.ReportMetric(times[1]/times[0], "×small")
-	b.ReportMetric(megabytes(b, large.Cmd.Process.Pid, 3, "status", "VmHWM"), "peak-MB") // with the connector's guard
+	b.ReportMetric(peakMegabytes(b, large.Cmd.Process.Pid), "peak-MB")
 }
 
 // The child that ran a program waits a minute for the next one.
@@ -124,42 +126,44 @@ func BenchmarkIdleMemory(b *testing.B) {
 	product.OK("delta", "code", "return 1")
 	b.ReportMetric(0, "ns/op")
 	for _, moment := range []struct {
-		name      string
-		after     time.Duration
-		processes int
-	}{{"with-child", 2 * time.Second, 2}, {"later", time.Minute, 1}} {
+		name  string
+		after time.Duration
+	}{{"with-child", 2 * time.Second}, {"later", time.Minute}} {
 		time.Sleep(moment.after)
-		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, moment.processes, "status", "VmRSS"), moment.name+"-resident-MB")
-		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, moment.processes, "smaps_rollup", "Pss"), moment.name+"-proportional-MB")
+		b.ReportMetric(float64(len(ownProcesses(b, product.Cmd.Process.Pid))), moment.name+"-processes")
+		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, "status", "VmRSS"), moment.name+"-resident-MB")
+		b.ReportMetric(megabytes(b, product.Cmd.Process.Pid, "smaps_rollup", "Pss"), moment.name+"-proportional-MB")
 	}
 }
 
-// megabytes adds up a figure of Linux's for serve and the children that run its programs.
-func megabytes(b *testing.B, pid, processes int, file, name string) float64 {
-	read := func(path string) string {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			b.Skipf("memory is measured on Linux: %v", err)
+// ownProcesses returns those that are mcpdelta and work in the same folder as serve, except a built-in connector.
+func ownProcesses(b *testing.B, serve int) (pids []string) {
+	work, _ := os.Readlink(fmt.Sprintf("/proc/%d/cwd", serve))
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		command, _ := os.ReadFile(folder + "/cmdline") // it may have just ended
+		isOwn := strings.HasPrefix(string(command), testkit.Binary(b)) && !strings.Contains(string(command), "demo-server")
+		if dir, _ := os.Readlink(folder + "/cwd"); isOwn && dir == work {
+			pids = append(pids, filepath.Base(folder))
 		}
-		return string(data)
 	}
-	pids := []string{strconv.Itoa(pid)}
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))
-	for _, list := range lists {
-		pids = append(pids, strings.Fields(read(list))...)
+	if pids == nil {
+		b.Skip("memory is measured on Linux")
 	}
-	sum, counted := 0.0, 0
-	for _, pid := range pids {
-		if strings.Contains(read("/proc/"+pid+"/cmdline"), "demo-server") {
-			continue
-		}
-		_, rest, _ := strings.Cut(read("/proc/"+pid+"/"+file), "\n"+name+":")
+	return pids
+}
+
+// megabytes adds up a figure of Linux's for serve's own processes.
+func megabytes(b *testing.B, pid int, file, name string) (sum float64) {
+	for _, pid := range ownProcesses(b, pid) {
+		data, err := os.ReadFile("/proc/" + pid + "/" + file)
+		testkit.Must(b, err)
+		_, rest, _ := strings.Cut(string(data), "\n"+name+":")
 		kilobytes, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
 		testkit.Must(b, err)
-		sum, counted = sum+kilobytes*1024/1e6, counted+1
-	}
-	if counted != processes {
-		b.Fatalf("found %d process(es), not %d", counted, processes)
+		sum += kilobytes * 1024 / 1e6
 	}
 	return sum
 }
+
+func peakMegabytes(b *testing.B, pid int) float64 { return megabytes(b, pid, "status", "VmHWM") }
