@@ -22,7 +22,7 @@ type Later struct {
 	Stopped bool
 	// Own says that it is taken back too, in a rewind.
 	Own   bool
-	Moves []resource.Move // of one that is
+	Moves []resource.Move
 }
 
 // A trail is a record, carried over the later tasks.

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -17,6 +18,36 @@ type Done struct {
 	Moves   []resource.Move
 	// Later holds, oldest first, the tasks since that concern its objects.
 	Later []Later
+}
+
+// MovedTo reports whether ref lies where the task has moved something.
+func (d Done) MovedTo(ref resource.Ref) bool {
+	return slices.ContainsFunc(d.Moves, func(m resource.Move) bool { return ref.Within(m.To) })
+}
+
+// laterWorkIn returns the last of the later tasks whose work lies in a folder that the task moved, or "".
+// Moving the folder back would take that work to where its own undo cannot find it.
+func (d Done) laterWorkIn(folder resource.Ref) (task string) {
+	if !slices.ContainsFunc(d.Moves, func(m resource.Move) bool { return m.To.Key() == folder.Key() }) {
+		return ""
+	}
+	inside := func(record Record) bool { return record.Within(folder) && record.Key() != folder.Key() }
+	for _, later := range d.Later {
+		if later.Holds && slices.ContainsFunc(later.Records, inside) {
+			task = later.ID
+		}
+	}
+	return task
+}
+
+// laterMoveOf returns the last of the later tasks that has moved ref, or a folder above it, away, or "".
+func (d Done) laterMoveOf(ref resource.Ref) (task string) {
+	for _, later := range d.Later {
+		if later.Holds && ref.Carried(later.Moves).Key() != ref.Key() {
+			task = later.ID
+		}
+	}
+	return task
 }
 
 // PrepareUndo plans putting back what a task did. If an object has changed in a
@@ -47,6 +78,9 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 			obstacle = "" // the one that has its key gives that up
 		} else if !t.succeeded {
 			obstacle = s.obstacleTo(c, t)
+		}
+		if obstacle == "" && done.laterWorkIn(t.Ref) != "" {
+			obstacle = "a later task has changed what is in it"
 		}
 		if c != nil && t.Made != nil {
 			ref := t.Of(c, t.Made)
@@ -93,7 +127,7 @@ func (s *survey) conflicts(claims []claim, done Done) (conflicts []Conflict) {
 		if now, read := s.world.Current[conflict.Key()]; read {
 			conflict.Now = now
 		}
-		conflict.By = by[conflict.Key()]
+		conflict.By = cmp.Or(by[conflict.Key()], done.laterWorkIn(conflict.Ref), done.laterMoveOf(conflict.Ref))
 		conflicts = append(conflicts, conflict)
 	}
 	return conflicts

@@ -33,3 +33,23 @@ func TestARewindFollowsFilesThroughMoves(t *testing.T) {
 	app.OK("delta_apply", "undo", ids[len(ids)-1])
 	f.holds(end)
 }
+
+func TestAnUndoOnEitherSideOfAMovedFolderNamesTheLaterTask(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	start := map[string]string{"a/one.txt": "one"}
+	f := newFolder(t, start)
+	app := f.Serve()
+	task := func(code string) string { return testkit.TaskID(t, app.OK("delta", "code", code)) }
+	edit := task(`await fs.write_file({ path: "a/one.txt", content: "two" })`)
+	move := task(`await fs.move_file({ source: "a", destination: "b" })`)
+	last := task(`await fs.write_file({ path: "b/one.txt", content: "three" })`)
+
+	testkit.Contains(t, app.Call("delta_apply", "undo", edit).Text, "Undo the later task first ("+move+")")
+	testkit.Contains(t, app.Call("delta_apply", "undo", move).Text, "Undo the later task first ("+last+")")
+	f.holds(map[string]string{"b/one.txt": "three"})
+	for _, id := range []string{last, move, edit} {
+		app.OK("delta_apply", "undo", id)
+	}
+	f.holds(start)
+}

@@ -9,6 +9,7 @@ import (
 
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
 
@@ -101,7 +102,7 @@ func (t *Task) catchUp(u *undoing) *Result {
 		return result
 	}
 	var err error
-	if u.Later, err = t.laterTasks(u.task, u.Records); err != nil {
+	if u.Later, err = t.laterTasks(u); err != nil {
 		return t.Failure(err)
 	}
 	return nil
@@ -129,19 +130,26 @@ func recordsToUndo(task *journal.Entry) []apply.Record {
 }
 
 // laterTasks returns what later tasks recorded about the same objects.
-func (t *Task) laterTasks(task *journal.Entry, records []apply.Record) ([]apply.Later, error) {
-	entries, err := t.runner.Journal.Since(task.ID)
+func (t *Task) laterTasks(u *undoing) ([]apply.Later, error) {
+	entries, err := t.runner.Journal.Since(u.task.ID)
 	if err != nil {
 		return nil, err
 	}
 	ours := map[string]bool{}
-	for _, record := range records {
+	for _, record := range u.Records {
 		ours[record.Key()] = true
+	}
+	isOurs := func(o journal.Snapshot) bool {
+		ref := RecordOf(o).Ref
+		return ours[ref.Key()] || o.Meta.Has("was") || u.MovedTo(ref)
+	}
+	movesOurs := func(m resource.Move) bool {
+		return slices.ContainsFunc(u.Records, func(record apply.Record) bool { return record.Within(m.From) })
 	}
 	var later []apply.Later
 	for _, entry := range entries {
-		concerns := slices.ContainsFunc(entry.Objects, func(o journal.Snapshot) bool { return ours[RecordOf(o).Key()] || o.Meta.Has("was") })
-		if !concerns {
+		moves := DetailOf(entry).Moves
+		if !slices.ContainsFunc(entry.Objects, isOurs) && !slices.ContainsFunc(moves, movesOurs) {
 			continue
 		}
 		holds, err := t.stillHolds(entry, entries)
@@ -152,7 +160,7 @@ func (t *Task) laterTasks(task *journal.Entry, records []apply.Record) ([]apply.
 		if err != nil {
 			return nil, err
 		}
-		one := apply.Later{ID: entry.ID, Holds: holds, Stopped: entry.Status == journal.Failed}
+		one := apply.Later{ID: entry.ID, Holds: holds, Stopped: entry.Status == journal.Failed, Moves: moves}
 		for _, snapshot := range whole.Objects {
 			record := RecordOf(snapshot)
 			if ours[record.Former().Key()] {
