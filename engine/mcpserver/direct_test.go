@@ -97,3 +97,19 @@ func TestAToolWithAnInterfaceStaysItself(t *testing.T) {
 	}
 	testkit.Contains(t, app.call("delta", "code", "return maps.get_tile()"), "ERROR")
 }
+
+func TestReadsMayNameAToolThatIsHidden(t *testing.T) {
+	t.Parallel()
+	h := testkit.NewHome(t)
+	addPlayer(t, h, "maps", writeLists(t, h, "maps", strings.Replace(withPages, "get_tile", "tile", 1)))
+	h.Set("maps", "reads", []string{"tile", "get_place"}, "disabledTools", []string{"get_place"}, "mode", "readonly")
+	showing := &mcp.ClientCapabilities{Extensions: map[string]any{connector.PagesExtension: map[string]any{}}}
+	app := connect(t, h, guest{client: mcp.ClientOptions{Capabilities: showing}})
+	for _, tool := range []string{"get_map", "tile"} {
+		result, err := app.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})
+		testkit.Must(t, err)
+		if result.IsError {
+			t.Errorf("%s: %s", tool, textOf(result))
+		}
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcpdelta/engine/browser"
@@ -117,7 +119,9 @@ func infer(conn *connector.Conn, listing *connector.Listing) (*Service, error) {
 		return nil, fmt.Errorf("%s: %w", conn.Name(), err)
 	}
 	settings := conn.Settings()
-	inferred, err := catalog.Infer(tools, catalog.Corrections{Reads: settings.Reads, Writes: settings.Writes, Collections: settings.Collections})
+	inferred, err := catalog.Infer(tools, catalog.Corrections{
+		Reads: withoutHidden(settings.Reads, tools, listing), Writes: withoutHidden(settings.Writes, tools, listing), Collections: settings.Collections,
+	})
 	if err != nil {
 		return nil, fmt.Errorf("%s, in config.json: %w", conn.Name(), err)
 	}
@@ -126,6 +130,20 @@ func infer(conn *connector.Conn, listing *connector.Listing) (*Service, error) {
 		s.marked = append(s.marked, tool.Secrets()...)
 	}
 	return s, nil
+}
+
+// withoutHidden drops from a list of tools and actions those that the connector has, and keeps from this app or from a model.
+func withoutHidden(list json.RawMessage, offered []*catalog.Tool, listing *connector.Listing) json.RawMessage {
+	var refs []string
+	if json.Unmarshal(list, &refs) != nil {
+		return list // the catalog says what is wrong with it
+	}
+	refs = slices.DeleteFunc(refs, func(ref string) bool {
+		name, _, _ := strings.Cut(ref, "#")
+		return slices.Contains(listing.Names, name) && !slices.ContainsFunc(offered, func(tool *catalog.Tool) bool { return tool.Name == name })
+	})
+	list, _ = json.Marshal(refs) // strings never fail
+	return list
 }
 
 func versionOf(conn *connector.Conn, listing *connector.Listing) string {
