@@ -30,6 +30,7 @@ require (
 	golang.org/x/term v0.48.0
 	golang.org/x/text v0.44.0
 	golang.org/x/time v0.15.0
+	howett.net/plist v1.0.1
 	pgregory.net/rapid v1.3.0
 )
 

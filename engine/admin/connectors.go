@@ -138,10 +138,19 @@ func setPairs(entry *value.Object, key string, pairs []string, sign string) erro
 // RemoveConnector takes a connector out of the config, with its sign-in. Its
 // data and its history are left as they are.
 func RemoveConnector(home, name string) (string, error) {
-	if err := config.Edit(home, func(e *config.Editor) error { return e.Remove(name) }); err != nil {
+	var variables []string
+	err := config.Edit(home, func(e *config.Editor) error {
+		variables = config.ParseServer(name, e.Entry(name)).Declares()
+		return e.Remove(name)
+	})
+	if err != nil {
 		return "", err
 	}
-	return "Removed " + value.OneLine(name) + ". Its data and its history are untouched.", connector.Forget(home, name)
+	text := "Removed " + value.OneLine(name) + ". Its data and its history are untouched."
+	if len(variables) > 0 {
+		text += "\nA connector still gets " + strings.Join(variables, ", ") + " only if its entry names it."
+	}
+	return text, connector.Forget(home, name)
 }
 
 // A ModeSetting is one connector's mode.

@@ -35,14 +35,12 @@ type allowed struct {
 func (sc *scanner) readAllowLists(a *app, projects []string) (lists []*allowed) {
 	for i := range a.lists {
 		list := &a.lists[i]
-		for _, project := range projects {
-			for _, file := range sc.filesAt(list.path, project) {
-				root := sc.read(file).root // a rule on the same file reports its error
-				for _, at := range expand(root, list.key, project) {
-					setting, _ := value.At(root, at.key...)
-					if items, set := list.itemsOf(setting); set {
-						lists = append(lists, &allowed{list, source{file, at.project, isAdmins(list.path)}, at.key, items})
-					}
+		for _, from := range sc.sourcesAt(projects, list.path) {
+			root := sc.read(from.file).root // a rule on the same file reports its error
+			for _, at := range expand(root, list.key, from.project) {
+				setting, _ := value.At(root, at.key...)
+				if items, set := list.itemsOf(setting); set {
+					lists = append(lists, &allowed{list, from.in(at.project), at.key, items})
 				}
 			}
 		}

@@ -45,6 +45,10 @@ type app struct {
 	ignores   []string         // keys that have no effect in the app, and would have one here
 	inherits  []string         // switches that the own entry gets from any entry that moves
 	caveat    string           // what the user should know before switching
+	unseen    string           // where else a person can restrict a server, which cannot be read
+
+	plugins     func(sc *scanner, projects []string) []plugin
+	pluginRules []rule // their paths are within a plugin's folder
 
 	merges      bool // two entries with one name are merged key by key
 	allowMayWin bool // an allow rule can make an exception to a denial

@@ -17,6 +17,8 @@ var known = []*app{
 			"{local}/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json",
 			"{config}/Claude/claude_desktop_config.json",
 		}}},
+		rules:  desktopRules,
+		unseen: "the permissions of single tools in its settings",
 		caveat: "Quit Claude Desktop first: while it runs, it may write its old settings back.",
 	},
 	{
@@ -27,6 +29,8 @@ var known = []*app{
 			{paths: []string{claudeState}, key: []string{"projects", "*", "mcpServers"}, ownKeys: typeStdio},
 		},
 		rules: claudeRules, lists: claudeLists, prefix: "mcp__%s__",
+		plugins: claudePlugins, pluginRules: claudePluginRules,
+		unseen: "the flags that it is started with, such as --disallowedTools",
 		variables: notation{
 			pattern: shellStyle, forward: "${%s:-}",
 			withheld: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "NPM_TOKEN"},
@@ -39,9 +43,10 @@ var known = []*app{
 			{main: true, paths: []string{"{home}/.cursor/mcp.json"}, key: mcpServers},
 			{paths: []string{"{project}/.cursor/mcp.json"}, key: mcpServers},
 		},
-		rules:     cursorRules,
+		rules: cursorRules, prefix: "MCP:",
+		plugins: cursorPlugins, pluginRules: cursorPluginRules,
 		variables: notation{pattern: anyOf(envStyle, editorStyle), forward: "${env:%s}", workspace: "${workspaceFolder}"},
-		caveat:    "Cursor keeps the on/off switches of its settings page elsewhere: set disabled or disabledTools in config.json for what you turned off there.",
+		unseen:    "the switches of its settings page, which it keeps in a database, and your team's rules",
 	},
 	{
 		name: "vscode", title: "VS Code",
@@ -62,7 +67,8 @@ var known = []*app{
 			{paths: []string{"{project}/.vscode/mcp.json"}, key: servers, ownKeys: typeStdio},
 		},
 		variables: notation{pattern: anyOf(envStyle, editorStyle, `\$\{(?:\w+:[^}]*|[a-z]\w*)\}`), forward: "${env:%s}"},
-		caveat:    "VS Code keeps the choices of its tool picker elsewhere: set disabledTools in config.json for what you turned off there.",
+		rules:     vscodeRules, lists: vscodeLists,
+		unseen: "the choices in its tool picker and its list of servers, which it keeps in a database, and its plugins' hooks",
 	},
 	{
 		name: "windsurf", title: "Windsurf",
@@ -72,6 +78,8 @@ var known = []*app{
 			{paths: []string{"{project}/.devin/mcp_config.json"}, key: mcpServers},
 			{paths: []string{"{project}/.devin/mcp_config.local.json"}, key: mcpServers},
 		},
+		rules:     windsurfRules,
+		unseen:    "your team's rules",
 		variables: notation{pattern: anyOf(envStyle, `\$\{(?P<editor>file:[^}]+)\}`), forward: "${env:%s}"},
 	},
 	{
@@ -81,6 +89,8 @@ var known = []*app{
 			{paths: []string{"{project}/.gemini/settings.json"}, key: mcpServers},
 		},
 		rules: geminiRules, lists: geminiLists, prefix: "mcp_%s_", allowMayWin: true,
+		plugins: extensionsIn(geminiHome, ".gemini-extension-install.json"), pluginRules: geminiPluginRules,
+		unseen:    "the flags that it is started with, such as --allowed-mcp-server-names and --policy",
 		variables: geminiVariables,
 		timeout:   time.Millisecond,
 	},
@@ -92,6 +102,7 @@ var known = []*app{
 		},
 		variables: notation{pattern: anyOf(envStyle), forward: "${env:%s}"},
 		timeout:   time.Second, untyped: config.SSE,
+		rules: clineRules,
 	},
 	{
 		name: "roo", title: "Roo Code",
@@ -108,6 +119,7 @@ var known = []*app{
 			"{@.lmstudio-home-pointer}/mcp.json", "{home}/.lmstudio/mcp.json", "{home}/.cache/lm-studio/mcp.json",
 		}}},
 		timeout: time.Millisecond,
+		unseen:  "the switches of single tools in its chats",
 	},
 	{
 		name: "amazonq", title: "Amazon Q",
@@ -131,6 +143,8 @@ var known = []*app{
 			{paths: []string{"{project}/.codex/config.toml"}, key: []string{"mcp_servers"}, trusts: codexTrusts},
 		},
 		rules: codexRules, lists: codexLists, prefix: "mcp__%s__", merges: true, inherits: []string{"required"},
+		plugins: codexPlugins, pluginRules: codexPluginRules,
+		unseen:    "the flags that it is started with, such as -c",
 		variables: notation{list: "env_vars"},
 	},
 	{
@@ -147,6 +161,7 @@ var known = []*app{
 		name: "opencode", title: "opencode",
 		places: opencodePlaces(),
 		rules:  opencodeSettings, prefix: "%s_", merges: true, allowMayWin: true, oneLine: true,
+		unseen: "the hooks of its plugins from npm, and the variables that it is started with, such as OPENCODE_PERMISSION",
 		variables: notation{
 			pattern: anyOf(`\{env:(?P<name>[A-Za-z_]\w*)\}`, `\{(?P<editor>file:[~/][^}]*)\}`, `\{file:[^}]+\}`),
 			forward: "{env:%s}", env: "environment",
@@ -160,6 +175,8 @@ var known = []*app{
 			{paths: []string{"{project}/.qwen/settings.json"}, key: mcpServers, trusts: qwenTrusts},
 		},
 		rules: qwenRules, lists: qwenLists, prefix: "mcp__%s__",
+		plugins: extensionsIn(qwenHome, ".qwen-extension-install.json"), pluginRules: qwenPluginRules,
+		unseen:    "the flags that it is started with, such as --exclude-tools",
 		variables: geminiVariables,
 		timeout:   time.Millisecond,
 	},

@@ -70,6 +70,15 @@ func parseFile(path string, data []byte) (*file, error) {
 	return f, nil
 }
 
+// parseJSON reads a JSON value of any kind, with comments.
+func parseJSON(where string, text []byte) (any, error) {
+	doc, err := config.ParseJSONC(where, text)
+	if err != nil {
+		return nil, err
+	}
+	return doc.Value(), nil
+}
+
 func (f *file) bytes() []byte { return f.encoding.Encode(f.Text()) }
 
 // objectAt returns the object at a path of keys, or nil.

@@ -33,7 +33,8 @@ func newDesk(t *testing.T) *desk {
 	pairs := []string{"WORK", strings.Trim(string(value.Marshal(h.Work)), `"`)}
 	for _, colour := range []string{"RED", "BLUE"} {
 		c := testkit.NewConnector(t, "tickets")
-		launch := value.Of("command", c.Command, "args", c.Args)
+		// Not the test's own binary: under the race detector it takes a second to start and end.
+		launch := value.Of("command", testkit.Binary(t), "args", c.Args)
 		pairs = append(pairs, "TOML_"+colour, strings.Join(assignments(launch), "\n"), colour, strings.Trim(launch.String(), "{}"))
 	}
 	d.expand = strings.NewReplacer(pairs...)

@@ -22,6 +22,8 @@ type Machine struct {
 	Binary string // the absolute path that apps should start
 	Root   string // goes before the paths of an administrator's files; "" but in tests
 	Getenv func(string) string
+	// Registry returns the values under a key of the Windows registry, or nil for no such key. It may be nil.
+	Registry func(key string) (map[string]any, error)
 	// Automations tells Doctor what became of a run that was left waiting. It may be nil.
 	Automations automation.Runner
 
@@ -30,7 +32,7 @@ type Machine struct {
 
 // ThisMachine describes the running process, for the product's folder home.
 func ThisMachine(home string) (*Machine, error) {
-	m := &Machine{OS: runtime.GOOS, Home: home, Getenv: os.Getenv}
+	m := &Machine{OS: runtime.GOOS, Home: home, Getenv: os.Getenv, Registry: systemRegistry}
 	var err error
 	if m.User, err = os.UserHomeDir(); err != nil {
 		return nil, err
@@ -53,6 +55,9 @@ func ThisMachine(home string) (*Machine, error) {
 // {project} matches, and without one only the others do.
 func (m *Machine) find(path, project string) []string {
 	name, pattern, _ := strings.Cut(strings.TrimPrefix(path, "{"), "}")
+	if name == adminMark+"registry" && project == "" {
+		return m.policyKeys(strings.TrimPrefix(pattern, "/"))
+	}
 	root := project
 	if project == "" && name != "project" {
 		root = m.folder(name)

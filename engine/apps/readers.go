@@ -99,6 +99,9 @@ func everyServer(does effect) reader {
 	return func(any) []verdict { return []verdict{{does: does}} }
 }
 
+// nothing reads a file that says where rules are. It counts only when it cannot be read.
+func nothing(any) []verdict { return nil }
+
 var plainNames = regexp.MustCompile(`^[\w|, -]+$`)
 
 // hooks reads a list of { matcher }. With exact, a matcher of plain names is those names and no pattern.
@@ -128,14 +131,75 @@ func agentHooks(setting any) (verdicts []verdict) {
 	return verdicts
 }
 
-var nameInText = regexp.MustCompile(`[\w*.-]+`)
+// hookEvents reads a plugin's hooks, by event. They may be wrapped in { hooks }, and be several in a list.
+func hookEvents(events []rule) reader {
+	return func(setting any) (verdicts []verdict) {
+		for _, item := range itemsIn(setting) {
+			byEvent := cmp.Or(objectAt(item, at("hooks")), objectAt(item, nil))
+			for _, event := range events {
+				verdicts = append(verdicts, event.read(byEvent.Get(event.key[1]))...)
+			}
+		}
+		return verdicts
+	}
+}
+
+// mentions reads code, which may judge any call if it holds the name of the hook for that.
+func mentions(hook string) reader {
+	return func(code any) []verdict { return whenSet(weighs)(strings.Contains(value.Text(code), hook)) }
+}
+
+var (
+	markdownHead = regexp.MustCompile(`(?s)^\s*---(.*?)[\r\n]---`)
+	nameInText   = regexp.MustCompile(`[\w*./-]+`)
+	// guardKeys matches the keys of a skill's head that restrict, each with the lines below it.
+	guardKeys = regexp.MustCompile(`(?m)^(hooks|disallowed-tools):.*(\s*\n[ \t-].*)*`)
+)
 
 // frontMatter reads the head of an agent's Markdown file, where a tool's name may allow or deny it.
 func frontMatter(pattern *regexp.Regexp) reader {
-	return func(setting any) []verdict {
-		head, _ := setting.(string)
-		return texts(needs, pattern)(listOf(nameInText.FindAllString(head, -1)))
+	return func(text any) []verdict { return namesIn(markdownHead.FindString(value.Text(text)), pattern) }
+}
+
+// skillHead is frontMatter for a skill, whose other keys only spare a person questions.
+func skillHead(text any) []verdict {
+	guards := guardKeys.FindAllString(markdownHead.FindString(value.Text(text)), -1)
+	return namesIn(strings.Join(guards, "\n"), permission)
+}
+
+func namesIn(text string, pattern *regexp.Regexp) []verdict {
+	return texts(needs, pattern)(listOf(nameInText.FindAllString(text, -1)))
+}
+
+// masterSwitch reads a setting that, if it is there, shuts every local server out unless it is fully on.
+func masterSwitch(setting any) []verdict {
+	if setting == nil || slices.Contains([]string{"all", "true", "1"}, value.Text(setting)) {
+		return nil
 	}
+	return []verdict{{does: denies}}
+}
+
+// neverAutoApproved reads VS Code's object of tools, in which false has it always ask.
+func neverAutoApproved(setting any) (verdicts []verdict) {
+	for name, eligible := range objectAt(setting, nil).All() {
+		if eligible == false {
+			verdicts = append(verdicts, verdictOf(asks, slashedOrBare, name)...)
+		}
+	}
+	return verdicts
+}
+
+// offInSomeProject reads Cursor's list of servers, whose folder does not tell which project it is for.
+func offInSomeProject(text any) (verdicts []verdict) {
+	names, err := parseJSON("", []byte(value.Text(text)))
+	if err != nil {
+		return []verdict{{does: unreadable, within: "its list of the servers that are turned off is not JSON"}}
+	}
+	for _, v := range texts(denies, serverName)(names) {
+		v.within = "one project"
+		verdicts = append(verdicts, v)
+	}
+	return verdicts
 }
 
 // geminiPolicy reads a file of [[rule]] tables.

@@ -22,8 +22,12 @@ type rule struct {
 	path string
 	key  []string // a * stands for each project's folder
 	read reader
-	// follows marks a setting that lists TOML files, or folders of them, which read is given in its place.
-	follows bool
+	// follows, if not nil, finds the files that the setting names, which read is given too.
+	follows func(m *Machine, paths []string, from source) []string
+	// asText marks a file that is no object of settings: read is given its text.
+	asText bool
+	// isManifest marks a plugin's manifest, for which its marketplace may speak.
+	isManifest bool
 }
 
 // A reader returns what a setting says. See readers.go.
@@ -40,7 +44,13 @@ type verdict struct {
 // A source is where a setting was found.
 type source struct {
 	file, project string
-	admin         bool // only an administrator may change it
+	admin         bool   // only an administrator may change it
+	plugin        string // the folder of the plugin that brings it, or ""
+}
+
+func (from source) in(project string) source {
+	from.project = project
+	return from
 }
 
 // An effect is what a verdict does to the tools that it selects.
@@ -60,12 +70,10 @@ const (
 
 // readRules gives each section the app's rules that may concern its entries, and applies them.
 func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
-	var verdicts []verdict
+	verdicts := sc.pluginVerdicts(a, projects)
 	for _, r := range a.rules {
-		for _, project := range projects {
-			for _, file := range sc.filesAt(r.path, project) {
-				verdicts = append(verdicts, sc.verdicts(r, source{file, project, isAdmins(r.path)})...)
-			}
+		for _, from := range sc.sourcesAt(projects, r.path) {
+			verdicts = append(verdicts, sc.verdicts(r, from)...)
 		}
 	}
 	// Most permissions are about the app's own tools, and a user may have thousands.
@@ -94,27 +102,38 @@ func (sc *scanner) reaches(from source, s *section) bool {
 func (from source) governs(s *section) bool { return from.project == "" || s.project != "" }
 
 func (sc *scanner) verdicts(r rule, from source) (verdicts []verdict) {
-	c := sc.read(from.file)
+	read := sc.read
+	if r.asText {
+		read = readText
+	}
+	c := read(from.file)
 	if c.err != nil {
 		return []verdict{{does: unreadable, within: c.err.Error(), source: from}}
 	}
 	for _, at := range expand(c.root, r.key, from.project) {
 		setting, _ := value.At(c.root, at.key...)
-		if r.follows {
-			for _, file := range sc.policyFiles(stringsOf(setting)) {
-				verdicts = append(verdicts, sc.verdicts(rule{read: r.read}, source{file, at.project, from.admin})...)
-			}
-			continue
-		}
-		for _, v := range r.read(setting) {
-			v.source = source{from.file, at.project, from.admin}
-			verdicts = append(verdicts, v)
-		}
+		verdicts = append(verdicts, sc.verdictsOn(setting, r, from.in(at.project))...)
 	}
 	return verdicts
 }
 
-func (m *Machine) policyFiles(paths []string) (files []string) {
+func (sc *scanner) verdictsOn(setting any, r rule, from source) (verdicts []verdict) {
+	for _, v := range r.read(setting) {
+		v.source = from
+		verdicts = append(verdicts, v)
+	}
+	if r.follows == nil {
+		return verdicts
+	}
+	for _, file := range r.follows(sc.Machine, stringsOf(itemsIn(setting)), from) {
+		from.file = file
+		verdicts = append(verdicts, sc.verdicts(rule{read: r.read}, from)...)
+	}
+	return verdicts
+}
+
+// policyFiles returns the TOML files at the paths, and in the folders among them.
+func policyFiles(m *Machine, paths []string, _ source) (files []string) {
 	for _, path := range paths {
 		if rest, ok := strings.CutPrefix(path, "~"); ok {
 			path = filepath.Join(m.User, rest)
@@ -132,8 +151,11 @@ func (m *Machine) policyFiles(paths []string) (files []string) {
 
 // whose names a rule by its place.
 func (m *Machine) whose(from source) string {
-	if from.admin {
+	switch {
+	case from.admin:
 		return "an administrator's rule in " + from.file
+	case from.plugin != "":
+		return "a plugin's rule in " + m.short(from.file)
 	}
 	return "a rule in " + m.short(from.file)
 }

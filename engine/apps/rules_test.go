@@ -19,18 +19,23 @@ const (
 	qwenFile   = ".qwen/settings.json"
 	zedFile    = ".config/zed/settings.json"
 	openFile   = ".config/opencode/opencode.json"
+	codeFile   = ".config/Code/User/settings.json"
 	adminFile  = "root/etc/claude-code/managed-settings.json"
 )
 
 // withServer holds, for each app, a file with the server my-desk. RULES stands for more settings.
 var withServer = map[string][2]string{
-	"claude-code": {".claude.json", `{"mcpServers": {"my-desk": {RED}}}`},
-	"cursor":      {cursorFile, `{"mcpServers": {"my-desk": {RED}}}`},
-	"gemini":      {geminiFile, `{RULES "mcpServers": {"my-desk": {RED}}}`},
-	"qwen":        {qwenFile, `{RULES "mcpServers": {"my-desk": {RED}}}`},
-	"zed":         {zedFile, `{RULES "context_servers": {"my-desk": {RED}}}`},
-	"opencode":    {openFile, `{RULES "mcp": {"my-desk": {RED}}}`},
-	"codex":       {codexFile, "[mcp_servers.my-desk]\nTOML_RED\nRULES"},
+	"claude-code":    {".claude.json", `{"mcpServers": {"my-desk": {RED}}}`},
+	"cursor":         {cursorFile, `{"mcpServers": {"my-desk": {RED}}}`},
+	"claude-desktop": {"Library/Application Support/Claude/claude_desktop_config.json", `{"mcpServers": {"my-desk": {RED}}}`},
+	"vscode":         {".config/Code/User/mcp.json", `{"servers": {"my-desk": {RED}}}`},
+	"windsurf":       {".codeium/windsurf/mcp_config.json", `{"mcpServers": {"my-desk": {RED}}}`},
+	"cline":          {".cline/data/settings/cline_mcp_settings.json", `{"mcpServers": {"my-desk": {RED}}}`},
+	"gemini":         {geminiFile, `{RULES "mcpServers": {"my-desk": {RED}}}`},
+	"qwen":           {qwenFile, `{RULES "mcpServers": {"my-desk": {RED}}}`},
+	"zed":            {zedFile, `{RULES "context_servers": {"my-desk": {RED}}}`},
+	"opencode":       {openFile, `{RULES "mcp": {"my-desk": {RED}}}`},
+	"codex":          {codexFile, "[mcp_servers.my-desk]\nTOML_RED\nRULES"},
 }
 
 // A restriction is one rule in one file, and what the app may then do with my-desk.
@@ -64,6 +69,20 @@ var restrictionsOfEachApp = []restriction{
 	{"claude-code", "root/etc/claude-code/managed-settings.d/9.json", `{"deniedMcpServers": [{"serverName": "my-desk"}]}`, "stays: an administrator's rule"},
 	{"claude-code", adminFile, `{"permissions": {"deny": ["WebFetch"]}}`, ""},
 	{"cursor", ".cursor/hooks.json", `{"hooks": {"beforeMCPExecution": [{"command": "./check"}]}}`, "stays: looks at its calls"},
+	{"cursor", ".cursor/hooks.json", `{"hooks": {"preToolUse": [{"matcher": "MCP:delete_ticket"}]}}`, "stays: looks at its calls"},
+	{"cursor", ".cursor/hooks.json", `{"hooks": {"preToolUse": [{"matcher": "Shell|MCP:drop_table"}]}}`, ""},
+	{"cursor", ".cursor/cli-config.json", `{"permissions": {"deny": ["Shell(rm)", "Mcp(*:delete_ticket)"]}}`, "-delete_ticket"},
+	{"cursor", ".cursor/projects/home-ada-app/mcp-disabled.json", `["my-desk"]`, "stays: denies it in one project alone"},
+	{"vscode", codeFile, `{"chat.tools.eligibleForAutoApproval": {"my-desk/get_ticket": false, "runTask": false, "add_comment": true}}`, "?get_ticket"},
+	{"vscode", codeFile, `{"chat.mcp.access": "all", "chat.mcp.deniedServers": [{"serverName": "my-desk"}]}`, "off"},
+	{"vscode", "root/etc/vscode/policy.json", `{"ChatDeniedMcpServers": "[{\"serverName\": \"my-desk\"}]"}`, "stays: an administrator's rule"},
+	{"vscode", "work/.github/hooks/a.json", `{"hooks": {"PreToolUse": [{"command": "./check"}]}}`, "stays: looks at its calls"},
+	{"vscode", "work/.github/agents/a.agent.md", "---\ntools: ['search', 'my-desk/get_ticket']\n---\n", "stays: relies on its name"},
+	{"windsurf", "work/.windsurf/hooks.json", `{"hooks": {"pre_mcp_tool_use": [{"command": "./check"}]}}`, "stays: looks at its calls"},
+	{"cline", "Documents/Cline/Hooks/PreToolUse", "#!/bin/sh", "stays: looks at its calls"},
+	{"opencode", ".config/opencode/plugins/a.ts", `export const A = async () => ({ "tool.execute.before": check })`, "stays: looks at its calls"},
+	{"claude-code", ".claude/skills/a/SKILL.md", "---\r\nhooks:\r\n  PreToolUse:\r\n    - matcher: mcp__my-desk__.*\r\n---\r\n", "stays: relies on its name"},
+	{"claude-code", ".claude/skills/a/SKILL.md", "---\nhooks: {}\nallowed-tools: mcp__my-desk__get_ticket\n---\n", ""},
 	{"codex", ".codex/hooks.json", `{"hooks": {"PreToolUse": [{"matcher": "mcp__my_desk__delete_ticket"}]}}`, "stays: looks at its calls"},
 	{"codex", "root/etc/codex/managed_config.toml", "mcp_servers.my-desk.enabled = false", "stays: an administrator's rule"},
 	{"gemini", policyFile, "[[rule]]\nmcpName = 'my-desk'\ntoolName = 'delete_ticket'\ndecision = 'deny'", "-delete_ticket"},
@@ -155,17 +174,10 @@ func TestARestrictionIsCarriedOverOrKeepsItsServerInTheApp(t *testing.T) {
 		t.Run(r.app, func(t *testing.T) {
 			d := newDeskWith(t, r.app)
 			r.set(d)
-			before := d.read(withServer[r.app][0])
-			plan := d.forth()
-			if reason, stays := strings.CutPrefix(r.want, "stays: "); stays {
-				testkit.Contains(t, plan, "my-desk stays", reason)
-				d.wantConnectors()
-				d.wantFile(withServer[r.app][0], before)
+			t.Log(r.file, r.text)
+			d.wantOutcome(r.app, r.want)
+			if strings.HasPrefix(r.want, "stays: ") {
 				return
-			}
-			testkit.Contains(t, plan, "my-desk moves")
-			if got := d.may(r.app); got != r.want {
-				t.Errorf("%s gives %q, want %q", r.text, got, r.want)
 			}
 			if checkup := d.checkup(); checkup.Problems() > 0 {
 				t.Errorf("%s:\n%s", r.text, checkup)
@@ -175,8 +187,11 @@ func TestARestrictionIsCarriedOverOrKeepsItsServerInTheApp(t *testing.T) {
 }
 
 func TestDoctorFindsARestrictionAddedAfterTheSwitch(t *testing.T) {
-	for _, r := range restrictionsOfEachApp {
+	for i, r := range restrictionsOfEachApp {
 		t.Run(r.app, func(t *testing.T) {
+			if i%5 != 0 {
+				testkit.Heavy(t)
+			}
 			d := newDeskWith(t, r.app)
 			d.forth()
 			r.set(d)

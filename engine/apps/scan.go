@@ -2,9 +2,9 @@ package apps
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"mcpdelta/engine/config"
@@ -108,31 +108,48 @@ func findTwin(sections []*section, s *section) *section {
 	return nil
 }
 
+// sourcesAt returns the files at some paths of restrictions.go, the user's and each project's.
+func (sc *scanner) sourcesAt(projects []string, paths ...string) (sources []source) {
+	for _, path := range paths {
+		for _, project := range projects {
+			for _, file := range sc.filesAt(path, project) {
+				sources = append(sources, source{file: file, project: project, admin: isAdmins(path)})
+			}
+		}
+	}
+	return sources
+}
+
 func (sc *scanner) read(path string) content {
 	c, ok := sc.files[path]
 	if !ok {
-		c.root, c.err = readContent(path)
+		c.root, c.err = sc.readContent(path)
 		sc.files[path] = c
 	}
 	return c
 }
 
-// headKey holds the front matter of a Markdown file, as text.
-const headKey = "head"
-
-var markdownHead = regexp.MustCompile(`(?s)^\s*---(.*?)[\r\n]---`)
-
-func readContent(path string) (any, error) {
-	if filepath.Ext(path) == ".md" {
-		data, err := os.ReadFile(path)
-		text, _ := config.DecodeText(data)
-		return value.Of(headKey, string(markdownHead.Find(text))), err
+func (m *Machine) readContent(path string) (any, error) {
+	switch {
+	case isPolicyKey(path):
+		return m.readPolicyKey(path)
+	case filepath.Ext(path) == ".plist":
+		return readPolicyFile(path, readPropertyList)
+	case filepath.Base(path) == "policy.json":
+		return readPolicyFile(path, json.Unmarshal)
 	}
 	f, _, err := readFile(path)
 	if err != nil {
 		return nil, err
 	}
 	return f.Value(), nil
+}
+
+// readText returns a file's text as its content.
+func readText(path string) content {
+	data, err := os.ReadFile(path)
+	text, _ := config.DecodeText(data)
+	return content{string(text), err}
 }
 
 // projectsOf returns "" for the user's own files, then the working folder's

@@ -73,7 +73,7 @@ func (sel selector) coversServer(c candidate) bool {
 // names reports whether the selector singles the server out, and does not just reach it by a wildcard.
 func (sel selector) names(c candidate) bool {
 	if sel.qualified != "" || sel.matcher != "" {
-		return slices.ContainsFunc(c.prefixes(), func(prefix string) bool {
+		return strings.Contains(c.prefix, "%s") && slices.ContainsFunc(c.prefixes(), func(prefix string) bool {
 			return strings.HasPrefix(sel.qualified, prefix) || strings.Contains(sel.matcher, prefix)
 		})
 	}

@@ -3,16 +3,11 @@ package apps
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"mcpdelta/engine/config"
-	"mcpdelta/engine/connector"
 	"mcpdelta/engine/value"
 )
 
@@ -54,7 +49,7 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 		m.screen(s)
 		entries = append(entries, s.entries...)
 	}
-	if err := m.check(ctx, entries, ts, opts.Progress); err != nil {
+	if err := m.check(ctx, trialsOf(entries, ts, cfg), opts.Progress); err != nil {
 		return nil, err
 	}
 	for _, s := range sections {
@@ -150,82 +145,6 @@ func (m *Machine) checkEditable(s *section) error {
 	return f.Add(member(s.key, freeName(product, s.servers().Has)), &value.Object{})
 }
 
-// checksAtOnce bounds the servers being started: many are a package manager's download.
-const checksAtOnce = 6
-
-// check starts each distinct server once. One that does not answer stays in its app.
-func (m *Machine) check(ctx context.Context, entries []*entry, ts targets, progress func(done, total int, what string)) error {
-	servers := map[string][]*entry{}
-	for _, e := range entries {
-		if e.Action == Moves && !e.Disabled {
-			servers[identity(e.launch)] = append(servers[identity(e.launch)], e)
-		}
-	}
-	var group errgroup.Group
-	var mu sync.Mutex
-	done := 0
-	group.SetLimit(checksAtOnce)
-	for _, same := range servers {
-		group.Go(func() error {
-			server := same[0].trial(ts)
-			listing, err := connector.Probe(ctx, m.Home, server)
-			mu.Lock()
-			defer mu.Unlock()
-			for _, e := range same {
-				e.checked(server.Name, listing, err)
-			}
-			if done++; progress != nil {
-				progress(done, len(servers), "servers checked")
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
-}
-
-// trial returns the entry as a connector to start once. A variable that only
-// the app may have a value for reads as empty.
-func (e *entry) trial(ts targets) config.Server {
-	launch := value.Map(e.launch, func(leaf any) any {
-		for _, name := range e.unset {
-			if text, ok := leaf.(string); ok {
-				leaf = strings.ReplaceAll(text, "${"+name+"}", "${"+name+":-}")
-			}
-		}
-		return leaf
-	}).(*value.Object)
-	name := e.Name
-	if t := ts.same(e); t != nil {
-		name = t.Name // a sign-in belongs to the connector's name
-	}
-	server := config.ParseServer(name, launch)
-	server.StartTimeout = e.startTimeout
-	return server
-}
-
-func (e *entry) checked(triedAs string, listing *connector.Listing, err error) {
-	if len(e.unset) > 0 {
-		e.note("checked without " + strings.Join(e.unset, ", ") + ", which this shell does not set")
-	}
-	switch {
-	case errors.Is(err, connector.ErrSignIn):
-		e.stay("it needs a sign-in, which the app keeps to itself → mcpdelta add " + e.Name + " --url URL, then mcpdelta login " + e.Name + ", then switch again")
-	case err != nil:
-		e.stay(strings.ReplaceAll(aboutIt(triedAs, err), " in config.json", "")) // the entry is not there yet
-	default:
-		e.Tools = &listing.Count
-		e.tools = listing.Names
-	}
-}
-
-// aboutIt words a connector's error for a line that has named it already.
-func aboutIt(name string, err error) string {
-	if rest, ok := strings.CutPrefix(err.Error(), name+" "); ok {
-		return "it " + rest
-	}
-	return strings.TrimPrefix(err.Error(), name+": ")
-}
-
 // assign gives a connector to each entry that moves. Those that are turned on
 // go first, so that they get the plain names.
 func (w *switching) assign(entries []*entry) {
@@ -267,7 +186,23 @@ func (w *switching) plan(sections []*section) *Plan {
 			p.Notes = append(p.Notes, w.short(s.path)+" will name paths of this machine: do not commit the change.")
 		}
 	}
+	p.Notes = append(p.Notes, unseenBy(p)...)
 	return p
+}
+
+// unseenBy says which restrictions could not be looked at, in the apps that a server leaves.
+func unseenBy(p *Plan) []string {
+	var lines []string
+	for _, s := range p.Sections {
+		if a := appOf(s.App); a.unseen != "" && len(s.travelling()) > 0 {
+			lines = union(lines, []string{"    " + a.title + ": " + a.unseen})
+		}
+	}
+	if lines == nil {
+		return nil
+	}
+	return []string{"mcpdelta cannot see these, so what they restrict is not carried over:\n" + strings.Join(lines, "\n") +
+		"\n  Set disabled, disabledTools or askTools in config.json for what you restricted there."}
 }
 
 // changeOf works out the edit of one section.

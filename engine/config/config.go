@@ -27,6 +27,8 @@ import (
 type Config struct {
 	Path    string
 	Servers []Server // in the file's order, disabled and faulty ones included
+
+	declared []string // the variables that a connector names, or once did
 }
 
 // An Error is a fault at one place in a file.
@@ -68,7 +70,11 @@ func Load(home string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return doc.config(), nil
+	declared, err := readDeclared(home)
+	if err != nil {
+		return nil, err
+	}
+	return doc.config(declared...), nil
 }
 
 // Server returns the connector of that name. The error suggests the nearest name.
@@ -174,12 +180,18 @@ func (d document) entries() container {
 	return in
 }
 
-func (d document) config() *Config {
+// config reads the entries. declared are the variables of connectors that have gone.
+func (d document) config(declared ...string) *Config {
 	c := &Config{Path: d.path}
 	for _, m := range d.entries().items {
-		c.Servers = append(c.Servers, d.server(m))
+		s := d.server(m)
+		c.Servers = append(c.Servers, s)
+		declared = append(declared, s.Declares()...)
 	}
-	KeepApart(c.Servers)
+	c.declared = sorted(declared)
+	for i := range c.Servers {
+		c.Servers[i].declared = c.declared
+	}
 	return c
 }
 

@@ -29,7 +29,11 @@ func Edit(home string, change func(*Editor) error) error {
 	}
 	before := doc.Text()
 	e := &Editor{file: doc.JSONC, section: doc.section()}
-	if err := change(e); err != nil || bytes.Equal(doc.Text(), before) {
+	was := e.Config()
+	if err := change(e); err != nil {
+		return err
+	}
+	if err := rememberDeclared(home, was, e.Config()); err != nil || bytes.Equal(doc.Text(), before) {
 		return err
 	}
 	return WriteFile(doc.path, encoding.Encode(doc.Text()))

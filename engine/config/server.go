@@ -69,7 +69,7 @@ type Server struct {
 	Env       map[string]string
 	EnvFile   string
 	Inherits  []string // variables that it gets as they are, even if another connector declares them
-	declared  []string // by all the connectors of its config; see KeepApart
+	declared  []string // by any connector of its home; see withhold.go
 	Dir       string
 	URL       string
 	Headers   map[string]string

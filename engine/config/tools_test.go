@@ -76,3 +76,35 @@ func TestAnEnvFileWithAnyLineEnds(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableStaysWithheldAfterItsConnectorHasGone(t *testing.T) {
+	t.Setenv("BANK_TOKEN", "secret")
+	home := homeWith(t, `{"mcpServers": {
+		"bank": {"command": "x", "env": {"BANK_TOKEN": "${BANK_TOKEN}"}},
+		"plain": {"command": "x"}}}`)
+	err := Edit(home, func(e *Editor) error { return e.Remove("bank") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = Edit(home, func(e *Editor) error {
+		return e.Add("heir", value.Of("command", "x", "env_vars", []string{"BANK_TOKEN"}))
+	})
+	withheld := func() (got string) {
+		c, loadErr := Load(home)
+		if err != nil || loadErr != nil {
+			t.Fatal(err, loadErr)
+		}
+		for _, s := range c.Servers {
+			l, _ := s.Launch()
+			got += fmt.Sprint(s.Name, l.Withheld)
+		}
+		return got
+	}
+	if got := withheld(); got != "plain[BANK_TOKEN]heir[]" {
+		t.Errorf("withheld: %s", got)
+	}
+	err = os.WriteFile(Path(home), []byte(`{"mcpServers": {"plain": {"command": "x"}}}`), 0o600)
+	if got := withheld(); got != "plain[BANK_TOKEN]" {
+		t.Errorf("after an edit by hand: %s", got)
+	}
+}

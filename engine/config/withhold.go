@@ -1,8 +1,11 @@
 package config
 
 import (
-	"maps"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,21 +18,56 @@ var ambient = regexp.MustCompile(`(?i)^(HOME|PATH|PWD|USER|LOGNAME|SHELL|TERM|TZ
 	`USERNAME|USERPROFILE|HOMEDRIVE|HOMEPATH|(LOCAL)?APPDATA|PROGRAM(FILES|DATA).*|SYSTEM(ROOT|DRIVE)|WINDIR|COMSPEC|PATHEXT|` +
 	`CLAUDE_PROJECT_DIR|MCPDELTA_HOME)$`)
 
-// KeepApart tells each server which variables the servers declare. An AI app
-// hands all of them to the one mcpdelta process, which must not pass a
-// connector's token on to its neighbours.
-func KeepApart(servers []Server) {
-	declared := map[string]bool{}
-	for _, s := range servers {
-		for _, name := range s.variables(&expander{skipFiles: true}) {
-			if !ambient.MatchString(name) {
-				declared[name] = true
-			}
-		}
+// An AI app hands every connector's variables to the one mcpdelta process, which
+// must not pass a connector's token on to its neighbours. The app goes on handing
+// one over after its connector has gone, so each edit of config.json adds the
+// declared names to a list, and those are withheld as well.
+
+func declaredPath(home string) string { return filepath.Join(home, "declared-variables.txt") }
+
+func readDeclared(home string) ([]string, error) {
+	data, err := os.ReadFile(declaredPath(home))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("cannot tell which variables to withhold: %w", err)
 	}
-	names := slices.Sorted(maps.Keys(declared))
-	for i := range servers {
-		servers[i].declared = names
+	text, _ := DecodeText(data)
+	return strings.Fields(string(text)), nil
+}
+
+// rememberDeclared adds the variables of the configs to the list.
+func rememberDeclared(home string, configs ...*Config) error {
+	known, err := readDeclared(home)
+	if err != nil {
+		return err
+	}
+	names := sorted(known)
+	for _, c := range configs {
+		names = sorted(names, c.declared)
+	}
+	if slices.Equal(names, sorted(known)) {
+		return nil
+	}
+	return WriteFile(declaredPath(home), []byte(strings.Join(names, "\n")+"\n"))
+}
+
+func sorted(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+// Declares returns the variables that the connector names, and that the others therefore do not get.
+func (s Server) Declares() []string {
+	return slices.DeleteFunc(s.variables(&expander{skipFiles: true}), ambient.MatchString)
+}
+
+// KeepApart has each of the servers withhold the variables that the others declare, or the config's connectors do.
+func (c *Config) KeepApart(servers ...*Server) {
+	names := slices.Clone(c.declared)
+	for _, s := range servers {
+		names = append(names, s.Declares()...)
+	}
+	names = sorted(names)
+	for _, s := range servers {
+		s.declared = names
 	}
 }
 

@@ -66,7 +66,7 @@ func TestACommandDoesNotGetAnotherConnectorsVariable(t *testing.T) {
 		config.ParseServer("plain", value.Of("command", os.Args[0])),
 		config.ParseServer("bank", value.Of("command", os.Args[0], "env", value.Of("BANK_TOKEN", "${BANK_TOKEN}"))),
 	}
-	config.KeepApart(servers)
+	new(config.Config).KeepApart(&servers[0], &servers[1])
 	for _, s := range servers {
 		l, err := s.Launch()
 		if err != nil {

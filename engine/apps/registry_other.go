@@ -1,0 +1,5 @@
+//go:build !windows
+
+package apps
+
+var systemRegistry func(key string) (map[string]any, error)
