@@ -111,12 +111,16 @@ func newDesk(t *testing.T, a app, flags ...string) *desk {
 	texts := value.Of("command", d.tickets.Command, "args", d.tickets.Args, "line", append([]string{d.tickets.Command}, d.tickets.Args...))
 	d.fill = strings.NewReplacer("@MODEL@", d.model.url, "@WORK@", d.Work, "@COMMAND@", string(value.Marshal(texts.Get("command"))),
 		"@ARGS@", value.Text(texts.Get("args")), "@LINE@", value.Text(texts.Get("line")))
-	for name, text := range a.files {
-		path := filepath.Join(d.User, name)
-		testkit.Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		testkit.Must(t, os.WriteFile(path, []byte(d.fill.Replace(text)), 0o600))
-	}
+	d.write(d.User, a.files)
 	return d
+}
+
+func (d *desk) write(folder string, files map[string]string) {
+	for name, text := range files {
+		path := filepath.Join(folder, name)
+		testkit.Must(d.t, os.MkdirAll(filepath.Dir(path), 0o700))
+		testkit.Must(d.t, os.WriteFile(path, []byte(d.fill.Replace(text)), 0o600))
+	}
 }
 
 func (d *desk) switchOver() string {

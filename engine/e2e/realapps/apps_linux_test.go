@@ -19,6 +19,7 @@ const (
 
 var (
 	readDirectly   = toolCall{server: "tickets", tool: "get_ticket", args: value.Of("id", "T-1")}
+	closeDirectly  = toolCall{server: "tickets", tool: "update_ticket", args: value.Of("id", "T-1", "status", "closed")}
 	deleteDirectly = toolCall{server: "tickets", tool: "delete_ticket", args: value.Of("id", "T-2")}
 )
 
