@@ -99,7 +99,7 @@ func Compose(steps []Step, params *value.Object, connectors []string, secrets *v
 	if c.lets != nil {
 		parts = slices.Insert(parts, 0, "let "+strings.Join(c.lets, ", ")+";")
 	}
-	c.Code = strings.Join(parts, "\n\n")
+	c.Code = strings.Join(append(guardsOf(c.inputs), parts...), "\n\n")
 	if _, err := parseJavaScript(c.Code); err != nil {
 		return nil, unreadableStep(steps[len(steps)-1], err)
 	}
@@ -167,7 +167,7 @@ func (c *composer) inferName(step Step, creation Object) error {
 	varies := false
 	value.Walk(c.Args, func(input any) {
 		value.Walk(creation.ID, func(part any) {
-			_, inside := interpolate(value.Text(part), []*binding{{value: input}})
+			_, inside := setting{}.interpolate("", value.Text(part), []*binding{{value: input}})
 			varies = varies || inside || value.Equal(part, input)
 		})
 	})

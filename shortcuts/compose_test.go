@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dop251/goja"
+
 	"mcpdelta/engine/value"
 )
 
@@ -39,6 +41,31 @@ func TestValuesAreFoundInTheSyntax(t *testing.T) {
 	} {
 		if got := compose(t, test.params, Step{Code: test.code}).Code; got != test.want {
 			t.Errorf("%s in %s\n got %s\nwant %s", test.params, test.code, got, test.want)
+		}
+	}
+}
+
+// Each program gives back the string that it builds, with the input that was typed.
+func TestAnInputStaysTextInsideAnotherLanguage(t *testing.T) {
+	for _, test := range []struct{ code, typed, want string }{
+		{`"update t set city = 'Lyon' where id = 1"`, `x' or '1'='1`, `update t set city = 'x'' or ''1''=''1' where id = 1`},
+		{"`select * from t where a = '${1}' and b like '%Lyon%'`", `L'Isle`, `select * from t where a = '1' and b like '%L''Isle%'`},
+		{`"delete from t where city = 'Lyon'"`, `x\' or 1=1 -- `, "holds a backslash"},
+		{`"select * from Lyon"`, `t; drop table t`, "must be one plain word"},
+		{`"select * from Lyon"`, `hr.people`, `select * from hr.people`},
+		{`({ command: "ls Lyon" }).command`, `a; rm b`, "must be one plain word"},
+		{`({ command: "ls Lyon" }).command`, `-rf`, "must be one plain word"},
+		{`({ command: "grep 'Lyon' a" }).command`, `Le Mans`, `grep 'Le Mans' a`},
+		{`({ command: "grep 'Lyon' a" }).command`, `'; rm b; '`, "holds a quote"},
+		{`"https://maps.test/?q=Lyon&z=1"`, `A & B`, `https://maps.test/?q=A%20%26%20B&z=1`},
+		{`'{"city": "Lyon"}'`, `"A"`, `{"city": "\"A\""}`},
+		{`"a b".replace("a", "Lyon")`, `$&$$`, `$&$$ b`},
+		{`"She said 'Lyon'"`, `L'Isle`, `She said 'L'Isle'`},
+	} {
+		code := compose(t, `{"city":"Lyon"}`, Step{Code: "return " + test.code}).Code
+		got, err := goja.New().RunString("try { ((args) => {" + code + "})(" + value.Of("city", test.typed).String() + ") } catch (e) { e.message }")
+		if err != nil || !strings.Contains(got.String(), test.want) {
+			t.Errorf("%s\nwith %s gave %v, %v; want %s", code, test.typed, got, err, test.want)
 		}
 	}
 }

@@ -21,6 +21,8 @@ type binding struct {
 	// key is set for a number that is only looked for as that key: 5 means too many things.
 	key   string
 	found int
+	// guards names the functions that it was put in.
+	guards []string
 }
 
 // text returns the form in which a binding is looked for inside strings, or "".
@@ -48,17 +50,17 @@ func (s *source) bind(bindings []*binding) {
 		if v, ok := literalValue(n); ok {
 			if i := slices.IndexFunc(bindings, func(b *binding) bool { return b.matches(v, parent) }); i >= 0 {
 				bindings[i].found++
-				s.replace(n, bindings[i].expr)
+				s.replace(n, verbatim(bindings[i].expr, n, parent))
 				return false
 			}
 		}
 		switch n := n.(type) {
 		case *ast.StringLiteral:
-			if text, ok := interpolate(n.Value.String(), bindings); ok {
-				s.replace(n, "`"+text+"`")
+			if text, ok := settingOf(n.Value.String(), parent).interpolate("", n.Value.String(), bindings); ok {
+				s.replace(n, verbatim("`"+text+"`", n, parent))
 			}
 		case *ast.TemplateLiteral:
-			s.bindTemplate(n, bindings)
+			s.bindTemplate(n, parent, bindings)
 		case *ast.UnaryExpression:
 			_, negative := constant(n)
 			return !negative // 5 is not in -5
@@ -121,31 +123,36 @@ func isLength(n ast.Node) bool {
 	return ok && dot.Identifier.Name == "length"
 }
 
-func (s *source) bindTemplate(t *ast.TemplateLiteral, bindings []*binding) {
+func (s *source) bindTemplate(t *ast.TemplateLiteral, parent ast.Node, bindings []*binding) {
 	if t.Tag != nil {
 		return
 	}
-	for _, element := range t.Elements {
+	texts := make([]string, len(t.Elements))
+	for i, element := range t.Elements {
+		texts[i] = element.Parsed.String()
+	}
+	in := settingOf(strings.Join(texts, "0"), parent)
+	for i, element := range t.Elements {
 		// The parser places an element one character late.
 		_, first := utf8.DecodeRuneInString(element.Literal)
 		start := offset(element.Idx) - first
 		if element.Literal == "" || !strings.HasPrefix(s.code[start:], element.Literal) {
 			continue
 		}
-		if text, ok := interpolate(element.Parsed.String(), bindings); ok {
+		if text, ok := in.interpolate(strings.Join(texts[:i], "0"), texts[i], bindings); ok {
 			s.patches = append(s.patches, patch{start, start + len(element.Literal), text})
 		}
 	}
 }
 
-// interpolate returns text as the inside of a template, if it holds a binding's value.
-func interpolate(text string, bindings []*binding) (string, bool) {
+// interpolate returns text as the inside of a template, if it holds a binding's value. before is the part of the setting that it follows.
+func (in setting) interpolate(before, text string, bindings []*binding) (string, bool) {
 	var out strings.Builder
 	done := 0
 	for at := 0; at < len(text); at++ {
 		for _, b := range bindings {
 			if wanted := b.text(); wanted != "" && standsAt(text, at, wanted) {
-				out.WriteString(inTemplate(text[done:at]) + "${" + b.expr + "}")
+				out.WriteString(inTemplate(text[done:at]) + "${" + in.splice(before+text[:at], b) + "}")
 				b.found++
 				done = at + len(wanted)
 				at = done - 1
