@@ -128,7 +128,7 @@ func (l *library) sample(ctx context.Context, kind *catalog.Collection, given []
 	if len(listed) == 0 {
 		var err error
 		if listed, err = l.list(ctx, document.Ref{Collection: kind}, size); err != nil && len(listed) == 0 {
-			return nil, fmt.Errorf("%w, with --in", err)
+			return nil, fmt.Errorf("%w (to sample a scope or an object, give --in)", err)
 		}
 	}
 	spread := make([]volume, min(size, len(listed)))

@@ -252,3 +252,12 @@ await fs.file.create({ path, content: ` + value.Literal(content) + ` });`
 		f.holds(before)
 	}
 }
+
+func TestFilesystemListsPastAnEmptyFolder(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	f := newFolder(t, map[string]string{"top/z/a.txt": "a"})
+	testkit.Must(t, os.Mkdir(filepath.Join(f.dir, "top", "empty"), 0o700))
+	listed := f.run(`return (await fs.file.all({ path: args.paths[0] })).map((file) => file.path.slice(args.paths[0].length))`, "top")
+	testkit.Contains(t, listed.Stdout+listed.Stderr, `["/z/a.txt"]`)
+}

@@ -100,7 +100,8 @@ func (r reader) entries(ctx context.Context, c *catalog.Collection, place *value
 			doubt = "it also says " + value.Literal(value.Clip(strings.TrimSpace(line), 100))
 		}
 	}
-	if entries == nil && !saysNone(answer) && !strings.Contains(strings.ToLower(answer.Text), "empty") {
+	isEmpty := strings.TrimSpace(answer.Text) == "" || saysNone(answer) || strings.Contains(strings.ToLower(answer.Text), "empty")
+	if entries == nil && !isEmpty {
 		return nil, "", notData(c, c.Folder, answer)
 	}
 	return entries, doubt, nil
