@@ -70,7 +70,8 @@ type observed struct {
 	covered    map[int]bool // the changes that are neither read back nor recorded
 	contested  map[int]bool
 	departures map[int][]plan.Finding
-	kept       int64 // see resource.Footprint
+	kept       int64                    // see resource.Footprint
+	texts      map[*value.Object]string // see mayHoldWord
 }
 
 type placedMove struct {
@@ -79,7 +80,7 @@ type placedMove struct {
 }
 
 func newObserved() observed {
-	return observed{covered: map[int]bool{}, contested: map[int]bool{}, departures: map[int][]plan.Finding{}}
+	return observed{covered: map[int]bool{}, contested: map[int]bool{}, departures: map[int][]plan.Finding{}, texts: map[*value.Object]string{}}
 }
 
 // watch explains a call again, now that the earlier ones are made, and reads its regions. It is nil if there are none.
@@ -122,22 +123,6 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
 	return nil, nil // it was graded on something else, or asked about
-}
-
-// alongWith returns the objects that the run has changed and that a move may take along or rewrite, at both its ends.
-func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Region) {
-	for _, change := range r.Changes {
-		if !change.Beside(m.From) {
-			continue
-		}
-		regions = append(regions, resource.Region{Ref: change.Ref, Private: private})
-		if change.Within(m.From) {
-			regions = append(regions, resource.Region{Ref: change.Moved(m.From, m.To), Private: private})
-		} else if change.Within(m.To) {
-			regions = append(regions, resource.Region{Ref: change.Moved(m.To, m.From), Private: private})
-		}
-	}
-	return regions
 }
 
 // scan reads regions. Each object is returned once, with its state as Before.

@@ -72,8 +72,8 @@ func (r Ref) Of(c *catalog.Collection, state *value.Object) Ref {
 
 // Within reports whether r is other, or lies under it as a path with slashes does.
 func (r Ref) Within(other Ref) bool {
-	rest, ok := strings.CutPrefix(r.Key(), other.Key())
-	return ok && (rest == "" || rest[0] == '/')
+	rest, ok := strings.CutPrefix(JoinParts(r.ID, "\x00"), JoinParts(other.ID, "\x00"))
+	return ok && (rest == "" || rest[0] == '/') && r.Connector == other.Connector && r.Collection == other.Collection
 }
 
 // Moved returns r, which is Within from, at the same place under to.
