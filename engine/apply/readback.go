@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/plan"
@@ -97,21 +98,23 @@ func (r *run) look(ctx context.Context, changes []int, claims claimer) []*view {
 
 // readViews reads and settles the views of one connector.
 func (r *run) readViews(ctx context.Context, reader *resource.Reader, views []*view, claims claimer) {
-	var refs []resource.Ref
 	for _, v := range views {
 		change := r.Changes[v.change]
 		if first := r.effects[v.change][0]; first.Kind == resource.Create && r.Pending.In(r.fill(change.ID)) {
 			v.absent = r.locate(ctx, first, reader)
 		}
 		v.ref.ID = r.fillObject(change.ID)
+	}
+	places, given := make([][]resource.Ref, len(views)), sync.OnceValue(r.givenKeys)
+	for i, v := range views {
 		if !r.Pending.In(v.ref.ID) {
-			refs = append(refs, r.whereabouts(v)...)
+			places[i] = r.whereabouts(v, given)
 		}
 	}
-	readings := readAll(ctx, reader, refs)
-	for _, v := range views {
+	readings := readAll(ctx, reader, slices.Concat(places...))
+	for i, v := range views {
 		v.reading = reading{}
-		for _, ref := range r.whereabouts(v) {
+		for _, ref := range places[i] {
 			if v.reading = readings[ref.Key()]; v.object != nil || v.err != nil {
 				break
 			}
@@ -126,33 +129,35 @@ func (r *run) readViews(ctx context.Context, reader *resource.Reader, views []*v
 
 // whereabouts returns the keys that an object may have by now, the likeliest first.
 // They leave out any that the run has given to another.
-func (r *run) whereabouts(v *view) (refs []resource.Ref) {
+func (r *run) whereabouts(v *view, given func() map[string][]int) (refs []resource.Ref) {
+	taken := func(ref resource.Ref) bool {
+		isOther := func(change int) bool { return change != v.change }
+		return plan.ChoosesKey(v.c, v.c.Key[len(v.c.Key)-1].Name) && slices.ContainsFunc(given()[ref.Key()], isOther)
+	}
 	before := r.Changes[v.change].Before
 	made := r.replay(v.change, before, wasMade)
 	for i, ref := range []resource.Ref{v.ref.Of(v.c, made), v.ref.Of(v.c, r.replay(v.change, before, wasSent)), v.ref} {
 		listed := slices.ContainsFunc(refs, func(other resource.Ref) bool { return other.Key() == ref.Key() })
-		if isOwn := i == 0 && made != nil; !listed && (isOwn || !r.tookKey(v.change, ref)) {
+		if isOwn := i == 0 && made != nil; !listed && (isOwn || !taken(ref)) {
 			refs = append(refs, ref)
 		}
 	}
 	return refs
 }
 
-// tookKey reports whether the run has given ref's key to an object other than that of change.
-func (r *run) tookKey(change int, ref resource.Ref) bool {
-	c := r.collection(change)
-	if !plan.ChoosesKey(c, c.Key[len(c.Key)-1].Name) {
-		return false
-	}
-	for i, other := range r.Changes {
-		if i == change || other.Collection != ref.Collection || !slices.ContainsFunc(r.effects[i], r.setsKey) {
+// givenKeys returns, by Key, the changes that the run has given that key to.
+func (r *run) givenKeys() map[string][]int {
+	given := map[string][]int{}
+	for i, change := range r.Changes {
+		if !slices.ContainsFunc(r.effects[i], r.setsKey) {
 			continue
 		}
-		if made := r.replay(i, other.Before, wasMade); made != nil && other.Of(c, made).Key() == ref.Key() {
-			return true
+		if made := r.replay(i, change.Before, wasMade); made != nil {
+			key := change.Of(r.collection(i), made).Key()
+			given[key] = append(given[key], i)
 		}
 	}
-	return false
+	return given
 }
 
 func (r *run) setsKey(e placedEffect) bool {
