@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/pkg/xattr"
+
 	"mcpdelta/engine/apply"
 	"mcpdelta/engine/family/familytest"
 	"mcpdelta/engine/resource"
@@ -207,4 +209,15 @@ func TestPastTheLimitsThereIsNoCopyButAMoveNeedsNone(t *testing.T) {
 	}
 	testkit.Contains(t, grade(t, s, calls[:4]...), "exact")
 	testkit.Contains(t, grade(t, s, calls...), "no-copy", "256 MiB")
+}
+
+func TestARestoredFileKeepsItsExtendedAttributes(t *testing.T) {
+	s := newServer(t)
+	if err := xattr.Set(s.at("b.txt"), "user.tag", []byte("red")); err != nil {
+		t.Skipf("this disk has none: %v", err)
+	}
+	s.trial(t, s.write("b.txt", "new")).ApplyAndUndo()
+	if tag, err := xattr.Get(s.at("b.txt"), "user.tag"); string(tag) != "red" {
+		t.Errorf("its tag is %q: %v", tag, err)
+	}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/pkg/xattr"
+
 	"mcpdelta/engine/machine"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
@@ -91,7 +93,7 @@ func replace(path string, create func(temporary string) error) error {
 	return err
 }
 
-// write makes a file that holds a state, and has the owner of the one at like.
+// write makes a file that holds a state, and has the owner and the extended attributes of the one at like.
 func write(path, like string, state *value.Object) error {
 	data, err := contentOf(state)
 	if err != nil {
@@ -103,5 +105,16 @@ func write(path, like string, state *value.Object) error {
 	}
 	_, err = f.Write(data)
 	takeOwner(f, like)
+	takeAttributes(f, like)
 	return errors.Join(err, f.Chmod(fileMode(state)), f.Sync(), f.Close())
+}
+
+// takeAttributes gives f the extended attributes of the file at like, such as its tags and its access list.
+func takeAttributes(f *os.File, like string) {
+	names, _ := xattr.LList(like) // there may be no file, and not every disk has them
+	for _, name := range names {
+		if data, err := xattr.LGet(like, name); err == nil {
+			_ = xattr.FSet(f, name, data) // some are the system's to set
+		}
+	}
 }
