@@ -44,6 +44,8 @@ type run struct {
 	verified  map[int]*view   // the changes that were read back and not written since
 	unwrapped map[int]bool    // the changes whose Before has been through unwrapBody
 	creations map[int]placedEffect
+	// recheckedAt is when the objects of the next calls were last read again, or zero.
+	recheckedAt time.Time
 
 	mu      sync.Mutex // guards what follows, while calls run together
 	sent    []Sent

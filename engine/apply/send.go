@@ -93,7 +93,8 @@ func (r *run) write(ctx context.Context, i int, args *value.Object, w *watch) (S
 	}
 	source := r.sources[call.Connector]
 	source.Memory.SetWritten()
-	answer, err := source.Conn.Write(ctx, call.Tool, args)
+	basis := &connector.Basis{ReadAt: r.recheckedAt, Check: func() error { return r.recheckCall(ctx, i, w) }}
+	answer, err := source.Conn.Write(connector.WithBasis(ctx, basis), call.Tool, args)
 
 	sent := Sent{State: Made, Args: args, Undo: call.Undo, Answer: answer}
 	var refused *connector.ToolError

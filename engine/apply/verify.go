@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -186,53 +187,86 @@ func wordsOf(sent Sent) string {
 // recheck reads the objects that the next calls change. It fails if a call would overwrite
 // what has happened to one since it was read; a rollback leaves that object, and goes on.
 func (r *run) recheck(ctx context.Context, from int) error {
-	changes, refs := r.dueForRecheck(from)
-	readings := newSurvey(r.sources, false).current(ctx, refs)
-	for k, i := range changes {
-		change, got := r.Changes[i], readings[refs[k].Key()]
-		var failure error
+	r.recheckedAt = time.Now()
+	window := r.Calls[from:min(len(r.Calls), (from/recheckEvery+1)*recheckEvery)]
+	if opaque := slices.IndexFunc(window, isOpaque); opaque >= 0 {
+		window = window[:opaque] // what follows it is read after it
+	}
+	// An object that the last few calls wrote to is in the middle of its own calls.
+	changes := slices.DeleteFunc(r.writtenBy(window), func(change int) bool {
+		return slices.ContainsFunc(r.effects[change], func(e placedEffect) bool { return e.call < from && e.call >= from-recheckEvery })
+	})
+	for k, failure := range r.reread(ctx, changes, from) {
+		if errors.Is(failure, errDisturbed) && r.stirred[r.Changes[changes[k]].Connector] {
+			failure = fmt.Errorf("%w; if an earlier call of the program changes it, put await world.commit() after that", failure)
+		}
 		switch {
-		case resource.ProvesNothing(got.err):
-		case got.err != nil:
-			failure = fmt.Errorf("%s could not be read again: %w", change.Ref, got.err)
-		case r.stirred[change.Connector] && r.disturbed(i, from, got.object):
-			failure = fmt.Errorf("%s changed while the task was running; if an earlier call of the program changes it, put await world.commit() after that", change.Ref)
-		case r.disturbed(i, from, got.object):
-			failure = fmt.Errorf("%s changed while the task was running", change.Ref)
-		case r.effects[i][0].call >= from && plan.Differ(r.collection(i), change.Before, got.object):
-			change.Before, change.Gaps = got.object, got.gaps
-			failure = r.opts.log(logRecord{Reread: &reread{i, resource.Found(got.object, got.gaps...)}}, false)
-		}
-		if failure != nil && !r.rollingBack {
+		case failure != nil && !r.rollingBack:
 			return failure
-		}
-		if failure != nil && got.err == nil && r.disturbed(i, from, got.object) {
-			r.skip(i, from, failure)
+		case errors.Is(failure, errDisturbed):
+			r.skip(changes[k], from, failure)
 		}
 	}
 	return nil
 }
 
-// dueForRecheck returns the changes that the calls up to the next recheck write to, and
-// where each is now. One that the last few calls wrote to is in the middle of its own calls.
-func (r *run) dueForRecheck(from int) (changes []int, refs []resource.Ref) {
-	for _, call := range r.Calls[from:min(len(r.Calls), (from/recheckEvery+1)*recheckEvery)] {
-		if isOpaque(call) {
-			break // what follows it is read after it
-		}
-		for _, e := range call.Effects {
-			change, c := r.Changes[e.Change], r.collection(e.Change)
-			_, assumed := r.assumed[change.Key()]
-			busy := slices.ContainsFunc(r.effects[e.Change], func(other placedEffect) bool {
-				return other.call < from && other.call >= from-recheckEvery
-			})
-			if call.Local || assumed || busy || r.Pending.In(change.ID) || slices.Contains(changes, e.Change) {
-				continue
-			}
-			changes, refs = append(changes, e.Change), append(refs, change.Of(c, r.replay(e.Change, change.Before, wasMade)))
+// recheckCall is recheck for one call that has waited, beside others that may be running.
+func (r *run) recheckCall(ctx context.Context, i int, w *watch) error {
+	for _, failure := range r.reread(ctx, r.writtenBy(r.Calls[i:i+1]), i) {
+		if errors.Is(failure, errDisturbed) || failure != nil && !r.rollingBack {
+			return failure
 		}
 	}
-	return changes, refs
+	if w == nil {
+		return nil
+	}
+	objects, err := r.compare(ctx, r.sources[r.Calls[i].Connector], w)
+	if err != nil && !resource.ProvesNothing(err) {
+		return fmt.Errorf("what it changes could not be read again: %w", err)
+	}
+	for _, o := range objects {
+		if plan.Differ(r.sources.Of(o.Ref), o.Before.Value, o.After.Value) {
+			return fmt.Errorf("%s %w", o.Ref, errDisturbed)
+		}
+	}
+	return nil
+}
+
+var errDisturbed = errors.New("changed while the task was running")
+
+// writtenBy returns the changes that some calls write to, and that can be read now.
+func (r *run) writtenBy(calls []*resource.Call) (changes []int) {
+	for _, call := range calls {
+		for _, e := range call.Effects {
+			change := r.Changes[e.Change]
+			if _, assumed := r.assumed[change.Key()]; !call.Local && !assumed && !r.Pending.In(change.ID) {
+				changes = append(changes, e.Change)
+			}
+		}
+	}
+	return plan.Distinct(changes)
+}
+
+// reread reads objects where they are now, and returns for each why the calls from one on must not go ahead, or nil.
+func (r *run) reread(ctx context.Context, changes []int, from int) []error {
+	refs, failures := make([]resource.Ref, len(changes)), make([]error, len(changes))
+	for k, i := range changes {
+		refs[k] = r.Changes[i].Of(r.collection(i), r.replay(i, r.Changes[i].Before, wasMade))
+	}
+	readings := newSurvey(r.sources, false).current(ctx, refs)
+	for k, i := range changes {
+		switch change, got := r.Changes[i], readings[refs[k].Key()]; {
+		case resource.ProvesNothing(got.err):
+		case got.err != nil:
+			failures[k] = fmt.Errorf("%s could not be read again: %w", change.Ref, got.err)
+		case r.disturbed(i, from, got.object):
+			failures[k] = fmt.Errorf("%s %w", change.Ref, errDisturbed)
+		case r.effects[i][0].call >= from && plan.Differ(r.collection(i), change.Before, got.object):
+			change.Before, change.Gaps = got.object, got.gaps
+			failures[k] = r.opts.log(logRecord{Reread: &reread{i, resource.Found(got.object, got.gaps...)}}, false)
+		}
+	}
+	return failures
 }
 
 // disturbed reports whether a planned call that is still to come would overwrite something new in an object.

@@ -103,8 +103,13 @@ func (c *Conn) Write(ctx context.Context, tool string, args *value.Object) (*Ans
 	}
 	defer func() { <-h.writes }()
 	ctx = context.WithValue(ctx, writeKey{}, true)
+	var refusal error
 	return c.writePace.do(ctx, func() (*Answer, error) {
+		if err := c.checkBasis(ctx, refusal); err != nil {
+			return nil, notSent(err)
+		}
 		answer, err := c.callTool(ctx, tool, args)
+		refusal = err
 		if failure, ok := errors.AsType[*ToolError](err); ok && failure.status == 0 {
 			failure.stepwise = worksInSteps(tool, args)
 		}

@@ -118,6 +118,13 @@ func (p *pacer) countDown(ctx context.Context, wait time.Duration) bool {
 	return true
 }
 
+// heldSince reports whether calls have been held back after a moment, and lately.
+func (p *pacer) heldSince(moment time.Time) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.opens.After(moment) && time.Since(p.opens) < paceWindow
+}
+
 func (p *pacer) pass() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -112,6 +112,33 @@ func TestAColleaguesEditIsSeenWithinEightWrites(t *testing.T) {
 	}
 }
 
+func TestWhatChangedDuringARateLimitsWaitIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		page  int
+		field string
+		stops bool
+	}{"the refused write's": {1, "title", true}, "a later write's": {3, "title", true}, "another field": {1, "body", false}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			home, service := testkit.NewHome(t), newUnruly()
+			service.accident, service.at = rateLimit, 2
+			page := service.rows["page"][c.page]
+			service.meanwhile = func(tool string) {
+				if tool == "update_page" && service.writes == 1 {
+					page.Set(c.field, "A colleague's")
+				}
+			}
+			service.serve(t, home)
+			result := home.Run("run", "-e", `for (const page of await c.page.all()) page.title = "new"`)
+			held := strings.Join(service.holds(), "\n")
+			if !strings.Contains(held, "A colleague's") || strings.Contains(held, "new:") == c.stops || (result.Code != 0) != c.stops {
+				t.Errorf("exit code %d: %s\nit holds:\n%s", result.Code, result.Stdout+result.Stderr, held)
+			}
+		})
+	}
+}
+
 func TestPollingSeesFreshValues(t *testing.T) {
 	t.Parallel()
 	home, service := testkit.NewHome(t), newUnruly()
