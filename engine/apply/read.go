@@ -88,7 +88,8 @@ func (s *survey) current(ctx context.Context, refs []resource.Ref) map[string]re
 // whether the server caches. A cached read would hide a colleague's change.
 func (s *survey) crossCheck(ctx context.Context, source *resource.Source, refs []resource.Ref, first map[string]reading) map[string]reading {
 	existing := slices.DeleteFunc(slices.Clone(refs), func(ref resource.Ref) bool {
-		return first[ref.Key()].object == nil || s.sources.Of(ref).Verbatim // a family's own reads pass no cache
+		object := first[ref.Key()].object
+		return object == nil || s.sources.Of(ref).Verbatim || source.Holds(ref, object) // a family's own reads pass no cache
 	})
 	second := witnessed(ctx, source, existing)
 	if second == nil {

@@ -249,14 +249,18 @@ func (r *run) writtenBy(calls []*resource.Call) (changes []int) {
 
 // reread reads objects where they are now, and returns for each why the calls from one on must not go ahead, or nil.
 func (r *run) reread(ctx context.Context, changes []int, from int) []error {
-	refs, failures := make([]resource.Ref, len(changes)), make([]error, len(changes))
+	var refs []resource.Ref
+	keys, failures := make([]string, len(changes)), make([]error, len(changes))
 	for k, i := range changes {
-		refs[k] = r.Changes[i].Of(r.collection(i), r.replay(i, r.Changes[i].Before, wasMade))
+		expected := r.replay(i, r.Changes[i].Before, wasMade)
+		if ref := r.Changes[i].Of(r.collection(i), expected); !r.sources[ref.Connector].Holds(ref, expected) {
+			refs, keys[k] = append(refs, ref), ref.Key()
+		}
 	}
 	readings := newSurvey(r.sources, false).current(ctx, refs)
 	for k, i := range changes {
-		switch change, got := r.Changes[i], readings[refs[k].Key()]; {
-		case resource.ProvesNothing(got.err):
+		switch change, got := r.Changes[i], readings[keys[k]]; {
+		case keys[k] == "", resource.ProvesNothing(got.err):
 		case got.err != nil:
 			failures[k] = fmt.Errorf("%s could not be read again: %w", change.Ref, got.err)
 		case r.disturbed(i, from, got.object):

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -260,4 +261,22 @@ func TestFilesystemListsPastAnEmptyFolder(t *testing.T) {
 	testkit.Must(t, os.Mkdir(filepath.Join(f.dir, "top", "empty"), 0o700))
 	listed := f.run(`return (await fs.file.all({ path: args.paths[0] })).map((file) => file.path.slice(args.paths[0].length))`, "top")
 	testkit.Contains(t, listed.Stdout+listed.Stderr, `["/z/a.txt"]`)
+}
+
+func TestChangingManyFilesReadsEachAtMostThreeTimes(t *testing.T) {
+	t.Parallel()
+	before, after := map[string]string{}, map[string]string{}
+	for i := range 30 {
+		name := fmt.Sprintf("%d.md", i)
+		before[name], after[name] = name, name+"!"
+	}
+	f, heard := newFolder(t, before), filepath.Join(t.TempDir(), "heard")
+	f.Set("fs", "command", testkit.Program(t, "sh"), "args", []string{"-c", `tee -a "$0" | "$1" "$2"`, heard, testkit.NodeBin(t, "mcp-server-filesystem"), f.dir})
+	result := f.run(`for (const { path } of await fs.file.all({ path: args.paths[0] })) (await fs.file.get(path)).content += "!"`, ".")
+	testkit.Contains(t, result.Stdout, "30 object(s) · read back ✓")
+	f.holds(after)
+	calls, err := os.ReadFile(heard)
+	if reads := strings.Count(string(calls), `"read_text_file"`); err != nil || reads < 30 || reads > 3*30 {
+		t.Errorf("%d reads: %v", reads, err)
+	}
 }

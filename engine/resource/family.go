@@ -76,6 +76,12 @@ type GapFinder interface {
 	GapsIn(tool string, answer any) []*Object
 }
 
+// A Mirror is a Bound that can see some of another family's objects without a call.
+type Mirror interface {
+	// Holds reports whether an object is as state right now. False proves nothing.
+	Holds(ref Ref, state *value.Object) bool
+}
+
 // A Type is one kind of state: a ticket, a file, a table's rows.
 type Type interface {
 	Shape() Shape

@@ -122,6 +122,14 @@ func (s *Source) Discover(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
+// Holds reports whether a Mirror shows an object to be as state, so that no read need ask.
+func (s *Source) Holds(ref Ref, state *value.Object) bool {
+	return slices.ContainsFunc(s.Families, func(family NamedBound) bool {
+		mirror, ok := family.Bound.(Mirror)
+		return ok && mirror.Holds(ref, state)
+	})
+}
+
 // Paths returns the paths that a call reads or changes. See Pather.
 func (s *Source) Paths(tool string, args *value.Object) (paths []string) {
 	for _, family := range s.Families {

@@ -74,7 +74,7 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	if len(c.paths) == 0 || slices.ContainsFunc(c.paths, func(p pathArg) bool { return fp.Pending.In(p.text) }) {
 		return nil
 	}
-	local := b.disk != nil && b.disk.allowed() == nil && !b.launch().Bridged
+	local := b.mayUseDisk()
 	if fp.Vouched != "" && fp.Vouched != shape.Name {
 		local = false
 	}
@@ -82,6 +82,28 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 		b.explainRemote(ctx, r, c, fp)
 	}
 	return ctx.Err()
+}
+
+func (b *bound) mayUseDisk() bool {
+	return b.disk != nil && b.disk.allowed() == nil && !b.launch().Bridged
+}
+
+// Holds implements resource.Mirror, for a text that the connector gave of a file in a folder that it was started on.
+func (b *bound) Holds(ref resource.Ref, state *value.Object) bool {
+	texts := b.tools().texts
+	if texts == nil || ref.Collection != texts.Name || !state.Has(texts.Body) || !b.mayUseDisk() || b.launch().Remote {
+		return false
+	}
+	c := b.callOf(texts.Get.Tool, ref.ID)
+	if len(c.paths) != 1 {
+		return false
+	}
+	places := b.placements(c)
+	if len(places) != 1 || places[0].guessed || !b.launch().Holds(places[0].paths[0]) {
+		return false
+	}
+	now, err := b.disk.read(places[0].paths[0])
+	return err == nil && now.Value.Has(contentField) && now.Value.Get(contentField) == state.Get(texts.Body)
 }
 
 // Order implements resource.Orderer. A folder is made before what is in it, and emptied before it goes.
