@@ -8,6 +8,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -316,23 +317,30 @@ func (c *approveCmd) Run(s *session, r *terminal.Runner) error {
 	return r.Approve(s.ctx(), c.ID, c.Yes, c.No)
 }
 
+// A filter is a flag that narrows what a command takes back or forgets. It
+// refuses an empty value, as from a script's unset variable, which would pass for no filter.
+type filter string
+
+func (f *filter) UnmarshalText(text []byte) error {
+	*f = filter(bytes.TrimSpace(text))
+	return need(*f != "", "it is empty")
+}
+
 type undoCmd struct {
-	ID        string  `arg:"" optional:"" complete:"task" help:"The task's id, from the journal."`
-	Since     string  `placeholder:"ID|TIME" complete:"task" help:"Take back that task and every later one, or all of the last 30m, 2h or 1d."`
-	App       *string `placeholder:"NAME" complete:"app" help:"With --since: only that AI app's tasks."`
-	Connector *string `placeholder:"NAME" complete:"connector" help:"With --since: only the tasks that changed something there."`
-	Strict    bool    `help:"Exit with 1 unless everything was put back."`
+	ID        string `arg:"" optional:"" complete:"task" help:"The task's id, from the journal."`
+	Since     string `placeholder:"ID|TIME" complete:"task" help:"Take back that task and every later one, or all of the last 30m, 2h or 1d."`
+	App       filter `placeholder:"NAME" complete:"app" help:"With --since: only that AI app's tasks."`
+	Connector filter `placeholder:"NAME" complete:"connector" help:"With --since: only the tasks that changed something there."`
+	Strict    bool   `help:"Exit with 1 unless everything was put back."`
 	planning
 	consent
 	output
 }
 
 func (c *undoCmd) Validate() error {
-	empty := func(flag *string) bool { return flag != nil && *flag == "" }
 	return cmp.Or(
 		need((c.ID == "") != (c.Since == ""), "give a task's id, or --since"),
-		need(c.Since != "" || c.App == nil && c.Connector == nil, "--app and --connector go with --since"),
-		need(!empty(c.App) && !empty(c.Connector), "--app or --connector is empty"),
+		need(c.Since != "" || c.App+c.Connector == "", "--app and --connector go with --since"),
 	)
 }
 
@@ -341,7 +349,7 @@ func (c *undoCmd) Run(s *session, r *terminal.Runner) error {
 	if c.ID != "" {
 		return r.Undo(s.ctx(), c.ID, origin, c.Strict)
 	}
-	rewind := txn.Rewind{Since: c.Since, App: *cmp.Or(c.App, new("")), Connector: *cmp.Or(c.Connector, new(""))}
+	rewind := txn.Rewind{Since: c.Since, App: string(c.App), Connector: string(c.Connector)}
 	return r.Rewind(s.ctx(), rewind, origin, c.Strict)
 }
 
@@ -566,11 +574,10 @@ type automationTimerCmd struct {
 }
 
 func (c *automationTimerCmd) Run(s *session, m *apps.Machine) error {
-	timer := &automation.Timer{Home: m.Home, Binary: m.Binary, OS: m.OS, UserHome: m.User, UID: os.Getuid(), Getenv: m.Getenv, Command: automation.RunCommand}
 	if c.State == "on" {
-		return s.say(timer.On(s.ctx()))
+		return s.say(m.Timer().On(s.ctx()))
 	}
-	return s.say(timer.Off(s.ctx()))
+	return s.say(m.Timer().Off(s.ctx()))
 }
 
 type uiCmd struct {
@@ -643,8 +650,8 @@ func (c *gainCmd) Run(s *session, history *admin.History) error {
 }
 
 type pruneCmd struct {
-	OlderThan *string  `placeholder:"AGE" help:"Forget the tasks older than this: 12h, 90d, 52w."`
-	Connector *string  `placeholder:"NAME" complete:"connector" help:"Forget the tasks that concern this connector."`
+	OlderThan filter   `placeholder:"AGE" help:"Forget the tasks older than this: 12h, 90d, 52w."`
+	Connector filter   `placeholder:"NAME" complete:"connector" help:"Forget the tasks that concern this connector."`
 	Task      []string `placeholder:"ID" sep:"none" complete:"task" help:"Forget this task. Repeat it for more."`
 	Yes       bool     `short:"y" help:"Do not ask."`
 	planning
@@ -652,7 +659,7 @@ type pruneCmd struct {
 }
 
 func (c *pruneCmd) Run(s *session, r *terminal.Runner) error {
-	return r.Prune(s.ctx(), prune.Options{OlderThan: c.OlderThan, Connector: c.Connector, Tasks: c.Task}, c.DryRun, c.Yes)
+	return r.Prune(s.ctx(), prune.Options{OlderThan: string(c.OlderThan), Connector: string(c.Connector), Tasks: c.Task}, c.DryRun, c.Yes)
 }
 
 type connectorsCmd struct {

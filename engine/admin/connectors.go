@@ -117,7 +117,8 @@ func (n NewConnector) namesLocalFile() bool {
 	return slices.ContainsFunc(words, func(word string) bool {
 		word = word[strings.IndexByte(word, '=')+1:]
 		_, err := os.Stat(word)
-		return !filepath.IsAbs(word) && (err == nil || strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../"))
+		saysRelative := strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../")
+		return saysRelative || err == nil && !filepath.IsAbs(word)
 	})
 }
 

@@ -163,7 +163,8 @@ func (s *Shown) changes() string {
 	objects := slices.Concat(s.Objects, s.Discarded)
 	for i, object := range objects {
 		if len(lines) >= maxTaskDiff {
-			lines, cut = append(lines, fmt.Sprintf("… and %d more object(s)", len(objects)-i)), true
+			lines = append(lines, fmt.Sprintf("… and %d more object(s)", len(objects)-i))
+			cut = true
 			break
 		}
 		diff := diffObject(object)
@@ -179,7 +180,8 @@ func (s *Shown) changes() string {
 			state = "deleted"
 		}
 		if more := len(diff) - maxObjectDiff; more > 0 {
-			diff, cut = append(diff[:maxObjectDiff], fmt.Sprintf("… and %d more line(s)", more)), true
+			diff = append(diff[:maxObjectDiff], fmt.Sprintf("… and %d more line(s)", more))
+			cut = true
 		}
 		lines = append(append(lines, "@@ "+value.OneLine(value.Clip(object.Name(), diffWidth))+" · "+state), diff...)
 	}

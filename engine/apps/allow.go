@@ -82,7 +82,8 @@ func (l *allowed) lets(c candidate, all []*allowed) bool {
 	items := l.items
 	for _, other := range all {
 		inForce := other.project == "" || other.project == l.project
-		if l.joined && other.joined && other.projectFiles == l.projectFiles && inForce {
+		joins := l.joined && other.joined && other.projectFiles == l.projectFiles
+		if joins && inForce {
 			items = slices.Concat(items, other.items)
 		}
 	}

@@ -81,7 +81,8 @@ func (w *switching) prepare() (rewrites []*rewrite, steps []*step, err error) {
 	var paths []string
 	for _, c := range w.changes {
 		path := config.RealPath(c.section.path)
-		paths, byFile[path] = union(paths, []string{path}), append(byFile[path], c)
+		paths = union(paths, []string{path})
+		byFile[path] = append(byFile[path], c)
 	}
 	for _, path := range paths {
 		changes := byFile[path]
@@ -95,12 +96,14 @@ func (w *switching) prepare() (rewrites []*rewrite, steps []*step, err error) {
 				return nil, nil, fmt.Errorf("%s: %w", f.path, err)
 			}
 			r.reports = append(r.reports, c.report)
-			st.Viewers, st.Edits = union(st.Viewers, c.section.viewers), append(st.Edits, c.edit)
+			st.Viewers = union(st.Viewers, c.section.viewers)
+			st.Edits = append(st.Edits, c.edit)
 			st.Grants = append(st.Grants, w.granted[c.section]...)
 		}
 		r.new = f.bytes()
 		st.Result = digest(r.new)
-		rewrites, steps = append(rewrites, r), append(steps, st)
+		rewrites = append(rewrites, r)
+		steps = append(steps, st)
 	}
 	return rewrites, steps, nil
 }

@@ -36,13 +36,19 @@ func targetsOf(cfg *config.Config) (ts targets) {
 func (ts targets) same(e *entry) *target {
 	id := identity(e.launch)
 	for _, t := range ts {
-		fits := t.Problem == nil && (!t.Disabled || e.Disabled) && (t.Projects == nil || slices.Equal(t.Projects, e.limits.Projects))
-		asksEnough := !e.asksOnWrites || t.Mode == config.Ask || t.Mode == config.ReadOnly
-		if t.identity == id && fits && asksEnough {
+		if t.identity == id && t.serves(e) {
 			return t
 		}
 	}
 	return nil
+}
+
+// serves reports whether the connector works where the entry did, and asks as much.
+func (t *target) serves(e *entry) bool {
+	works := t.Problem == nil && (!t.Disabled || e.Disabled)
+	reaches := t.Projects == nil || slices.Equal(t.Projects, e.limits.Projects)
+	asksEnough := !e.asksOnWrites || t.Mode == config.Ask || t.Mode == config.ReadOnly
+	return works && reaches && asksEnough
 }
 
 // take gives an entry its connector, and returns the viewers that this adds to it.

@@ -16,7 +16,8 @@ import (
 func (m *Machine) checkApps(ctx context.Context, cfg *config.Config) (findings []Finding) {
 	rec, err := loadRecord(m.Home)
 	if err != nil {
-		findings, rec = append(findings, problem("home", err, "make the file readable")), &record{}
+		findings = append(findings, problem("home", err, "make the file readable"))
+		rec = &record{}
 	}
 	ts := targetsOf(cfg)
 	for _, s := range m.scan(known) {

@@ -134,7 +134,8 @@ func inProject(server config.Server, project string) config.Server {
 		}
 		return filepath.Join(config.Quote(project), path)
 	}
-	if server.Dir = anchor(server.Dir); server.EnvFile != "" {
+	server.Dir = anchor(server.Dir)
+	if server.EnvFile != "" {
 		server.EnvFile = anchor(server.EnvFile)
 	}
 	return server

@@ -25,14 +25,16 @@ func (l lapse) carriable() bool {
 
 // lapses holds the app's rules against the connectors that the section gives it, or would once it is switched.
 func (m *Machine) lapses(ctx context.Context, s *section, ts targets, rec *record) (found []lapse) {
-	if s.elsewhere || len(s.verdicts) == 0 || m.otherHome(s) != "" || m.blocksOwn(s) != "" {
+	if s.elsewhere || len(s.verdicts) == 0 {
+		return nil
+	}
+	if m.otherHome(s) != "" || m.blocksOwn(s) != "" { // the app gets none of these connectors
 		return nil
 	}
 	pool := connector.NewPool(m.Home, connector.Options{Dir: m.Dir})
 	defer pool.Close()
 	for _, t := range ts {
-		_, everywhere := t.ForApp(s.viewers[0])
-		if t.Disabled || t.Problem != nil || !s.sees(t.Server) || s.project != "" && everywhere {
+		if t.Disabled || t.Problem != nil || !s.gives(t.Server) {
 			continue
 		}
 		for _, name := range union(rec.namesOf(t.Name, s), s.namesOf(t)) {
@@ -49,6 +51,12 @@ func (m *Machine) lapses(ctx context.Context, s *section, ts targets, rec *recor
 		}
 	}
 	return found
+}
+
+// gives reports whether the app gets a connector through this section, and not already through one for all projects.
+func (s *section) gives(c config.Server) bool {
+	_, everywhere := c.ForApp(s.viewers[0])
+	return s.sees(c) && (s.project == "" || !everywhere)
 }
 
 // toolsOf returns nil for a connector that does not answer, which is reported apart.

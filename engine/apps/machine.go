@@ -50,6 +50,13 @@ func ThisMachine(home string) (*Machine, error) {
 	return m, nil
 }
 
+// Timer returns the machine's own scheduler, as it would tick this home.
+func (m *Machine) Timer() *automation.Timer {
+	return &automation.Timer{
+		Home: m.Home, Binary: m.Binary, OS: m.OS, UserHome: m.User, UID: os.Getuid(), Getenv: m.Getenv, Command: automation.RunCommand,
+	}
+}
+
 // find returns the files that match a path of facts.go. The path starts with a
 // folder in braces, and the rest may hold a *. With a project, only a path in
 // {project} matches, and without one only the others do.

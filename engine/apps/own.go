@@ -49,12 +49,19 @@ func (m *Machine) ownCandidate(s *section) candidate {
 func (m *Machine) blocksOwn(s *section) string {
 	c := m.ownCandidate(s)
 	for _, v := range s.verdicts {
-		shuts := v.does == denies && v.within == "" && v.governs(s) || v.does == rejects && s.inProjectFile()
-		if shuts && len(v.hits(c, ownTools[:1])) > 0 {
+		if v.shutsOut(s) && len(v.hits(c, ownTools[:1])) > 0 {
 			return m.whose(v.source) + " keeps the app from using " + c.name
 		}
 	}
 	return ""
+}
+
+// shutsOut reports whether the verdict keeps what it selects from the whole section.
+func (v verdict) shutsOut(s *section) bool {
+	if v.does == rejects {
+		return s.inProjectFile()
+	}
+	return v.does == denies && v.within == "" && v.governs(s)
 }
 
 func (m *Machine) defaultHome() string { return filepath.Join(m.User, ".mcpdelta") }

@@ -100,7 +100,8 @@ func (p *Plan) Apply() error {
 	if err := withRecord(p.machine.Home, p.apply); err != nil {
 		return err
 	}
-	if p.Applied = true; !p.Changes() {
+	p.Applied = true
+	if !p.Changes() {
 		return nil
 	}
 	history, err := journal.Open(p.machine.Home)
@@ -132,7 +133,8 @@ func (p *Plan) summary(spell func(app string) string) string {
 	count := 0
 	for _, s := range p.changed() {
 		if !s.Gone {
-			apps, count = union(apps, []string{spell(s.App)}), count+len(s.travelling())
+			apps = union(apps, []string{spell(s.App)})
+			count += len(s.travelling())
 		}
 	}
 	switch list := strings.Join(apps, ", "); {

@@ -164,7 +164,7 @@ func (w *switching) assign(entries []*entry) {
 func (w *switching) plan(sections []*section) *Plan {
 	p := &Plan{Sections: []*Section{}, Carried: w.carried, Notes: w.notes, machine: w.Machine, hasConnectors: len(w.targets) > 0, apply: w.apply}
 	for _, s := range sections {
-		if s.elsewhere || s.problem == nil && s.own == "" && len(s.entries) == 0 && !s.entrance {
+		if s.elsewhere || s.isBlank() {
 			continue
 		}
 		c := w.changeOf(s)
@@ -188,6 +188,12 @@ func (w *switching) plan(sections []*section) *Plan {
 	}
 	p.Notes = append(p.Notes, unseenBy(p)...)
 	return p
+}
+
+// isBlank reports whether a plan has nothing to say of the section.
+func (s *section) isBlank() bool {
+	hasEntries := s.own != "" || len(s.entries) > 0
+	return s.problem == nil && !hasEntries && !s.entrance
 }
 
 // unseenBy says which restrictions could not be looked at, in the apps that a server leaves.
@@ -221,7 +227,8 @@ func (w *switching) changeOf(s *section) *change {
 			c.Moved[e.Name] = e.Connector
 		}
 	}
-	if c.Removed == nil && !s.entrance && (s.held || !s.needsRepair() || w.otherHome(s) != "") {
+	repairs := !s.held && s.needsRepair() && w.otherHome(s) == ""
+	if c.Removed == nil && !s.entrance && !repairs {
 		return c
 	}
 	own, _ := w.newOwnEntry(s, w.targets.servers())

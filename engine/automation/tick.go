@@ -133,7 +133,8 @@ func (s *Store) run(ctx context.Context, name string, claim func(*Automation) er
 		if a.Last == nil || !a.Last.Time.Equal(started) {
 			return errUnchanged // it was removed meanwhile, and this is another of that name
 		}
-		if a.Last = before.Last; run.Outcome == NotBegun {
+		a.Last = before.Last
+		if run.Outcome == NotBegun {
 			a.Next = before.Next
 		} else {
 			a.end(run)

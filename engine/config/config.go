@@ -137,10 +137,10 @@ func (d document) checkLayout() error {
 	for _, m := range containerOf(d.root).items {
 		_, nearSection := value.Nearest(m.key, sectionNames)
 		_, nearMode := value.Nearest(m.key, []string{"mode", "defaultMode", "readonly"})
-		inside := containerOf(m.value)
 		switch {
 		case isSection(m.key):
-			if sections++; sections > 1 {
+			sections++
+			if sections > 1 {
 				return d.errorAt(m.start, "connectors are listed a second time, under « "+m.key+" »", `put them all under one "mcpServers"`)
 			}
 			if !isObject(m.value) {
@@ -150,7 +150,7 @@ func (d document) checkLayout() error {
 			return d.errorAt(m.start, "unknown key « "+m.key+" »", "did you mean mcpServers?")
 		case nearMode:
 			return d.errorAt(m.start, "« "+m.key+" » has no effect here", `put "mode" in each connector's entry`)
-		case m.key == "command" || m.key == "url" || m.key == "mcp" || inside.find("command") >= 0 || inside.find("url") >= 0:
+		case isStrayEntry(m):
 			return d.errorAt(m.start, "« "+m.key+" » is outside \"mcpServers\"", `write { "mcpServers": { "NAME": { … } } }`)
 		}
 	}
@@ -161,6 +161,12 @@ func (d document) checkLayout() error {
 		}
 	}
 	return nil
+}
+
+// isStrayEntry reports whether a member at the top of the file is a connector, a part of one, or an app's list of them.
+func isStrayEntry(m item) bool {
+	inside := containerOf(m.value)
+	return slices.Contains([]string{"command", "url", "mcp"}, m.key) || inside.find("command") >= 0 || inside.find("url") >= 0
 }
 
 func isObject(v hujson.Value) bool { return v.Value.Kind() == '{' }

@@ -43,6 +43,9 @@ func DecodeText(data []byte) ([]byte, Encoding) {
 	return text, e
 }
 
+// LineEnds turns any line end into \n.
+var LineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Encode is the inverse of DecodeText.
 func (e Encoding) Encode(text []byte) []byte {
 	if e.bom {

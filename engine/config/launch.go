@@ -77,7 +77,7 @@ func (s Server) launch(x *expander, folders []string) Launch {
 }
 
 func checkURL(text string) error {
-	if u, err := url.Parse(text); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+	if u, err := url.Parse(text); err != nil || u.Host == "" || !slices.Contains([]string{"http", "https"}, u.Scheme) {
 		return value.Problem{What: "its url is not a web address", Fix: "write it as https://host/path"}
 	}
 	return nil
@@ -225,10 +225,8 @@ func (x *expander) readFile(path string) string {
 var envLine = regexp.MustCompile(`(?m)^[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.]*)[ \t]*=[ \t]*` +
 	`(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?))[ \t]*(?:[ \t]#.*)?$`)
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func (x *expander) readEnvFile(path string) {
-	for _, m := range envLine.FindAllStringSubmatch(lineEnds.Replace(x.readFile(path)), -1) {
+	for _, m := range envLine.FindAllStringSubmatch(LineEnds.Replace(x.readFile(path)), -1) {
 		if unquoted, err := strconv.Unquote(`"` + m[2] + `"`); err == nil {
 			m[2] = unquoted
 		}

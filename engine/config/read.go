@@ -195,7 +195,8 @@ func readMilliseconds(to *time.Duration, v any) error {
 
 func readCount(to *int, v any, most int) error {
 	n, err := strconv.ParseFloat(value.Text(v), 64)
-	if err != nil || n != math.Trunc(n) || n < 1 || n > float64(most) {
+	inRange := n >= 1 && n <= float64(most)
+	if err != nil || !inRange || n != math.Trunc(n) {
 		return mustBe("a whole number from 1 to " + strconv.Itoa(most) + ", not " + value.Literal(v))
 	}
 	*to = int(n)

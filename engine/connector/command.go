@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -39,7 +38,7 @@ func command(l config.Launch, home string) (*exec.Cmd, error) {
 	}
 	name, args := l.Command, l.Args
 	path, found := findCommand(name, l.Dir, dirs)
-	if words := splitWords(name); !found && len(words) > 1 {
+	if words := config.SplitWords(name); !found && len(words) > 1 {
 		// Some apps take a whole command line as the command.
 		if path, found = findCommand(words[0], l.Dir, dirs); found {
 			args = append(words[1:], args...)
@@ -92,15 +91,6 @@ func findCommand(name, workDir string, dirs []string) (string, bool) {
 		}
 	}
 	return "", false
-}
-
-var word = regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`)
-
-func splitWords(line string) (words []string) {
-	for _, m := range word.FindAllStringSubmatch(line, -1) {
-		words = append(words, m[1]+m[2]+m[3])
-	}
-	return words
 }
 
 // Where installers put commands. A * stands for a version.

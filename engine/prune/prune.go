@@ -17,29 +17,27 @@ import (
 
 // Options pick the tasks to forget. With none set, a prune only compacts.
 type Options struct {
-	OlderThan *string
-	Connector *string
+	OlderThan string
+	Connector string
 	Tasks     []string
 }
 
 // Forgets reports whether the options pick tasks.
-func (o Options) Forgets() bool { return o.OlderThan != nil || o.Connector != nil || len(o.Tasks) > 0 }
+func (o Options) Forgets() bool { return o.OlderThan != "" || o.Connector != "" || len(o.Tasks) > 0 }
 
 // selection also returns the options in words, for the prune's entry.
 func (o Options) selection(now time.Time) (s journal.Selection, why string, err error) {
 	var whys []string
-	if o.OlderThan != nil {
-		age, err := config.ParseSpan(*o.OlderThan)
+	if o.OlderThan != "" {
+		age, err := config.ParseSpan(o.OlderThan)
 		if err != nil {
 			return s, "", fmt.Errorf("--older-than: %w", err)
 		}
 		s.Before = now.Add(-age)
 		whys = append(whys, "from before "+s.Before.UTC().Format(time.DateTime)+" UTC")
 	}
-	if o.Connector != nil {
-		if s.Connector = strings.TrimSpace(*o.Connector); s.Connector == "" {
-			return s, "", errors.New("--connector is empty → give a connector's name")
-		}
+	if o.Connector != "" {
+		s.Connector = o.Connector
 		whys = append(whys, "of the connector "+value.OneLine(s.Connector))
 	}
 	for _, id := range o.Tasks {

@@ -65,7 +65,7 @@ func (t *Terminal) readText(path string) (string, error) {
 		return "", fmt.Errorf("%s is larger than %d MiB", name, maxInput>>20)
 	}
 	decoded, _ := config.DecodeText(data)
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	text := config.LineEnds.Replace(string(decoded))
 	// Guessing a legacy code page could send garbled text to a connector.
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) {

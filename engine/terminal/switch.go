@@ -25,7 +25,8 @@ func (t *Terminal) Switch(ctx context.Context, machine *apps.Machine, opts apps.
 	if err := t.propose(ctx, plan, plan.String()+"\n", plan.Question(), yes); err != nil {
 		return err
 	}
-	if err = plan.Apply(); plan.Applied {
+	err = plan.Apply()
+	if plan.Applied {
 		err = errors.Join(err, t.Show(plan, plan.Result()))
 	}
 	return errors.Join(err, plan.Err())

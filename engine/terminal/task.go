@@ -62,8 +62,8 @@ func (r *Runner) Rewind(ctx context.Context, rewind txn.Rewind, req txn.Origin, 
 }
 
 func (r *Runner) undone(a *report.Answer, strict bool) error {
-	failed := a.Outcome == txn.Failed || a.Outcome == txn.NothingToUndo || strict && !whole(a)
-	return FailIf(failed, r.Show(a, a.Text))
+	failed := a.Outcome == txn.Failed || a.Outcome == txn.NothingToUndo
+	return FailIf(failed || strict && !whole(a), r.Show(a, a.Text))
 }
 
 // own makes a request the person's own, and has it ask them where they are.
@@ -105,7 +105,8 @@ func (r *Runner) Recover(ctx context.Context) error {
 	var texts []string
 	left := false
 	for _, recovery := range recoveries {
-		texts, left = append(texts, recovery.Text), left || !recovery.Ended
+		texts = append(texts, recovery.Text)
+		left = left || !recovery.Ended
 	}
 	if texts == nil && err == nil {
 		texts = []string{"Nothing to recover: no task was left half made."}

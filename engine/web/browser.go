@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"mcpdelta/engine/config"
 )
 
 // startTime is how long a browser has to fail. One that is still running then
@@ -44,7 +46,7 @@ func browserCommands(getenv func(string) string, system string) [][]string {
 	for _, line := range filepath.SplitList(getenv("BROWSER")) {
 		if _, err := exec.LookPath(line); err == nil { // a path may hold spaces
 			commands = append(commands, []string{line})
-		} else if words := splitWords(line); len(words) > 0 {
+		} else if words := config.SplitWords(line); len(words) > 0 {
 			commands = append(commands, words)
 		}
 	}
@@ -61,26 +63,6 @@ func browserCommands(getenv func(string) string, system string) [][]string {
 		return [][]string{{"xdg-open"}, {"x-www-browser"}}
 	}
 	return nil // xdg-open would start a text browser that nobody sees
-}
-
-// splitWords splits at spaces that are not inside quotes.
-func splitWords(line string) []string {
-	var quote rune
-	const gap = 0 // no argument can hold it
-	marked := strings.Map(func(r rune) rune {
-		switch {
-		case quote == 0 && (r == '"' || r == '\''):
-			quote = r
-			return -1
-		case r == quote:
-			quote = 0
-			return -1
-		case quote == 0 && r == ' ':
-			return gap
-		}
-		return r
-	}, line)
-	return strings.FieldsFunc(marked, func(r rune) bool { return r == gap })
 }
 
 func withAddress(words []string, address string) []string {

@@ -74,7 +74,8 @@ func (s *site) checkOf(settings config.Server, again bool) *check {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	last := c.byName[settings.Name]
-	if last != nil && startsAlike(last.settings, settings) && (!again || last.Time.IsZero()) {
+	current := last != nil && startsAlike(last.settings, settings)
+	if current && (!again || last.Time.IsZero()) {
 		return last
 	}
 	begun := &check{settings: settings}

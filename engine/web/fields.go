@@ -35,6 +35,7 @@ func fieldOf(o gist.Object, name string) field {
 	f := field{Name: value.OneLine(name), Changed: o.Differs(name)}
 	before, after := o.Before.Get(name), o.After.Get(name)
 	was, is := itemsOf(before), itemsOf(after)
+	hasItems := was != nil || is != nil
 	switch {
 	case isBinary(before) || isBinary(after):
 		f.Before, f.After = binary(o.Before, name), binary(o.After, name)
@@ -42,7 +43,7 @@ func fieldOf(o gist.Object, name string) field {
 	case isLongText(before) || isLongText(after):
 		f.Numbered = true
 		was, is = textLines(textOrNothing(before), textOrNothing(after))
-	case was == nil && is == nil || isScalar(before) || isScalar(after):
+	case !hasItems || isScalar(before) || isScalar(after):
 		f.Before, f.After = valueOf(o.Before, name), valueOf(o.After, name)
 		if f.Changed && value.Kind(before) == "string" && value.Kind(after) == "string" {
 			f.Before, f.After = compareWords(bare(before), bare(after))

@@ -104,5 +104,6 @@ func ownHost(host string) bool {
 // A request that changes something must say where it comes from.
 func ownOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
-	return origin == "http://"+r.Host || origin == "" && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+	onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	return origin == "http://"+r.Host || origin == "" && onlyReads
 }

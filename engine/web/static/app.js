@@ -82,7 +82,8 @@ function beat(force) {
 /** @param {KeyboardEvent} event */
 function press(event) {
   const typing = event.target instanceof Element && event.target.matches("main :is(input, select, textarea)");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (typing || modified || document.querySelector("dialog[open]")) return;
   const target = routes[Number(event.key) - 1];
   if (target) location.hash = target.hash;
   else if (event.key === "j" || event.key === "k") step(event.key === "j");

@@ -58,7 +58,9 @@ export function ask(box, fields, verb, submit) {
     event.preventDefault();
     go.click();
   });
-  form.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && go.click());
+  form.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) go.click();
+  });
   box.element.classList.add("narrow");
   box.show([form], [button("", "Cancel", box.close), go]);
 }

@@ -40,7 +40,8 @@ export function run(s) {
     const started = post(`shortcuts/${encodeURIComponent(s.name)}/run`, { inputs, version: s.version });
     await started; // an input that the server refuses is reported in the form
     follow(box, "Run", started, (outcome) => {
-      if (!outcome || outcome.kind === "stopped" || outcome.kind === "refused") return fields.length > 0 && button("", "Back to the form", showForm);
+      const failed = !outcome || outcome.kind === "stopped" || outcome.kind === "refused";
+      if (failed) return fields.length > 0 && button("", "Back to the form", showForm);
       for (const { key } of controls) typed.delete(key);
       return false;
     });
