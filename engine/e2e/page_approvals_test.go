@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"mcpdelta/engine/demo"
@@ -58,6 +60,47 @@ func TestPageSaysThatAnEndedProgramRunsOnlyInPart(t *testing.T) {
 	page.sees("see its note", "the rest of it has not run")
 }
 
+func TestPageSaysThatAPlanAppliedAgainLacksItsProgram(t *testing.T) {
+	t.Parallel()
+	page, b := newTab(t), newGateBench(t)
+	card := b.abandon(deleteCode + `await world.commit();` + closeCode)
+	answered := make(chan error, 1)
+	go func() {
+		_, err := b.ai.Try(t.Context(), "delta_apply", "delta", card.ID)
+		answered <- err
+	}()
+	testkit.Eventually(t, "the plan to wait again", func() bool {
+		attended, err := gate.Open(b.Dir).Attended(card.ID)
+		waiting, _ := gate.Open(b.Dir).Get(card.ID)
+		return err == nil && attended && waiting.Alone
+	})
+	testkit.Contains(t, b.Run("approve", card.ID).Stdout, "Its program is no longer running")
+	page.open(b.page().address + "#approvals")
+	page.sees("Its program is no longer running")
+	page.click("Approve this part only")
+	testkit.Must(t, <-answered)
+	b.tickets.WantWrites(deleteCall)
+}
+
+func TestPageShowsAFileEditAsADiffBeforeItIsMade(t *testing.T) {
+	t.Parallel()
+	page, f := newTab(t), newFolder(t, map[string]string{"a.txt": "one\nthe red door\nthree\n"})
+	f.Set("fs", "mode", "ask")
+	b := &gateBench{Home: f.Home, t: t, ai: f.Serve()}
+	path := filepath.Join(f.dir, "a.txt")
+	card, answer := b.ask(`await fs.edit_file({ path: ` + quoted(path) + `, edits: [{ oldText: "one\nthe red door", newText: "one\nthe blue door" }] });`)
+	testkit.Contains(t, b.Run("approve", card.ID).Stdout, "    - the red door\n    + the blue door\n")
+	page.open(b.page().address + "#approvals")
+	page.holds(diffLines + `.join("|") === "one|− the red door|+ the blue door"`)
+	page.holds(`[...document.querySelectorAll("mark")].map((mark) => mark.innerText).join() === "red,blue"`)
+	page.look("file-approval")
+	page.click("Approve\n")
+	answer()
+	if text, _ := os.ReadFile(path); string(text) != "one\nthe blue door\nthree\n" {
+		t.Errorf("the file holds %q", text)
+	}
+}
+
 func TestPageOffersTheNewPlanOfAStaleApproval(t *testing.T) {
 	t.Parallel()
 	page, b := newTab(t), newGateBench(t)
@@ -107,8 +150,13 @@ func TestPageShowsASlowApprovalAndWhyItFailed(t *testing.T) {
 	b.tickets.Release()
 	page.titled("Could not change the due of 3 tickets")
 	page.sees("Stopped.", demoFailure, "Put back, and read back as before: 2 objects")
+	page.lacks("at call 3 of 3")
 	page.look("failure")
 	answer()
+	page.click("Show in Activity")
+	page.sees("tickets.update_ticket", "gave an error", "T-3")
+	page.lacks("at call 3 of 3")
+	page.look("failed-task")
 	for _, id := range []string{"T-1", "T-2", "T-3"} {
 		if ticket := b.tickets.Ticket(id); !value.Equal(ticket.Get("due"), testkit.TicketIn(b.seed, id).Get("due")) {
 			t.Errorf("the failed task left %s", ticket)

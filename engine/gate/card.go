@@ -32,6 +32,8 @@ type Card struct {
 
 	// Midway says that the program goes on after these calls, which it can only do while its process lives.
 	Midway bool `json:"midway,omitempty"`
+	// Alone says that what waits on such a card is its saved plan, without the program.
+	Alone bool `json:"alone,omitempty"`
 
 	Expires time.Time `json:"expires"`
 	// Posted and State are set by the Store.
@@ -85,6 +87,9 @@ func (c *Card) Body(limit int) string {
 	part("Sends exactly:", c.Calls)
 	part("Nothing takes back:", c.Stays)
 	part("Also:", c.Notes)
+	if c.Alone {
+		out.WriteString("\nIts program is no longer running. Only this part is made, up to its world.commit().\n")
+	}
 	return out.String()
 }
 
@@ -104,6 +109,9 @@ func (c *Card) changes() []string {
 		for _, line := range o.Diff {
 			lines = append(lines, "  "+line)
 		}
+	}
+	for _, d := range c.Direct {
+		lines = append(lines, d.replacementLines()...)
 	}
 	return lines
 }

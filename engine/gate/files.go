@@ -165,6 +165,16 @@ func (s *Store) Attended(id string) (attended bool, err error) {
 	return attended, err
 }
 
+// LacksProgram reports whether a card is midway through a program that will not go on.
+// If that cannot be told, it says so too.
+func (s *Store) LacksProgram(card *Card) bool {
+	if !card.Midway || card.Alone {
+		return card.Alone
+	}
+	attended, _ := s.Attended(card.ID)
+	return !attended
+}
+
 // attended probes by taking the lock for a moment, so the caller holds the
 // store's lock: two probes at once would each take the other for a task.
 func (s *Store) attended(id string) bool {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/gist"
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -33,6 +34,18 @@ func (d Direct) deeds() (deeds []gist.Deed) {
 		deeds = append(deeds, touch.Sample[0].Gist().Deed(touch.Kind, touch.Count))
 	}
 	return deeds
+}
+
+// replacementLines returns the texts that the call exchanges, as a diff.
+func (d Direct) replacementLines() (lines []string) {
+	replacements, rest := gist.Replacements(d.Args)
+	for _, r := range replacements {
+		lines = append(lines, strings.Join(strings.Fields(d.Connector+"."+d.Tool+" "+gist.Subject(rest)+" "+r.Name), " ")+":")
+		for _, line := range textdiff.Lines(strings.Split(r.Old, "\n"), strings.Split(r.New, "\n")) {
+			lines = append(lines, "  "+line)
+		}
+	}
+	return lines
 }
 
 // Gist returns the object as package gist takes it.

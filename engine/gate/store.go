@@ -95,7 +95,10 @@ func (s *Store) Post(card *Card) error {
 		}
 		if err == nil && old.Digest == card.Digest && (old.State.open() || old.State == Declined) {
 			card.Posted, card.Expires, card.State = old.Posted, old.Expires, old.State
-			return nil
+			if card.Alone == old.Alone {
+				return nil
+			}
+			return s.write(card)
 		}
 		card.Posted, card.State = s.now(), Pending
 		return s.write(card)

@@ -28,6 +28,8 @@ type Gist struct {
 	// Unseen says that reads showed no change for those calls.
 	Unseen bool `json:"unseen,omitempty"`
 	Warned bool `json:"warned,omitempty"` // it has notes
+	// Restated holds the places of those that only put in words what its calls and this gist tell.
+	Restated []int `json:"restated,omitempty"`
 
 	UndoOf string `json:"undoOf,omitempty"`
 	// Rewound counts the tasks that a rewind takes back.

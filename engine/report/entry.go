@@ -14,27 +14,27 @@ import (
 // This file words what the history keeps of a task, and reads it out again.
 
 // Describe implements txn.Wording.
-func (w Writer) Describe(r *txn.Result) (summary string, warnings []string, size int) {
+func (w Writer) Describe(r *txn.Result) (summary string, warnings txn.Warnings, size int) {
 	switch {
 	case r.Live != nil && r.Recovered:
 		summary = fmt.Sprintf("a live program · interrupted after %d call(s)", len(r.Live.Calls))
 	case r.Live != nil:
 		summary = fmt.Sprintf("%d live call(s)", len(r.Live.Calls))
 	case r.Run == nil && r.Outcome != txn.Done:
-		return refusal(r), w.unsent(r.Plan), 0
+		return refusal(r), txn.Warnings{Lines: w.unsent(r.Plan)}, 0
 	case r.Undoes != nil:
 		summary = "undo of " + undoneName(r.Undoes)
 	default:
 		summary = Summary(r.Plan)
 	}
 	if r.Run == nil && r.Live == nil {
-		return summary, nil, 0 // it is about to begin
+		return summary, warnings, 0 // it is about to begin
 	}
 	if out := r.Run; out != nil && out.Rollback != nil {
 		summary += fmt.Sprintf(" · stopped after %d of %d call(s), %d object(s) put back", out.Count(apply.Made), len(out.Sent), len(out.Rollback.Records))
 	}
 	t := w.result(r)
-	return summary, t.warnings, len(t.String())
+	return summary, txn.Warnings{Lines: t.warnings, Restated: t.restated}, len(t.String())
 }
 
 func refusal(r *txn.Result) string {

@@ -32,6 +32,7 @@ type text struct {
 	lines   []string
 	// warnings holds what the history keeps of the lines that warn.
 	warnings []string
+	restated []int
 }
 
 func (w Writer) text() *text { return &text{secrets: w.Secrets} }
@@ -58,6 +59,9 @@ func (t *text) warn(mark, format string, args ...any) {
 	}
 	t.warnings = append(t.warnings, kept)
 }
+
+// restates marks the last warning as one that the task's entry also holds as facts, for a face to word in its own way.
+func (t *text) restates() { t.restated = append(t.restated, len(t.warnings)-1) }
 
 // warnAll is list for such lines.
 func (t *text) warnAll(mark string, items []string, most int) {

@@ -20,6 +20,7 @@ func (w Writer) stopped(t *text, r *txn.Result) {
 	switch {
 	case errors.As(out.Stopped, &failure):
 		t.warn("✗", "Stopped %s at call %d of %d: %s", id, failure.Index+1, len(out.Sent), w.sentCall(out, failure.Index))
+		t.restates()
 		cause := w.clip(cmp.Or(out.Sent[failure.Index].Error, failure.Error()), 600)
 		t.add("  %s", cause)
 		t.warnings = append(t.warnings, value.OneLine(cause))
@@ -28,6 +29,7 @@ func (w Writer) stopped(t *text, r *txn.Result) {
 	default:
 		t.warn("✗", "Stopped %s after %d of %d call(s): %v.", id, out.Count(apply.Made), len(out.Sent), out.Stopped)
 	}
+	t.restates()
 	lines := len(t.lines)
 	w.putBack(t, out)
 	switch {
@@ -92,6 +94,7 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 	})
 	if len(stays) > 0 {
 		t.warn("!", "%d call(s) stay made, so don't repeat them:", len(stays))
+		t.restates()
 		t.list("  ", stays, 50)
 	}
 	t.warnAll("!", problemLines(out.Left), 10)

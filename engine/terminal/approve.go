@@ -36,9 +36,7 @@ func (r *Runner) Approve(ctx context.Context, id string, yes, no bool) error {
 	if card.State != gate.Pending {
 		return &gate.StateError{ID: id, State: card.State}
 	}
-	if attended, _ := r.Engine.Approvals.Attended(id); card.Midway && !attended { // if that is not known, warn
-		card.Notes = append(card.Notes, "Its program is no longer running. Only this part is made, up to its world.commit().")
-	}
+	card.Alone = r.Engine.Approvals.LacksProgram(card)
 	if !no {
 		err = r.present(card, card.Text(0), !yes)
 	}

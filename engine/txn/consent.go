@@ -111,7 +111,7 @@ func (t *Task) card(req *Request, p *plan.Plan) *gate.Card {
 		card.Summary += " · automation " + t.Automation
 		card.Program += "\n\n" + t.Secrets.MaskText(t.Recipes())
 	}
-	card.Midway = req.Midway
+	card.Midway, card.Alone = req.Midway, req.Midway && req.alone
 	if req.undo != nil {
 		t.words().Undoing(card, req.undo.task)
 	}

@@ -161,12 +161,15 @@ func (t *Task) complete(entry *journal.Entry, result *Result) (size int) {
 	entry.Types = typesOf(t.Taken(), refs)
 	amend(entry, func(d *Detail) { d.Moves = done.Moves })
 	entry.Status = map[Outcome]string{Done: journal.Done, Partial: journal.Partial, Failed: journal.Failed}[result.Outcome]
-	entry.Summary, entry.Notes, size = t.words().Describe(result)
+	var warnings Warnings
+	entry.Summary, warnings, size = t.words().Describe(result)
+	entry.Notes = warnings.Lines
 	if out := result.Run; out != nil && out.Stopped != nil {
 		entry.Gist = t.stoppedGist(entry, out)
 	} else {
 		entry.Gist = GistOf(entry)
 	}
+	entry.Gist.Restated = warnings.Restated
 	return size
 }
 
@@ -189,7 +192,8 @@ func (t *Task) recordRefusal(req *Request, result *Result) {
 		return
 	}
 	entry := t.entry(journal.Refuse, req.ID, t.Uses())
-	entry.Summary, entry.Notes, _ = t.words().Describe(result)
+	summary, warnings, _ := t.words().Describe(result)
+	entry.Summary, entry.Notes = summary, warnings.Lines
 	entry.Gist = t.refusedGist(req, result)
 	entry.Stats = t.takeStats(result.Outcome == Failed)
 	if err := t.runner.Journal.Append(entry, t.Secrets); err != nil {

@@ -62,7 +62,14 @@ type Wording interface {
 	// Stays says why an undo does not take a call back whole, or is empty.
 	Stays(resource.Reversibility) string
 	// Describe returns a result's line in the journal, its warnings, and the size of its answer.
-	Describe(*Result) (summary string, warnings []string, size int)
+	Describe(*Result) (summary string, warnings Warnings, size int)
+}
+
+// Warnings are the notes of an entry.
+type Warnings struct {
+	Lines []string
+	// Restated is as in a gist.
+	Restated []int
 }
 
 // An Origin says what a task is, and who asks for it.

@@ -109,8 +109,7 @@ func (s *site) entry(r *http.Request) (any, error) {
 	line := e.Line()
 	line.Commit = commit
 	g := s.gistAt(&line)
-	t := task{effects: effectsOf(e), State: stateOf(e, g)}
-	t.Notes = slices.DeleteFunc(t.Notes, func(note string) bool { return note == plain(g.Cause) })
+	t := task{effects: effectsOf(e, g), State: stateOf(e, g)}
 	if !value.Empty(e.Args.V) {
 		t.Args = literal(e.Args.V)
 	}

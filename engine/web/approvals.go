@@ -21,10 +21,7 @@ func (s *site) pulse(*http.Request) (any, error) {
 	}
 	cards, _ := s.engine.Approvals.Waiting()
 	for _, c := range cards {
-		stamp += " " + c.ID + c.Digest
-		if c.Midway {
-			stamp += fmt.Sprint(s.engine.Approvals.Attended(c.ID))
-		}
+		stamp += fmt.Sprint(" ", c.ID, c.Digest, s.engine.Approvals.LacksProgram(c))
 	}
 	return map[string]any{"stamp": stamp, "waiting": len(cards)}, nil
 }
@@ -39,8 +36,7 @@ func (s *site) approvals(*http.Request) (any, error) {
 		whole, err := s.engine.Approvals.Get(head.ID)
 		if problem = errors.Join(problem, err); err == nil && whole.State == gate.Pending {
 			view := cardOf(whole)
-			attended, _ := s.engine.Approvals.Attended(whole.ID) // if that is not known, warn
-			view.Ended = whole.Midway && !attended
+			view.Ended = s.engine.Approvals.LacksProgram(whole)
 			waiting.Cards = append(waiting.Cards, view)
 		}
 	}

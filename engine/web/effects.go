@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -34,7 +35,9 @@ type call struct {
 // A direct is a call with its arguments as fields, and the first of the objects that it is about to change.
 type direct struct {
 	Tool    string      `json:"tool"`
+	Failed  bool        `json:"failed"`
 	Args    list[field] `json:"args"`
+	Edits   list[field] `json:"edits"` // the arguments that exchange one text for another, as diffs
 	Samples list[table] `json:"samples"`
 }
 
@@ -65,7 +68,7 @@ func cardOf(c *gate.Card) *card {
 	view := &card{
 		effects: effects{Blocks: blocksOf(c.Changed()), Stays: readable(c.Stays), Notes: readable(c.Notes), Program: value.Printable(c.Program)},
 		ID:      c.ID, Digest: c.Digest, App: appTitle(c.App), Sentence: cardSentence(c), Reason: plain(c.Reason),
-		Live: c.Live && !c.Reading, Midway: c.Midway, Expires: c.Expires,
+		Live: c.Live && !c.Reading, Midway: c.Midway, Ended: c.Alone, Expires: c.Expires,
 	}
 	for _, text := range c.Calls {
 		view.Calls = append(view.Calls, call{Text: value.OneLine(text)})
@@ -80,8 +83,12 @@ func appTitle(app string) string { return value.OneLine(apps.Title(app)) }
 
 func directOf(d gate.Direct) direct {
 	args := gist.Object{After: &value.Object{}}
-	spread(args.After, "", d.Args)
+	replacements, rest := gist.Replacements(d.Args)
+	spread(args.After, "", rest)
 	view := direct{Tool: value.OneLine(d.Connector + "." + d.Tool), Args: fieldsOf(args, args.Fields())}
+	for _, r := range replacements {
+		view.Edits = append(view.Edits, field{Name: value.OneLine(cmp.Or(r.Name, "edit")), Changed: true, Lines: diff(textLines(r.Old, r.New))})
+	}
 	for _, touch := range d.Touches {
 		var sample []gist.Object
 		for _, o := range touch.Sample {
@@ -112,8 +119,8 @@ func spread(flat *value.Object, name string, v any) {
 	}
 }
 
-func effectsOf(e *journal.Entry) effects {
-	out := effects{Blocks: blocksOf(txn.Changed(e)), Notes: readable(e.Notes), Stays: staysOf(e), Program: value.Printable(e.Program)}
+func effectsOf(e *journal.Entry, g *gist.Gist) effects {
+	out := effects{Blocks: blocksOf(txn.Changed(e)), Notes: notesOf(e, g), Stays: staysOf(e), Program: value.Printable(e.Program)}
 	for _, c := range e.Calls {
 		name := c.Connector + "." + c.Tool
 		if c.Local {
@@ -121,11 +128,25 @@ func effectsOf(e *journal.Entry) effects {
 		}
 		outcome := map[string]string{journal.CallFailed: "failed", journal.CallUnknown: "may have been made"}[c.Outcome]
 		out.Calls = append(out.Calls, call{Text: value.OneLine(name + " " + value.Literal(c.Args.Copy())), Outcome: outcome, Error: value.Printable(c.Error)})
-		if c.AsIs && c.Undo.Stays() && c.Outcome != journal.CallFailed {
-			out.Direct = append(out.Direct, directOf(gate.Direct{Connector: c.Connector, Tool: c.Tool, Args: c.Args}))
+		failed := outcome != "" && c.Error != ""
+		stays := c.AsIs && c.Undo.Stays() && c.Outcome != journal.CallFailed
+		if failed || stays {
+			view := directOf(gate.Direct{Connector: c.Connector, Tool: c.Tool, Args: c.Args})
+			view.Failed = failed
+			out.Direct = append(out.Direct, view)
 		}
 	}
 	return out
+}
+
+// notesOf returns an entry's notes, but for those that the page tells in its own way.
+func notesOf(e *journal.Entry, g *gist.Gist) (notes []string) {
+	for i, note := range readable(e.Notes) {
+		if !slices.Contains(g.Restated, i) && note != plain(g.Cause) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }
 
 // staysOf says what no undo of a task takes back.

@@ -77,8 +77,7 @@ const (
 func (s *site) outcomeOf(a *report.Answer) *outcome {
 	o := &outcome{Output: value.Printable(value.Clip(a.Output, longestOutput))}
 	recorded, r := a.Facts.Recorded, a.Result
-	lastTells := len(recorded) > 0 && (r == nil || r.Run != nil && r.ID == recorded[len(recorded)-1])
-	if lastTells {
+	if lastTells(recorded, r) {
 		s.fromEntry(o, recorded[len(recorded)-1])
 		recorded = recorded[:len(recorded)-1]
 	} else {
@@ -90,7 +89,8 @@ func (s *site) outcomeOf(a *report.Answer) *outcome {
 			o.Kind = endWarned
 		}
 	}
-	if earlier := o.Earlier != nil || r != nil && r.Earlier; earlier && o.State == nothingChanged {
+	wroteEarlier := o.Earlier != nil || r != nil && r.Earlier
+	if wroteEarlier && o.State == nothingChanged {
 		o.State = "Nothing more was changed."
 	}
 	if r != nil && r.Cut && o.Kind == endDone {
@@ -98,6 +98,14 @@ func (s *site) outcomeOf(a *report.Answer) *outcome {
 	}
 	o.Notes = append(o.Notes, readable(a.Facts.Notices)...)
 	return o.withWarnings()
+}
+
+// lastTells reports whether the last of the entries is the task's end. r may be nil.
+func lastTells(recorded []string, r *txn.Result) bool {
+	if len(recorded) == 0 {
+		return false
+	}
+	return r == nil || r.Run != nil && r.ID == recorded[len(recorded)-1]
 }
 
 // withWarnings keeps an outcome that has notes from passing as simply done.
@@ -130,7 +138,7 @@ func (s *site) fromEntry(o *outcome, id string) {
 		o.Kind = endPartial
 	}
 	o.Stays, o.CanUndo = staysOf(e), len(e.Objects) > 0 && e.TakesBack() == nil
-	o.Notes = slices.DeleteFunc(readable(e.Notes), func(note string) bool { return note == plain(g.Cause) })
+	o.Notes = notesOf(e, g)
 	if o.Kind == endDone && e.Confirmed {
 		o.State = "Read back as written."
 	} else if o.Kind == endDone {

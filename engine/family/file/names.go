@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/gist"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -246,8 +247,6 @@ func (c *call) reachesFurther() bool {
 // The names of arguments that carry text, folded.
 var (
 	contentNames = words("content contents text body data")
-	oldNames     = words("oldtext oldstring oldstr oldcontent search find")
-	newNames     = words("newtext newstring newstr newcontent replacement replace")
 	// mannerName matches one that says that a text is not simply what the file will hold.
 	mannerName = regexp.MustCompile(`mode|operation|encoding|append|base64|format|template|regex|position|offset`)
 	// packedExtensions are those of files that a tool builds from its text.
@@ -264,7 +263,7 @@ func textNamed(o *value.Object, names []string) (string, bool) {
 }
 
 func (c *call) edits() bool {
-	_, replaces := textNamed(c.args, oldNames)
+	_, replaces := textNamed(c.args, gist.OldTextNames)
 	return replaces
 }
 
@@ -295,7 +294,7 @@ func (c *call) expectation(p pathArg, body string) (want resource.Expectation) {
 	}
 	plainly := !slices.ContainsFunc(slices.Concat(c.args.Keys(), last.Keys()), func(name string) bool { return mannerName.MatchString(value.Fold(name)) })
 	text, given := textNamed(last, contentNames)
-	replacement, replaces := textNamed(last, newNames)
+	replacement, replaces := textNamed(last, gist.NewTextNames)
 	switch {
 	case given && plainly && c.deed == writes:
 		want.Fields, want.Holds = value.Of(body, text), []string{text}
@@ -303,7 +302,7 @@ func (c *call) expectation(p pathArg, body string) (want resource.Expectation) {
 		want.Holds = []string{text}
 	case replaces && plainly:
 		want.Holds = []string{replacement}
-		want.Replaces, _ = textNamed(last, oldNames)
+		want.Replaces, _ = textNamed(last, gist.OldTextNames)
 	}
 	return want
 }

@@ -9,7 +9,7 @@
  * @typedef {{columns: string[], rows: Cell[][], folded: boolean}} Table
  * @typedef {"created" | "changed" | "deleted" | "moved"} Kind
  * @typedef {{kind: Kind, type: string, name: string, title: string, odd: boolean, fields: Field[], table?: Table}} Block one object, or several
- * @typedef {{tool: string, args: Field[], samples: Table[]}} Direct a call that no block accounts for
+ * @typedef {{tool: string, failed: boolean, args: Field[], edits: Field[], samples: Table[]}} Direct a call that no block accounts for
  * @typedef {{text: string, outcome?: string, error?: string}} Call
  * @typedef {{blocks: Block[], direct: Direct[], calls: Call[], stays: string[], notes: string[], program: string}} Effects
  * @typedef {Effects & {id: string, digest: string, app: string, sentence: string, reason: string, live: boolean,

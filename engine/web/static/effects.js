@@ -44,10 +44,11 @@ function call({ text, outcome, error }) {
 }
 
 /** @param {Direct} direct */
-function directCall({ tool, args, samples }) {
+function directCall({ tool, failed, args, edits, samples }) {
   return h("div", "change",
-    h("header", "row", h("strong", "grow", tool), tag("plain", "call")),
+    h("header", "row", h("strong", "grow", tool), failed ? tag("bad", "gave an error") : tag("plain", "call")),
     ...args.map((arg) => field({ ...arg, changed: false, lines: arg.lines.map((line) => ({ ...line, sign: line.sign && " " })) }, "created")),
+    ...edits.map((edit) => field(edit, "changed")),
     ...samples.flatMap((sample) => [h("p", "caption", "The first that it reaches, as they are now"), table(sample)]));
 }
 
