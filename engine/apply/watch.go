@@ -178,7 +178,19 @@ func (r *run) compare(ctx context.Context, source *resource.Source, w *watch) ([
 	for i, o := range objects {
 		objects[i].After, objects[i].Before = o.Before, resource.Found(before[o.Key()].Value, before[o.Key()].Gaps...)
 	}
-	return objects, err
+	return r.withoutRespelt(objects), err
+}
+
+// withoutRespelt drops the objects that only seem new, because the key of one that was there is now spelt
+// another way, as Ann for ann, and the service takes both. An undo would delete them.
+func (r *run) withoutRespelt(objects []resource.Difference) []resource.Difference {
+	respelt := map[string]bool{}
+	for _, o := range objects {
+		if o.Before.Value != nil && o.After.Value != nil {
+			respelt[o.Of(r.sources.Of(o.Ref), o.After.Value).Key()] = true
+		}
+	}
+	return slices.DeleteFunc(objects, func(o resource.Difference) bool { return o.Before.Value == nil && respelt[o.Key()] })
 }
 
 // observe reads what a watched call did, and takes it in. It returns the call's failure, if it has one by now.
