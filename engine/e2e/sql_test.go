@@ -99,12 +99,17 @@ var sqliteTasks = []sqlTask{
 		query: "select count(*) from orders", want: "0"},
 	{name: "values of any class", setup: "create table mixed(k primary key, v) without rowid; insert into mixed values (1, 1.0), ('a', cast(x'ff0041' as text)), (x'01', '7'), (2.5, 9e999)",
 		code: "delete from mixed", query: "select count(*) from mixed", want: "0"},
+	{name: "a key spelt another way", setup: "create table tags(name text collate nocase primary key, n); insert into tags values ('go', 1), ('sql', 2)",
+		code: "update tags set name = 'Go' where n = 1; insert or replace into tags values ('SQL', 3)", query: "select * from tags order by n", want: "Go|1\nSQL|3"},
 	{name: "a deleted row's number, given again", code: "delete from orders where id > 1; insert into orders (total) values (abs(-5))", query: "select id from orders where total = 5", want: "2"},
 }
 
 var postgresTasks = []sqlTask{
 	{name: "rows moved by one statement", code: "with gone as (delete from orders where status = 'open' returning id, total) insert into archive select * from gone",
 		query: "select count(*) from archive", want: "2"},
+	{name: "a merge", code: `merge into orders o using (values (1, 5), (2, 0), (8, 9)) as new (id, total) on o.id = new.id
+		when matched and new.total = 0 then delete when matched then update set total = case when o.total > 0 then new.total end
+		when not matched then insert (total, status) values (new.total, 'merged')`, query: "select total from orders order by id", want: "5\n70\n9"},
 	{name: "its own types", tidied: true, setup: `create schema hr; create type mood as enum ('ok', 'sad');
 		create table hr.people(id uuid primary key default gen_random_uuid(), tags text[], doc jsonb, raw json, m mood, span interval, ok boolean, code char(4), twice int generated always as (length(code) * 2) stored);
 		insert into hr.people (tags, doc, raw, m, span, ok, code) values ('{a,"b c",NULL}', '{"n": 1.10, "a": [null], "e": {}}', '{ "x" :1 }', 'sad', '1 mon 2 secs', false, 'ab'), ('{}', 'null', null, null, null, null, null)`,

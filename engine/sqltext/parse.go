@@ -164,6 +164,8 @@ func (p *parser) body(c *cursor) error {
 		change, err = p.delete(c)
 	case "truncate":
 		change, err = p.truncate(c)
+	case "merge":
+		return p.merge(c)
 	case "select", "values", "table", "(":
 		if c.index("into") < len(c.tokens) {
 			return errors.New("SELECT INTO")

@@ -32,7 +32,8 @@ type area struct {
 	*table
 	rows []*value.Object // those that exist
 	// fate holds, by key, whether the foreign keys have been followed for a row's delete, or a column's update.
-	fate map[string]map[string]bool
+	fate  map[string]map[string]bool
+	names map[string]bool // see checkName
 	// fresh holds conditions for the rows that may come to be. Each selects the same rows whatever the call sets.
 	fresh []string
 	adds  int  // how many may, or -1 for any number
@@ -166,7 +167,7 @@ func (x *reach) area(t *table, verb sqltext.Verb) *area {
 	if i := slices.IndexFunc(x.areas, func(a *area) bool { return a.table == t }); i >= 0 {
 		return x.areas[i]
 	}
-	a := &area{table: t, fate: map[string]map[string]bool{}, lost: x.schema.types[t] == nil}
+	a := &area{table: t, fate: map[string]map[string]bool{}, names: map[string]bool{}, lost: x.schema.types[t] == nil}
 	x.areas = append(x.areas, a)
 	return a
 }
@@ -282,6 +283,15 @@ func (x *reach) where(a *area, conditions []string) (found []*value.Object) {
 	return found
 }
 
+// checkName notes a gap if the history would give two rows one name, as it does the keys 1 and '1'.
+func (x *reach) checkName(a *area, id *value.Object) {
+	name := resource.JoinParts(id, "\x00")
+	if a.names[name] {
+		x.gap("two rows of %s have keys that differ only in their type", a)
+	}
+	a.names[name] = true
+}
+
 // meet adds rows to an area, and returns those for which a fate is new.
 func (x *reach) meet(a *area, found []*value.Object, fate string) (unmet []*value.Object) {
 	for _, row := range found {
@@ -295,6 +305,7 @@ func (x *reach) meet(a *area, found []*value.Object, fate string) (unmet []*valu
 		}
 		key := value.Fingerprint(id)
 		if a.fate[key] == nil {
+			x.checkName(a, id)
 			a.fate[key], a.rows = map[string]bool{}, append(a.rows, row)
 		}
 		if !a.fate[key][fate] {

@@ -25,7 +25,8 @@ func TestWhatLowersTheGrade(t *testing.T) {
 		create table seen(pet integer references pets(id) on delete cascade); insert into seen values (1);
 		create table stock(id integer primary key, n integer); insert into stock values (1, 1);
 		create trigger audit after delete on stock begin insert into log values ('gone'); end;
-		create view lyon as select * from people; create table odd(k text primary key); insert into odd values (null);`)
+		create view lyon as select * from people; create table odd(k text primary key); insert into odd values (null);
+		create table alike(k primary key); insert into alike values (1), ('1');`)
 	for sql, want := range map[string]string{
 		"update people set city = null where city = 'Nice'": "it may change 10001 rows of people, and at most 10,000 are copied",
 		"delete from log":                             "the table log has no primary key",
@@ -36,6 +37,7 @@ func TestWhatLowersTheGrade(t *testing.T) {
 		"update stock set n = 2":                      "",
 		"update lyon set name = 'x'":                  "lyon is a view",
 		"delete from odd":                             "NULL in its key",
+		"delete from alike":                           "differ only in their type",
 		"drop table stock":                            "cannot see into DROP TABLE",
 		"update stock set n = mine(n)":                "the function mine()",
 		"delete from nowhere":                         "does not know the table nowhere",
