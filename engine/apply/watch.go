@@ -118,11 +118,28 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 	w.Objects, err = scan(ctx, source, w.Regions)
 	switch {
 	case err == nil:
-		return w, nil
+		return w, r.checkOtherNames(i, w)
 	case promised:
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
 	return nil, nil // it was graded on something else, or asked about
+}
+
+// checkOtherNames fails if a call is the first to edit an object that the run has already
+// changed under another name, such as a link to it. The edit was built on what it held before that.
+func (r *run) checkOtherNames(i int, w *watch) error {
+	call := r.Calls[i]
+	firstEdit := func(e resource.Effect) bool { return e.Kind == resource.Set && r.effects[e.Change][0].call == i }
+	if r.Revert || call.AsIs() || !w.Covers || !slices.ContainsFunc(call.Effects, firstEdit) {
+		return nil
+	}
+	for _, o := range w.Objects {
+		change, known := r.index[o.Key()]
+		if known && o.Before.Value.Has(r.collection(change).Body) && plan.Differ(r.collection(change), r.Changes[change].Before, o.Before.Value) {
+			return fmt.Errorf("the task has already changed %s under another name; use one name for it, or await world.commit() in between", o.Name())
+		}
+	}
+	return nil
 }
 
 // scan reads regions. Each object is returned once, with its state as Before.

@@ -280,3 +280,26 @@ func TestChangingManyFilesReadsEachAtMostThreeTimes(t *testing.T) {
 		t.Errorf("%d reads: %v", reads, err)
 	}
 }
+
+// This server moves what a link leads to, and leaves the link.
+func TestFilesystemLosesNothingThroughALink(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	f := newFolder(t, map[string]string{"real.txt": "only copy", "other.txt": "other"})
+	if os.Symlink("real.txt", filepath.Join(f.dir, "link.txt")) != nil {
+		t.Skip("no links here")
+	}
+	before := map[string]string{"real.txt": "only copy", "link.txt": "only copy", "other.txt": "other"}
+	const move = `await fs.move_file({ source: "link.txt", destination: "moved.txt" });`
+	f.OK("undo", testkit.TaskID(t, f.OK("run", "-e", move)), "--yes", "--strict")
+	f.holds(before)
+
+	for code, said := range map[string]string{
+		move + `await fs.edit_file({ path: "other.txt", edits: [{ oldText: "none", newText: "" }] });`:              "✓ Put back",
+		`(await fs.file.get("link.txt")).content += "1"; (await fs.file.get(args.paths[0])).content += "2";`:        "under another name",
+		`await fs.write_file({ path: "link.txt", content: "" }); await fs.read_text_file({ path: args.paths[0] });`: "a write that has not run yet",
+	} {
+		testkit.Contains(t, f.run(code, "real.txt").Stderr, said)
+		f.holds(before)
+	}
+}

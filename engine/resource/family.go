@@ -66,7 +66,7 @@ type Filler interface {
 
 // A Pather knows the paths in a call's arguments.
 type Pather interface {
-	// Paths returns, with no I/O, the clean paths that a read shows, or whose content a write changes.
+	// Paths returns, with no call, the clean paths that a read shows, or whose content a write changes.
 	Paths(tool string, args *value.Object) []string
 }
 

@@ -34,6 +34,8 @@ type survey struct {
 	kept    int64
 	// partial says that the call names something that is not watched.
 	partial bool
+	// twoWays says that the call may work on a link or on what that leads to. No opposite move is then known.
+	twoWays bool
 }
 
 // explainLocal reports whether the call may work on this machine's files.
@@ -44,7 +46,11 @@ func (b *bound) explainLocal(ctx context.Context, r *resource.Reader, c call, fp
 	}
 	s := survey{bound: b, call: c, connector: r.Name, kept: fp.Kept}
 	for _, p := range placements {
-		s.add(p, reach == reached)
+		if followed, ok := c.throughLinks(p); ok {
+			s.addEither(p, followed)
+		} else {
+			s.add(p, reach == reached)
+		}
 	}
 	fp.Regions, fp.Move, fp.Kept = s.regions, s.move, s.kept
 	fp.Whole, fp.Sure, fp.Deletes = c.aboutFiles && !s.partial, reach == reached, c.deed == deletes
@@ -75,6 +81,14 @@ func (b *bound) learn(placements []placement, changed []resource.Difference) {
 	}
 }
 
+// addEither adds the regions of two readings of a call, and expects nothing of either.
+func (s *survey) addEither(one, other placement) {
+	s.twoWays = true
+	s.add(one, false)
+	s.add(other, false)
+	s.twoWays = false
+}
+
 // add adds the regions of one placement. Only where the call is sure to work is anything expected.
 func (s *survey) add(p placement, sure bool) {
 	if slices.ContainsFunc(p.paths, s.disk.touchesHome) {
@@ -82,7 +96,7 @@ func (s *survey) add(p placement, sure bool) {
 		return
 	}
 	from, to := s.endsAt(p)
-	plainMove := s.deed == moves && from != "" && !isFolder(to) && !machine.Within(to, from) && !strings.EqualFold(from, to)
+	plainMove := s.deed == moves && !s.twoWays && isPlainMove(from, to)
 	if plainMove && (s.move == nil || exists(from)) {
 		s.move = &resource.Move{From: s.ref(from), To: s.ref(to), Tool: s.tool, Back: s.back(), Holder: value.Of(typeField, folder, modeField, "755")}
 	}
@@ -110,6 +124,14 @@ func (s *survey) add(p placement, sure bool) {
 		}
 		s.watchFolders(path)
 	}
+}
+
+// isPlainMove reports whether a move gives from another name, which the opposite move gives back.
+func isPlainMove(from, to string) bool {
+	if from == "" || isFolder(to) {
+		return false
+	}
+	return !machine.Within(to, from) && !strings.EqualFold(from, to)
 }
 
 func (s *survey) endsAt(p placement) (from, to string) {

@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/value"
 )
 
@@ -13,12 +14,26 @@ func (b *bound) Paths(tool string, args *value.Object) (paths []string) {
 	if c.reachesFurther() || !c.changesContent() && !b.Catalog.IsRead(tool, args) {
 		return nil
 	}
-	for _, p := range c.paths {
-		if c.deed != copies || p.role != source {
-			paths = append(paths, path.Clean(filepath.ToSlash(p.text)))
+	for i, name := range b.realNames(c) {
+		if c.deed != copies || c.paths[i].role != source {
+			paths = append(paths, path.Clean(filepath.ToSlash(name)))
 		}
 	}
 	return paths
+}
+
+// realNames returns a call's paths. On this machine, each file has one name however the call spells it.
+func (b *bound) realNames(c call) (names []string) {
+	if b.mayUseDisk() && len(c.paths) > 0 {
+		for _, name := range b.placements(c)[0].paths {
+			names = append(names, machine.RealPath(name))
+		}
+		return names
+	}
+	for _, p := range c.paths {
+		names = append(names, p.text)
+	}
+	return names
 }
 
 // changesContent reports whether a write is sure to change what its paths hold. One that stages or tags them does not.

@@ -81,6 +81,22 @@ func place(c call, base, top string) placement {
 	return p
 }
 
+// throughLinks returns a placement with its links followed, if the call moves, deletes or copies onto one.
+// Some servers then work on the link, and others on what it leads to.
+func (c call) throughLinks(p placement) (followed placement, ok bool) {
+	if !slices.Contains([]deed{moves, deletes, copies}, c.deed) {
+		return p, false
+	}
+	followed = p
+	followed.paths = slices.Clone(p.paths)
+	for i, path := range p.paths {
+		if c.deed != copies || c.paths[i].role != source {
+			followed.paths[i] = machine.RealPath(path)
+		}
+	}
+	return followed, !slices.Equal(followed.paths, p.paths)
+}
+
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
