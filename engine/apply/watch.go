@@ -265,8 +265,14 @@ func (r *run) judgeWatch(w *watch, objects []resource.Difference) (seen *Seen, m
 		}
 	}
 	seen.Differences = slices.DeleteFunc(seen.Differences, func(d resource.Difference) bool { return r.misread(w, seen, d) })
-	if m := w.Move; m != nil && all[m.From.Key()].Before.Value != nil && all[m.From.Key()].After.Value == nil && all[m.To.Key()].After.Value != nil {
-		seen.Move = m
+	if m := w.Move; m != nil && all[m.To.Key()].After.Value != nil {
+		switch from := all[m.From.Key()]; {
+		case from.Before.Value != nil && from.After.Value == nil:
+			seen.Move = m
+		case from.Before.Value == nil && changed[m.To.Key()]:
+			// The connector found its source under some other name. What arrived is the only copy, so it must not pass for new.
+			return &Seen{Undo: &resource.Reversibility{Reason: resource.Unfound}}, nil
+		}
 	}
 	for _, key := range w.Former {
 		if o := all[key]; o.Before.Value != nil && len(seen.Differences) > 0 {
@@ -313,6 +319,9 @@ func departure(c *catalog.Collection, want resource.Expectation, d resource.Diff
 // regrade returns the grade of a call that was only watched in case, now that it is seen to work there,
 // or of one that is seen to have changed more than was watched. For any other it is nil.
 func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
+	if seen.Undo != nil {
+		return seen.Undo
+	}
 	call := r.Calls[i]
 	if fp := w.footprint; fp != nil && fp.Missed != nil {
 		if missed := fp.Missed(seen.Differences); len(missed) > 0 {

@@ -59,7 +59,7 @@ func (f *folder) holds(want map[string]string) {
 		return err
 	}))
 	if !maps.Equal(got, want) {
-		f.t.Fatalf("the folder holds %q, want %q", got, want)
+		f.t.Fatalf("the folder holds %+q, want %+q", got, want)
 	}
 }
 
@@ -300,6 +300,23 @@ func TestFilesystemLosesNothingThroughALink(t *testing.T) {
 		`await fs.write_file({ path: "link.txt", content: "" }); await fs.read_text_file({ path: args.paths[0] });`: "a write that has not run yet",
 	} {
 		testkit.Contains(t, f.run(code, "real.txt").Stderr, said)
+		f.holds(before)
+	}
+}
+
+// A name made on macOS has its accents apart from their letters. This server finds it by either spelling.
+func TestFilesystemUndoesAChangeToANameSpelledAnotherWay(t *testing.T) {
+	testkit.Heavy(t)
+	t.Parallel()
+	before := map[string]string{"e\u0301te\u0301/cafe\u0301.txt": "only copy"}
+	f := newFolder(t, before)
+	for _, code := range []string{
+		`await fs.move_file({ source: "été/café.txt", destination: "tea.txt" })`,
+		`await fs.write_file({ path: "été/café.txt", content: "new" })`,
+		`(await fs.file.get("été/café.txt")).content += "!"`,
+		`await fs.file.create({ path: "été/thé.txt", content: "new" })`,
+	} {
+		f.OK("undo", testkit.TaskID(t, f.OK("run", "-e", code)), "--yes", "--strict")
 		f.holds(before)
 	}
 }

@@ -221,3 +221,16 @@ func TestARestoredFileKeepsItsExtendedAttributes(t *testing.T) {
 		t.Errorf("its tag is %q: %v", tag, err)
 	}
 }
+
+func TestWhatAMoveBroughtFromAnUnseenSourceIsNotTakenForNew(t *testing.T) {
+	s := newServer(t)
+	s.extension = ".txt"
+	trial := s.trial(t, s.mv("b", "c.txt"), s.mv("none", "d.txt"))
+	out := trial.Send(trial.Prepare())
+	if held, _ := os.ReadFile(s.at("c.txt")); out.Stopped == nil || string(held) != seed["b.txt"] {
+		t.Errorf("after the rollback of %v, the only copy holds %q", out.Stopped, held)
+	}
+	if !out.Sent[0].Undo.Stays() {
+		t.Errorf("the move is graded %+v", out.Sent[0].Undo)
+	}
+}

@@ -34,7 +34,7 @@ type survey struct {
 	kept    int64
 	// partial says that the call names something that is not watched.
 	partial bool
-	// twoWays says that the call may work on a link or on what that leads to. No opposite move is then known.
+	// twoWays says that the call may work on either of two paths, such as a link and what it leads to. No opposite move is then known.
 	twoWays bool
 }
 
@@ -46,8 +46,8 @@ func (b *bound) explainLocal(ctx context.Context, r *resource.Reader, c call, fp
 	}
 	s := survey{bound: b, call: c, connector: r.Name, kept: fp.Kept}
 	for _, p := range placements {
-		if followed, ok := c.throughLinks(p); ok {
-			s.addEither(p, followed)
+		if other, differs := c.otherReading(p); differs {
+			s.addEither(p, other)
 		} else {
 			s.add(p, reach == reached)
 		}

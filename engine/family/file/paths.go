@@ -26,7 +26,7 @@ func (b *bound) Paths(tool string, args *value.Object) (paths []string) {
 func (b *bound) realNames(c call) (names []string) {
 	if b.mayUseDisk() && len(c.paths) > 0 {
 		for _, name := range b.placements(c)[0].paths {
-			names = append(names, machine.RealPath(name))
+			names = append(names, machine.RealPath(asOnDisk(name)))
 		}
 		return names
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"mcpdelta/engine/machine"
 	"mcpdelta/engine/plan"
 	"mcpdelta/engine/value"
@@ -81,20 +83,33 @@ func place(c call, base, top string) placement {
 	return p
 }
 
-// throughLinks returns a placement with its links followed, if the call moves, deletes or copies onto one.
-// Some servers then work on the link, and others on what it leads to.
-func (c call) throughLinks(p placement) (followed placement, ok bool) {
-	if !slices.Contains([]deed{moves, deletes, copies}, c.deed) {
-		return p, false
-	}
-	followed = p
-	followed.paths = slices.Clone(p.paths)
+// otherReading returns a placement as some servers take it, if that differs: with the links followed
+// that a call moves, deletes or copies onto, and with a name's accents spelled as the disk has them.
+func (c call) otherReading(p placement) (other placement, differs bool) {
+	other = p
+	other.paths = slices.Clone(p.paths)
 	for i, path := range p.paths {
-		if c.deed != copies || c.paths[i].role != source {
-			followed.paths[i] = machine.RealPath(path)
+		other.paths[i] = asOnDisk(path)
+		copiesOnto := c.deed == copies && c.paths[i].role != source
+		if c.deed == moves || c.deed == deletes || copiesOnto {
+			other.paths[i] = machine.RealPath(other.paths[i])
 		}
 	}
-	return followed, !slices.Equal(followed.paths, p.paths)
+	return other, !slices.Equal(other.paths, p.paths)
+}
+
+// asOnDisk returns a path with each missing name replaced by one that is there and is the same in Unicode.
+func asOnDisk(path string) string {
+	if norm.NFC.String(path) == norm.NFD.String(path) || exists(path) {
+		return path
+	}
+	above, name := machine.RealPath(asOnDisk(filepath.Dir(path))), filepath.Base(path)
+	for _, spelling := range []string{name, norm.NFC.String(name), norm.NFD.String(name)} {
+		if exists(filepath.Join(above, spelling)) {
+			return filepath.Join(above, spelling)
+		}
+	}
+	return filepath.Join(above, name)
 }
 
 func exists(path string) bool {
@@ -106,3 +121,6 @@ func isFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()
 }
+
+// existsSomehow is exists for any spelling of a path's accents.
+func existsSomehow(path string) bool { return exists(asOnDisk(path)) }

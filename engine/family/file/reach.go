@@ -31,7 +31,7 @@ func worksIn(base string) string { return "changes files from " + cmp.Or(base, "
 // settle picks the placements to watch, and says whether the connector is known to work on them.
 func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *resource.Footprint) ([]placement, reach) {
 	all := b.placements(c)
-	present := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !slices.ContainsFunc(p.paths, exists) })
+	present := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !slices.ContainsFunc(p.paths, existsSomehow) })
 	known := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !b.Memory.Knows(worksIn(p.base)) })
 	best := all[0]
 	switch {
@@ -76,12 +76,12 @@ func (b *bound) ask(ctx context.Context, r *resource.Reader, c call, all []place
 	case !found:
 		return all, unsure
 	}
-	here := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !exists(p.paths[shown]) })
+	here := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !existsSomehow(p.paths[shown]) })
 	if len(here) == 0 {
 		return nil, elsewhere
 	}
 	if text, ok := b.textOf(ctx, r, c, c.paths[shown]); ok && len(here) == 1 && !b.launch().Remote {
-		if b.disk.holdsText(here[0].paths[shown], text) {
+		if b.disk.holdsText(asOnDisk(here[0].paths[shown]), text) {
 			return here, reached
 		}
 		return nil, elsewhere

@@ -36,10 +36,12 @@ type server struct {
 	// shown is what it calls its folder, for one whose files are not where its paths say.
 	shown string
 	// links makes a move rewrite [[name]] in every file, as a server for notes does.
-	links    bool
-	settings config.Server
-	launch   *config.Launch
-	tools    *catalog.Catalog
+	links bool
+	// extension is added to a source that is not there.
+	extension string
+	settings  config.Server
+	launch    *config.Launch
+	tools     *catalog.Catalog
 }
 
 var seed = map[string]string{
@@ -145,6 +147,9 @@ func (s *server) list(path string) (any, error) {
 }
 
 func (s *server) move(from, to string) error {
+	if !exists(from) {
+		from += s.extension
+	}
 	if err := os.Rename(from, to); err != nil || !s.links {
 		return err
 	}
