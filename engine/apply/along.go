@@ -19,7 +19,7 @@ func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Regio
 	word := linkWord(m.From.Name())
 	for i, change := range r.Changes {
 		switch {
-		case change.Connector != m.From.Connector || change.Collection != m.From.Collection:
+		case !change.Beside(m.From):
 		case change.Within(m.From):
 			watch(change.Ref)
 			watch(change.Moved(m.From, m.To))

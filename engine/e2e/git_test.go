@@ -115,7 +115,7 @@ func TestAFileChangedThroughTwoConnectorsIsOneObject(t *testing.T) {
 	t.Parallel()
 	c := newClone(t)
 	c.Set("fs", "command", testkit.NodeBin(t, "mcp-server-filesystem"), "args", []string{c.dir})
-	c.sh("git commit -am three; git branch -f old")
+	c.sh("mkdir kept; echo k > kept/k.txt; git add kept; git commit -am three; git branch -f old")
 	before := c.holds()
 	const (
 		write  = `await fs.write_file({ path: path + "/a.txt", content: "new\n" });`
@@ -124,8 +124,11 @@ func TestAFileChangedThroughTwoConnectorsIsOneObject(t *testing.T) {
 			`await git.git_add({ path, paths: ["."] }); await git.git_commit({ path, message: "New" }); await git.git_checkout({ path, target: "main" });`
 		move = `await fs.move_file({ source: path + "/a.txt", destination: path + "/b.txt" });`
 		fail = `await git.git_checkout({ path, target: "none" });`
+
+		moveFolder = `await fs.move_file({ source: path + "/kept", destination: path + "/moved" });`
+		clean      = `await git.git_clean({ path, force: true, directories: true });`
 	)
-	for _, code := range []string{branch, write + stash, branch + `await git.git_checkout({ path, target: "old" });` + move, move + stash} {
+	for _, code := range []string{branch, write + stash, branch + `await git.git_checkout({ path, target: "old" });` + move, move + stash, moveFolder + clean} {
 		said := c.OK(c.task(code)...)
 		testkit.Contains(t, said, "read back ✓")
 		c.OK("undo", testkit.TaskID(t, said), "--yes", "--strict")

@@ -73,7 +73,7 @@ func (r Ref) Of(c *catalog.Collection, state *value.Object) Ref {
 // Within reports whether r is other, or lies under it as a path with slashes does.
 func (r Ref) Within(other Ref) bool {
 	rest, ok := strings.CutPrefix(JoinParts(r.ID, "\x00"), JoinParts(other.ID, "\x00"))
-	return ok && (rest == "" || rest[0] == '/') && r.Connector == other.Connector && r.Collection == other.Collection
+	return ok && (rest == "" || rest[0] == '/') && r.Beside(other)
 }
 
 // Moved returns r, which is Within from, at the same place under to.
