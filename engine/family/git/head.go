@@ -211,10 +211,27 @@ func (repo *repository) setIndex(commit string, staged, intended []string) {
 		repo.writeEntries(want)
 	}
 	for _, path := range intended {
-		if _, err := os.Lstat(filepath.Join(repo.top, path)); err == nil { // git intends no file that is gone
-			repo.run("add", "--force", "--intent-to-add", "--", path)
-		}
+		repo.intend(path)
 	}
+}
+
+// intend adds a path with --intent-to-add. Git wants a file there, and the real one may only be put back later.
+func (repo *repository) intend(path string) {
+	add := []string{"add", "--force", "--intent-to-add", "--", path}
+	if _, err := os.Lstat(filepath.Join(repo.top, path)); err == nil {
+		repo.run(add...)
+		return
+	}
+	scratch, err := os.MkdirTemp("", "mcpdelta-")
+	if err == nil {
+		defer func() { _ = os.RemoveAll(scratch) }() // it holds one empty file
+		standIn := filepath.Join(scratch, path)
+		err = errors.Join(os.MkdirAll(filepath.Dir(standIn), 0o700), os.WriteFile(standIn, nil, 0o600))
+	}
+	if err != nil {
+		repo.fail(err)
+	}
+	repo.run(slices.Concat([]string{"-C", scratch, "--git-dir", repo.gitDir, "--work-tree", scratch}, add)...)
 }
 
 // The modes of entries that have no object here.
