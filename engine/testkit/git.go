@@ -19,6 +19,7 @@ func (h *Home) GitServer(name, dir string) {
 	packages, err := installGit()
 	Must(h.t, err)
 	script := filepath.Join(packages, "node_modules", "@cyanheads", "git-mcp-server", "dist", "index.js")
-	env := value.Of("MCP_TRANSPORT_TYPE", "stdio", "OTEL_ENABLED", "false", "MCP_LOG_LEVEL", "error", "GIT_BASE_DIR", dir)
+	// Its telemetry is off unless OTEL_ENABLED holds any text at all, "false" too.
+	env := value.Of("MCP_TRANSPORT_TYPE", "stdio", "MCP_LOG_LEVEL", "error", "GIT_BASE_DIR", dir)
 	h.Set(name, "command", node, "args", []string{script}, "env", env)
 }
