@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"mcpdelta/engine/testkit"
-	"mcpdelta/engine/value"
 )
 
 // medians runs each piece of work in turn, rounds times after a tenth as many to
@@ -32,17 +31,6 @@ func medians(rounds int, work ...func()) []float64 {
 		middle[i] = times[i][rounds/2]
 	}
 	return middle
-}
-
-// peer starts @utcp/code-mode in front of a server, or returns nil if .ci/bench has not installed it.
-func peer(b *testing.B, s server) *testkit.Session {
-	dir := os.Getenv("MCPDELTA_PEER")
-	if dir == "" {
-		return nil
-	}
-	inner := value.Of("command", testkit.Program(b, "node"), "args", []string{s.command}, "env", s.env)
-	args := []string{"--no-node-snapshot", filepath.Join(dir, "server.mjs"), inner.String()}
-	return server{command: filepath.Join(dir, "node", "bin", "node"), args: args}.direct(b)
 }
 
 func BenchmarkReads(b *testing.B) {

@@ -122,6 +122,13 @@ func (f *Forge) serve() {
 	})
 }
 
+// Empty replaces the repository with a new one of the same name.
+func (f *Forge) Empty() {
+	f.t.Helper()
+	f.REST(http.MethodDelete, "", nil)
+	f.request(http.MethodPost, "/user/repos", value.Of("name", GiteaRepo))
+}
+
 // REST calls the API at a path under the repository, such as /issues/1, and
 // returns the answer. body may be nil. The call must succeed.
 func (f *Forge) REST(method, path string, body *value.Object) any {
