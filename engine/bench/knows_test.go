@@ -40,17 +40,22 @@ func (c *chat) know(needs ...string) {
 		return text == "" || !hasWords(text, words[1:]...)
 	}
 	var refs []string
+	var calls []call
 	for _, need := range needs {
 		ref := strings.Fields(need)[0]
-		if connector, member, _ := strings.Cut(ref, "."); !hasWords(c.seen(), member) {
-			ref = connector // it cannot ask by a name that it has not seen
-		}
-		if lacks(need) && !slices.Contains(refs, "api:"+ref) {
+		switch _, name, _ := strings.Cut(ref, "."); {
+		case !lacks(need):
+		case hasWords(c.seen(), name):
 			refs = append(refs, "api:"+ref)
+		default: // it cannot ask by a name that it has not seen
+			calls = append(calls, use("delta_read", "find", strings.NewReplacer(".", " ", "_", " ").Replace(ref)))
 		}
 	}
 	if refs != nil {
-		c.turn(use("delta_read", "refs", refs))
+		calls = append(calls, use("delta_read", "refs", refs))
+	}
+	if calls != nil {
+		c.turn(calls...)
 	}
 	if i := slices.IndexFunc(needs, lacks); i >= 0 {
 		c.tb.Fatalf("the model cannot know %s", needs[i])

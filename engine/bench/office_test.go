@@ -212,7 +212,7 @@ func (o *office) state() state {
 		"files":  o.folderState(),
 		"git":    o.git("for-each-ref", "--format=%(HEAD) %(refname) %(tree) %(subject) %(*tree)") + o.git("log", "--format=%s") + o.git("status", "--porcelain"),
 		"db":     o.db.Dump(),
-		"memory": sortedLines(o.read(o.graph)),
+		"memory": o.graphState(),
 		"gitea":  o.forgeState(),
 		"web":    strings.Join(o.contacts.Load().Rows(), "\n"),
 	}
@@ -238,6 +238,20 @@ func (o *office) folderState() string {
 		return nil
 	}))
 	return strings.Join(lines, "\n")
+}
+
+// graphState takes an entity's observations as a set: the server has no tool that orders them.
+func (o *office) graphState() string {
+	var all []string
+	for _, line := range lines(o.read(o.graph)) {
+		item := object(line)
+		for _, observation := range item.List("observations") {
+			all = append(all, item.Str("name")+": "+value.Text(observation))
+		}
+		item.Delete("observations")
+		all = append(all, item.String())
+	}
+	return sortedLines(strings.Join(all, "\n"))
 }
 
 func (o *office) forgeState() string {

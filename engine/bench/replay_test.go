@@ -50,7 +50,8 @@ func (r replay) directly(tb testing.TB, c chat) (direct, onDemand conversation) 
 	c.send = func(prefixed string, args ...any) string {
 		name, tool, _ := strings.Cut(prefixed, "__")
 		if sessions[name] == nil {
-			sessions[name] = r.office.servers[slices.IndexFunc(r.office.servers, func(s server) bool { return s.name == name })].direct(tb)
+			i := slices.IndexFunc(r.office.servers, func(s server) bool { return s.name == name })
+			sessions[name] = r.office.servers[i].quiet().direct(tb)
 		}
 		return sessions[name].OK(tool, args...)
 	}

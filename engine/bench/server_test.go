@@ -29,6 +29,12 @@ func (s server) direct(tb testing.TB) *testkit.Session {
 	return testkit.Dial(tb, cmd)
 }
 
+// quiet returns the server without the lines that it logs among its messages, which AI apps skip and the Go client does not.
+func (s server) quiet() server {
+	s.command, s.args = "sh", append([]string{"-c", `"$0" "$@" | grep --line-buffered '^{'`, s.command}, s.args...)
+	return s
+}
+
 // home returns a home whose one connector is the server, with its tools known, as after mcpdelta add.
 func (s server) home(tb testing.TB, settings ...any) *testkit.Home {
 	tb.Helper()
