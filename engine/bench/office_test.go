@@ -43,6 +43,8 @@ func newOffice(tb testing.TB) *office {
 	testkit.Must(tb, err)
 	o := &office{tb: tb, home: home, root: root, repo: filepath.Join(root, "app"), db: testkit.SQLite(tb)}
 
+	home.Env = append(home.Env, "GIT_AUTHOR_DATE=2026-11-02T10:00:00Z", "GIT_COMMITTER_DATE=2026-11-02T10:00:00Z") // the same commits each time
+
 	routes := http.NewServeMux()
 	routes.HandleFunc("/catalogue", catalogue)
 	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { o.contacts.Load().ServeHTTP(w, r) })
