@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (w Writer) changes(t *text, out *apply.Outcome) {
 		if len(records) <= fullDiffs {
 			if diff := w.diff(p, record.Ref, record.Before, record.Made); len(diff) > 0 {
 				t.add("%s:", w.name(p, record.Ref))
-				t.list("", diff, 20)
+				t.list("", diff, shownLines(record))
 			}
 			continue
 		}
@@ -56,13 +57,29 @@ func (w Writer) changes(t *text, out *apply.Outcome) {
 	t.list("", lines, 12)
 }
 
+// shownLines is how much of an object's diff is shown. All of a new one is the program's own work.
+func shownLines(record apply.Record) int {
+	if record.Before == nil {
+		return 6
+	}
+	return 20
+}
+
 // moves shows a task's moves, and returns the records that those do not account for.
 func (w Writer) moves(t *text, out *apply.Outcome) []apply.Record {
-	var lines []string
+	var names, lines []string
 	for _, m := range out.Moves {
-		lines = append(lines, m.From.Name()+" moved to "+m.To.Name())
+		names = append(names, m.From.Name(), m.To.Name())
 	}
-	t.list("", lines, 10)
+	if len(out.Moves) > fullDiffs {
+		var folder string
+		folder, names = sharedFolder(names)
+		t.add("%d moves%s:", len(out.Moves), folder)
+	}
+	for pair := range slices.Chunk(names, 2) {
+		lines = append(lines, pair[0]+" moved to "+pair[1])
+	}
+	t.list("", lines, 5)
 	carried := apply.Done{Records: out.Records, Moves: out.Moves}.Carried(w.Sources)
 	return slices.DeleteFunc(slices.Clone(out.Records), func(r apply.Record) bool {
 		return len(out.Moves) > 0 && (r.Before == nil || carried[r.Before]) && (r.Made == nil || carried[r.Made])
@@ -100,7 +117,25 @@ func (g *group) String() string {
 		}
 		return fmt.Sprintf("%d %s(s) of %s %s: %s", len(names), g.noun, g.collection, what, few(names))
 	}
-	return fmt.Sprintf("%d %s(s) %s: %s", len(g.names), g.collection, what, few(g.names))
+	folder, names := sharedFolder(g.names)
+	return fmt.Sprintf("%d %s(s) %s%s: %s", len(names), g.collection, what, folder, few(names))
+}
+
+// sharedFolder returns " in FOLDER" and the names within it, if all are absolute paths in one.
+func sharedFolder(names []string) (in string, within []string) {
+	folder := names[0]
+	outside := func(name string) bool { return !strings.HasPrefix(name, folder+string(filepath.Separator)) }
+	for filepath.IsAbs(folder) && folder != filepath.Dir(folder) {
+		folder = filepath.Dir(folder)
+		if slices.ContainsFunc(names, outside) {
+			continue
+		}
+		for _, name := range names {
+			within = append(within, name[len(folder)+1:])
+		}
+		return " in " + folder, within
+	}
+	return "", names
 }
 
 // gist says what happened to one object. A value from a fixed set is part of the field's name, so that it parts the groups.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -40,6 +41,21 @@ func TestManyChangesAreGroupedWithTheValuesTheyShare(t *testing.T) {
 		got := w.text()
 		if w.changes(got, &apply.Outcome{Plan: &plan.Plan{Pending: value.NewPending()}, Records: records}); got.String() != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", c.change, got, c.want)
+		}
+	}
+}
+
+func TestASharedFolderIsNamedOnce(t *testing.T) {
+	root := t.TempDir()
+	at := func(name string) string { return filepath.Join(root, name) }
+	for want, names := range map[string][]string{
+		" in " + at("docs") + "[a.md b.md]":                                  {at("docs/a.md"), at("docs/b.md")},
+		" in " + root + filepath.FromSlash("[docs/a.md docs-old/a.md docs]"): {at("docs/a.md"), at("docs-old/a.md"), at("docs")},
+		"[acme/shop/1 acme/shop/2]":                                          {"acme/shop/1", "acme/shop/2"},
+		"[/a /b]":                                                            {"/a", "/b"},
+	} {
+		if in, within := sharedFolder(names); in+fmt.Sprint(within) != want {
+			t.Errorf("got %s%v, want %s", in, within, want)
 		}
 	}
 }
