@@ -38,13 +38,22 @@ type helper struct {
 }
 
 var helpers = []helper{
-	{"goto", "(url: string)", "", true, (*visit).goTo},
-	{"fill", "(fields: Record<string, string | number | boolean>, where?: Where)", "by label; also lists, checkboxes and radio groups", true, (*visit).fill},
-	{"press", "(label: string, where?: Where)", `a button or link; a key such as "Enter"; "OK" or "Cancel" in a dialog`, true, (*visit).press},
-	{"select", "(label: string, option: string | string[], where?: Where)", "", true, (*visit).selectOption},
-	{"tick", "(label: string, on?: boolean, where?: Where)", "", true, (*visit).tick},
-	{"waitFor", "(text: string, o?: { gone?: boolean; seconds?: number })", "", false, (*visit).waitFor},
-	{"read", "(part?: string): Promise<string>", "the page as text, or the part under that heading or name", false, (*visit).read},
+	{"goto", "(url)", "gives the title", true, (*visit).goTo},
+	{"fill", "({label: value}, where?)", "also lists, checkboxes and radio groups", true, (*visit).fill},
+	{"press", "(label, where?)", `a button, a link, a key such as "Enter", a dialog's "OK"`, true, (*visit).press},
+	{"select", "(label, option, where?)", "", true, (*visit).selectOption},
+	{"tick", "(label, on?, where?)", "", true, (*visit).tick},
+	{"waitFor", "(text, {gone?, seconds?}?)", "", false, (*visit).waitFor},
+	{"read", "(heading?): string", "the page's text, or a part", false, (*visit).read},
+}
+
+const whereIs = "where is {in?: text of its row or section, nth?}"
+
+func (h helper) usage() string {
+	if strings.Contains(h.signature, "where") {
+		return h.name + h.signature + "; " + whereIs
+	}
+	return h.name + h.signature
 }
 
 func helperNamed(name string) *helper {
@@ -71,7 +80,7 @@ func (*Browser) Acts(name string) bool {
 // Declare returns the helpers' lines in the typed API of the connector with that code name.
 func (*Browser) Declare(connector string) string {
 	var out strings.Builder
-	out.WriteString("// With live: true. Where = { in?: string /* text of its row or section */; nth?: number }\n")
+	out.WriteString("// " + whereIs + "\n")
 	for _, h := range helpers {
 		out.WriteString(connector + "." + h.name + h.signature)
 		if h.about != "" {
@@ -113,7 +122,7 @@ func (b *Browser) Do(ctx context.Context, call Call, name string, args []any) (a
 	}
 	result, err := h.do(&visit{Browser: b, ctx: ctx, call: call}, args)
 	if errors.Is(err, errUsage) {
-		return nil, value.Problem{What: "these arguments do not fit", Fix: "it takes " + name + h.signature}
+		return nil, value.Problem{What: "these arguments do not fit", Fix: "it takes " + h.usage()}
 	}
 	return result, err
 }

@@ -170,8 +170,8 @@ func TestHelpers(t *testing.T) {
 		{"select", `["Country","Spain"]`, "", `! in « Country »: no option « Spain » → there is "France", "Portugal"`},
 		{"tick", `["Small",false]`, "", "cannot be cleared"},
 		{"waitFor", `["Ana",{"gone":true,"seconds":0}]`, "", "! « Ana » was still there after 0 s → the page reads: "},
-		{"press", `["Delete",{"row":"Ana"}]`, "", "! these arguments do not fit → it takes press(label: string, where?: Where)"},
-		{"goto", `[]`, "", "it takes goto(url: string)"},
+		{"press", `["Delete",{"row":"Ana"}]`, "", "! these arguments do not fit → it takes press(label, where?); where is {in?"},
+		{"goto", `[]`, "", "it takes goto(url)"},
 	} {
 		page := &fakePage{snapshots: []string{shop}}
 		says := do(t, b, page.call, c.helper, c.args)

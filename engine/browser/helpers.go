@@ -63,8 +63,15 @@ func (v *visit) goTo(args []any) (any, error) {
 	if !ok || url == "" || len(args) > 1 {
 		return nil, errUsage
 	}
-	return noteOf(v.act(v.navigate, nil, url))
+	answer, err := v.act(v.navigate, nil, url)
+	note, err := noteOf(answer, err)
+	if title := pageTitle.FindStringSubmatch(answer); title != nil && note == nil && err == nil {
+		return strings.TrimSpace(title[1]), nil
+	}
+	return note, err
 }
+
+var pageTitle = regexp.MustCompile(`(?im)^\W*(?:page )?title: (.*)`)
 
 var (
 	fieldQuery = query{noun: "field", loose: true, kinds: []func(*element) bool{func(e *element) bool { return e.isField() || e.isRadioGroup() }}}

@@ -55,7 +55,7 @@ func TestAFormInARealBrowser(t *testing.T) {
 	const sent = "Sent name=Ana&company=&password=s3cret&search=tea&phone=555&quantity=2&due=2026-03-05&notes=a%3A+%22b%22" +
 		"&country=pt&gift=on&size=l&billing=&shipping=Porto&colour=Blue"
 	for _, step := range []struct{ helper, args, want string }{
-		{"goto", `["` + site.URL + `/form.html"]`, ""},
+		{"goto", `["` + site.URL + `/form.html"]`, `Order: "new"`},
 		{"fill", `[{"Name":"Ana","password":"s3cret","Search":"tea","Phone":555,"Quantity":2,"Due":"2026-03-05","Notes":"a: \"b\"","Gift wrap":true,"Size":"Large"}]`, ""},
 		{"fill", `[{"City":"Porto"}]`, `fits 2 elements: textbox "City" in "Billing", textbox "City" in "Shipping"`},
 		{"fill", `[{"City":"Porto"},{"in":"Shipping"}]`, ""},

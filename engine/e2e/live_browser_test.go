@@ -20,7 +20,7 @@ func TestALiveProgramInARealBrowser(t *testing.T) {
 	defer server.Close()
 	home.OK("api", "web") // so that its tools are known when the conversation starts
 	app := home.Serve()
-	testkit.Contains(t, app.Upfront(), "web.goto(url: string)", "web.fill(")
+	testkit.Contains(t, app.Upfront(), "web.goto(url)", "web.fill(")
 
 	// The program is the manual's own.
 	examples := manualExamples(t)
