@@ -58,7 +58,7 @@ func newOffice(tb testing.TB) *office {
 	home.GitServer("git", root)
 	o.graph = home.Memory("memory")
 	o.forge = home.Gitea("gitea")
-	home.Set("web", "command", browser, "args", flags)
+	home.Set("web", "command", browser, "args", append(flags, "--timeout-action", "60000")) // enough for a loaded machine
 	for name, entry := range object(o.read(filepath.Join(home.Dir, "config.json"))).Obj("mcpServers").All() {
 		o.servers = append(o.servers, serverOf(name, entry.(*value.Object)))
 		home.Set(name, "mode", "auto")

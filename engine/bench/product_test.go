@@ -54,7 +54,7 @@ return all.length`),
 }`),
 
 	"count rows":     side(needs{executeSQL}, "return "+execute("SELECT COUNT(*) FROM orders")),
-	"best customers": side(needs{executeSQL, customers, orders, orderItems}, "return "+execute(bestSQL)),
+	"best customers": side(needs{executeSQL + " data statements rows", customers, orders, orderItems}, "return ("+execute(bestSQL)+").data.statements[0].rows"),
 	"cancel an order": side(needs{executeSQL, customers, orders, orderItems, products, "db.refunds order_id amount_cents reason"},
 		`const o = await db.orders.get(1003);
 if (o.status !== "pending" || (await db.customers.get(o.customer_id)).email !== "chen.silva@mail.test") return o;
@@ -97,7 +97,7 @@ for (const { index } of await gitea.issue.all({ ...repo, labels: ["stale"] })) {
   i.state = "closed";
 }`),
 
-	"a page's title": side(needs{"web.browser_navigate url"}, `return await web.browser_navigate({ url: "$SITE/catalogue" })`),
+	"a page's title": side(needs{"web.goto title"}, `return await web.goto("$SITE/catalogue")`),
 	"compare 4 pages": side(needs{"web.goto", "web.read", "web.press"}, `await web.goto("$SITE/catalogue"); return await web.read()`,
 		`let text = "";
 for (let page = 2; page <= 4; page++) { await web.press("Next"); text += await web.read(); }

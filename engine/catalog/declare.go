@@ -15,6 +15,8 @@ type Named struct {
 	Seen         *Seen // may be nil
 	Instructions string
 	Helpers      string // ready-made lines that declare what the connector has beside its tools
+	// LookedUp reports whether a model has had to ask for a tool or a collection, by its code name. It may be nil.
+	LookedUp func(name string) bool
 }
 
 // A detail says how much a declaration spells out.
@@ -103,21 +105,9 @@ func DeclarationFile(all []Named) string {
 func (n Named) declareTool(t *Tool, d detail) string {
 	c := n.Catalog
 	line := CodeName(n.Name) + c.access(t) + "(" + parameter("a", t.Input, d) + ")"
-	reads := filter(c.uses[t.Name], func(u *use) bool { return u.read })
-	var actions []string
-	for _, u := range reads {
-		if len(reads) < len(c.uses[t.Name]) && u.action != "" {
-			actions = append(actions, u.action)
-		}
-	}
-	switch note := n.statementNote(t); {
-	case note != "":
+	if note, reads := n.readNote(t); reads {
 		line += ": " + n.returns(t, d) + comment(note)
-	case actions != nil:
-		line += ": " + n.returns(t, d) + comment("writes, except "+strings.Join(actions, ", "))
-	case reads != nil:
-		line += ": " + n.returns(t, d)
-	case d.all && t.Output != nil:
+	} else if d.all && t.Output != nil {
 		line += comment("writes; answers " + d.answer(d.answers, t.Output))
 	}
 	about := oneLine(t.Description)
@@ -128,6 +118,25 @@ func (n Named) declareTool(t *Tool, d detail) string {
 		line += " // " + value.Shorten(about, d.about)
 	}
 	return line + "\n"
+}
+
+// readNote reports whether a tool can read, and says when, unless that is always.
+func (n Named) readNote(t *Tool) (note string, reads bool) {
+	if note := n.statementNote(t); note != "" {
+		return note, true
+	}
+	uses := n.Catalog.uses[t.Name]
+	reading := filter(uses, func(u *use) bool { return u.read })
+	var actions []string
+	for _, u := range reading {
+		if len(reading) < len(uses) && u.action != "" {
+			actions = append(actions, u.action)
+		}
+	}
+	if actions != nil {
+		note = "writes, except " + strings.Join(actions, ", ")
+	}
+	return note, reading != nil
 }
 
 // repeatsName reports whether a description has no word beyond the names of the tool and its arguments.
@@ -164,17 +173,25 @@ func parameter(name string, s *Schema, d detail) string {
 	return name + ": " + typ
 }
 
+// answerTo returns the type of a tool's answers, or nil, and whether that is only as seen.
+func (n Named) answerTo(t *Tool) (answer *Schema, seen bool) {
+	if t.Output == nil && n.Seen != nil && n.Seen.Tools[t.Name] != nil {
+		return n.Seen.Tools[t.Name].schema(), true
+	}
+	return t.Output, false
+}
+
 func (n Named) returns(t *Tool, d detail) string {
-	if t.Output != nil {
-		return "Promise<" + d.answer(d.answers, t.Output) + ">"
+	answer, seen := n.answerTo(t)
+	switch {
+	case answer == nil:
+		return "Promise<any>"
+	case !seen:
+		return "Promise<" + d.answer(d.answers, answer) + ">"
+	case !d.all && n.Catalog.covered(t):
+		d.answers = coveredAnswer
 	}
-	if n.Seen != nil && n.Seen.Tools[t.Name] != nil {
-		if !d.all && n.Catalog.covered(t) {
-			d.answers = coveredAnswer
-		}
-		return "Promise<" + d.answer(d.answers, n.Seen.Tools[t.Name].schema()) + ">" + comment("as seen")
-	}
-	return "Promise<any>"
+	return "Promise<" + d.answer(d.answers, answer) + ">" + comment("as seen")
 }
 
 // methods returns what a collection offers. typ names the type of its objects.
@@ -257,15 +274,20 @@ func keyType(c *Collection) string {
 	return braces(members)
 }
 
+// createArgs returns what a new object must be given.
+func (c *Collection) createArgs() []Arg {
+	return filter(c.Create.Args, func(arg Arg) bool {
+		given := arg.From == FromID || arg.From == FromField
+		return given && arg.Required && c.LinesIn(arg.Name) == nil
+	})
+}
+
 // createType spells out what a new object needs, and leaves the rest to its type.
 func createType(c *Collection, typ string) string {
 	var members []string
 	rest := len(c.Fields) + len(c.Lines)
-	for _, arg := range c.Create.Args {
-		switch {
-		case arg.From != FromID && arg.From != FromField || !arg.Required || c.LinesIn(arg.Name) != nil:
-			continue
-		case c.FieldNamed(arg.Name) != nil:
+	for _, arg := range c.createArgs() {
+		if c.FieldNamed(arg.Name) != nil {
 			rest--
 		}
 		members = append(members, member(arg.Name, false, compact.within(200, arg.Schema, false)))
@@ -284,10 +306,7 @@ func createType(c *Collection, typ string) string {
 
 // objectType writes an object in its written form, then the fields that can only be read.
 func (n Named) objectType(c *Collection, d detail) string {
-	answer, seen := n.Catalog.answerOf(c), false
-	if answer == nil && n.Seen != nil && n.Seen.Collections[c.Name] != nil {
-		answer, seen = n.Seen.Collections[c.Name].schema(), true
-	}
+	answer, seen := n.objectAnswer(c)
 	members, extra := c.members(answer, d)
 	if extra == nil && answer == nil && c.Body == "" && len(c.Fields) == 0 {
 		members = append(members, "[k: string]: any")
@@ -297,6 +316,15 @@ func (n Named) objectType(c *Collection, d detail) string {
 		typ += comment("as seen")
 	}
 	return typ
+}
+
+// objectAnswer returns the type of an object as it is read, or nil, and whether that is only as seen.
+func (n Named) objectAnswer(c *Collection) (answer *Schema, seen bool) {
+	answer = n.Catalog.answerOf(c)
+	if answer == nil && n.Seen != nil && n.Seen.Collections[c.Name] != nil {
+		return n.Seen.Collections[c.Name].schema(), true
+	}
+	return answer, false
 }
 
 // answerOf returns the schema of one object, as a read's output schema gives it, or nil.
@@ -319,15 +347,19 @@ func (c *Catalog) answerOf(col *Collection) *Schema {
 	return nil
 }
 
+// changes reports whether some tool changes a field.
+func (c *Collection) changes(f *Field) bool {
+	return slices.ContainsFunc(c.Updates, func(op *Op) bool { return op.Takes(f.Name) != nil || op.Sets.Has(f.Name) })
+}
+
 // members returns the written form's members, and those that only answer shows.
 func (c *Collection) members(answer *Schema, d detail) (written, extra []string) {
 	var names []string
 	for _, f := range appendNew(c.Parts(), c.Fields...) {
-		changes := slices.ContainsFunc(c.Updates, func(op *Op) bool { return op.Takes(f.Name) != nil || op.Sets.Has(f.Name) })
 		made := c.Create.Takes(f.Name)
 		present := made != nil && made.Required || c.Field == "" && (c.PartNamed(f.Name) != nil || answer.Requires(f.Name))
 		text := member(f.Name, !present, d.within(d.args/2, f.Schema, true)) + d.printer().note(f.Schema)
-		if !changes {
+		if !c.changes(f) {
 			text = "readonly " + text
 		}
 		written, names = append(written, text), append(names, f.Name)
@@ -351,6 +383,11 @@ func (c *Collection) linesType(answer *Schema, d detail) string {
 		}
 		typ += "[]"
 	}
+	return typ + comment(c.abilities())
+}
+
+// abilities says what can be done to lines.
+func (c *Collection) abilities() string {
 	var can []string
 	for _, ability := range []struct {
 		name string
@@ -366,7 +403,7 @@ func (c *Collection) linesType(answer *Schema, d detail) string {
 	if c.Item != nil && keyWords[nounOf(split(c.ItemName)).head()]&(given|byCode) != 0 {
 		can[0] = "each a " + c.ItemName + ": " + can[0]
 	}
-	return typ + comment(strings.Join(can, ", "))
+	return strings.Join(can, ", ")
 }
 
 // readOnly returns the members of answer that are not among names. Those past the detail's size are only named.

@@ -49,32 +49,14 @@ func TestOverviewFitsAnyBudget(t *testing.T) {
 			t.Errorf("in %d bytes, it has %d, or depends on the order", budget, len(text))
 		}
 		whole := strings.Contains(text, Declare(all[0])) && strings.Contains(text, Declare(all[1]))
-		if budget >= 1000 && (!strings.Contains(text, "tickets") || whole == strings.Contains(text, lookUp)) {
+		if budget >= 1000 && (!strings.Contains(text, "tickets") || whole == strings.Contains(text, outlineRule)) {
 			t.Errorf("in %d bytes, it must name each connector, and say whether more is to be had:\n%s", budget, text)
 		}
 	}
-	if text := Overview(all, 2000, 2000)[0]; !strings.Contains(text, "tickets.ticket: {") || strings.Contains(text, "tickets.get_ticket") && !strings.Contains(text, "send_digest") {
-		t.Errorf("collections come first, then what they do not cover:\n%s", text)
-	}
 }
 
-func TestADeepCollectionComesFirstInSmallRooms(t *testing.T) {
-	rooms := []int{1900, 1800, 1800}
-	texts := Overview(demos(t)[1:], 1900, rooms...)
-	for i, text := range texts {
-		if len(text) > rooms[i] {
-			t.Errorf("room %d has %d bytes", i, len(text))
-		}
-	}
-	text, from := strings.Join(texts, ""), 0
-	for _, want := range []string{"type ConditionOperator = ", "type Control = ", "type Testcase = ", "steps: Step[]", "test_lab.testcase: {", "// Not shown of test_lab: "} {
-		at := strings.Index(text[from:], want)
-		if at < 0 {
-			t.Fatalf("no %q after byte %d of:\n%s", want, from, text)
-		}
-		from += at
-	}
-	for _, text := range []string{text, readOn(t, demos(t), "api:test.lab"), readOn(t, demos(t), "api:test.lab.testcase"), Find(demos(t), "update a step")} {
+func TestALongEnumIsSpelledOutOnce(t *testing.T) {
+	for _, text := range []string{readOn(t, demos(t), "api:test.lab"), readOn(t, demos(t), "api:test.lab.testcase"), Find(demos(t), "update a step")} {
 		if times := strings.Count(text, `"ifStringEqual"`); times != 1 {
 			t.Errorf("an enum is spelled out %d times in:\n%s", times, text)
 		}
@@ -87,7 +69,7 @@ func TestATypeLongerThanARoomRunsOn(t *testing.T) {
 		fields += fmt.Sprint(" field", i)
 	}
 	n := Named{Name: "s", Catalog: inferred(t, "get_note(id!)\nupdate_note(id!"+fields+")")}
-	texts := Overview([]Named{n}, 1900, 1900, 1800, 1800)
+	texts := Overview([]Named{n}, 1900, 1900, 1900, 1900, 1900)
 	object, _, _ := strings.Cut(Declare(n), "\n")
 	if len(object) < 2000 || !strings.HasSuffix(texts[0], "string;") || !strings.Contains(strings.Join(texts, ""), object+"\ns.note: {") {
 		t.Errorf("%q", texts)
@@ -96,7 +78,7 @@ func TestATypeLongerThanARoomRunsOn(t *testing.T) {
 
 func TestOnlyTheRulesThatApplyAreGiven(t *testing.T) {
 	desk, plain := demos(t)[0], Named{Name: "mail", Catalog: inferred(t, "send_mail(to!)")}
-	browser := Named{Name: "web", Catalog: desk.Catalog, Helpers: "web.goto(url: string)\n"}
+	browser := Named{Name: "web", Catalog: desk.Catalog, Helpers: "web.goto(url)\n"}
 	for want, all := range map[string][]Named{
 		objectRule + linesRule + toolRule + changeRule: {desk},
 		toolRule + liveRule:                            {browser},

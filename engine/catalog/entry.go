@@ -7,7 +7,7 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// A tier is a kind of declaration. When not all fit, the earlier tiers are shown first.
+// A tier is a kind of declaration.
 type tier int
 
 const (
@@ -16,7 +16,6 @@ const (
 	tableTier
 	coveredToolTier
 	instructionTier
-	tiers
 )
 
 // An entry is one declaration, and what a search looks through to find it.

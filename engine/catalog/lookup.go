@@ -39,7 +39,7 @@ func Lookup(all []Named, ref string) (string, error) {
 
 func lookupWhole(all []Named, asked string) (string, error) {
 	if asked == "" {
-		return index(all, 1<<30), nil
+		return index(all), nil
 	}
 	var names []string
 	var found *Named

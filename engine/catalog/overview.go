@@ -14,8 +14,8 @@ const (
 	toolRule   = "Tools with a return type only read; other tools write.\n"
 	changeRule = "Changes wait for the end or await world.commit(), then are checked, made all or nothing where reversible, and read back: " +
 		"don't verify or dry-run unasked. Till then a write's result (r.id) is a placeholder, fine in writes, strings and the return.\n"
-	liveRule = "A browser needs live: true. Each call then runs immediately, and stays made.\n"
-	lookUp   = `Before using what is not declared, look it up: delta_read { refs: ["api:CONNECTOR.NAME"] }, ["api:CONNECTOR"] or { find: "words" }.` + "\n"
+	liveRule    = "A browser needs live: true. Each call then runs immediately, and stays made.\n"
+	outlineRule = `Plain types are left out below. Before using what is not shown, look it up: delta_read { refs: ["api:CONNECTOR.NAME"] } or { find: "words" }.` + "\n"
 )
 
 func rules(all []Named) (text string) {
@@ -40,32 +40,32 @@ func rules(all []Named) (text string) {
 }
 
 // Overview returns what a model reads first, as one text for each room, of at
-// most that many bytes. The rules and an index of the connectors open the first,
-// within headRoom. As much of the typed API as fits runs on from there, a
-// connector at a time. The same connectors give the same bytes, in whatever order they come.
+// most that many bytes. The rules and the connectors' names open the first, within
+// headRoom. The typed API runs on from there if all of it fits, and else its outline.
+// The same connectors give the same bytes, in whatever order they come.
 func Overview(all []Named, headRoom int, rooms ...int) []string {
 	if len(all) == 0 {
 		return make([]string, len(rooms))
 	}
 	all = slices.SortedFunc(slices.Values(all), func(a, b Named) int { return cmp.Compare(a.Name, b.Name) })
-	sections, whole := make([]section, len(all)), ""
-	for i, n := range all {
-		sections[i] = section{CodeName(n.Name), append(n.says(400), n.entries()...)}
-		whole += defined{}.write(sections[i].entries...)
-	}
-	head := rules(all)
+	head, total := rules(all), 0
 	headRoom = min(headRoom, rooms[0]) - len(head)
-	if texts, left := flow(head+briefIndex(all, headRoom)+whole, rooms); left == 0 {
-		return texts
-	}
-	head += index(all, headRoom-len(lookUp)) + lookUp
-	total := -len(head)
 	for _, room := range rooms {
 		total += room
 	}
-	// The end of each room is lost, and what is left out is named: ask for less until all has a place.
-	for budget := total; budget > 0; {
-		texts, left := flow(head+abridge(sections, budget), rooms)
+	if whole, fits := wholeAPI(all, total); fits {
+		if texts, left := flow(head+briefIndex(all, headRoom)+whole, rooms); left == 0 {
+			return texts
+		}
+	}
+	head += briefIndex(all, headRoom-len(outlineRule)) + outlineRule
+	lines := make([][]*line, len(all))
+	for i, n := range all {
+		lines[i] = n.lines()
+	}
+	// The end of each room is lost: ask for less until all has a place.
+	for budget := min(total-len(head), outlineSize(all)); budget > 0; {
+		texts, left := flow(head+outline(all, lines, budget), rooms)
 		if left == 0 {
 			return texts
 		}
@@ -73,6 +73,16 @@ func Overview(all []Named, headRoom int, rooms ...int) []string {
 	}
 	texts, _ := flow(head, rooms)
 	return texts
+}
+
+// wholeAPI returns every declaration, unless they are longer than room.
+func wholeAPI(all []Named, room int) (text string, fits bool) {
+	for _, n := range all {
+		if text += (defined{}).write(append(n.says(400), n.entries()...)...); len(text) > room {
+			return "", false
+		}
+	}
+	return text, true
 }
 
 // flow pours the lines of text into rooms, in order, and returns how many bytes
@@ -84,7 +94,7 @@ func flow(text string, rooms []int) (texts []string, left int) {
 		if end > room {
 			end = strings.LastIndexByte(text[:max(room, 0)], '\n') + 1
 			if room-end > mostUnused {
-				end += strings.LastIndex(text[end:room], "; ") + 1
+				end += strings.LastIndexAny(text[end:room], ";,") + 1
 			}
 		}
 		texts, text = append(texts, text[:end]), text[end:]
@@ -92,90 +102,13 @@ func flow(text string, rooms []int) (texts []string, left int) {
 	return texts, len(text)
 }
 
-// A section is one connector's declarations.
-type section struct {
-	name    string
-	entries []*entry
-}
-
-// abridge returns the declarations that fit in budget. Each connector's end with
-// the names of those left out, if a share of the budget has room for some.
-func abridge(sections []section, budget int) string {
-	const namesShare, fewestBytes, mostBytes = 5, 100, 600
-	shown := choose(sections, budget)
-	var out strings.Builder
-	for _, s := range sections {
-		out.WriteString(defined{}.write(filter(s.entries, func(e *entry) bool { return shown[e] })...))
-		if size := budget / namesShare / len(sections); size >= fewestBytes {
-			out.WriteString(s.missing(shown, min(size, mostBytes)))
-		}
+// index names each connector, with its richest collections.
+func index(all []Named) string {
+	text := "Connectors:\n"
+	for _, n := range all {
+		text += n.indexLine() + "\n"
 	}
-	return out.String()
-}
-
-// missing names the collections and tools that are not shown, or is "".
-func (s section) missing(shown map[*entry]bool, size int) string {
-	var names, parts []string
-	covered := 0
-	for _, e := range s.entries {
-		switch {
-		case shown[e], e.tier == instructionTier:
-		case e.tier == coveredToolTier:
-			covered++
-		default:
-			names = append(names, CodeName(e.name))
-		}
-	}
-	if names != nil {
-		parts = append(parts, someOf(names, size))
-	}
-	if covered > 0 {
-		parts = append(parts, fmt.Sprintf("%d tool(s) that its collections cover", covered))
-	}
-	if parts == nil {
-		return ""
-	}
-	return "// Not shown of " + s.name + ": " + strings.Join(parts, "; ") + "\n"
-}
-
-// choose returns the entries that fit. Within a tier the smaller connectors go
-// first, so that as many as can be are whole.
-func choose(sections []section, room int) map[*entry]bool {
-	shown, given := map[*entry]bool{}, defined{}
-	for t := range tiers {
-		var groups [][]*entry
-		for _, s := range sections {
-			groups = append(groups, filter(s.entries, func(e *entry) bool { return e.tier == t }))
-		}
-		slices.SortStableFunc(groups, func(a, b []*entry) int { return sizeOf(a) - sizeOf(b) })
-		for _, e := range slices.Concat(groups...) {
-			if shown[e] = len(e.text) <= room && len(given.peek(e)) <= room; shown[e] {
-				room -= len(given.write(e))
-			}
-		}
-	}
-	return shown
-}
-
-func sizeOf(entries []*entry) (size int) {
-	for _, e := range entries {
-		size += len(e.text)
-	}
-	return size
-}
-
-// index names each connector, with as many of its collections as the budget allows.
-func index(all []Named, budget int) string {
-	for _, most := range []int{12, 5, 2, 0} {
-		lines := make([]string, len(all))
-		for i, n := range all {
-			lines[i] = n.indexLine(most)
-		}
-		if text := "Connectors:\n" + strings.Join(lines, "\n") + "\n"; len(text) <= budget {
-			return text
-		}
-	}
-	return briefIndex(all, budget)
+	return text
 }
 
 // briefIndex only names the connectors.
@@ -191,18 +124,15 @@ func briefIndex(all []Named, budget int) string {
 	return text
 }
 
-func (n Named) indexLine(most int) string {
-	collections := richestFirst(n.Catalog.Collections)
+func (n Named) indexLine() string {
+	const most = 12
 	var names []string
-	for _, c := range collections[:min(most, len(collections))] {
+	for _, c := range richestFirst(n.Catalog.Collections) {
 		names = append(names, c.Name)
-	}
-	if names != nil && len(collections) > most {
-		names = append(names, "…")
 	}
 	line := fmt.Sprintf("%s (%d tools)", CodeName(n.Name), len(n.Catalog.Tools))
 	if names != nil {
-		line += ": " + strings.Join(names, ", ")
+		line += ": " + strings.Join(firstOf(names, most), ", ")
 	}
 	return line
 }

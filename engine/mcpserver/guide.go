@@ -97,27 +97,19 @@ func (s *server) opening() string {
 	return "Read and change " + value.Clip(strings.Join(names, ", "), most) + ".\n"
 }
 
-// longLookUp is the size from which a look-up leaves out what the model has read.
-const longLookUp = 4000
-
-// withoutRepeats drops from a long look-up the rules and types that delta and
-// delta_read describe. An app may not have loaded the rest of the guide.
-// Every tool and collection stays.
-func (g *guide) withoutRepeats(text string) string {
-	if len(text) < longLookUp {
-		return text
-	}
+// withoutRules drops from a look-up the rules that open it, as far as delta's description gives them.
+func (g *guide) withoutRules(text string) string {
 	g.mu.Lock()
-	known := "\n" + g.tools[0].about + "\n" + g.tools[1].about
+	known := g.tools[0].about
 	g.mu.Unlock()
-	var out strings.Builder
 	for line := range strings.Lines(text) {
-		word, _, _ := strings.Cut(line, " ")
-		if declares := strings.ContainsAny(word, ".["); declares || !strings.Contains(known, "\n"+line) {
-			out.WriteString(line)
+		isRule := strings.HasSuffix(line, ".\n") && strings.Contains(known, "\n"+line)
+		if !isRule {
+			break
 		}
+		text = text[len(line):]
 	}
-	return out.String()
+	return text
 }
 
 // refresh follows a change of the connectors or their tools. A shortcut that was

@@ -183,15 +183,21 @@ func TestReadLooksUpAndPlansInOneCall(t *testing.T) {
 	tickets.WantWrites()
 }
 
-func TestALongLookUpLeavesOutTheTypesGivenUpFront(t *testing.T) {
+func TestALookUpGivesTheTypesThatTheOutlineLeavesOut(t *testing.T) {
 	h := testkit.NewHome(t)
 	h.Demo("lab", "testlab")
 	app := connect(t, h, guest{})
-	testkit.Contains(t, app.guide(), "lab.testcase: {", "type ConditionOperator = ")
+	const rule, tool = "Tools with a return type only read", "lab.testlab_testcase_get("
+	testkit.Contains(t, app.guide(), "lab.testcase: {", rule)
 	text := app.call("delta_read", "refs", "api:lab")
-	if testkit.Contains(t, text, "lab.testcase: {", "lab.testlab_testcase_get("); strings.Contains(text, "type ConditionOperator = ") {
-		t.Error(text)
+	testkit.Contains(t, text, "type ConditionOperator = ", "lab.testcase: {")
+	if strings.Contains(text, rule) || strings.Contains(app.guide(), tool) {
+		t.Errorf("something is said twice in:\n%s\n%s", app.guide(), text)
 	}
+
+	app.call("delta_read", "refs", "api:lab.testlab_testcase_get")
+	testkit.Must(t, os.RemoveAll(filepath.Join(h.Dir, "cache", "overviews"))) // as after a day
+	testkit.Contains(t, connect(t, h, guest{}).guide(), tool)
 }
 
 func TestASlowOrDeadConnectorAffectsNoOther(t *testing.T) {

@@ -141,7 +141,7 @@ func (s *server) lookUp(ctx context.Context, ref string) (string, error) {
 		return s.engine.Shelf.LookupRecipe(ref)
 	case ref == "api", strings.HasPrefix(ref, "api:"):
 		text, err := s.engine.API.Lookup(ctx, "api:"+strings.TrimPrefix(ref[len("api"):], ":"))
-		return s.guide.withoutRepeats(text), err
+		return s.guide.withoutRules(text), err
 	case journal.IsID(ref):
 		return s.engine.Describe(ref)
 	}

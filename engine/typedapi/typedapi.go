@@ -139,6 +139,7 @@ func (a *API) named(ctx context.Context, conns []*connector.Conn, afresh bool) (
 	all := make([]catalog.Named, len(ready))
 	for i, s := range ready {
 		all[i] = catalog.Named{Name: s.Conn.Name(), Catalog: s.Catalog.Advertised(s.Memory.Seen()), Seen: s.Memory.Seen(), Instructions: s.Listing.Instructions}
+		all[i].LookedUp = func(name string) bool { return s.Memory.Knows(lookedUp + name) }
 		if s.Browser != nil {
 			all[i].Helpers = s.Browser.Declare(catalog.CodeName(s.Conn.Name()))
 		}
@@ -178,7 +179,28 @@ func (a *API) Lookup(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return catalog.Lookup(all, ref)
+	text, err := catalog.Lookup(all, ref)
+	if err == nil {
+		a.remember(ctx, asked)
+	}
+	return text, err
+}
+
+// lookedUp starts the fact that a model had to ask for a declaration.
+const lookedUp = "looked up "
+
+// remember notes a look-up of CONNECTOR.NAME, so that later overviews declare it up front.
+func (a *API) remember(ctx context.Context, asked string) {
+	for _, conn := range a.ownConnectors() {
+		name, mine := strings.CutPrefix(asked, catalog.CodeName(conn.Name())+".")
+		if !mine {
+			continue
+		}
+		if ready, _ := a.Services.All(ctx, []*connector.Conn{conn}); ready[0] != nil { // it has just answered
+			ready[0].Memory.Learn(lookedUp + catalog.CodeName(name))
+			ready[0].Memory.Save()
+		}
+	}
 }
 
 // Find returns the declarations that best match some words.
