@@ -45,7 +45,9 @@ func (r *run) showsWhole(ctx context.Context, i int, sent Sent) bool {
 func (r *run) onlySoundedFailed(ctx context.Context, i int, sent Sent, err error) bool {
 	refused, ok := errors.AsType[*connector.ToolError](err)
 	effects := r.Calls[i].Effects
-	if !ok || !refused.Hidden || value.Kind(refused.Answer.Value) != "string" || len(effects) != 1 || effects[0].Kind != resource.Set {
+	inWordsOnly := ok && refused.Hidden && value.Kind(refused.Answer.Value) == "string"
+	isOneUpdate := len(effects) == 1 && effects[0].Kind == resource.Set
+	if !inWordsOnly || !isOneUpdate {
 		return false
 	}
 	r.answered(i, sent)

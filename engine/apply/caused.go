@@ -18,7 +18,8 @@ func (r *run) caused(change int, field string, echoed bool) bool {
 		return false
 	}
 	justRead := first == last && (first == 0 || r.mustRecheck(first))
-	if justRead && (echoed || last == len(r.sent)-1 || r.state(last+1) == NotSent) {
+	wasLast := last == len(r.sent)-1 || r.state(last+1) == NotSent
+	if justRead && (echoed || wasLast) {
 		return true
 	}
 	return echoed && slices.ContainsFunc(r.touched(), func(other int) bool {

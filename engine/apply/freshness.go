@@ -65,7 +65,8 @@ func (r *run) askWitness(ctx context.Context, source *resource.Source, views []*
 	shared := r.shared[source.Name]
 	for i, v := range second {
 		showsMore := !v.stale() && !v.all.Has(plan.Differs) && plan.Differ(v.c, views[i].object, v.object)
-		if v.err == nil && showsMore && (shared || v.object != nil && !v.all.Has(plan.Missing)) {
+		sameService := shared || v.object != nil && !v.all.Has(plan.Missing)
+		if v.err == nil && showsMore && sameService {
 			*views[i], caught = *v, true
 		}
 	}

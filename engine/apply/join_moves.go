@@ -45,7 +45,8 @@ func originOf(place resource.Ref, moves []resource.Move) resource.Ref {
 // traceBack starts the trails of an object that a task found where earlier moves had taken it unrecorded.
 func (j *joiner) traceBack(step Record) {
 	here, origin := j.byKey[step.Key()], originOf(step.Ref, j.moves)
-	if step.Before == nil || here != nil && here.Made != nil || origin.Key() == step.Key() {
+	hasTrail := here != nil && here.Made != nil
+	if step.Before == nil || hasTrail || origin.Key() == step.Key() {
 		return
 	}
 	start := j.trailAt(origin)

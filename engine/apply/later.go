@@ -69,10 +69,12 @@ func follow(sources resource.Sources, records []Record, later []Later) []*trail 
 			step, touched := steps[key]
 			awaited := t.deleted
 			crossed := touched && t.meets(c, step, task.Holds)
-			if t.repoint(sources, moved); crossed {
+			t.repoint(sources, moved)
+			if crossed {
 				t.accepted = step.After
 			}
-			if back, ok := copies[key]; ok && !task.Holds && (awaited || t.deleted && task.Stopped) {
+			wasGone := awaited || t.deleted && task.Stopped
+			if back, ok := copies[key]; ok && !task.Holds && wasGone {
 				t.ID, t.deleted = back.Of(c, back.Made).ID, false
 				t.accepted = cmp.Or(t.accepted, back.After) // one that had changed before it was deleted still counts as changed
 			}

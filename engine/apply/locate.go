@@ -81,7 +81,9 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref resource.Ref
 		taken = append(taken, sibling.Key())
 	}
 	for _, o := range listing.Objects {
-		if ref.ID = o.ID; plan.Resembles(c, sent, o.Value) && !slices.Contains(taken, ref.Key()) && (twins != nil || r.mentions(e.call, c, ref)) {
+		ref.ID = o.ID
+		mayBeIt := plan.Resembles(c, sent, o.Value) && !slices.Contains(taken, ref.Key())
+		if mayBeIt && (twins != nil || r.mentions(e.call, c, ref)) {
 			r.found(e.Slot, o.ID)
 			return true
 		}

@@ -43,6 +43,13 @@ type view struct {
 // stale reports whether a write that the connector accepted does not show.
 func (v *view) stale() bool { return v.accepted.Has(plan.Missing) }
 
+func (v *view) showsJustWhatWasAccepted() bool {
+	if slices.ContainsFunc([]plan.Verdict{plan.Differs, plan.Besides, plan.Missing}, v.accepted.Has) {
+		return false
+	}
+	return !plan.Differ(v.c, v.accepted.Made, v.object)
+}
+
 // replay returns the object after the effects of the calls that pass the test.
 func (r *run) replay(change int, result *value.Object, test func(Sent) bool) *value.Object {
 	var effects []resource.Effect
@@ -138,7 +145,8 @@ func (r *run) whereabouts(v *view, given func() map[string][]int) (refs []resour
 	made := r.replay(v.change, before, wasMade)
 	for i, ref := range []resource.Ref{v.ref.Of(v.c, made), v.ref.Of(v.c, r.replay(v.change, before, wasSent)), v.ref} {
 		listed := slices.ContainsFunc(refs, func(other resource.Ref) bool { return other.Key() == ref.Key() })
-		if isOwn := i == 0 && made != nil; !listed && (isOwn || !taken(ref)) {
+		isOwn := i == 0 && made != nil
+		if !listed && (isOwn || !taken(ref)) {
 			refs = append(refs, ref)
 		}
 	}
@@ -196,7 +204,9 @@ func (r *run) allowForGaps(v *view, judge func()) {
 		expected := r.replay(v.change, read, wasMade)
 		v.object = read.Copy()
 		for _, name := range plan.Differences(v.c, before, expected) {
-			if gaps := v.gaps.In(name); expected != nil && len(gaps) > 0 && (v.c.LinesIn(name) == nil || len(gaps[0].Path) == 1) {
+			gaps := v.gaps.In(name)
+			readInPart := len(gaps) > 0 && (v.c.LinesIn(name) == nil || len(gaps[0].Path) == 1)
+			if expected != nil && readInPart {
 				v.object.Set(name, expected.Get(name))
 				unclear = append(unclear, name)
 			}
@@ -244,7 +254,7 @@ func (r *run) judge(v *view, claims claimer) {
 	}
 	judge.Trust = true
 	v.accepted = judge.Settle(v.c, before, r.replay(v.change, v.object, wasMade), v.object)
-	if v.all.Has(plan.Differs) && !v.accepted.Has(plan.Differs) && !v.accepted.Has(plan.Besides) && !v.stale() && !plan.Differ(v.c, v.accepted.Made, v.object) {
+	if v.all.Has(plan.Differs) && v.showsJustWhatWasAccepted() {
 		// A call that failed was to set again what an earlier one had.
 		v.all = plan.Settled{Made: v.accepted.Made, Findings: []plan.Finding{{Verdict: plan.Missing}}}
 	}

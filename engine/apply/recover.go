@@ -221,7 +221,7 @@ func (r *run) observeLate(ctx context.Context, i int, w *watch, sent *Sent) erro
 	}
 	sent.Seen, _ = r.judgeWatch(w, objects)
 	sent.Seen.Undo = r.regrade(i, w, sent.Seen)
-	sent.Checked = w.Whole && w.Sure && (len(sent.Seen.Differences) > 0 || r.opts.Late)
+	sent.Checked = w.seesAll() && (len(sent.Seen.Differences) > 0 || r.opts.Late)
 	entangled := w.mayBeOthers(r.sources[r.Calls[i].Connector], sent.Seen)
 	for _, d := range sent.Seen.Differences {
 		if entangled || sent.Seen.Departures[d.Key()].Verdict == plan.Differs {

@@ -16,14 +16,18 @@ import (
 // interpret decides whether a read that follows some calls shows the object at all.
 func (r *run) interpret(v *view) {
 	before := r.Changes[v.change].Before
-	switch expected := r.replay(v.change, v.object, wasSent); {
+	expected := r.replay(v.change, v.object, wasSent)
+	outlivesItsDelete := expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil
+	seemsGone := v.object == nil && v.err == nil
+	isUpdated := expected != nil && before != nil
+	switch {
 	case expected == nil && before != nil && errors.Is(v.err, resource.ErrNotListed):
 		v.err = nil // the same list showed it before the delete
 	case expected == nil && r.interpreter(v.change).MarkedDeleted(before, v.object):
 		v.object = nil
-	case expected == nil && v.object != nil && r.replay(v.change, v.object, wasMade) == nil && r.numbered(v) && plan.Differ(v.c, before, v.object):
+	case outlivesItsDelete && r.numbered(v) && plan.Differ(v.c, before, v.object):
 		v.object = nil // its number has passed to another object
-	case expected != nil && before != nil && v.object == nil && v.err == nil && mayBeHidden(v.c, before, expected):
+	case isUpdated && seemsGone && mayBeHidden(v.c, before, expected):
 		v.err = resource.ErrNotListed // reads may leave out what is closed
 	case before == nil && v.object != nil && r.Pending.In(r.Changes[v.change].ID) && r.isAnother(v, expected):
 		v.ref, v.reading = r.Changes[v.change].Ref, reading{err: errKeyUnknown}
@@ -49,7 +53,9 @@ func (r *run) isAnother(v *view, expected *value.Object) bool {
 	answer, _ := r.sent[r.effects[v.change][0].call].Value.V.(*value.Object)
 	r.mu.Unlock()
 	for name, flag := range answer.All() {
-		if word := value.Fold(name); flag == true && (word == "existed" || strings.HasPrefix(word, "already")) || flag == false && word == "created" {
+		word := value.Fold(name)
+		saysExisted := flag == true && (word == "existed" || strings.HasPrefix(word, "already"))
+		if saysExisted || flag == false && word == "created" {
 			return true
 		}
 	}

@@ -155,7 +155,8 @@ func (r *run) claimOf(s *survey, v *view) (*claim, []value.Problem) {
 		// With no answer to its create, only its looks say that the object is the task's.
 		sent := scrub(r.Pending, r.fillObject(first.Object()))
 		named := r.Pending.In(change.ID) && r.mentions(first.call, v.c, v.ref) // by a batch that failed for other items
-		if r.opts.Late || r.sent[first.call].Denied || !plan.Resembles(v.c, sent, v.object) || !named && !plan.Bare(v.c, sent, v.object) {
+		looksOwn := plan.Resembles(v.c, sent, v.object) && (named || plan.Bare(v.c, sent, v.object))
+		if r.opts.Late || r.sent[first.call].Denied || !looksOwn {
 			v.all.Made, r.sent[first.call].Checked = nil, false
 			return nil, leave("it looks like what " + r.Calls[first.call].Tool + " was to make, but may be someone else's")
 		}

@@ -83,7 +83,10 @@ func pastOf(claims []claim) (past []plan.Past) {
 func (s *survey) changedWhole(p plan.Past) string {
 	c := s.sources.Of(p.Ref)
 	current, read := s.world.Current[p.Key()]
-	if c != nil && c.Whole && read && plan.Differ(c, p.Made, current) && plan.Differ(c, p.Before, current) {
+	if c == nil || !c.Whole || !read {
+		return ""
+	}
+	if plan.Differ(c, p.Made, current) && plan.Differ(c, p.Before, current) {
 		return "it changed since"
 	}
 	return ""

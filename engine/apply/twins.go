@@ -114,7 +114,8 @@ const clockSkew = 2 * time.Minute
 func (r *run) unproven(v *view) bool {
 	change, first := r.Changes[v.change], r.effects[v.change][0]
 	served := r.Pending.In(change.ID) && first.Kind == resource.Create && r.sent[first.call].State == Made
-	if !served || change.Twins != nil || v.object == nil || v.c.Verbatim || !v.c.Removable() {
+	needsProof := change.Twins == nil && !v.c.Verbatim && v.c.Removable()
+	if !served || !needsProof || v.object == nil {
 		return false
 	}
 	sent := r.replay(v.change, v.object, wasSent)

@@ -85,7 +85,8 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 		if c != nil && t.Made != nil {
 			ref := t.Of(c, t.Made)
 			s.originals[ref.Key()] = t.Before
-			s.Recognised = s.Recognised || obstacle == "" && s.world.Current[ref.Key()] != nil && !t.Unconfirmed
+			isAsLeft := obstacle == "" && s.world.Current[ref.Key()] != nil && !t.Unconfirmed
+			s.Recognised = s.Recognised || isAsLeft
 		}
 		claims = append(claims, claim{t.Past(), obstacle})
 	}

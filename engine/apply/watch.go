@@ -37,6 +37,9 @@ type watch struct {
 	footprint *resource.Footprint // nil in a recovery
 }
 
+// seesAll reports whether the call is known to work in the watch's regions, and nowhere else.
+func (w *watch) seesAll() bool { return w.Whole && w.Sure }
+
 func (w *watch) isPrivate() bool {
 	return w != nil && slices.ContainsFunc(w.Regions, func(region resource.Region) bool { return region.Private })
 }
@@ -95,10 +98,12 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 		return nil, fmt.Errorf("what it changes could not be read: %w", err)
 	}
 	promised := call.Claimed && !call.Undo.Loses() && !r.rollingBack
-	switch r.kept = fp.Kept; {
+	hasNoCopy := len(fp.Gaps) > 0 || !fp.Claimed()
+	r.kept = fp.Kept
+	switch {
 	case fp.Refusal != nil:
 		return nil, fp.Refusal
-	case promised && call.AsIs() && (len(fp.Gaps) > 0 || !fp.Claimed()):
+	case promised && call.AsIs() && hasNoCopy:
 		return nil, errors.New("after the calls before it, no copy can be kept of what it changes; put await world.commit() before it")
 	case len(fp.Regions) == 0:
 		return nil, nil
@@ -227,7 +232,7 @@ func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure 
 	if undo := r.regrade(i, w, seen); undo != nil {
 		seen.Undo, sent.Undo = undo, *undo
 	}
-	sent.Seen, sent.Checked = seen, w.Whole && w.Sure && !w.Presumed && !sent.MayLand
+	sent.Seen, sent.Checked = seen, w.seesAll() && !w.Presumed && !sent.MayLand
 	if missing == nil && sent.State == Made && w.footprint != nil && w.footprint.Unmade != nil {
 		if ref, what := w.footprint.Unmade(ctx, seen.Differences); what != "" {
 			missing = &UnshownError{Ref: ref, What: what}
@@ -333,8 +338,9 @@ func (r *run) regrade(i int, w *watch, seen *Seen) *resource.Reversibility {
 	if w.Presumed {
 		return r.gradePresumed(call, w, seen)
 	}
-	gradedOnThis := !call.Undo.Stays() || w.Whole && w.Sure && (call.Claimed || w.footprint == nil)
-	if len(seen.Differences) == 0 || gradedOnThis || len(call.Effects) > 0 && !seen.Covers {
+	gradedOnThis := !call.Undo.Stays() || w.seesAll() && (call.Claimed || w.footprint == nil)
+	gradedOnEffects := len(call.Effects) > 0 && !seen.Covers
+	if len(seen.Differences) == 0 || gradedOnThis || gradedOnEffects {
 		return nil
 	}
 	undo := call.Undo

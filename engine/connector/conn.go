@@ -189,7 +189,9 @@ func (c *Conn) use(ctx context.Context, send func(*session) reply) (r reply) {
 			c.detach(s)
 		}
 		unsent := errors.Is(r.err, errNotSent)
-		if again := (unsent && s.ctx.Err() != nil) || (errors.Is(r.err, errSessionLost) && (unsent || !write)); !again {
+		endedFirst := unsent && s.ctx.Err() != nil
+		lostHarmlessly := errors.Is(r.err, errSessionLost) && (unsent || !write)
+		if !endedFirst && !lostHarmlessly {
 			break
 		}
 	}

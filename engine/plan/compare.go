@@ -70,7 +70,9 @@ func Same(a, b *value.Object, name string) bool {
 // NeedsNoCall is same for a field that is to be written. Where its schema has
 // null to stand for none, an empty text or object is a value of its own.
 func NeedsNoCall(c *catalog.Collection, current, wanted *value.Object, name string) bool {
-	if f := c.FieldNamed(name); c.Verbatim || f != nil && f.Schema.Is("null") && !f.Schema.Is("array") {
+	f := c.FieldNamed(name)
+	hasNull := f != nil && f.Schema.Is("null") && !f.Schema.Is("array")
+	if c.Verbatim || hasNull {
 		return value.Equal(current.Get(name), wanted.Get(name))
 	}
 	return Same(current, wanted, name)
@@ -191,7 +193,8 @@ func linesDiffer(c *catalog.Collection, a, b []any) bool {
 		return true
 	}
 	for i, j := range Pair(c, a, b, "", value.Equal) {
-		if j < 0 || j != i && Ordered(c) || len(Differences(c, value.AsObject(a[i]), value.AsObject(b[j]))) > 0 {
+		moved := j != i && Ordered(c)
+		if j < 0 || moved || len(Differences(c, value.AsObject(a[i]), value.AsObject(b[j]))) > 0 {
 			return true
 		}
 	}
@@ -228,7 +231,8 @@ func shownMembers(sent, got *value.Object) []string {
 func ownMembers(before, want, got *value.Object) (own *value.Object, besides []string) {
 	own = got.Copy()
 	for name, old := range before.All() {
-		if want != nil && (!want.Has(name) || Untouched(before, want, name)) && !value.Empty(got.Get(name)) && !Alike(old, got.Get(name)) {
+		unsent := want != nil && (!want.Has(name) || Untouched(before, want, name))
+		if unsent && !value.Empty(got.Get(name)) && !Alike(old, got.Get(name)) {
 			own.Set(name, old)
 			besides = append(besides, name)
 		}
@@ -256,7 +260,8 @@ func Gained(c *catalog.Collection, was, now *value.Object) []string {
 		count, _ := v.(value.Number)
 		earlier, _ := was.Get(name).(value.Number)
 		counted := count.Float() > earlier.Float() && countsWork.MatchString(name)
-		if (counted || len(now.List(name)) > len(was.List(name))) && !slices.Contains(Changeable(c), name) && !ShownAs(Changeable(c), name) {
+		grew := counted || len(now.List(name)) > len(was.List(name))
+		if grew && !slices.Contains(Changeable(c), name) && !ShownAs(Changeable(c), name) {
 			names = append(names, name)
 		}
 	}

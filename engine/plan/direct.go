@@ -194,9 +194,10 @@ func (p *planner) snapshotInside(call *resource.Call, u resource.Use, change int
 	}
 	e, lines := resource.Effect{Change: change, Kind: u.Kind, Path: path[:len(path)-1], Field: c.Field}, u.Items
 	_, holder := At(root, p.Changes[change].After, e.Path)
+	noReadShowsThem := c.List == nil && !holder.Has(c.Field) && p.Changes[change].Before != nil
 	switch {
-	case c.Item != nil && u.Kind == resource.Remove && c.List == nil && !holder.Has(c.Field) && p.Changes[change].Before != nil:
-		return resource.Reversibility{Reason: resource.Unread} // no read shows these lines
+	case c.Item != nil && u.Kind == resource.Remove && noReadShowsThem:
+		return resource.Reversibility{Reason: resource.Unread}
 	case c.Item != nil:
 	case u.Kind == resource.Add && current != nil && len(c.Key) > 0:
 		e, lines = resource.Effect{Change: change, Kind: resource.Touch}, []any{nil} // its key is taken

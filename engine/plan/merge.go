@@ -51,7 +51,8 @@ func (m *merger) object(where string, c *catalog.Collection, base, edited, curre
 			})
 			continue
 		}
-		if unseen := m.partial && (!base.Has(name) || !current.Has(name)); !unseen && !Same(base, current, name) {
+		unseen := m.partial && (!base.Has(name) || !current.Has(name))
+		if !unseen && !Same(base, current, name) {
 			v, ok = mergeValue(base.Get(name), v, current.Get(name))
 		}
 		switch {

@@ -94,7 +94,9 @@ func (p *planner) flush() {
 	slices.SortStableFunc(sorted, func(a, b *node) int { return a.rank - b.rank })
 
 	mixed := slices.ContainsFunc(nodes, func(n *node) bool { return n.has(resource.Add) && n.Tool != nodes[0].Tool })
-	p.Reordered = p.Reordered || !p.revert && (mixed || !slices.Equal(sorted, nodes))
+	if !p.revert && (mixed || !slices.Equal(sorted, nodes)) {
+		p.Reordered = true
+	}
 
 	open, stage := map[batchKey]*node{}, p.nextStage()
 	for _, n := range sorted {
@@ -292,7 +294,9 @@ func (p *planner) linkByValue(nodes []*node) {
 		}
 	}
 	for _, n := range nodes {
-		if e := n.Effects[0]; (e.Kind == resource.Create || e.Kind == resource.Set && e.Path == nil) && len(holders) > 0 {
+		e := n.Effects[0]
+		setsFields := e.Kind == resource.Create || e.Kind == resource.Set && e.Path == nil
+		if setsFields && len(holders) > 0 {
 			for _, mark := range p.marks(p.Changes[e.Change].Ref, e.Object()) {
 				if holders[mark] != nil {
 					n.follows = append(n.follows, holders[mark])

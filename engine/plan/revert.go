@@ -73,8 +73,9 @@ func (in *Intent) restore(past []Past, sources resource.Sources) {
 		}
 	}
 	for _, p := range lowestFirst(past) {
+		stillThere := p.Reborn != nil || p.Made != nil && !p.Replaced
 		switch c := sources.Of(p.Ref); {
-		case c == nil || p.Before == nil || p.Reborn != nil || p.Made != nil && !p.Replaced:
+		case c == nil || p.Before == nil || stillThere:
 		case c.Revive != nil: // it comes back under its own key
 			in.Steps = append(in.Steps, Step{Edit: &Edit{Ref: p.Ref, Edited: fresh(c, p.Before), Gaps: p.Gaps, Slot: in.NewSlot()}})
 		default:

@@ -176,15 +176,22 @@ func (s *settling) object(where string, c *catalog.Collection, before, expected,
 	updated := len(unsent) < len(Writable(c))
 	for _, name := range unsent {
 		tells, shows := s.echoes(c, name, result.Get(name))
-		switch got := result.Get(name); {
+		got := result.Get(name)
+		emptied := value.Empty(got) && !value.Empty(before.Get(name))
+		byTheUpdate := s.Recent
+		if tells {
+			byTheUpdate = shows
+		}
+		switch {
 		case name == c.Sort || Same(before, result, name):
-		case updated && value.Empty(got) && !value.Empty(before.Get(name)) && (tells && shows || !tells && s.Recent):
+		case updated && emptied && byTheUpdate:
 			// Some updates replace the whole object. A revert brings back what that wiped.
 			s.findings = append(s.findings, Finding{Verdict: Wiped, What: where + name + " was emptied, though no call sent that", Field: name})
 			made.Set(name, got)
 		default:
 			finding := Finding{Verdict: Besides, What: where + name + " also changed, to " + Short(got) + ", though no call sent that"}
-			if updated && c.Field == "" && (shows || !tells) && s.Caused != nil && s.Caused(name, tells) {
+			mayBeCaused := updated && c.Field == "" && (shows || !tells)
+			if mayBeCaused && s.Caused != nil && s.Caused(name, tells) {
 				finding.Field = name
 				made.Set(name, got)
 			}

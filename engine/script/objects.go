@@ -110,7 +110,8 @@ func keyForm(c collection) string {
 func (h *host) all(c collection, req *program.Request) (step, error) {
 	where := c.String() + ".all"
 	lister, ok := c.typ.(resource.Lister)
-	if !ok || c.List == nil && c.Folder == nil && !c.Verbatim {
+	listable := c.List != nil || c.Folder != nil || c.Verbatim
+	if !ok || !listable {
 		return nil, stop(req, "%s: the connector has no tool that lists them; use .get(%s)", where, keyForm(c))
 	}
 	query, err := objectArgument(req, where, "a query")

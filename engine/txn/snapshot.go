@@ -68,7 +68,8 @@ func discardedBy(sources resource.Sources, rollback *apply.Outcome, recovered bo
 	var copies []apply.Record
 	for _, r := range rollback.Records {
 		movedBack := slices.ContainsFunc(rollback.Moves, func(m resource.Move) bool { return r.Within(m.From) })
-		if r.Before != nil && !movedBack && (r.Made == nil || recovered) {
+		needsCopy := r.Made == nil || recovered
+		if r.Before != nil && !movedBack && needsCopy {
 			copies = append(copies, apply.Record{Ref: r.Ref, Before: r.Before})
 		}
 	}

@@ -91,7 +91,8 @@ func (b *bound) mayUseDisk() bool {
 // Holds implements resource.Mirror, for a text that the connector gave of a file in a folder that it was started on.
 func (b *bound) Holds(ref resource.Ref, state *value.Object) bool {
 	texts := b.tools().texts
-	if texts == nil || ref.Collection != texts.Name || !state.Has(texts.Body) || !b.mayUseDisk() || b.launch().Remote {
+	isText := texts != nil && ref.Collection == texts.Name && state.Has(texts.Body)
+	if !isText || !b.mayUseDisk() || b.launch().Remote {
 		return false
 	}
 	c := b.callOf(texts.Get.Tool, ref.ID)
@@ -132,7 +133,10 @@ func (*bound) Order(steps []*resource.Step) []*resource.Step {
 // Preview implements resource.Previewer.
 func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
 	c := b.callOf(tool, args)
-	if fp.Claimed() || len(fp.Regions) > 0 || len(c.paths) == 0 || !c.aboutFiles || b.Settings != nil && b.Settings().NoLocalFiles {
+	explained := fp.Claimed() || len(fp.Regions) > 0
+	editsFiles := len(c.paths) > 0 && c.aboutFiles
+	turnedOff := b.Settings != nil && b.Settings().NoLocalFiles
+	if explained || !editsFiles || turnedOff {
 		return ""
 	}
 	fp.Regions = []resource.Region{{Ref: resource.LocalFile(s.Name, c.paths[0].text), Private: true}}

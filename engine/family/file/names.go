@@ -117,8 +117,10 @@ func deedOf(tool string, action catalog.Action) deed {
 	is := func(nouns []string) bool {
 		return len(action.Noun) == 0 || slices.Contains(nouns, action.Noun[len(action.Noun)-1])
 	}
+	createsFolder := action.Creates && len(action.Noun) > 0 && is(folderNouns)
+	onlyEmpties := action.Verb == "clear" || action.Verb == "truncate"
 	switch {
-	case strings.HasSuffix(name, "mkdir") || action.Creates && len(action.Noun) > 0 && is(folderNouns):
+	case strings.HasSuffix(name, "mkdir"), createsFolder:
 		return makesFolder
 	case !is(fileNouns):
 		return changes
@@ -126,7 +128,7 @@ func deedOf(tool string, action catalog.Action) deed {
 		return moves
 	case action.Verb == "copy" || action.Verb == "duplicate" || name == "cp":
 		return copies
-	case action.Deletes && action.Verb != "clear" && action.Verb != "truncate" || name == "rm" || name == "rmdir":
+	case action.Deletes && !onlyEmpties, name == "rm", name == "rmdir":
 		return deletes
 	case slices.Contains(writeVerbs, action.Verb):
 		return writes
@@ -237,7 +239,8 @@ func (c *call) reachesFurther() bool {
 	for name, v := range c.args.All() {
 		folded := value.Fold(name)
 		isOff := v == false || value.Empty(v) || slices.Contains(words("preserve keep none ignore"), value.Text(v))
-		if elsewhereName.MatchString(folded) || c.deed != moves && strings.Contains(folded, "link") && !isOff {
+		rewritesLinks := c.deed != moves && strings.Contains(folded, "link") && !isOff
+		if elsewhereName.MatchString(folded) || rewritesLinks {
 			return true
 		}
 	}

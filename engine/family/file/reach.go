@@ -34,8 +34,9 @@ func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *reso
 	present := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !slices.ContainsFunc(p.paths, existsSomehow) })
 	known := slices.DeleteFunc(slices.Clone(all), func(p placement) bool { return !b.Memory.Knows(worksIn(p.base)) })
 	best := all[0]
+	isRival := func(p placement) bool { return p.base != known[0].base }
 	switch {
-	case len(known) == 1 && (len(present) == 0 || len(present) == 1 && present[0].base == known[0].base):
+	case len(known) == 1 && len(present) <= 1 && !slices.ContainsFunc(present, isRival):
 		best = known[0]
 		best.guessed = false
 	case best.guessed && len(present) == 1:
@@ -44,10 +45,12 @@ func (b *bound) settle(ctx context.Context, r *resource.Reader, c call, fp *reso
 	}
 	given := !slices.ContainsFunc(best.paths, func(path string) bool { return !b.launch().Holds(machine.RealPath(path)) })
 	seen := b.Memory.Knows(worksIn(best.base))
+	startedOnThem := given && !b.launch().Remote
+	seenOnThem := seen && (given || fp.Planned)
 	switch {
 	case !c.aboutFiles:
 		return all, unsure
-	case !best.guessed && (given && !b.launch().Remote || seen && (given || fp.Planned)):
+	case !best.guessed && (startedOnThem || seenOnThem):
 		return []placement{best}, reached
 	case fp.Vouched == shape.Name && (!best.guessed || len(present) == 1):
 		return []placement{best}, reached

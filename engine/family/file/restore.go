@@ -22,7 +22,8 @@ import (
 func (*disk) Plan(d *resource.Draft, t resource.Transition) {
 	_, hasCopy := t.Want.Get(contentField).(string)
 	needsCopy := t.Want.Str(typeField) == regular && t.Want.Str(digestField) != t.Current.Str(digestField)
-	if needsCopy && !hasCopy && !d.Rehearsal || t.Want.Str(typeField) == special {
+	lacksCopy := needsCopy && !hasCopy && !d.Rehearsal
+	if lacksCopy || t.Want.Str(typeField) == special {
 		problem := value.Problem{Where: t.Where, What: "no copy of its content was kept"}
 		d.Obstacles = append(d.Obstacles, resource.Obstacle{Problem: problem, Reason: resource.NoCopy, Lost: []string{problem.What}})
 		return
@@ -49,7 +50,8 @@ func (d *disk) Perform(id, from, to *value.Object) error {
 		return fmt.Errorf("no copy of what is there now can be kept: %s", now.Gaps[0].Evidence)
 	}
 	was, wanted := now.Value.Str(typeField), to.Str(typeField)
-	if now.Value != nil && was != wanted && (to == nil || was == folder || wanted == folder) {
+	inOneRename := to != nil && was != folder && wanted != folder
+	if now.Value != nil && was != wanted && !inOneRename {
 		if err := remove(path, was); err != nil || to == nil {
 			return err
 		}
