@@ -72,7 +72,7 @@ func TestEightProcessesBesideGitGC(t *testing.T) {
 	t.Parallel()
 	each := 10
 	if testkit.RunsHeavy() {
-		each = 100
+		each = 40 // through several repacks
 	}
 	const processes = 8
 	home := t.TempDir()

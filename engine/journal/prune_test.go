@@ -182,16 +182,27 @@ func pruneForEver(home string) error {
 
 func TestAPruneKilledBesideWritersIsWholeOrNotBegun(t *testing.T) {
 	t.Parallel()
-	kills := 12
+	homes := 1
 	if testkit.RunsHeavy() {
-		kills = 90
+		homes = 7 // each round reads the whole history, so one long one would cost the square
 	}
 	random := rand.New(rand.NewPCG(5, 8))
+	halfWay := 0
+	for range homes {
+		halfWay += killPrunes(t, random)
+	}
+	t.Logf("%d of %d kills left a prune half way", halfWay, homes*killsPerHome)
+	wantEqual(t, "some did", halfWay > 0, true)
+}
+
+const killsPerHome = 12
+
+// killPrunes kills prunes in a new home, and returns how many it left half way.
+func killPrunes(t *testing.T, random *rand.Rand) (halfWay int) {
 	home := t.TempDir()
 	j := open(t, home)
 	var kept []string
-	halfWay := 0
-	for round := range kills {
+	for round := range killsPerHome {
 		pruner, writer := worker(t, home, -1), worker(t, home, 3)
 		out, err := pruner.StdoutPipe()
 		must(t, errors.Join(err, pruner.Start()))
@@ -224,11 +235,10 @@ func TestAPruneKilledBesideWritersIsWholeOrNotBegun(t *testing.T) {
 		wantEqual(t, "held, by a task that is not pruned", holds(t, j, marker), e.Pruned.IsZero())
 		wantEqual(t, "its secrets are lost", e.Unrestored, false)
 	}
-	t.Logf("%d of %d kills left a prune half way", halfWay, kills)
-	wantEqual(t, "some did", halfWay > 0, true)
 	wantTasks(t, j, kept)
 	must(t, prune(t.Context(), j, Selection{Connector: "doomed"}))
 	wantTasks(t, open(t, home), kept)
 	must(t, j.Compact(t.Context()))
 	git(t, j.dir, "fsck", "--strict")
+	return halfWay
 }
