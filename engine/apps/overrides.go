@@ -1,25 +1,20 @@
 package apps
 
-import (
-	"slices"
-
-	"mcpdelta/engine/config"
-)
+import "path/filepath"
 
 // An override is two entries with one name, of which the app uses the upper, or the two merged.
 type override struct{ upper, lower *entry }
 
 func overrides(sections []*section) (pairs []override) {
-	for i, s := range sections {
-		for _, above := range sections[i+1:] {
-			if !above.covers(s) {
-				continue
-			}
-			for _, lower := range s.entries {
-				if j := slices.IndexFunc(above.entries, func(e *entry) bool { return e.Name == lower.Name && !e.rejected }); j >= 0 {
-					pairs = append(pairs, override{upper: above.entries[j], lower: lower})
+	below := map[string][]*entry{} // by name
+	for _, s := range sections {
+		for _, upper := range s.entries {
+			for _, lower := range below[upper.Name] {
+				if !upper.rejected && s.covers(lower.section) {
+					pairs = append(pairs, override{upper, lower})
 				}
 			}
+			below[upper.Name] = append(below[upper.Name], upper)
 		}
 	}
 	return pairs
@@ -33,7 +28,8 @@ func (s *section) covers(below *section) bool {
 	case s.project == "":
 		return s.app.merges
 	}
-	return below.project == "" || config.Within(below.project, s.project)
+	rest, err := filepath.Rel(below.realProject, s.realProject)
+	return below.project == "" || err == nil && filepath.IsLocal(rest)
 }
 
 // keepOverrides makes sure that no overridden entry comes to light once entries have moved.

@@ -80,8 +80,16 @@ func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
 	lead, _, _ := strings.Cut(a.prefix, "%s")
 	verdicts = slices.DeleteFunc(verdicts, func(v verdict) bool { return v.qualified != "" && remainders(v.qualified, lead) == nil })
 	lists := sc.readAllowLists(a, projects)
+	rejections := slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return v.does != rejects })
 	for _, s := range sections {
-		s.verdicts = slices.DeleteFunc(slices.Clone(verdicts), func(v verdict) bool { return !sc.reaches(v.source, s) })
+		if s.project != "" && s.isBlank() {
+			continue // an app lists every folder that it was ever started in
+		}
+		relevant := verdicts
+		if s.elsewhere {
+			relevant = rejections // its entries stay in any case, and only these keep them from overriding others
+		}
+		s.verdicts = slices.DeleteFunc(slices.Clone(relevant), func(v verdict) bool { return !sc.reaches(v.source, s) })
 		s.lists = slices.DeleteFunc(slices.Clone(lists), func(l *allowed) bool {
 			return !sc.reaches(l.source, s) || l.projectFiles && !s.inProjectFile()
 		})
@@ -95,7 +103,7 @@ func (sc *scanner) readRules(a *app, projects []string, sections []*section) {
 }
 
 func (sc *scanner) reaches(from source, s *section) bool {
-	return from.project == "" || s.project == "" || sc.realPath(from.project) == sc.realPath(s.project)
+	return from.project == "" || s.project == "" || sc.realPath(from.project) == s.realProject
 }
 
 // governs reports whether the setting holds wherever the section's servers are seen.

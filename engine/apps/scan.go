@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/config"
 	"mcpdelta/engine/value"
@@ -13,14 +14,15 @@ import (
 
 // A section is one list of servers in an app's file.
 type section struct {
-	app     *app
-	place   *place
-	path    string
-	key     []string
-	project string   // the folder that it is for, or "" for all
-	viewers []string // its own first, then those of apps that read the same file through a link
-	root    any      // the whole file's content
-	problem error    // why the file cannot be switched
+	app         *app
+	place       *place
+	path        string
+	key         []string
+	project     string   // the folder that it is for, or "" for all
+	realProject string   // that folder, past symbolic links
+	viewers     []string // its own first, then those of apps that read the same file through a link
+	root        any      // the whole file's content
+	problem     error    // why the file cannot be switched
 
 	// elsewhere marks the file of a project other than the working folder's. It
 	// is read for what it overrides, and never switched.
@@ -79,15 +81,18 @@ type content struct {
 func (m *Machine) scan(apps []*app) []*section {
 	sc := &scanner{m, map[string]content{}, map[[2]string][]string{}, map[string]string{}}
 	var all []*section
+	byText := map[string]*section{} // another path may lead to the same text
 	for _, a := range apps {
 		projects := sc.projectsOf(a)
 		var sections []*section
 		for i := range a.places {
 			for _, s := range sc.sectionsAt(a, &a.places[i], projects) {
-				if twin := findTwin(slices.Concat(all, sections), s); twin != nil {
+				text := strings.Join(member(s.key, sc.realPath(s.path)), "\x00")
+				if twin := byText[text]; twin != nil {
 					twin.viewers = union(twin.viewers, s.viewers)
 					continue
 				}
+				byText[text] = s
 				m.readEntries(s)
 				sections = append(sections, s)
 			}
@@ -96,16 +101,6 @@ func (m *Machine) scan(apps []*app) []*section {
 		all = append(all, sections...)
 	}
 	return all
-}
-
-// findTwin returns the section that is the same text as s, reached by another path.
-func findTwin(sections []*section, s *section) *section {
-	for _, other := range sections {
-		if slices.Equal(other.key, s.key) && config.RealPath(other.path) == config.RealPath(s.path) {
-			return other
-		}
-	}
-	return nil
 }
 
 // sourcesAt returns the files at some paths of restrictions.go, the user's and each project's.
@@ -185,7 +180,7 @@ func (sc *scanner) sectionsAt(a *app, p *place, projects []string) (sections []*
 			c := sc.read(path)
 			for _, at := range expand(c.root, p.key, project) {
 				sections = append(sections, &section{
-					app: a, place: p, path: path, key: at.key, project: at.project, viewers: []string{Viewer(a.name, profile)},
+					app: a, place: p, path: path, key: at.key, project: at.project, realProject: sc.realPath(at.project), viewers: []string{Viewer(a.name, profile)},
 					root: c.root, problem: c.err, elsewhere: project != "" && !slices.Contains(here, project),
 				})
 			}

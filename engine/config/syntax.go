@@ -29,9 +29,6 @@ func parseSyntax(path string, text []byte) (hujson.Value, error) {
 		}
 		return hujson.Value{}, &Error{path, lineAt(string(text), valid), "the text is not UTF-8", "save the file as UTF-8"}
 	}
-	if at := conflictMarker.FindIndex(text); at != nil {
-		return hujson.Value{}, &Error{path, lineAt(string(text), at[0]), "a merge conflict is left in the file", "keep one side and remove the markers"}
-	}
 	// The parser wants a line comment to end in a newline.
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(bytes.Clone(text), '\n')
@@ -39,6 +36,9 @@ func parseSyntax(path string, text []byte) (hujson.Value, error) {
 	root, err := hujson.Parse(text)
 	if err == nil {
 		return root, nil
+	}
+	if at := conflictMarker.FindIndex(text); at != nil {
+		return hujson.Value{}, &Error{path, lineAt(string(text), at[0]), "a merge conflict is left in the file", "keep one side and remove the markers"}
 	}
 	if onlyComments.Match(text) {
 		if root, err := hujson.Parse(append(bytes.Clone(text), "{}\n"...)); err == nil {
