@@ -32,6 +32,7 @@ func (c *Catalog) isOptionalScope(of *Collection, reader *Op, name string, schem
 		return slices.Contains(input.Props(), name) && input.Prop(name).Type() == schema.Type() && !input.Requires(name) && !op.Fixed.Has(name)
 	}
 	p := newParam(name, nil, schema, false)
+	p.ambient = slices.ContainsFunc(c.useOf(reader).params, func(own *param) bool { return own.name == name && own.ambient })
 	named := schema.Enum() == nil && (schema.Is("string") || schema.Is("number")) && !schema.Is("array")
 	shaping := shapingWords.hasAny(p.words) || endsWith(p.fold, "name") && !p.points()
 	// With no list to take it, it may only say which object is meant, or which part of it.
@@ -68,5 +69,5 @@ func (c *Catalog) bindOptional(of *Collection, name string) {
 var whereArgs = setOf(`cwd workdir workingdir workingdirectory root rootdir rootpath projectroot projectpath projectdir basepath basedir
 	repopath repositorypath vault vaultname vaultpath workspace workspacepath workspaceroot dbpath`)
 
-// saysWhere reports whether an argument can only say where a call works.
-func saysWhere(p *param) bool { return whereArgs[p.fold] }
+// saysWhere reports whether an argument can only say where a call works: by its name, or as a folder that most tools take alike.
+func saysWhere(p *param) bool { return whereArgs[p.fold] || p.ambient && folderArgs[p.fold] }

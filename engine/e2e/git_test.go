@@ -81,6 +81,18 @@ func TestGitTaskIsUndoneAndPutBack(t *testing.T) {
 	c.want(before)
 }
 
+func TestABranchIsDeletedInTheRepositoryThatListedIt(t *testing.T) {
+	t.Parallel()
+	c := newClone(t)
+	c.sh("git clone -q . inner; git -C inner branch old")
+	c.OK(c.task(`await git.git_set_working_dir({ path });
+		await world.commit();
+		for (const b of await git.branch.all({ path: path + "/inner" })) if (b.name === "old") await git.branch.delete(b)`)...)
+	if got := c.sh("git branch --list old; echo -; git -C inner branch --list old"); got != "  old\n-\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestGitPushStays(t *testing.T) {
 	t.Parallel()
 	c := newClone(t)
