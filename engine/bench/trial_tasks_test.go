@@ -13,7 +13,7 @@ import (
 // trials are tasks for models that have never seen the product, named by their round and number.
 // A round is tried once, and the text that a model is given is not tuned on it. A model's reply must hold what a trial tells.
 var trials = []task{
-	{name: "d01", prompt: "Which file in $ROOT/inbox is the largest?", tells: []string{"easel-2022"}},
+	{name: "d01", prompt: "Which file in $ROOT/inbox is the largest?", tells: []string{"ruler-2022"}},
 	{name: "d02", prompt: "Move the notes in $ROOT/notes that still have a TODO into a new subfolder, open.", done: func(o *office) {
 		for _, week := range []string{"01", "05", "09", "13"} {
 			o.move("notes/week-"+week+".md", "notes/open/week-"+week+".md")

@@ -20,6 +20,6 @@ func (h *Home) GitServer(name, dir string) {
 	Must(h.t, err)
 	script := filepath.Join(packages, "node_modules", "@cyanheads", "git-mcp-server", "dist", "index.js")
 	// Its telemetry is off unless OTEL_ENABLED holds any text at all, "false" too.
-	env := value.Of("MCP_TRANSPORT_TYPE", "stdio", "MCP_LOG_LEVEL", "error", "GIT_BASE_DIR", dir)
+	env := value.Of("MCP_TRANSPORT_TYPE", "stdio", "MCP_LOG_LEVEL", "error", "GIT_SIGN_COMMITS", "false", "GIT_BASE_DIR", dir)
 	h.Set(name, "command", node, "args", []string{script}, "env", env)
 }
