@@ -183,6 +183,7 @@ func TestFilesystemHistoryShowsLines(t *testing.T) {
 	id := testkit.TaskID(t, f.run(`await fs.edit_file({ path: args.paths[0], edits: [{ oldText: "(1)", newText: "(2)" }] })`, "src/a.js").Stdout)
 	testkit.Contains(t, f.OK("show", id), "\n  // the same\n- oldName(1);\n+ oldName(2);")
 	testkit.Contains(t, f.History("show", id), "\n // the same\n-oldName(1);\n+oldName(2);\n")
+	testkit.Contains(t, f.OK("journal", "--object", "a.js"), id)
 }
 
 func TestFilesystemIsPutBackAfterAKill(t *testing.T) {

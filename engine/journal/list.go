@@ -78,7 +78,7 @@ func (l *link) touches(r *gitstore.Reader, q Query) (bool, error) {
 }
 
 func (s Snapshot) goesBy(name string) bool {
-	parts := s.keyParts()
+	parts := strings.Split(s.Key(), "/") // a path goes by its last names too
 	kind, key, _ := strings.Cut(name, " ")
 	ofKind := kind == s.Collection || sameName(kind, s.Connector+"."+s.Collection)
 	for i := range parts {
