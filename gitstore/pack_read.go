@@ -175,7 +175,7 @@ func (p *pack) openIndex() (err error) {
 	head, err := p.readIndex(0, hashTable)
 	counts, ok := bytes.CutPrefix(head, []byte(indexMagic))
 	if err != nil || !ok {
-		return fmt.Errorf("%s.idx is %w", p.base, ErrDamaged)
+		return damaged(p.base + ".idx")
 	}
 	p.counts = counts
 	return nil

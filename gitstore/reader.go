@@ -86,7 +86,7 @@ func (r *Reader) File(h Hash, name string) ([]byte, error) {
 			return r.Blob(entry.Hash)
 		}
 	}
-	return nil, fmt.Errorf("%s is %w", name, ErrDamaged)
+	return nil, damaged(name)
 }
 
 // Note returns what SetNote last wrote under that name in this copy of the repository, or "".

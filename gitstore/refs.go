@@ -2,7 +2,6 @@ package gitstore
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -58,7 +57,7 @@ func (r *Reader) looseRef(name string) (Hash, error) {
 
 func parseRef(name, hex string) (Hash, error) {
 	if !plumbing.IsHash(hex) {
-		return Hash{}, fmt.Errorf("%s is %w", name, ErrDamaged)
+		return Hash{}, damaged(name)
 	}
 	return plumbing.NewHash(hex), nil
 }

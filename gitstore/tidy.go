@@ -141,8 +141,7 @@ func (d gitDir) packsToMerge() ([]string, error) {
 	sizes := map[string]int64{}
 	for _, entry := range entries {
 		name, isPack := strings.CutSuffix(entry.Name(), ".pack")
-		special := slices.ContainsFunc([]string{".keep", ".bitmap", ".mtimes", ".promisor"}, func(ext string) bool { return names[name+ext] })
-		if !isPack || !strings.HasPrefix(name, "pack-") || !names[name+".idx"] || special {
+		if !isPack || !isPlainPack(name, names) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && info.Size() < fullPack {
@@ -159,6 +158,12 @@ func (d gitDir) packsToMerge() ([]string, error) {
 		below += sizes[base]
 	}
 	return bases[:count], err
+}
+
+// isPlainPack reports whether a pack is whole, and git has no special use for it. files holds the names in its folder.
+func isPlainPack(name string, files map[string]bool) bool {
+	special := slices.ContainsFunc([]string{".keep", ".bitmap", ".mtimes", ".promisor"}, func(ext string) bool { return files[name+ext] })
+	return strings.HasPrefix(name, "pack-") && files[name+".idx"] && !special
 }
 
 // sweep removes what dead processes left: temporary files, and packs that never got an index.

@@ -65,8 +65,8 @@ func (tx *Tx) AddTree(files map[string]Hash) Hash {
 
 // validName refuses what git's checks would: ".", "..", ".git" and its short name on Windows.
 func validName(name string) bool {
-	return name != "" && name[0] != '.' && !strings.ContainsAny(name, "\x00\\") &&
-		!strings.HasPrefix(strings.ToLower(name), "git~1")
+	reserved := strings.HasPrefix(name, ".") || strings.HasPrefix(strings.ToLower(name), "git~1")
+	return name != "" && !reserved && !strings.ContainsAny(name, "\x00\\")
 }
 
 // AddCommit adds a commit.

@@ -32,7 +32,8 @@ func (s Step) leaves(next Step, collection string, key any) bool {
 		_, v := o.key()
 		return o.Collection == collection && key != nil && value.Equal(v, key)
 	}
-	return !s.Reshaped && (len(s.Created) == 0 || slices.ContainsFunc(next.Changed, named) && !slices.ContainsFunc(s.Created, named))
+	isOlder := slices.ContainsFunc(next.Changed, named) && !slices.ContainsFunc(s.Created, named)
+	return !s.Reshaped && (len(s.Created) == 0 || isOlder)
 }
 
 // An Object is one that a step created or changed.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/config"
+	"mcpdelta/engine/machine"
 )
 
 // projectFolder is where a project keeps its shortcuts.
@@ -56,24 +57,10 @@ func upward(dir string) (dirs []string) {
 	if dir == "" {
 		return nil
 	}
-	for dir = resolve(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir = machine.RealPath(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
 	return dirs
-}
-
-// resolve spells a folder in one way, as far as it exists.
-func resolve(dir string) string {
-	if absolute, err := filepath.Abs(dir); err == nil {
-		dir = absolute
-	}
-	if target, err := filepath.EvalSymlinks(dir); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(dir); parent != dir {
-		return filepath.Join(resolve(parent), filepath.Base(dir))
-	}
-	return dir
 }
 
 func inProjectFolder(file string) bool {

@@ -17,6 +17,7 @@
 package shortcuts
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -137,19 +138,19 @@ func (s *Shortcut) fill(h *header) *FileError {
 	if name.line == 0 {
 		return &FileError{Line: h.fields[markerKey].line, What: "the header has no name", Fix: "add the line // Name: my_shortcut"}
 	}
-	if s.Name, s.nameLine = name.text, name.line; !isName(s.Name) {
+	s.Name, s.nameLine = name.text, name.line
+	if !isName(s.Name) {
 		return &FileError{Line: name.line, What: fmt.Sprintf("%.80q is not a name in code", s.Name), Fix: "write " + makeName(s.Name)}
 	}
 	s.About = CleanAbout(h.about())
 
 	var err error
-	if s.Inputs = inputs.text; s.Inputs == "" {
-		s.Inputs = "{}"
-	}
+	s.Inputs = cmp.Or(inputs.text, "{}")
 	if s.Schema, err = parseInputs(s.Inputs); err != nil {
 		return &FileError{Line: inputs.line, What: "Inputs: " + err.Error(), Fix: "write a type such as { site: string; limit?: number }"}
 	}
-	if s.Example = (&value.Object{}); example.text != "" {
+	s.Example = &value.Object{}
+	if example.text != "" {
 		if s.Example, err = value.ParseObject([]byte(example.text)); err != nil {
 			return &FileError{Line: example.line, What: "Example: " + err.Error(), Fix: `write JSON such as {"site":"https://shop.test"}`}
 		}

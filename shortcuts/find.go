@@ -189,13 +189,18 @@ func continues(edge rune, next []rune) bool {
 	if len(next) == 0 || !inWord(edge) {
 		return false
 	}
-	if len(next) > 1 && inWord(next[1]) && (next[0] == '.' || unicode.IsDigit(edge) && unicode.IsDigit(next[1]) && strings.ContainsRune("-:/,", next[0])) {
-		return true
+	return inWord(next[0]) || len(next) > 1 && joins(edge, next[0], next[1])
+}
+
+// joins reports whether a sign holds the characters beside it together, as in a host name, a version or a date.
+func joins(before, sign, after rune) bool {
+	if sign == '.' {
+		return inWord(after)
 	}
-	return inWord(next[0])
+	return unicode.IsDigit(before) && unicode.IsDigit(after) && strings.ContainsRune("-:/,", sign)
 }
 
 // inWord leaves out the scripts that put no space between words.
 func inWord(r rune) bool {
-	return (r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	return (r == '_' || unicode.In(r, unicode.Letter, unicode.Digit)) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }

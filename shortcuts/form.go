@@ -29,5 +29,6 @@ const (
 // meansJSON reports whether a text that is no valid list in JSON was meant as one. A line may well begin with a bracket.
 func (between separator) meansJSON(text string) bool {
 	rest, bracket := strings.CutPrefix(strings.TrimSpace(text), "[")
-	return bracket && (between == byComma || rest == "" || strings.ContainsAny(rest[:1], "\"{[\n"))
+	goesOnAsJSON := rest == "" || strings.ContainsAny(rest[:1], "\"{[\n")
+	return bracket && (between == byComma || goesOnAsJSON)
 }

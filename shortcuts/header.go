@@ -47,7 +47,8 @@ func readHeader(lines []string) (*header, *FileError) {
 	for i := 0; i < len(lines); i++ {
 		text, isComment := comment(lines[i])
 		if !isComment {
-			if inKeyed = false; strings.TrimSpace(lines[i]) != "" || h.complete() {
+			inKeyed = false
+			if strings.TrimSpace(lines[i]) != "" || h.complete() {
 				break
 			}
 			continue

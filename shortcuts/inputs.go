@@ -126,14 +126,16 @@ func (p *typeParser) fail(wanted string) {
 }
 
 func (p *typeParser) stop(err error) {
-	if p.tokens = nil; p.err == nil {
+	p.tokens = nil
+	if p.err == nil {
 		p.err = err
 	}
 }
 
 // deeper counts a level of nesting. The bound keeps the schema within value.MaxDepth.
 func (p *typeParser) deeper() {
-	if p.depth++; p.depth > 50 {
+	p.depth++
+	if p.depth > 50 {
 		p.stop(errors.New("the type nests too deeply"))
 	}
 }
@@ -149,7 +151,8 @@ func (p *typeParser) object() *value.Object {
 			p.fail("an input's name or }")
 			break
 		}
-		if p.tokens = p.tokens[1:]; properties.Has(name) {
+		p.tokens = p.tokens[1:]
+		if properties.Has(name) {
 			p.stop(fmt.Errorf("« %.40s » is declared twice", name))
 		}
 		if !p.take("?") {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -53,7 +54,8 @@ func (l *Library) Keep(d Draft) (*Kept, error) {
 		}
 		var t ties
 		old := ed.set.find(name)
-		if kept.Replaced = old != nil; kept.Replaced && old.Origin == Shared {
+		kept.Replaced = old != nil
+		if kept.Replaced && old.Origin == Shared {
 			if err := writeFile(old.File, kept.text, old.text); err != nil {
 				return "", err
 			}
@@ -129,10 +131,7 @@ func firstSecret(text string, secrets *value.Secrets) int {
 	if masked == text {
 		return 0
 	}
-	same := 0
-	for same < min(len(text), len(masked)) && text[same] == masked[same] {
-		same++
-	}
+	same, _ := textdiff.CommonEnds([]byte(text), []byte(masked))
 	return 1 + strings.Count(text[:same], "\n")
 }
 

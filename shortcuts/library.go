@@ -139,7 +139,8 @@ func (s *Set) find(name string) *Entry {
 func (s *Set) has(name string) bool { return s.find(name) != nil || s.broken[name] != nil }
 
 func (s *Set) breaks(name string, fault *FileError) {
-	if s.Problems = append(s.Problems, fault); s.broken[name] == nil {
+	s.Problems = append(s.Problems, fault)
+	if s.broken[name] == nil {
 		s.broken[name] = fault
 	}
 }
@@ -167,7 +168,8 @@ var errUnchanged = errors.New("nothing to record")
 func (l *Library) record(entry *Entry) error {
 	err := l.Store.Change(l.Secrets(), func(files map[string][]byte) (string, error) {
 		stored, t, fault := shelf(files).get(entry.Name)
-		if fault != nil || t.Locked || t.File != entry.File || stored.Version == entry.Version {
+		followsFile := fault == nil && !t.Locked && t.File == entry.File
+		if !followsFile || stored.Version == entry.Version {
 			return "", errUnchanged
 		}
 		shelf(files).put(entry.Shortcut, entry.ties)
@@ -185,7 +187,8 @@ func (l *Library) assemble(files shelf) (set *Set, news []*Entry) {
 	tied := map[string]bool{}
 	for _, name := range files.names() {
 		stored, t, fault := files.get(name)
-		if tied[t.File] = true; fault != nil {
+		tied[t.File] = true
+		if fault != nil {
 			set.breaks(name, fault)
 			continue
 		}
@@ -247,7 +250,8 @@ func (l *Library) follow(entry *Entry, set *Set) bool {
 		fault.Fix = "the history's version of " + entry.Name + " runs; `mcpdelta shortcut share " + entry.Name + "` writes it again"
 		set.Problems = append(set.Problems, fault)
 	case t.Locked:
-		if taken.Delete(t.File); text != entry.text {
+		taken.Delete(t.File)
+		if text != entry.text {
 			entry.Change = &Change{Version: versionOf(text), Diff: diff("locked", t.File, entry.text, text), text: text}
 		}
 	default:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/testkit"
 	"mcpdelta/engine/value"
 )
@@ -39,7 +40,7 @@ type user struct {
 
 func newUser(t *testing.T) *user {
 	u := &user{T: t, store: &memoryStore{files: map[string][]byte{}}}
-	home := resolve(filepath.Join(t.TempDir(), "home"))
+	home := machine.RealPath(filepath.Join(t.TempDir(), "home"))
 	u.project = filepath.Join(home, "project")
 	testkit.Must(t, os.MkdirAll(u.project, 0o700))
 	u.Library = &Library{UserHome: home}

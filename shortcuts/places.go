@@ -3,6 +3,8 @@ package shortcuts
 import (
 	"os"
 	"path/filepath"
+
+	"mcpdelta/engine/machine"
 )
 
 // SharePath returns the file that Share would write for dir.
@@ -15,7 +17,7 @@ func (l *Library) DocumentsFolder() string {
 	if l.UserHome == "" {
 		return ""
 	}
-	return resolve(filepath.Join(l.UserHome, "Documents", "Delta"))
+	return machine.RealPath(filepath.Join(l.UserHome, "Documents", "Delta"))
 }
 
 // ProjectFolder returns where this project keeps its shortcuts, or would: in the nearest folder

@@ -71,7 +71,8 @@ func (s shelf) get(name string) (*Shortcut, ties, *FileError) {
 
 func (s shelf) put(shortcut *Shortcut, t ties) {
 	s[ownPath(shortcut.Name)] = []byte(shortcut.text)
-	if t.Format = 0; t == (ties{}) {
+	t.Format = 0
+	if t == (ties{}) {
 		delete(s, tiesPath(shortcut.Name))
 		return
 	}

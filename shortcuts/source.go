@@ -181,7 +181,8 @@ func method(n ast.Node) (connector, collection, verb string) {
 func (s *source) isFunction() bool {
 	ending := syntax.Ending(s.body)
 	name, named := ending.(*ast.Identifier)
-	return syntax.IsFunction(ending) || syntax.Entry(s.body, "") != "" || named && slices.Contains(syntax.Functions(s.body), name.Name.String())
+	endsOnItsName := named && slices.Contains(syntax.Functions(s.body), name.Name.String())
+	return syntax.IsFunction(ending) || endsOnItsName || syntax.Entry(s.body, "") != ""
 }
 
 // declares reports whether the program may have a variable of its own by that name.
@@ -211,7 +212,8 @@ func (s *source) needsCommit(connectors []string, findsSame func(collection stri
 		if call, ok := n.(*ast.CallExpression); ok && len(call.ArgumentList) == 1 {
 			key, _ = literalValue(call.ArgumentList[0])
 		}
-		if slices.Contains(connectors, connector) && (verb == "create" || (verb == "get" || verb == "delete") && findsSame(collection, key)) {
+		findsAsEdited := (verb == "get" || verb == "delete") && findsSame(collection, key)
+		if slices.Contains(connectors, connector) && (verb == "create" || findsAsEdited) {
 			others--
 		}
 		return true

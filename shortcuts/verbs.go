@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/config"
+	"mcpdelta/engine/machine"
 	"mcpdelta/engine/value"
 )
 
@@ -95,10 +96,10 @@ func (l *Library) shareFolder(entry *Entry, dir string) string {
 
 // resolve also reads ~, which a shell leaves as it is in --to=~/x, in quotes and on Windows.
 func (l *Library) resolve(dir string) string {
-	if rest, ok := strings.CutPrefix(dir, "~"); ok && l.UserHome != "" && (rest == "" || os.IsPathSeparator(rest[0])) {
+	if rest, ok := machine.CutHome(dir); ok && l.UserHome != "" {
 		dir = l.UserHome + rest
 	}
-	return resolve(dir)
+	return machine.RealPath(dir)
 }
 
 // Add makes a file from elsewhere callable. It is not trusted until Trust says so.
@@ -364,7 +365,8 @@ func (l *Library) remove(ed *edit, name string) (string, error) {
 	message := "Removed " + name + ". To get it back: " + l.RestoreCommand(name)
 	_, t, _ := ed.files.get(name) // a fault in its text does not keep it from being removed
 	if _, err := readText(t.File); err == nil {
-		if message += "\nIts file stays: " + t.File; inProjectFolder(t.File) {
+		message += "\nIts file stays: " + t.File
+		if inProjectFolder(t.File) {
 			message += "\nUntil you delete that, it is a shortcut of the project."
 		}
 	}

@@ -22,7 +22,8 @@ var reservedNames = []string{"then", "toJSON", "toString", "valueOf", "construct
 
 // isName reports whether a program can call recipes.name.
 func isName(name string) bool {
-	return value.Identifier(name) && len(name) <= maxName && !slices.Contains(reservedNames, name) && !strings.ContainsFunc(name, invisible)
+	callable := value.Identifier(name) && !slices.Contains(reservedNames, name)
+	return callable && len(name) <= maxName && !strings.ContainsFunc(name, invisible)
 }
 
 // makeName turns any text into a name: "Not a name!" gives not_a_name.
@@ -58,8 +59,8 @@ func clip(text string, bytes int) string {
 
 // invisible reports whether a reader cannot see r, though a model would read it.
 func invisible(r rune) bool {
-	return !unicode.IsGraphic(r) && r != '\n' && r != '\t' ||
-		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	shows := unicode.IsGraphic(r) || r == '\n' || r == '\t'
+	return !shows || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // visible spells out invisible characters, so that a person who reviews a text

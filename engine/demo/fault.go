@@ -82,21 +82,29 @@ func (f Folder) meet(call Call) (met Fault, err error) {
 			}
 			if fault.Nth > 0 {
 				counted = true
-				if fault.Nth--; fault.Nth == 0 {
+				fault.Nth--
+				if fault.Nth == 0 {
 					continue
 				}
 			}
 		}
 		left = append(left, fault)
 	}
-	if met.folder = f; counted {
+	met.folder = f
+	if counted {
 		err = f.saveFaults(left)
 	}
 	return met, err
 }
 
 func (f Fault) matches(call Call) bool {
-	return f.On == call.Tool || f.On == "" && call.Write || f.On == "read" && !call.Write
+	switch f.On {
+	case call.Tool:
+		return true
+	case "":
+		return call.Write
+	}
+	return f.On == "read" && !call.Write
 }
 
 // around makes a call, or not, as the fault says. The zero Fault just makes it.

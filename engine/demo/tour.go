@@ -147,7 +147,8 @@ func (t *tour) setUp() (err error) {
 		return err
 	}
 	// The home needs the binary as its connector, and one that is not installed may not last.
-	if t.installed = onPath(t.binary); !t.installed {
+	t.installed = onPath(t.binary)
+	if !t.installed {
 		built := t.binary
 		t.binary = filepath.Join(t.home, filepath.Base(built))
 		if err := linkOrCopy(built, t.binary); err != nil {

@@ -59,7 +59,8 @@ func (d *Documents) Run(name, toolName string, refs []string, args *value.Object
 func toolNamed(tools []*catalog.Tool, name string) (*catalog.Tool, error) {
 	names := make([]string, len(tools))
 	for i, tool := range tools {
-		if names[i] = tool.Name; tool.Name == name {
+		names[i] = tool.Name
+		if tool.Name == name {
 			return tool, nil
 		}
 	}
@@ -83,7 +84,8 @@ func (l *library) bind(ctx context.Context, tool *catalog.Tool, ref string, args
 			i := slices.IndexFunc(tool.Input.Props(), func(prop string) bool {
 				return slices.ContainsFunc(names, func(name string) bool { return value.Fold(name) == value.Fold(prop) })
 			})
-			if named = i >= 0; named {
+			named = i >= 0
+			if named {
 				call.Set(tool.Input.Props()[i], v.ID.Get(part.Name))
 			}
 		}

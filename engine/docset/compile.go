@@ -162,7 +162,8 @@ func (c *Compiled) String() string {
 	lines := []string{name + ": each object is read, written as text and planned back. Nothing is changed."}
 	var flat []string
 	for _, kind := range c.Kinds {
-		if lines = append(lines, kind.lines()...); kind.Passed && kind.Depth < 2 {
+		lines = append(lines, kind.lines()...)
+		if kind.Passed && kind.Depth < 2 {
 			flat = append(flat, kind.Kind)
 		}
 	}

@@ -95,7 +95,8 @@ func (d *drafts) draftOf(v *volume) (dr *draft, touched bool) {
 		return dr, true
 	}
 	dr = &draft{Ref: v.Ref, base: v.obj, edited: v.obj}
-	if d.all = append(d.all, dr); v.HasKey() {
+	d.all = append(d.all, dr)
+	if v.HasKey() {
 		d.byKey[key] = dr
 	}
 	if v.obj == nil {
@@ -133,7 +134,8 @@ func (d *drafts) takeWhole(dr *draft, doc *document.Document) {
 	current := dr.base
 	changed := d.asRead(dr)
 	dr.assigned, dr.known = doc.Given().Keys(), !changed
-	switch d.rewrite(dr, doc); {
+	d.rewrite(dr, doc)
+	switch {
 	case !changed || dr.flawed:
 	case document.Gains(dr.Collection, dr.base, current) && document.Gains(dr.Collection, dr.base, dr.edited):
 		// The text may hold the very lines that were added, which would then be there twice.
@@ -159,12 +161,13 @@ func (d *drafts) takeDocs(ctx context.Context, texts []string) {
 	})
 	for i, doc := range docs {
 		c := doc.Collection
+		serviceGivesKey := len(c.Key) > 0 && c.Create != nil && !plan.ChoosesKey(c, c.Key[0].Name)
 		switch {
 		case errs[i] != nil:
 			d.fail(doc.String(), errs[i])
 			continue
 		case found[i] != nil:
-		case doc.HasKey() && len(c.Key) > 0 && c.Create != nil && !plan.ChoosesKey(c, c.Key[0].Name):
+		case doc.HasKey() && serviceGivesKey:
 			d.flag(doc.String(), value.Problem{What: "no such " + c.Name, Fix: "to create one, write new in place of its key"})
 			continue
 		default:
@@ -181,7 +184,8 @@ func (d *drafts) takeDocs(ctx context.Context, texts []string) {
 
 // rewrite makes a draft what a document says, and returns the attributes that the document left out.
 func (d *drafts) rewrite(dr *draft, doc *document.Document) (kept []string) {
-	if d.task.Secrets.Collect(doc.Given()); dr.flawed {
+	d.task.Secrets.Collect(doc.Given())
+	if dr.flawed {
 		return nil
 	}
 	outcome := doc.Onto(dr.edited)
@@ -232,10 +236,12 @@ func (d *drafts) takeEdits(ctx context.Context, edits []Edit) {
 func (d *drafts) edit(dr *draft, edits []document.Edit) {
 	text, problems := document.Rewrite(document.Render(dr.Collection, dr.ID, dr.edited), edits)
 	docs, stray := document.Parse(d.kinds, text)
-	if len(stray) == 0 && (len(docs) != 1 || docs[0].Collection != dr.Collection || docs[0].String() != dr.String()) {
+	sameDocument := len(docs) == 1 && docs[0].Collection == dr.Collection && docs[0].String() == dr.String()
+	if len(stray) == 0 && !sameDocument {
 		stray = []value.Problem{{What: "an edit changes its ref, or adds a header", Fix: "to create a document, use docs"}}
 	}
-	if d.flag(dr.String(), slices.Concat(problems, stray)...); len(stray) > 0 {
+	d.flag(dr.String(), slices.Concat(problems, stray)...)
+	if len(stray) > 0 {
 		dr.flawed = true
 		return
 	}
@@ -280,7 +286,8 @@ func (d *drafts) takeRule(ctx context.Context, rule Rule) {
 			continue
 		}
 		edited, count, left := document.Replace(v.Collection, v.ID, from, rule.Find, rule.With)
-		if total, spared = total+count, spared+left; count > 0 {
+		total, spared = total+count, spared+left
+		if count > 0 {
 			dr, _ := d.draftOf(v)
 			dr.edited, documents = edited, documents+1
 		}
@@ -330,7 +337,9 @@ func (d *drafts) inText(problems []value.Problem) []value.Problem {
 		name := problem.Where
 		for _, dr := range d.all {
 			// A key may hold spaces, so the longest name that fits is the one.
-			if rest, ok := strings.CutPrefix(problem.Where, d.address(dr.Ref).String()); ok && len(rest) < len(name) && dr.HasKey() && (rest == "" || rest[0] == ' ') {
+			rest, ok := strings.CutPrefix(problem.Where, d.address(dr.Ref).String())
+			fits := ok && (rest == "" || rest[0] == ' ')
+			if fits && dr.HasKey() && len(rest) < len(name) {
 				meant, name = dr, rest
 			}
 		}
@@ -353,7 +362,9 @@ func (dr *draft) placesInText() *document.Places {
 // is an edit of. Where it does not know the result, that stays what it last read.
 func (d *drafts) rememberWritten(task string, records []apply.Record) {
 	for _, record := range records {
-		if dr := d.byKey[record.Key()]; record.Before == nil || record.Made == nil || dr != nil && dr.known {
+		dr := d.byKey[record.Key()]
+		cameOrWent := record.Before == nil || record.Made == nil
+		if cameOrWent || dr != nil && dr.known {
 			d.seen.remember(record.Key(), sighting{record.Made, task})
 		}
 	}

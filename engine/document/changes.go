@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/catalog"
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -104,15 +105,19 @@ func (f *form) contrast(before, after *value.Object) (e emphasis, long []*slot) 
 	for _, s := range f.slots {
 		was, is := before.Get(s.name), after.Get(s.name)
 		changed := s.differs(before, after)
+		tooLong := isLong(was) || isLong(is)
+		bothBlank := f.hides(s, was) && f.hides(s, is)
 		switch {
 		case s.isKey && f.parent == nil:
 			e[s.name] = changed && was != nil && is != nil
 		case s == f.title && f.parent == nil:
-		case (isLong(was) || isLong(is)) && (changed || f.parent == nil), changed && mostlySame(was, is):
-			if e[s.name] = false; changed {
+		case tooLong && (changed || f.parent == nil), changed && mostlySame(was, is):
+			e[s.name] = false
+			if changed {
 				long = append(long, s)
 			}
-		case changed && before != nil && after != nil && f.hides(s, was) && f.hides(s, is):
+		case before == nil, after == nil:
+		case changed && bothBlank:
 			e[s.name] = true
 		}
 	}
@@ -131,7 +136,7 @@ func mostlySame(was, is any) bool {
 	if value.Kind(was) != "array" || value.Kind(is) != "array" {
 		return false
 	}
-	head, tail := commonEnds(pieces(was), pieces(is))
+	head, tail := textdiff.CommonEnds(pieces(was), pieces(is))
 	return head+tail > mostUnchanged
 }
 
@@ -139,7 +144,7 @@ func mostlySame(was, is any) bool {
 func (d *diff) longValues(slots []*slot, before, after *value.Object, depth int) {
 	for _, s := range slots {
 		was, is := pieces(before.Get(s.name)), pieces(after.Get(s.name))
-		head, tail := commonEnds(was, is)
+		head, tail := textdiff.CommonEnds(was, is)
 		was, is = was[head:len(was)-tail], is[head:len(is)-tail]
 		var part diff
 		show := func(sign, text string) { part.add(sign, depth, s.label+": "+text) }
@@ -195,7 +200,7 @@ func hunks(was, is []string) []gap {
 	all := newMatcher(nodes(was), nodes(is))
 	all.alike(func(n *node) signature { return n.own })
 	kept := newMatcher(all.old, all.new)
-	for _, j := range anchors(all.from) {
+	for _, j := range textdiff.Rising(all.from) {
 		kept.pair(all.from[j], j)
 	}
 	return kept.stretches()
@@ -205,7 +210,7 @@ func hunks(was, is []string) []gap {
 func focus(was, is string) (string, string) {
 	const lead = 30
 	a, b := []rune(was), []rune(is)
-	head, tail := commonEnds(a, b)
+	head, tail := textdiff.CommonEnds(a, b)
 	if max(len(a), len(b)) <= longValue {
 		return was, is
 	}
@@ -240,7 +245,7 @@ func (d *diff) siblings(f *form, old, new []*node, from []int, depth int) {
 			kept[i] = true
 		}
 	}
-	for _, j := range anchors(from) {
+	for _, j := range textdiff.Rising(from) {
 		stayed[j] = true
 	}
 	next := 0

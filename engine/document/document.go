@@ -208,7 +208,8 @@ func (w *writer) title() (string, bool) {
 	breaks := func(r rune) bool {
 		return unicode.IsControl(r) || unicode.In(r, unicode.Zl, unicode.Zp) || r == utf8.RuneError
 	}
-	if text == "" || text[0] == '"' || text != strings.TrimSpace(text) || strings.ContainsFunc(text, breaks) || w.form.optionEnding(text) != nil {
+	oddEnds := text == "" || text[0] == '"' || text != strings.TrimSpace(text)
+	if oddEnds || strings.ContainsFunc(text, breaks) || w.form.optionEnding(text) != nil {
 		return quote(text), true
 	}
 	return text, true

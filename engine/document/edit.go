@@ -154,7 +154,7 @@ func Replace(c *catalog.Collection, id, obj *value.Object, find, with string) (e
 		for _, s := range f.slots {
 			switch v := line.Get(s.name); {
 			case f.hides(s, v):
-			case s.isKey || s == f.name || s == f.main.word || s == f.condition.word:
+			case s.isKey, s == f.name, s == f.main.word, s == f.condition.word:
 				if holds(v, find) {
 					spared++
 				}
@@ -175,7 +175,9 @@ func Replace(c *catalog.Collection, id, obj *value.Object, find, with string) (e
 func holds(v any, wanted string) (found bool) {
 	value.Walk(v, func(leaf any) {
 		text, isText := leaf.(string)
-		found = found || isText && strings.Contains(text, wanted) || leaf == value.Number(wanted)
+		if isText && strings.Contains(text, wanted) || leaf == value.Number(wanted) {
+			found = true
+		}
 	})
 	return found
 }

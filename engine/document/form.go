@@ -108,7 +108,7 @@ func writable(lines *catalog.Collection) bool {
 
 func fieldSlot(c *catalog.Collection, field *catalog.Field) *slot {
 	s := &slot{name: field.Name, schema: field.Schema, item: field.Schema.Items(), isKey: c.PartNamed(field.Name) != nil}
-	s.list = s.schema.Allows("array") && !s.schema.Allows("string") && !s.schema.Allows("number") && !s.schema.Allows("boolean")
+	s.list = s.schema.Allows("array") && !slices.ContainsFunc([]string{"string", "number", "boolean"}, s.schema.Allows)
 	// A default only counts where leaving the field out of a create gives it.
 	if arg := c.Create.Takes(field.Name); arg != nil {
 		s.required = arg.Required
@@ -157,7 +157,10 @@ func (s *slot) operand() bool {
 }
 
 func (s *slot) isWord(text string) bool {
-	return slices.Contains(s.words, text) || s.open && isWord(text) && text != conditionWord
+	if s.open {
+		return isWord(text) && text != conditionWord
+	}
+	return slices.Contains(s.words, text)
 }
 
 // chooseLabels names the options: isFatal is fatal, unless another field is.
@@ -169,7 +172,7 @@ func (f *form) chooseLabels() {
 			continue
 		}
 		rest, cut := strings.CutPrefix(s.name, "is")
-		if !cut || rest == "" || !s.schema.Is("boolean") || rest[0] != '_' && (rest[0] < 'A' || rest[0] > 'Z') {
+		if !cut || !startsAWord(rest) || !s.schema.Is("boolean") {
 			continue
 		}
 		rest = strings.TrimLeft(rest, "_")
@@ -182,6 +185,11 @@ func (f *form) chooseLabels() {
 	}
 }
 
+// startsAWord reports whether the rest of a name begins a new word of it, in camel or snake case.
+func startsAWord(rest string) bool {
+	return strings.IndexFunc(rest, func(r rune) bool { return r == '_' || 'A' <= r && r <= 'Z' }) == 0
+}
+
 // chooseKeywords gives each kind of line under f the shortest keyword that is
 // its own. A line whose word is named like the line, as an action's action is,
 // opens with that word alone wherever no other line could.
@@ -191,7 +199,8 @@ func (f *form) chooseKeywords() {
 		claims[shortName(sub.c.Name)]++
 	}
 	for _, sub := range f.lines {
-		if sub.keyword = shortName(sub.c.Name); claims[sub.keyword] > 1 {
+		sub.keyword = shortName(sub.c.Name)
+		if claims[sub.keyword] > 1 {
 			sub.keyword = sub.c.Name
 			claims[sub.keyword]++
 		}
@@ -207,7 +216,8 @@ func (f *form) chooseKeywords() {
 	}
 	for _, sub := range verbal {
 		// At the margin, or beside other lines, a mistyped keyword would pass for a new line.
-		if sub.anyVerb = sub.main.word.open && f.parent != nil && len(f.lines) == 1; sub.main.word.open {
+		sub.anyVerb = sub.main.word.open && f.parent != nil && len(f.lines) == 1
+		if sub.main.word.open {
 			continue
 		}
 		sub.verbs = map[string]bool{}

@@ -102,7 +102,8 @@ func (a atom) as(schema *catalog.Schema) any {
 		}
 	}
 	first, last := a.text[0], a.text[len(a.text)-1]
-	if (first == '-' || isDigit(first)) && isDigit(last) && schema.Allows("number") && json.Valid([]byte(a.text)) {
+	looksNumeric := (first == '-' || isDigit(first)) && isDigit(last)
+	if looksNumeric && schema.Allows("number") && json.Valid([]byte(a.text)) {
 		return value.Number(a.text)
 	}
 	return a.text

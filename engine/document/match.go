@@ -3,9 +3,9 @@ package document
 import (
 	"encoding/binary"
 	"slices"
-	"sort"
 	"strings"
 
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -60,11 +60,13 @@ func (x index) tree(f *form, obj *value.Object) *node {
 	slices.Sort(n.children)
 	n.text = f.line(obj, nil)
 	n.own, n.below = x.sign(n.text), x.sign(string(below))
-	if n.whole = n.own; len(below) > 0 {
+	n.whole = n.own
+	if len(below) > 0 {
 		n.whole = x.sign(n.text + string(below))
 	}
 	w := writer{form: f, obj: obj}
-	if w.opening(); len(w.words) > 1 {
+	w.opening()
+	if len(w.words) > 1 {
 		n.opening = x.sign(strings.Join(w.words, " "))
 	}
 	return n
@@ -143,7 +145,7 @@ func (m *matcher) gaps() []gap {
 // stretches returns what is unpaired between each two anchors.
 func (m *matcher) stretches() (gaps []gap) {
 	i, j := 0, 0
-	for _, anchor := range append(anchors(m.from), len(m.new)) {
+	for _, anchor := range append(textdiff.Rising(m.from), len(m.new)) {
 		end := len(m.old)
 		if anchor < len(m.new) {
 			end = m.from[anchor]
@@ -154,29 +156,6 @@ func (m *matcher) stretches() (gaps []gap) {
 		i, j = end+1, anchor+1
 	}
 	return gaps
-}
-
-// anchors returns the new lines of a longest run of pairs that is in its old order.
-func anchors(from []int) []int {
-	var tails []int // tails[k] ends the best run of k+1 pairs so far
-	previous := make([]int, len(from))
-	for j, i := range from {
-		if i == unpaired {
-			continue
-		}
-		k := sort.Search(len(tails), func(k int) bool { return from[tails[k]] > i })
-		if k > 0 {
-			previous[j] = tails[k-1]
-		}
-		if k == len(tails) {
-			tails = append(tails, j)
-		}
-		tails[k] = j
-	}
-	for k := len(tails) - 1; k > 0; k-- {
-		tails[k-1] = previous[tails[k]]
-	}
-	return tails
 }
 
 // slack is how far repeated lines may have shifted and still be aligned.
@@ -320,19 +299,7 @@ func resemblance(a, b *node) int {
 	return score + 2*full*shared/max(len(a.children), len(b.children), 1)
 }
 
-// commonEnds returns the lengths of the common prefix and suffix of a and b, which do not overlap.
-func commonEnds[T comparable](a, b []T) (head, tail int) {
-	most := min(len(a), len(b))
-	for head < most && a[head] == b[head] {
-		head++
-	}
-	for head+tail < most && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return head, tail
-}
-
 func sharedEnds(a, b string) int {
-	head, tail := commonEnds([]byte(a), []byte(b))
+	head, tail := textdiff.CommonEnds([]byte(a), []byte(b))
 	return head + tail
 }

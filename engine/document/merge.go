@@ -179,7 +179,8 @@ func (m *merger) siblings(f *form, old, new []*node) []any {
 			continue
 		}
 		// A line that has no key can still be removed and added again.
-		if old[i].own != new[j].own && f.frozen() && (len(f.c.Key) > 0 || f.c.Delete == nil) && !m.damaged[new[j].obj] {
+		fixed := f.frozen() && (len(f.c.Key) > 0 || f.c.Delete == nil)
+		if fixed && old[i].own != new[j].own && !m.damaged[new[j].obj] {
 			m.fail(new[j].obj, "", "the connector has no tool to change this "+f.keyword+" once it is added", "keep "+excerpt(old[i].text)+" as it is, and add a new one")
 		}
 		kept[i], lines[j] = true, m.mergeLine(f, old[i], new[j], i)

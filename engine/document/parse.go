@@ -71,7 +71,8 @@ func Parse(kinds []*catalog.Collection, text string) ([]*Document, []value.Probl
 		}
 		p.apart = i > p.at.number
 		p.at, p.margin = place{i + 1, body}, line[:len(line)-len(strings.TrimLeftFunc(line, unicode.IsSpace))]
-		if p.line(&scanner{text: body}); !utf8.ValidString(body) {
+		p.line(&scanner{text: body})
+		if !utf8.ValidString(body) {
 			p.fail("the line is not valid UTF-8", `send the text as UTF-8; write half of a surrogate pair as \uD800, in quotes`)
 		}
 	}

@@ -66,7 +66,8 @@ func (r *reading) part() *value.Problem {
 
 func (r *reading) positional() *value.Problem {
 	g := r.group
-	if g != nil && g.word != nil && r.given == 0 && !r.obj.Has(g.word.name) && !r.atQuote() {
+	lacksWord := g != nil && g.word != nil && !r.obj.Has(g.word.name)
+	if lacksWord && r.given == 0 && !r.atQuote() {
 		if word := r.word(); word != "" {
 			r.set(g.word, word)
 			return nil

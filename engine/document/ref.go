@@ -56,7 +56,9 @@ func spellPart(v any, schema *catalog.Schema, last bool) string {
 	text := value.Text(v)
 	odd := strings.ContainsFunc(text, func(r rune) bool { return !isWordRune(r) && r != '#' && (r != '/' || !last) })
 	_, isString := v.(string)
-	if odd || text == "" || text == newKey || strings.HasSuffix(text, "/") || isString && (atom{text: text}).as(schema) != v {
+	meansMore := text == "" || text == newKey || strings.HasSuffix(text, "/")
+	changesType := isString && (atom{text: text}).as(schema) != v
+	if odd || meansMore || changesType {
 		return quote(text)
 	}
 	return text
@@ -92,7 +94,8 @@ func Objects(kinds []*catalog.Collection, text string) []Ref {
 // starred is true if text ends in *, and so names no single object.
 func Scopes(kinds []*catalog.Collection, text string) (scopes []Ref, starred bool) {
 	kinds, text = narrow(kinds, text)
-	if starred = text == wildcard || strings.HasSuffix(text, "/"+wildcard); starred {
+	starred = text == wildcard || strings.HasSuffix(text, "/"+wildcard)
+	if starred {
 		text = strings.TrimSuffix(text, wildcard)
 	}
 	text = strings.TrimSuffix(text, "/")
@@ -130,7 +133,8 @@ func splitRef(text string, limit int) (atoms []atom, ok bool) {
 		} else {
 			a.text = strings.TrimFunc(sc.until(func(r rune) bool { return r == '/' && len(atoms) < limit-1 }), unicode.IsSpace)
 		}
-		if atoms = append(atoms, a); sc.rest() == "" {
+		atoms = append(atoms, a)
+		if sc.rest() == "" {
 			return atoms, len(atoms) <= limit
 		}
 		if len(atoms) >= limit || !sc.skip("/") {

@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"mcpdelta/engine/config"
+	"mcpdelta/engine/gist"
 )
 
 // A Need is a change that a task would make on a connector.
@@ -150,15 +151,5 @@ func finalChanges(needs []Need) string {
 
 // byConnector groups needs by connector and mode, in order of first appearance.
 func byConnector(needs []Need) [][]Need {
-	var groups [][]Need
-	for _, need := range needs {
-		i := slices.IndexFunc(groups, func(group []Need) bool {
-			return group[0].Connector == need.Connector && group[0].Mode == need.Mode
-		})
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], need)
-	}
-	return groups
+	return gist.GroupBy(needs, func(need Need) string { return need.Connector + "\x00" + string(need.Mode) })
 }

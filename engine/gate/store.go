@@ -34,6 +34,9 @@ const (
 // open reports whether the card could still lead to a change.
 func (s State) open() bool { return s == Pending || s == Approved }
 
+// stands reports whether posting the same calls again leaves the card as it is.
+func (s State) stands() bool { return s.open() || s == Declined }
+
 const (
 	// keepFor is how long after its expiry a card can still say what became of it.
 	keepFor = time.Hour
@@ -93,7 +96,7 @@ func (s *Store) Post(card *Card) error {
 		if err != nil && !errors.Is(err, ErrUnknown) {
 			return err
 		}
-		if err == nil && old.Digest == card.Digest && (old.State.open() || old.State == Declined) {
+		if err == nil && old.Digest == card.Digest && old.State.stands() {
 			card.Posted, card.Expires, card.State = old.Posted, old.Expires, old.State
 			if card.Alone == old.Alone {
 				return nil

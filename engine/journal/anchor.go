@@ -36,7 +36,8 @@ func readAnchor(r *gitstore.Reader) *anchor {
 // refs returns the refs that a link calls for.
 func (l *link) refs() map[string]gitstore.Hash {
 	refs := map[string]gitstore.Hash{}
-	if l.Changes != "" && !l.Untagged && IsID(l.ID) && len(l.commit.Parents) == 2 {
+	holdsTask := l.Changes != "" && len(l.commit.Parents) == 2
+	if holdsTask && !l.Untagged && IsID(l.ID) {
 		refs[tagRefs+"/"+l.ID] = l.commit.Parents[1]
 	}
 	if l.Type != Apply || l.Status == Failed {
@@ -52,7 +53,10 @@ func (l *link) refs() map[string]gitstore.Hash {
 
 // reaches reports whether the walk back to an anchor ends at this link.
 func (l *link) reaches(a *anchor) bool {
-	return a != nil && (l.Commit == a.Commit || l.Lost != nil && *l.Lost == *a)
+	if a == nil {
+		return false
+	}
+	return l.Commit == a.Commit || l.Lost != nil && *l.Lost == *a
 }
 
 // unsettled returns the refs that the links after the anchor call for, which

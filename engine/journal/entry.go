@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"time"
 
 	"mcpdelta/engine/gist"
@@ -166,5 +167,5 @@ func randomHex(bytes int) string {
 }
 
 func (e *Entry) isTask() bool {
-	return e.ID != "" && (e.Type == Apply || e.Type == Refuse || e.Type == Recover)
+	return e.ID != "" && slices.Contains([]string{Apply, Refuse, Recover}, e.Type)
 }

@@ -159,7 +159,8 @@ func (j *Journal) write(drafts ...draft) error {
 		j.queue = append(queued[max(0, len(queued)-laterBatch):], j.queue...)
 		return err
 	}
-	if j.untidy = true; j.tidying == nil {
+	j.untidy = true
+	if j.tidying == nil {
 		j.tidying = make(chan struct{})
 		go j.tidy()
 	}

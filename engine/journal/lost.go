@@ -50,7 +50,10 @@ func newestLink(r *gitstore.Reader) (newest *link, err error) {
 			continue
 		}
 		l, err := readLink(r, o.Hash)
-		if err == nil && l.Type != Foreign && (newest == nil || l.follows(newest)) {
+		if err != nil || l.Type == Foreign {
+			continue
+		}
+		if newest == nil || l.follows(newest) {
 			newest = l
 		}
 	}

@@ -65,7 +65,8 @@ func (in *Intent) adopt() (bool, error) {
 			if err != nil {
 				return err
 			}
-			if finished = l.Intent == in.name; finished || l.Commit == after {
+			finished = l.Intent == in.name
+			if finished || l.Commit == after {
 				break
 			}
 		}

@@ -36,7 +36,8 @@ func (e *Entry) Paths() []string {
 	taken := make(map[string]int, len(e.Objects))
 	for i, s := range e.Objects {
 		path := fileName("", s.Connector) + "/" + fileName("", s.Collection) + "/" + fileName(".", s.keyParts()...)
-		if taken[path]++; taken[path] > 1 {
+		taken[path]++
+		if taken[path] > 1 {
 			path += "+" + strconv.Itoa(taken[path])
 		}
 		paths[i] = path + ".json"
@@ -54,7 +55,8 @@ func fileName(also string, parts ...string) string {
 			name = append(name, ',')
 		}
 		for _, r := range part {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '-' || r == '_' || len(name) > 0 && strings.ContainsRune(also, r) {
+			plain := unicode.In(r, unicode.Letter, unicode.Digit) || strings.ContainsRune("-_", r)
+			if plain || len(name) > 0 && strings.ContainsRune(also, r) {
 				name = append(name, string(r)...)
 				continue
 			}

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -74,36 +73,6 @@ func undoneBy(r *gitstore.Reader, id string, after int) (string, error) {
 		return "", err
 	}
 	return undo.ID, nil
-}
-
-// Since returns the apply and recover entries after a task, oldest first, with
-// their secrets restored. Their Objects have no Before or After.
-func (j *Journal) Since(id string) (later []*Entry, err error) {
-	err = j.view(func(r *gitstore.Reader) error {
-		changes, err := findTask(r, id)
-		if err != nil {
-			return err
-		}
-		for l, err := range branch(r) {
-			if err != nil || l.ID == id && l.Changes == changes.String() {
-				return err
-			}
-			if l.Type != Apply && l.Type != Recover {
-				continue
-			}
-			e, err := l.entry(r)
-			if err == nil {
-				e, err = j.vault.restoreEntry(e)
-			}
-			if err != nil {
-				return err
-			}
-			later = append(later, e)
-		}
-		return fmt.Errorf("the entry of %s is %w", id, gitstore.ErrDamaged)
-	})
-	slices.Reverse(later)
-	return later, err
 }
 
 // entry returns a link's sealed entry, without its objects' states.

@@ -127,11 +127,15 @@ func readTask(r *gitstore.Reader, changes gitstore.Hash) (*task, error) {
 		return nil, err
 	}
 	t := &task{changes: commit}
-	if json.Unmarshal(record, t) != nil || t.Entry == nil || len(t.Paths) != len(t.Objects) || len(commit.Parents) != 1 {
+	if json.Unmarshal(record, t) != nil || !t.isWhole() {
 		return nil, fmt.Errorf("the task in commit %s is %w", changes, gitstore.ErrDamaged)
 	}
 	t.dropStaysFromNotes()
 	return t, nil
+}
+
+func (t *task) isWhole() bool {
+	return t.Entry != nil && len(t.Paths) == len(t.Objects) && len(t.changes.Parents) == 1
 }
 
 // readWhole reads a task with its objects' states.

@@ -169,7 +169,8 @@ func (v *vault) restore(use func(value.Unsealer) error) (missing bool, err error
 		return file
 	})
 	err = use(func(ref string) any {
-		if load(); v.values[ref] == nil {
+		load()
+		if v.values[ref] == nil {
 			v.search(whole(), ref)
 		}
 		secret := v.values[ref]

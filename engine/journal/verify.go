@@ -130,7 +130,8 @@ func (v *verifier) run() (err error) {
 			v.repair("update-ref", gitstore.Branch, a.Commit)
 		}
 	}
-	if v.checkLost(); len(v.Faults) > 0 {
+	v.checkLost()
+	if len(v.Faults) > 0 {
 		return nil
 	}
 	if err = v.r.CheckPacks(); errors.Is(err, gitstore.ErrDamaged) {

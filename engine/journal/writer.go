@@ -129,7 +129,8 @@ func (w *writer) add(d draft) error {
 	if err != nil {
 		return err
 	}
-	if l.Changes = changes.String(); e.Type == Apply {
+	l.Changes = changes.String()
+	if e.Type == Apply {
 		w.applies = append(w.applies, e.ID)
 	}
 	return w.link(l, tree, changes)

@@ -44,9 +44,8 @@ func LaunchOf(l *config.Launch, home string) Launch {
 			parts = []string{list} // a name may hold a comma
 		}
 		for _, text := range parts {
-			explicit := filepath.IsAbs(text) || strings.HasPrefix(text, ".") || strings.HasPrefix(text, "~") || label == ""
 			path := RealPath(Absolute(out.Dir, text))
-			if info, err := os.Stat(path); explicit && err == nil && info.IsDir() && !Within(path, home) && !ownFolder.MatchString(label) {
+			if givesFolder(label, text) && isFolder(path) && !Within(path, home) {
 				out.Roots = append(out.Roots, Root{label, path})
 			}
 		}
@@ -72,6 +71,17 @@ func LaunchOf(l *config.Launch, home string) Launch {
 	return out
 }
 
+// givesFolder reports whether a text under an option or a variable, or under none, may name a folder of the user's.
+func givesFolder(label, text string) bool {
+	looksLikePath := filepath.IsAbs(text) || strings.IndexAny(text, ".~") == 0
+	return (label == "" || looksLikePath) && !ownFolder.MatchString(label)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Holds reports whether a path lies in one of the roots.
 func (l Launch) Holds(path string) bool {
 	return slices.ContainsFunc(l.Roots, func(r Root) bool { return Within(path, r.Path) })
@@ -82,7 +92,7 @@ func Absolute(base, text string) string {
 	if u, err := url.Parse(text); err == nil && u.Scheme == "file" {
 		text = u.Path
 	}
-	if rest, ok := strings.CutPrefix(text, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
+	if rest, ok := CutHome(text); ok {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, rest)
 		}
@@ -92,6 +102,15 @@ func Absolute(base, text string) string {
 	}
 	return filepath.Join(base, text)
 }
+
+// CutHome returns a path without the ~ that stands for the user's home folder, and whether it had one.
+func CutHome(path string) (rest string, found bool) {
+	rest, found = strings.CutPrefix(path, "~")
+	return rest, found && endsAName(rest)
+}
+
+// endsAName reports whether rest, which follows a part of a path, leaves that part a whole name.
+func endsAName(rest string) bool { return rest == "" || os.IsPathSeparator(rest[0]) }
 
 // RealPath follows the links in as much of a path as exists.
 func RealPath(path string) string {
@@ -116,5 +135,8 @@ func Ancestors(path string) (above []string) {
 // Within reports whether path is folder, or lies under it.
 func Within(path, folder string) bool {
 	rest, under := strings.CutPrefix(path, folder)
-	return under && folder != "" && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(folder[len(folder)-1]))
+	if !under || folder == "" {
+		return false
+	}
+	return endsAName(rest) || os.IsPathSeparator(folder[len(folder)-1])
 }

@@ -82,7 +82,8 @@ func (g *Given) forget(old []*Excerpt) {
 		gone[e] = true
 	}
 	for key, held := range g.byObject {
-		if g.byObject[key] = slices.DeleteFunc(held, func(e *Excerpt) bool { return gone[e] }); len(g.byObject[key]) == 0 {
+		g.byObject[key] = slices.DeleteFunc(held, func(e *Excerpt) bool { return gone[e] })
+		if len(g.byObject[key]) == 0 {
 			delete(g.byObject, key)
 		}
 	}

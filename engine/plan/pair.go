@@ -2,10 +2,10 @@ package plan
 
 import (
 	"slices"
-	"sort"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/resource"
+	"mcpdelta/engine/textdiff"
 	"mcpdelta/engine/value"
 )
 
@@ -132,26 +132,9 @@ func AppendsOnly(origin []int) bool {
 
 // Steady marks a longest run of values that never falls, skipping negative ones.
 func Steady(values []int) []bool {
-	var tails []int // tails[k] ends the best run of length k+1
-	previous := make([]int, len(values))
-	for i, v := range values {
-		if v < 0 {
-			continue
-		}
-		k := sort.Search(len(tails), func(k int) bool { return values[tails[k]] > v })
-		if previous[i] = -1; k > 0 {
-			previous[i] = tails[k-1]
-		}
-		if k == len(tails) {
-			tails = append(tails, i)
-		}
-		tails[k] = i
-	}
 	marks := make([]bool, len(values))
-	if len(tails) > 0 {
-		for i := tails[len(tails)-1]; i >= 0; i = previous[i] {
-			marks[i] = true
-		}
+	for _, i := range textdiff.Rising(values) {
+		marks[i] = true
 	}
 	return marks
 }

@@ -137,7 +137,8 @@ func Mufflers(body *ast.BlockStatement) (calls []*ast.CallExpression) {
 		case *ast.AwaitExpression:
 			e = n.Argument
 		case *ast.UnaryExpression:
-			if e = n.Operand; n.Operator != token.VOID {
+			e = n.Operand
+			if n.Operator != token.VOID {
 				return calls
 			}
 		case *ast.CallExpression:
@@ -146,7 +147,8 @@ func Mufflers(body *ast.BlockStatement) (calls []*ast.CallExpression) {
 			if !chained {
 				return calls
 			}
-			if e = on; handler > 0 && len(n.ArgumentList) == handler && onlyLogs(n.ArgumentList[handler-1]) {
+			e = on
+			if handler > 0 && len(n.ArgumentList) == handler && onlyLogs(n.ArgumentList[handler-1]) {
 				calls = append(calls, n)
 			}
 		default:

@@ -28,13 +28,7 @@ func Lines(before, after []string) []string {
 	if i, j := commonLine(before, after); i >= 0 {
 		return slices.Concat(Lines(before[:i], after[:j]), marked("  ", before[i:i+1]), Lines(before[i+1:], after[j+1:]))
 	}
-	head, tail := 0, 0
-	for head < min(len(before), len(after)) && before[head] == after[head] {
-		head++
-	}
-	for head+tail < min(len(before), len(after)) && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
-	}
+	head, tail := CommonEnds(before, after)
 	return slices.Concat(marked("  ", before[:head]), marked("- ", before[head:len(before)-tail]),
 		marked("+ ", after[head:len(after)-tail]), marked("  ", before[len(before)-tail:]))
 }
