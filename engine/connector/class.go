@@ -59,12 +59,23 @@ func RetryAfter(err error) time.Duration {
 // status matches the words that bring in an HTTP status, so that ticket 503 is not taken for one.
 const status = `(?:^\W*|\b(?:status|status_?code|code|HTTP(?:/[\d.]+)?|err|error|failed|returned|responded)(?: with)?\W{1,4})`
 
+// These are the words of a rate limit and of an outage in other languages.
+const (
+	limitAbroad = `trop de (?:requêtes|demandes)|limite de (?:débit|requêtes|taxa|requisições)|zu viele (?:anfragen|aufrufe)|(?:anfrage|raten)-?limit|demasiadas (?:solicitudes|peticiones)` +
+		`|límite de (?:velocidad|solicitudes|peticiones|tasa)|muitas (?:requisições|solicitações)|troppe richieste|te veel (?:verzoeken|aanvragen)|zbyt wiele (?:żądań|zapytań)` +
+		`|слишком много запросов|превышен лимит запросов|[频頻]繁|频率|限流|请求过多|レート制限|リクエストが多すぎ|요청이 너무 많|너무 많은 요청`
+	outageAbroad = `zeitüberschreitung|interner (?:server)?fehler|délai d.attente|erreur interne|service indisponible|tiempo de espera|error interno|erro interno|errore interno|tempo limite` +
+		`|время ожидания|внутренняя ошибка|超时|逾時|内部错误|タイムアウト|内部エラー|시간 초과`
+)
+
 var (
 	outageText = regexp.MustCompile(`(?i)` + status + `(?:5\d\d|408)\b|\(5\d\d\)|internal (?:server )?error|bad gateway|service (?:is )?(?:temporarily )?unavailable` +
 		`|timed? ?out\b|timeout(?:error|exception)|deadline exceeded|socket hang ?up|broken pipe|network ?error|fetch failed|unexpected EOF|\bEOF$` +
-		`|connection (?:was )?(?:reset|closed|lost|aborted|error|terminated)|disconnected|\bE(?:CONNRESET|CONNABORTED|TIMEDOUT|PIPE)\b`)
+		`|connection (?:was )?(?:reset|closed|lost|aborted|error|terminated)|disconnected|\bE(?:CONNRESET|CONNABORTED|TIMEDOUT|PIPE)\b|` + outageAbroad)
 	limitText = regexp.MustCompile(`(?i)too[ _]?many[ _]?(?:requests|calls)|rate[ _-]?limit(?:ed|[ _]?(?:error|exce))|\bthrottl(?:ed|ing)|\bslow[ _]?down\b` +
-		`|(?:rate|request)[ _-]?limits? (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached|hit) (?:\w+ ){0,3}rate[ _-]?limit|RESOURCE_EXHAUSTED`)
+		`|(?:rate|request)[ _-]?limits? (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached|hit) (?:\w+ ){0,3}rate[ _-]?limit|RESOURCE_EXHAUSTED` +
+		`|(?:throughput|request_?limit|api_?limit|concurrency_?limit)_?exceeded|\b(?:rate|throughput) exceeded|too (?:fast|quickly|frequent)|flood[ _](?:wait|control)|budget exhausted` +
+		`|\b(?:requests|calls|writes|queries) (?:per|/) ?(?:second|minute|sec|min)\b|` + limitAbroad)
 	limitStatus = regexp.MustCompile(`(?i)` + status + `429\b|\(429\)`)
 	// partText matches a failure that came after some of the work.
 	partText = regexp.MustCompile(`(?i)\bpartial|\bpartly\b|\bsucce(?:eded|ssfully)\b|\b\d+ of \d+ (?:\w+ )?(?:were )?(?:done|made|sent|written|\w+[^s]ed)\b|\bafter (?:\d+ (?:items|rows|records)|(?:creat|updat|delet|writ|send|add|sav)ing)\b` +
@@ -91,12 +102,18 @@ func (e *ToolError) class() Class {
 		return NotFound
 	case outageText.MatchString(e.Message) && !limited:
 		return Unknown
-	case limited || limitStatus.MatchString(own):
+	case limited || limitStatus.MatchString(own) || asksForPause(own):
 		return e.limitClass(own)
 	case e.Code == jsonrpc.CodeInternalError && !deniedText.MatchString(own):
 		return Unknown
 	}
 	return Refused
+}
+
+// asksForPause reports whether a failure says when to come back, and soon. Whatever its reason, that is a limit.
+func asksForPause(own string) bool {
+	wait := waitIn(own, time.Now())
+	return wait > 0 && wait <= usualPatience && !deniedText.MatchString(own)
 }
 
 // limitClass is the class of a failure that names a rate limit. The limit is

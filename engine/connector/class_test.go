@@ -39,6 +39,13 @@ func TestClassOfAFailuresWords(t *testing.T) {
 		"Created the issue, but adding labels was rate limited":  Unknown,
 		"Too many requests: 3 of 10 rows inserted":               Unknown,
 		"HTTP 503: too many requests":                            Unknown,
+		"Trop de requêtes. Réessayez dans 2 secondes.":           RateLimited,
+		"请求过于频繁，请稍后再试":                                           RateLimited,
+		"(ProvisionedThroughputExceededException) in UpdateItem": RateLimited,
+		"Quota exceeded: write requests per minute":              RateLimited,
+		"The workspace is busy. Try again in 5 seconds":          RateLimited,
+		"The account is locked. Try again in 24 hours":           Refused,
+		"Zeitüberschreitung der Anfrage":                         Unknown,
 		"502 Bad Gateway":                                        Unknown,
 		"Request failed with status code 500":                    Unknown,
 		`{"statusCode":"500","detail":"upstream was not found"}`: Unknown,
@@ -86,6 +93,7 @@ func TestTheWaitThatIsAskedFor(t *testing.T) {
 		`"retryDelay": "7s"`:                         7 * time.Second,
 		"Please try again in 20ms.":                  20 * time.Millisecond,
 		"try again in 1m30s":                         90 * time.Second,
+		"Zu viele Anfragen, bitte 3 Sekunden warten": 3 * time.Second,
 		"Please wait 2 minutes":                      2 * time.Minute,
 		"Retry after 2030-01-01T00:00:09Z":           9 * time.Second,
 		"x-ratelimit-reset: 1893456030":              30 * time.Second,
@@ -108,5 +116,12 @@ func TestTheWaitThatIsAskedFor(t *testing.T) {
 	}
 	if got := RetryAfter(&ToolError{Message: "retry in 9 s", wait: time.Second}); got != time.Second {
 		t.Errorf("a header's wait gave way to the text's: %v", got)
+	}
+}
+
+func TestALimitInsideAResultIsSeen(t *testing.T) {
+	_, err := decode(resultOf(`{"result":{"type":"error","error":"API rate limit reached.","recovery_suggestion":"Try again."}}`), 0, nil, true)
+	if got := ClassOf(err); got != RateLimited {
+		t.Errorf("it is %v", got)
 	}
 }

@@ -24,6 +24,7 @@ var envelopeKeys = []string{
 	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
 	"errortype", "errordescription", "message", "msg", "reason", "detail", "details", "hint", "suggestion", "code", "status",
 	"statuscode", "type", "object", "requestid", "traceid", "timestamp", "documentationurl", "stack", "retryable",
+	"recoverysuggestion", "retryafter", "retryafterms", "retryafterseconds", "errcode", "errmsg",
 }
 
 // reportsFailure tells a report of a failure from a record that has a failure
@@ -31,6 +32,9 @@ var envelopeKeys = []string{
 // gave. After a write, a plain "no" is believed whatever stands beside it.
 func reportsFailure(v any, args *value.Object, write bool) bool {
 	o, _ := v.(*value.Object)
+	if inner := o.Obj("result"); inner != nil && o.Len() == 1 {
+		o = inner
+	}
 	var no, hint, record, foreign bool
 	for key, item := range o.All() {
 		switch key = value.Fold(key); key {

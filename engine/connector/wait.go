@@ -16,6 +16,8 @@ var (
 	// The unit may come before the number, as in "retry_after_ms": 250.
 	waitText = regexp.MustCompile(`(?i)(?:retry[ _-]?(?:after|in|delay)|(?:try|available) again (?:in|after)|resets?[ _](?:in|after)|wait(?: for)?|back ?off(?: for)?)` +
 		`[ _-]?(ms|millis\w*|sec\w*)?\W{0,4}(?:about |at least )?` + span + `(?:\s?(\d+(?:\.\d+)?) ?s)?(?:[^\w:-]|$)`)
+	// spanAbroad is a wait in other languages. It is known by its unit alone, so only in a limit's words.
+	spanAbroad = regexp.MustCompile(`(?i)(\d+(?:\.\d+)?) ?(?:secondes?|sekund|segundos?|second[io]\b|seconden|секунд|秒|초)`)
 	momentText = regexp.MustCompile(`(?i)(?:retry[ _-]?(?:after|at)|again (?:at|after)|resets?(?:[ _]at)?|until)\W{1,4}` +
 		`(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d)|\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT|\d{10}\b)`)
 )
@@ -26,7 +28,9 @@ func waitIn(text string, now time.Time) time.Duration {
 		return waitOf(m[1], now)
 	}
 	m := waitText.FindStringSubmatch(text)
-	if m == nil {
+	if abroad := spanAbroad.FindStringSubmatch(text); m == nil && abroad != nil && limitText.MatchString(text) {
+		return durationOf(abroad[1], "s")
+	} else if m == nil {
 		return 0
 	}
 	return durationOf(m[2], m[1]+m[3]) + durationOf(m[4], "s")
