@@ -48,7 +48,17 @@ func sharedPrefixes() []*tokenRule {
 	return []*tokenRule{
 		{Keywords: []string{"sk-"}, Regex: `sk-` + anyTail},
 		{Keywords: []string{"xox"}, Regex: `xox[a-z]-\d[\w-]{15,}`},
+		{Keywords: []string{"ya29."}, Regex: `ya29\.[\w.-]{30,}[\w-]`},
+		{Keywords: []string{":aa"}, Regex: `(?:bot)?(\d{8,10}:AA[\w-]{33})`},
 	}
+}
+
+// laterPrefixes open well-known tokens that the rule set has no rule for.
+func laterPrefixes() (rules []*tokenRule) {
+	for prefix := range strings.FieldsSeq(`sbp_ sb_secret_ gsk_ whsec_ xai- GOCSPX- dckr_pat_ figd_ tskey- nvapi- tvly- r8_ pcsk_ lsv2_ napi_ nfp_ phx_ ctx7sk- secret_ ATCTT ATBB`) {
+		rules = append(rules, &tokenRule{Keywords: []string{strings.ToLower(prefix)}, Regex: prefix + anyTail})
+	}
+	return rules
 }
 
 type tokenKeyword struct {
@@ -70,7 +80,7 @@ var tokenRules = sync.OnceValue(func() *tokenIndex {
 		panic(err) // it is compiled in
 	}
 	index := &tokenIndex{keywords: map[uint16][]tokenKeyword{}}
-	for _, rule := range append(set.Rules, sharedPrefixes()...) {
+	for _, rule := range slices.Concat(set.Rules, sharedPrefixes(), laterPrefixes()) {
 		if rule.ID == "generic-api-key" { // it has no form of its own
 			continue
 		}
