@@ -51,8 +51,11 @@ var (
 // guardDecisions sends each value that the program tests or compares through the tested hook.
 func guardDecisions(body *ast.BlockStatement) {
 	var all []*ast.Expression
-	syntax.Inspect(body, func(n, _ ast.Node) bool {
+	syntax.Inspect(body, func(n, parent ast.Node) bool {
 		all = append(all, decidedOn(n)...)
+		if lookup, ok := n.(*ast.BracketExpression); ok && !isAssigned(lookup, parent) {
+			all = append(all, &lookup.Member) // which entry of a table
+		}
 		return true
 	})
 	for _, e := range all {
@@ -60,6 +63,11 @@ func guardDecisions(body *ast.BlockStatement) {
 			*e = hook("tested", (*e).Idx0(), *e)
 		}
 	}
+}
+
+func isAssigned(e ast.Expression, parent ast.Node) bool {
+	assignment, ok := parent.(*ast.AssignExpression)
+	return ok && assignment.Left == e
 }
 
 // decidedOn returns the parts of a node whose values it tests or compares.

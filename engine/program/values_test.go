@@ -229,7 +229,7 @@ func TestAProgramThatDecidesOnAPlaceholderIsStopped(t *testing.T) {
 		`if (r.copied) {}`, `if (!r) {}`, `return r.ok ? 1 : 2`, `return r.title === "x"`, `return r.id ?? r.key`, `r.ok && 1`, `while (r.more) break`,
 		`switch (r.state) { case "done": }`, `return [r].every(x => x.ok)`, `return [r].filter(function (x) { return x.ok })`, `return Boolean(r?.ok)`,
 		`return typeof r.count`, "return `${r.state}` == 'done'", `return JSON.stringify(r).includes("error")`, `return ["done"].includes(r.state)`,
-		`try { if (r.copied) {} } catch {}`, `if (made.state) {}`,
+		`try { if (r.copied) {} } catch {}`, `if (made.state) {}`, `return { done: 1 }[r.state]`,
 	} {
 		result, err := newHost().run(write + code)
 		if err == nil || !strings.Contains(err.Error(), "can't decide on it → call await world.commit()") {
