@@ -153,6 +153,10 @@ func TestEffects(t *testing.T) {
 		{`tabs(action:list|delete!)`, ``, outward},
 		{`get_config(kind:get|set)`, `{"kind":"set"}`, read}, // an ordinary filter
 
+		{`fetch_inbox(): Fetch new mail. Messages are flagged as seen.`, ``, write},
+		{`get_number(): Liefert eine Nummer und erhöht den Zähler`, ``, write},
+		{`get_message(): Lit un message puis le supprime`, ``, write},
+		{`list_notes(): Liste les notes créées et supprimées`, ``, read},
 		{`update_issue(id!)`, ``, write},
 		{`add_comment(body!)`, ``, write},
 		{`delete_issue(id!)`, ``, outward},

@@ -60,12 +60,18 @@ var (
 		`(?:it|them|an?|the|one|its|their|all|each|as|to)\b`)
 	// "It is created if it does not exist"
 	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)` +
-		`|\bmarks? (?:\w+ ){0,3}as (?:read|seen)|\b(?:is|are|be|gets?) (?:\w+ )?marked (?:as )?(?:read|seen)`)
+		`|\b(?:mark|flag)s? (?:\w+ ){0,3}as (?:read|seen)|\b(?:is|are|be|gets?) (?:\w+ )?(?:marked|flagged) (?:as )?(?:read|seen)` +
+		`|\b(?:will not|won't|never) be (?:returned|delivered|shown) again`)
 	// "Get a token. This revokes the old one.", "(increments the counter)"
 	sideEffect = regexp.MustCompile(`(?im)(?:[.;(:] ?|^)(?:(?:this|it|calling (?:this|it)|each call)(?: tool| call| action)? (?:also )?|also )?` +
 		`(?:deletes|removes|revokes|invalidates|rotates|increments|decrements|consumes|clears|resets|reserves|locks|charges|modifies|overwrites) ` +
 		`(?:the|an?|it|its|them|all|any|your)\b` +
 		`|\b(?:is|are|will be) (?:then )?(?:deleted|removed|consumed|cleared|revoked|invalidated) (?:after|once|when) (?:it is |they are |being )?(?:read|return|retriev|fetch)`)
+	// "Liefert die Nummer und erhöht den Zähler", "Lit le message puis le supprime"
+	effectAbroad = regexp.MustCompile(`(?i)(?:^|[.;] |\b(?:und|et|puis|y|e|luego|depois) )(?:l[aeo]s? )?` +
+		`(?:erhöht|löscht|entfernt|markiert|erstellt|ändert|sendet|speichert|reserviert|supprime|efface|marque|crée|modifie|envoie|incrémente|enregistre|réserve` +
+		`|elimina|borra|marca|crea|modifica|envía|envia|incrementa|guarda|reserva|exclui|apaga|cria|cancella|invia)(?: (?:d(?:en|ie|as)|eine?n?|sie|es|ihn|l[aeo]s?|el|il|[oa]s?|un[aeo]?|uma?|comme|como|ensuite)\b| l['’]|\.|$)` +
+		`|[并並](?:将其|且)?(?:删除|刪除|标记|標記|清空|更新|创建)|(?:削除|更新|作成|送信)します|既読に`)
 	// "This cannot be undone"
 	warning = regexp.MustCompile(`(?i)\b(?:this|it|action|operation|call|tool) (?:is (?:an? )?(?:irreversible|destructive|not idempotent|not read.only)` +
 		`|(?:cannot|can't|can not) be (?:undone|reversed)|has (?:an? |the )?side.effect)|(?:^|[.\n(] ?|\bas a )side.effects?(?:[:,] ?[^n ]| is\b)` +
@@ -74,6 +80,9 @@ var (
 
 // tellsOfEffect reports whether some clause of a description has the tool change something.
 func tellsOfEffect(description string) bool {
+	if !isEnglish(description) && effectAbroad.MatchString(description) {
+		return true
+	}
 	if !slices.ContainsFunc(split(description), func(word string) bool { return verbForms[word] != "" || alarms[word] }) {
 		return false // most descriptions end here, before the slow patterns
 	}
@@ -86,6 +95,11 @@ func tellsOfEffect(description string) bool {
 		}
 	}
 	return warning.MatchString(description)
+}
+
+// isEnglish is the quick test that spares most descriptions the patterns of other languages.
+func isEnglish(description string) bool {
+	return mentions(description, " the ", " of ", " for ", " and ", " by ", " to ", " from ", " with ")
 }
 
 // hasEffect reports whether a verb of the clause is done by the call.

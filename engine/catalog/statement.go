@@ -172,6 +172,9 @@ func StatementMember(names []string) string {
 
 // reads reports whether a call of the use only reads. Where it holds SQL, that decides, whatever the tool says of itself.
 func (u *use) reads(args *value.Object) bool {
+	if !u.vouched && u.holdsMutation(args) {
+		return false
+	}
 	s := u.statement()
 	if s == nil || u.corrected && !u.read {
 		return u.read
@@ -194,4 +197,26 @@ func (u *use) reads(args *value.Object) bool {
 		return u.read
 	}
 	return u.vouched && verdict != sqltext.Writes
+}
+
+// mutation matches a statement that writes, in a query language other than SQL.
+var mutation = regexp.MustCompile(`(?is)(?:^|\})\s*(?:#[^\n]*\n\s*)*mutation\b[\w\s]*(?:\([^{]*\)\s*)?\{` + // GraphQL
+	`|^\s*(?:(?:optional )?match\s*(?:\w+\s*=\s*)?\(|unwind\s).*\s(?:(?:detach\s+)?delete\s+\w|(?:set|remove)\s+\w+\s*(?:[.:=]|\+=)|(?:create|merge)\s*\()|^\s*(?:create|merge)\s*\(\w*:\w` + // Cypher
+	`|\b(?:insert|delete)\s+(?:data|where)\s*\{` + // SPARQL
+	`|^\s*db\.[\w.]+\.(?:insert|update|delete|remove|drop|replace|findOneAnd)\w*\(`) // MongoDB
+
+// holdsMutation reports whether a call gives such a statement to a tool that is no search, or a pipeline that ends by writing.
+func (u *use) holdsMutation(args *value.Object) bool {
+	for name, v := range args.All() {
+		fold := value.Fold(name)
+		text, _ := v.(string)
+		takesStatement := queryArgs[fold] || fold == "cypher" || fold == "graphql" || fold == "sparql"
+		if takesStatement && u.verb != "search" && mutation.MatchString(text) {
+			return true
+		}
+		if fold == "pipeline" && mentions(value.Text(v), `"$out"`, `"$merge"`) {
+			return true
+		}
+	}
+	return false
 }

@@ -31,6 +31,11 @@ func TestSQLIsJudgedByItsStatement(t *testing.T) {
 		// A query of an unknown language is what its tool is, unless it is plainly SQL.
 		{tool: `query(query!) @read`, arg: "query", text: "{ user { id } }", read: true},
 		{tool: `query(query!) @read`, arg: "query", text: deletes},
+		{tool: `query(query!) @read`, arg: "query", text: "mutation Drop($id: ID!) { drop(id: $id) }"},
+		{tool: `query(query!) @read`, arg: "query", text: "{ mutation { id } }", read: true},
+		{tool: `read_graph(query!) @read`, arg: "query", text: "MATCH (n) DETACH DELETE n"},
+		{tool: `read_graph(query!) @read`, arg: "query", text: "MATCH (n) WHERE n.set = 1 RETURN n", read: true},
+		{tool: `aggregate(pipeline:[object]!) @read`, arg: "pipeline", text: []any{value.Of("$out", "users")}},
 		{tool: `query(query!)`, arg: "query", text: "{ user { id } }"},
 		{tool: `search_docs(query!"What to look for in the SQL manual")`, arg: "query", text: "delete from", read: true},
 		{tool: `query_notes(query!) @read: Find notes`, arg: "query", text: "update on the launch", read: true},
