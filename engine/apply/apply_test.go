@@ -299,19 +299,22 @@ func TestRecoveryDoesNotDeleteALookAlike(t *testing.T) {
 	}
 }
 
-func TestWhatAnUpdateWipesIsToldAndUndone(t *testing.T) {
+func TestAnUpdateThatWipesWhatItIsNotGivenIsPutBack(t *testing.T) {
 	w := tickets(demo.Options{})
 	w.around = func(_ int, write func() error) error {
 		w.colleague("T-3", "assignee", nil, "labels", []string{}) // as an update that replaces the object would
 		return write()
 	}
-	out := w.apply(t, w.intent(w.edit("T-3", setting("title", "x"))))
-	if out.Confirmed() {
-		t.Errorf("findings: %v", out.Records[0].Findings)
+	task := func() *Outcome { return w.apply(t, w.intent(w.edit("T-3", setting("title", "x")))) }
+	if out := task(); !strings.Contains(fmt.Sprint(out.Stopped), "emptied labels, assignee") {
+		t.Errorf("stopped: %v", out.Stopped)
 	}
-	w.around = nil
-	w.undo(t, out)
-	w.wantWrites(t, `update_ticket { id: "T-3", title: "Export is slow", status: "closed", labels: ["performance"], assignee: "ana" }`)
+	const rest = `status: "closed", labels: ["performance"], assignee: "ana" }`
+	w.wantWrites(t, `update_ticket { id: "T-3", title: "x" }`, `update_ticket { id: "T-3", title: "Export is slow", `+rest)
+	if out := task(); !out.Confirmed() {
+		t.Errorf("the second time: %v", out.Stopped)
+	}
+	w.wantWrites(t, `update_ticket { id: "T-3", title: "x", `+rest)
 }
 
 func TestAChangeBeforeTheReadBackIsNotTheTasks(t *testing.T) {

@@ -2,6 +2,8 @@ package apply
 
 import (
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -94,16 +96,52 @@ func (r *run) unwrapBody(v *view) bool {
 	return r.unwrapped[v.change]
 }
 
-// learnReplacing remembers an update that emptied several fields which it was
+// learnReplacing remembers an update that emptied fields which it was
 // not given. From then on it is sent them all, as they are.
 func (r *run) learnReplacing(v *view) {
-	wiped := 0
-	for _, f := range v.accepted.Findings {
-		if f.Verdict == plan.Wiped {
-			wiped++
-		}
-	}
-	if e := r.effects[v.change][0]; wiped > 1 && e.Kind == resource.Set {
+	if e := r.effects[v.change][0]; e.Kind == resource.Set && isReplaced(wipedIn(v)) {
 		r.sources[v.ref.Connector].Memory.SetReplacing(r.Calls[e.call].Tool)
 	}
+}
+
+func wipedIn(v *view) (fields []string) {
+	for _, f := range v.accepted.Findings {
+		if f.Verdict == plan.Wiped {
+			fields = append(fields, f.Field)
+		}
+	}
+	return fields
+}
+
+var writtenText = regexp.MustCompile(`(?i)(?:body|content|description|text|notes?)$`)
+
+// isReplaced tells an update that replaces its object from a rule of the service, such as that closing clears the assignee.
+func isReplaced(wiped []string) bool {
+	return len(wiped) > 1 || len(wiped) == 1 && writtenText.MatchString(wiped[0])
+}
+
+// wipedByPlan fails a task in which an update that the plan chose emptied every field that it could have been given and was not.
+func (r *run) wipedByPlan(v *view) error {
+	e, wiped := r.effects[v.change][0], wipedIn(v)
+	call, before := r.Calls[e.call], r.Changes[v.change].Before
+	if r.rollingBack || r.Revert || call.AsIs() || e.Kind != resource.Set || !isReplaced(wiped) {
+		return nil
+	}
+	at := slices.IndexFunc(v.c.Updates, func(op *catalog.Op) bool { return op.Tool == call.Tool })
+	if at < 0 {
+		return nil
+	}
+	var left []string
+	for _, arg := range v.c.Updates[at].Args {
+		_, sent := value.At(call.Args, arg.Path...)
+		isText := value.Kind(before.Get(arg.Name)) == "string" && arg.Schema.Enum() == nil
+		mayBeEmptied := isText || value.Kind(before.Get(arg.Name)) == "array" // any other goes back to its default
+		if arg.From == catalog.FromField && !sent && mayBeEmptied && !value.Empty(before.Get(arg.Name)) {
+			left = append(left, arg.Name)
+		}
+	}
+	if len(left) == 0 || slices.ContainsFunc(left, func(name string) bool { return !slices.Contains(wiped, name) }) {
+		return nil
+	}
+	return fmt.Errorf("%s: %s emptied %s, as it was not given that; it will be given every field from now on, so run the task again", v.ref, call.Tool, strings.Join(left, ", "))
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (r *run) verify(ctx context.Context, strict bool) ([]*view, error) {
 		}
 	}
 	for _, v := range fresh {
-		if err := r.keptAsItWas(v); err != nil {
+		if err := cmp.Or(r.keptAsItWas(v), r.wipedByPlan(v)); err != nil {
 			return nil, err
 		}
 		r.verified[v.change] = v

@@ -90,7 +90,10 @@ func (x *binding) picksHow(p *param, field string) bool {
 
 func appends(way any) bool { return mentions(value.Text(way), "append", "prepend") }
 
-var replacesAll = regexp.MustCompile(`(?i)replaces the (?:entire|whole) (\w+)`)
+var (
+	replacesAll       = regexp.MustCompile(`(?i)replaces the (?:entire|whole) (\w+)`)
+	createsOrReplaces = regexp.MustCompile(`(?i)^creates?\b[^.]{0,40}\bor (?:replace|overwrite)`)
+)
 
 // replaces reports whether an update drops the fields that it is not given, as a PUT does.
 func (x *binding) replaces() bool {
@@ -100,6 +103,9 @@ func (x *binding) replaces() bool {
 		if !slices.ContainsFunc(x.u.params, func(p *param) bool { return p.schema.Is("array") && p.words.is(what) }) {
 			return true
 		}
+	}
+	if createsOrReplaces.MatchString(x.u.tool.Description) {
+		return true
 	}
 	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" || mentions(x.u.tool.Description,
 		"full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
