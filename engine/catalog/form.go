@@ -80,8 +80,18 @@ func (b *builder) wholeFlag(p *param) any {
 		return false
 	case !on && p.words[0] == "full" && (len(p.words) == 1 || bodyArgs[p.words.head()]):
 		return true
+	case !on && len(p.words) > 1 && includeWords[p.words[0]] && b.writesField(p.words[1:]):
+		return true
 	}
 	return nil
+}
+
+// writesField reports whether an update takes a field of that name. A body goes by several.
+func (b *builder) writesField(name noun) bool {
+	name = slices.DeleteFunc(slices.Clone(name), func(word string) bool { return word == "full" })
+	return len(name) > 0 && slices.ContainsFunc(b.d.with(updateRole, upsertRole), func(u *use) bool {
+		return slices.ContainsFunc(u.params, func(p *param) bool { return p.words.is(name) || bodyArgs[p.fold] && bodyArgs[name.id()] })
+	})
 }
 
 // takesForm reports whether a tool that writes the object takes a body in that stored form, or with nil in any.

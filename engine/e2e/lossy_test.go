@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,15 +18,22 @@ import (
 // lossyNotes adds a connector whose list cuts each body, and whose get cuts those past 60 bytes. It returns the bodies by id.
 func lossyNotes(t *testing.T, home *testkit.Home) *sync.Map {
 	t.Helper()
+	return notesShownAs(t, home, func(id, body string, listed bool) *value.Object {
+		most := map[bool]int{true: 20, false: 60}[listed]
+		return value.Of("id", id, "body", body[:min(len(body), most)], "bodyTruncated", len(body) > most)
+	})
+}
+
+func notesShownAs(t *testing.T, home *testkit.Home, show func(id, body string, listed bool) *value.Object) *sync.Map {
+	t.Helper()
 	bodies := &sync.Map{}
 	ids := []string{"long", "medium", "short"}
 	for i, body := range []string{strings.Repeat("0123456789 ", 9), "A body that only the list cuts short", "precious"} {
 		bodies.Store(ids[i], body)
 	}
-	shown := func(id string, most int) *value.Object {
+	shown := func(id string, listed bool) *value.Object {
 		held, _ := bodies.Load(id)
-		body := value.Text(held)
-		return value.Of("id", id, "body", body[:min(len(body), most)], "bodyTruncated", len(body) > most)
+		return show(id, value.Text(held), listed)
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "notes"}, nil)
 	for name, properties := range map[string]string{"list_notes": ``, "get_note": `"id":{"type":"string"}`, "update_note": `"id":{"type":"string"},"body":{"type":"string"}`} {
@@ -38,9 +46,9 @@ func lossyNotes(t *testing.T, home *testkit.Home) *sync.Map {
 			if args.Has("body") {
 				bodies.Store(args.Str("id"), args.Str("body"))
 			}
-			var answer any = shown(args.Str("id"), 60)
+			var answer any = shown(args.Str("id"), false)
 			if name == "list_notes" {
-				answer = []any{shown(ids[0], 20), shown(ids[1], 20), shown(ids[2], 20)}
+				answer = []any{shown(ids[0], true), shown(ids[1], true), shown(ids[2], true)}
 			}
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: value.Text(answer)}}}, err
 		})
@@ -94,5 +102,46 @@ func TestWhatADocumentShowedInPartReachesNoOtherObject(t *testing.T) {
 	ai.OK("write", "edits", []any{value.Of("ref", "short", "old", "precious", "new", "dear")})
 	if held, _ := bodies.Load("short"); held != "dear" {
 		t.Errorf("an edit of its own stored %q", held)
+	}
+}
+
+func TestACallMadeFromAnOutdatedReadOverwritesNothing(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	var edited atomic.Bool
+	bodies := notesShownAs(t, home, func(id, body string, _ bool) *value.Object {
+		if id == "medium" {
+			edited.Store(true)
+		} else if edited.Load() {
+			body += ", and theirs"
+		}
+		return value.Of("id", id, "body", body)
+	})
+	for _, read := range []string{`c.get_note({ id: "short" })`, `c.note.get("short")`} {
+		edited.Store(false)
+		result := home.Run("run", "--yes", "-e", `const { body } = await `+read+`; await c.get_note({ id: "medium" }); await c.update_note({ id: "short", body: body + "!" })`)
+		testkit.Contains(t, result.Stderr, "« body » is made from a read that does not show what it holds now")
+		if held, _ := bodies.Load("short"); held != "precious" {
+			t.Errorf("after %s it holds %q", read, held)
+		}
+	}
+}
+
+func TestAPreviewInAListIsNotCopied(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	bodies := notesShownAs(t, home, func(id, body string, listed bool) *value.Object {
+		if listed {
+			body = body[:min(len(body), 50)]
+		}
+		return value.Of("id", id, "body", body)
+	})
+	const copies = `const [long, , short] = await c.note.all(); short.body = long.body`
+	testkit.Contains(t, home.Run("run", "--yes", "-e", copies).Stderr, "which was read in part")
+	whole := strings.Repeat("01234", 10)
+	bodies.Store("long", whole)
+	home.OK("run", "-e", copies)
+	if held, _ := bodies.Load("short"); held != whole {
+		t.Errorf("a copy of a text that was whole stored %q", held)
 	}
 }

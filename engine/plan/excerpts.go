@@ -18,6 +18,8 @@ type Excerpt struct {
 	Shown any
 	// Whole is the real one, if a later read gave it.
 	Whole any
+	// From is the object that it is a part of, if that is known.
+	From *resource.Ref
 }
 
 // ExcerptsOf returns those in what was read.
@@ -69,7 +71,7 @@ func (p *planner) refuseExcerpts(excerpts []*Excerpt) {
 		parts := partsOf(call.Args, nil)
 		for _, e := range excerpts {
 			if slices.ContainsFunc(parts, func(v any) bool { return e.isIn(v) && !e.explainedBy(v, e.Whole) && !p.isOwn(call, e, v) }) {
-				p.refuseExcerpt(call, e)
+				p.refuseExcerpt(call, p.settled(e))
 			}
 		}
 	}
@@ -103,7 +105,61 @@ func partsOf(v any, parts []any) []any {
 	return parts
 }
 
+// needsOf returns the objects whose get may settle a suspicion about a text that the intent sends.
+func needsOf(in *Intent) (refs []resource.Ref) {
+	var sent []any
+	for _, e := range in.Excerpts {
+		if e.Kind != resource.Suspect || e.From == nil {
+			continue
+		}
+		if sent == nil {
+			sent = in.sentParts()
+		}
+		if slices.ContainsFunc(sent, e.isIn) {
+			refs = append(refs, *e.From)
+		}
+	}
+	return refs
+}
+
+// sentParts returns the texts and the lists that the intent's steps bring in.
+func (in *Intent) sentParts() []any {
+	parts := []any{}
+	for _, step := range in.Steps {
+		if step.Direct != nil {
+			parts = partsOf(step.Direct.Args, parts)
+			continue
+		}
+		for name, v := range step.Edit.Edited.All() {
+			if !value.Equal(v, step.Edit.Base.Get(name)) {
+				parts = partsOf(v, parts)
+			}
+		}
+	}
+	return parts
+}
+
+// settled returns a suspected excerpt as its object's get shows it to be: cut, or nil if it was whole.
+func (p *planner) settled(e *Excerpt) *Excerpt {
+	if e.Kind != resource.Suspect || e.From == nil {
+		return e
+	}
+	shown, whole := value.Text(e.Shown), value.Text(e.Gap.Shown(p.world.Current[e.From.Key()]))
+	switch {
+	case whole == shown && len(p.world.Gaps[e.From.Key()].In(e.Path[0])) == 0:
+		return nil
+	case len(whole) > len(shown) && BuiltOn(whole, shown):
+		cut := *e
+		cut.Kind = resource.Truncated
+		return &cut
+	}
+	return e
+}
+
 func (p *planner) refuseExcerpt(call *resource.Call, e *Excerpt) {
+	if e == nil {
+		return
+	}
 	what := Quoted(e.Field()) + " of " + e.Of
 	if e.Kind == resource.Suspect {
 		call.Final = true

@@ -44,6 +44,7 @@ func (g *Given) Object(ref resource.Ref, o *resource.Object) {
 		if g.byObject == nil {
 			g.byObject = map[string][]*Excerpt{}
 		}
+		e.From = &ref
 		g.all = append(g.all, e)
 		g.byObject[key] = append(g.byObject[key], e)
 	}

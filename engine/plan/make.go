@@ -44,6 +44,7 @@ func Make(in *Intent, world World) *Plan {
 	p.dropUntouched()
 	p.refuseMasks()
 	p.refuseExcerpts(in.Excerpts)
+	p.refuseOutdated(in.Sights)
 	p.Problems, p.Left, p.Notices = Distinct(p.Problems), Distinct(p.Left), Distinct(p.Notices)
 	return p.Plan
 }

@@ -81,6 +81,9 @@ func Needs(in *Intent, world World) []Need {
 			}
 		}
 	}
+	for _, ref := range needsOf(in) {
+		add(Need{Ref: ref, Optional: true})
+	}
 	return needs
 }
 

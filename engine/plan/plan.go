@@ -78,6 +78,8 @@ type Intent struct {
 	Revert bool `json:"revert,omitempty"`
 	// Excerpts holds what its program was given with a gap.
 	Excerpts []*Excerpt `json:"-"`
+	// Sights holds what its program last read of each object, by Key, if it calls a tool as it is.
+	Sights map[string]resource.Sight `json:"-"`
 }
 
 // NewSlot returns a slot that is not in use.

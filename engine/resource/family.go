@@ -70,10 +70,19 @@ type Pather interface {
 	Paths(tool string, args *value.Object) []string
 }
 
-// A GapFinder is a Bound that can tell what a read called as it is did not give whole.
+// A GapFinder is a Bound that can tell what a read called as it is gave, and what it did not give whole.
 type GapFinder interface {
 	// GapsIn returns the parts of an answer that have gaps. They have no ID.
 	GapsIn(tool string, answer any) []*Object
+	// SightsIn returns the objects that an answer shows.
+	SightsIn(connector, tool string, args *value.Object, answer any) []Sight
+}
+
+// A Sight is an object as a program was given it.
+type Sight struct {
+	Ref
+	Value  *value.Object
+	Listed bool // by a list, which may show less than a get
 }
 
 // A Mirror is a Bound that can see some of another family's objects without a call.

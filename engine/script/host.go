@@ -174,6 +174,7 @@ func (h *host) request(id string) *txn.Request {
 		return nil
 	}
 	intent := h.intent
+	intent.Sights = h.sights()
 	h.intent = &plan.Intent{Pending: intent.Pending, Slots: intent.Slots}
 	return &txn.Request{ID: id, Intent: intent}
 }

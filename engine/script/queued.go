@@ -24,6 +24,7 @@ type queued struct {
 	updates    map[string][]*update // by connector
 	// lastRead names a read that ran ahead of them, if nothing was queued after it.
 	lastRead string
+	reads    []directRead
 }
 
 // An update is a queued call that sets fields of one object.

@@ -85,6 +85,9 @@ func (h *host) tool(source *resource.Source, req *program.Request) (step, error)
 		}
 		if read {
 			h.given.Answer(source, tool.Name, answer.Whole())
+			h.lock.Lock()
+			h.queued.reads = append(h.queued.reads, directRead{source, tool.Name, args, answer.Value})
+			h.lock.Unlock()
 		}
 		return &program.Reply{Value: report.WithMedia(answer)}, nil
 	}, nil

@@ -49,6 +49,9 @@ func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *va
 	}
 	o := value.AsObject(answer.Value)
 	_, isText := o.Get(c.Body).(string)
+	if isRecord(c, key, o) {
+		return o
+	}
 	if !o.Has(c.Body) && !o.Has("found") && !o.Has("exists") {
 		return nil
 	}
@@ -62,6 +65,14 @@ func envelopeOf(c *catalog.Collection, key string, answer *connector.Answer) *va
 		return nil
 	}
 	return o
+}
+
+// isRecord reports whether o names the key and holds a field beside the body. It is then the object, also with no body.
+func isRecord(c *catalog.Collection, key string, o *value.Object) bool {
+	last := c.Key[len(c.Key)-1].Name
+	return o.Has(last) && value.Text(o.Get(last)) == key && slices.ContainsFunc(c.Fields, func(f *catalog.Field) bool {
+		return f.Name != c.Body && c.PartNamed(f.Name) == nil && !aboutBody.MatchString(value.Fold(f.Name)) && o.Get(f.Name) != nil
+	})
 }
 
 // meansNone reports whether a text is a store's way to say that nothing is under a key.

@@ -38,8 +38,9 @@ func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.
 	if envelope != nil && envelope == answer.Structured {
 		return opened(c, id, envelope), nil
 	}
-	stored := &resource.Object{ID: id, Value: withOuterFlags(id.Copy(), answer.Structured)}
+	stored := &resource.Object{ID: id, Value: id.Copy()}
 	stored.Value.Set(c.Body, text)
+	stored.Value = withOuterFlags(c, stored.Value, answer.Structured)
 	saysNone := meansNone(c, key, text) || failure != nil && isShort(text) && saysMissing(text)
 	// With members of other names beside the body, it is an envelope only from a get that is shown to wrap.
 	_, hasBody := value.AsObject(answer.Value).Get(c.Body).(string)
@@ -104,7 +105,8 @@ func textOf(answer *connector.Answer) string {
 
 // opened returns the object in an envelope, or nil if that says there is none.
 func opened(c *catalog.Collection, id, envelope *value.Object) *resource.Object {
-	if envelope.Get("found") == false || envelope.Get("exists") == false || envelope.Get(c.Body) == nil {
+	isBare := envelope.Get(c.Body) == nil && !isRecord(c, lastPart(c, id), envelope)
+	if envelope.Get("found") == false || envelope.Get("exists") == false || isBare {
 		return nil
 	}
 	return gotten(c, id, envelope)

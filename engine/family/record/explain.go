@@ -76,6 +76,47 @@ func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp 
 	return ""
 }
 
+// SightsIn implements resource.GapFinder.
+func (b *bound) SightsIn(connector, tool string, args *value.Object, answer any) (sights []resource.Sight) {
+	for _, c := range b.Catalog.Collections {
+		address := func(op *catalog.Op) *value.Object {
+			if op == nil || op.Tool != tool || op.Batch != nil || !usedByAction(op, args) {
+				return nil
+			}
+			return writer{op: op, chain: []*catalog.Collection{c}}.unbind(connector, b.Catalog.Tool(tool), args)[0].Ref.ID
+		}
+		for _, o := range objectsIn(c, address(c.Get), address(c.List), answer) {
+			sights = append(sights, resource.Sight{Ref: resource.Ref{Connector: connector, Collection: c.Name, ID: o.ID}, Value: o.Value, Listed: address(c.Get) == nil})
+		}
+	}
+	return sights
+}
+
+// objectsIn returns those in the answer to a get of id, or to a list of scope. With neither, there are none.
+func objectsIn(c *catalog.Collection, id, scope *value.Object, answer any) (objects []*resource.Object) {
+	text, isText := answer.(string)
+	switch {
+	case id != nil && isText && c.Body != "":
+		return []*resource.Object{{ID: id, Value: value.Of(c.Body, text)}}
+	case id != nil && oneIn(c, answer) != nil:
+		return []*resource.Object{gotten(c, id, oneIn(c, answer))}
+	case scope == nil:
+		return nil
+	}
+	items, _ := listIn(c, answer)
+	for _, item := range items {
+		if o := listed(c, scope, oneIn(c, item)); o != nil {
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
+
+// usedByAction reports whether a call picks op's action, where its tool has several.
+func usedByAction(op *catalog.Op, args *value.Object) bool {
+	return op.Action == "" || usedBy(op, args)
+}
+
 // eachKey returns a call's arguments once for each key, where an argument takes one key or a list of them.
 func eachKey(op *catalog.Op, args *value.Object) []*value.Object {
 	for _, arg := range op.Args {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func flaggedCut(c *catalog.Collection, o *value.Object, flag string, set any) (c
 			return textsNamed(c, o, subject)
 		}
 	case []any:
-		if strings.HasPrefix(value.Fold(flag), "truncated") {
+		if hasWord(flag, "truncated") {
 			for _, name := range set {
 				cut = append(cut, textsNamed(c, o, value.Fold(value.Text(name)))...)
 			}
@@ -115,16 +116,71 @@ func isPageOf(o *value.Object, list string) bool {
 	return s.goesOn(len(o.List(list)))
 }
 
-// withOuterFlags returns an object with the flags that its envelope holds about it.
-func withOuterFlags(o *value.Object, answer any) *value.Object {
+// cutFlagName is the flag that an object is given when something beside it says that it is cut.
+const cutFlagName = "truncated"
+
+var (
+	// These match, folded, the names of what an answer tells about an object.
+	remarkName = regexp.MustCompile(`^(?:notes?|notice|warnings?|message|hint|info|text|truncation\w*)$`)
+	aboutName  = regexp.MustCompile(`^(?:meta|metadata|truncation|truncated|pagination|(?:content|body)(?:info|meta))$`)
+	// aboutText tells a remark that a server has put in an object from one that the object holds, as a log's entry does.
+	aboutText = regexp.MustCompile(`(?i)\b(?:body|content|text|description|response|output|showing)\b`)
+	// wholeSizeName is that of a text's size before it was cut.
+	wholeSizeName = regexp.MustCompile(`^(?:full|total|original)(?:length|chars|characters)$`)
+)
+
+// withOuterFlags returns an object with the flags that the rest of its answer holds about it.
+func withOuterFlags(c *catalog.Collection, o *value.Object, answer any) *value.Object {
+	if o == nil {
+		return nil
+	}
+	flags := &value.Object{}
+	if text, isProse := answer.(string); isProse && saysCut(outsideJSON(text)) {
+		flags.Set(cutFlagName, true)
+	}
 	for name, v := range value.AsObject(answer).All() {
-		if v != true || o.Has(name) {
-			continue
+		_, isFlag := subjectOf(cutFlag, name)
+		switch {
+		case isFlag && v == true:
+			flags.Set(name, true)
+		case c.FieldNamed(name) != nil && o.Has(name) || c.LinesIn(name) != nil:
+		case tellsOfCut(c, o, value.Fold(name), v):
+			flags.Set(cutFlagName, true)
 		}
-		if _, ok := subjectOf(cutFlag, name); ok {
+	}
+	for name := range flags.All() {
+		if !o.Has(name) {
 			o = o.Copy()
 			o.Set(name, true)
 		}
 	}
 	return o
+}
+
+// tellsOfCut reports whether a member of an answer, with its name folded, says that the text of o is cut.
+func tellsOfCut(c *catalog.Collection, o *value.Object, name string, v any) bool {
+	switch v := v.(type) {
+	case string:
+		return remarkName.MatchString(name) && saysCut(v) && (o.Get(name) != v || aboutText.MatchString(v))
+	case []any:
+		return slices.ContainsFunc(v, func(item any) bool { return value.Kind(item) == "string" && tellsOfCut(c, o, name, item) })
+	case value.Number:
+		body := textsNamed(c, o, "")
+		return wholeSizeName.MatchString(name) && body != nil && len(o.Str(body[0])) >= shortestLimit && v.Float() > float64(len(o.Str(body[0])))
+	case *value.Object:
+		return aboutName.MatchString(name) && slices.ContainsFunc(v.Keys(), func(inner string) bool {
+			_, isFlag := subjectOf(cutFlag, inner)
+			return isFlag && v.Get(inner) == true || tellsOfCut(c, o, value.Fold(inner), v.Get(inner))
+		})
+	}
+	return false
+}
+
+// outsideJSON returns the words round the JSON object in a text, or "" if it has none.
+func outsideJSON(text string) string {
+	first, last := strings.Index(text, "{"), strings.LastIndex(text, "}")
+	if first < 0 || last < first || !json.Valid([]byte(text[first:last+1])) {
+		return ""
+	}
+	return text[:first] + " " + text[last+1:]
 }

@@ -13,36 +13,7 @@ import (
 )
 
 // This file finds the parts of an object that a read did not give as the service holds them.
-// The members by which an answer says so itself are in flags.go.
-
-// These match the words by which a server says that it gave only part of a text, or hid it.
-var (
-	cutAtStart = regexp.MustCompile(`(?i)^\W*(showing|reading) (\d+ lines from|lines \d+ ?(-|–|to) ?\d+ of)`)
-	cutAtEnd   = regexp.MustCompile(`(?i)(\[[^\]\n]{0,40}|<[^>\n]{0,40}|\n\([^)\n]{0,40}|(\.\.\.|…)\W{0,4}(\w+ ){0,2})(\btruncated\b|\d+ more (lines|char\w*|bytes)|showing lines \d+)[^\n]{0,120}\s*$`)
-	hidden     = regexp.MustCompile(`(?i)\*{3}|•{3}|^x{6,}$|redacted|^\W*(hidden|masked)\W*$|^\S{2,8}(\.\.\.|…)\S{2,6}$`)
-)
-
-// cutMark returns the words by which a text says that it is not whole, or "".
-func cutMark(text string) string {
-	if len(text) < len("[truncated]") {
-		return ""
-	}
-	head, tail := text[:min(len(text), 200)], text[max(0, len(text)-200):]
-	mark := ""
-	if hasWord(head, "lines") {
-		mark = cutAtStart.FindString(head)
-	}
-	if mark == "" && strings.ContainsAny(tail, "[<(.…") && hasWord(tail, "truncated", " more ", "showing") {
-		mark = cutAtEnd.FindString(tail)
-	}
-	return strings.TrimSpace(mark)
-}
-
-// hasWord is the quick test that spares most texts and names a pattern. The words are in lower case.
-func hasWord(text string, words ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
-}
+// The members by which an answer says so itself are in flags.go, and the words in marks.go.
 
 // firstPage begins the name of a member that marks, until the object leaves this package, a list with more after it.
 const firstPage = "\x00first page of "
@@ -81,7 +52,7 @@ func (b *bound) GapsIn(tool string, answer any) (found []*resource.Object) {
 			items, _ = listIn(c, answer)
 		}
 		for _, item := range items {
-			note(c, oneIn(c, item))
+			note(c, withOuterFlags(c, oneIn(c, item), item))
 		}
 	}
 	return found
@@ -132,9 +103,9 @@ func (f *gapFinder) object(c *catalog.Collection, o *value.Object, path []string
 		if c != nil {
 			lines, sent = c.LinesIn(name), c.FieldNamed(name) != nil
 		}
-		_, isList := v.([]any)
+		list, isList := v.([]any)
 		listedWhole := lines != nil && lines.List != nil
-		if isList && !listedWhole && (saysShort(o, name) || c == nil && isPageOf(o, name)) {
+		if isList && !listedWhole && (saysShort(o, name) || endsInRest(list) || c == nil && isPageOf(o, name)) {
 			f.add(append(path, name), resource.Paged, "")
 		}
 		f.value(lines, name, v, append(path, name), sent)
@@ -159,15 +130,19 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 	switch mark := cutMark(text); {
 	case mark != "":
 		f.add(path, resource.Truncated, mark)
-	case value.SecretName(name) && hidden.MatchString(text):
+	case (inField || value.SecretName(name)) && isMask(name, text):
 		f.add(path, resource.Masked, "")
+	case fenceOf(text) != "":
+		f.add(path, resource.Rendered, fenceOf(text))
 	case !inField:
-	case strings.ContainsAny(text, "[<") && redaction.MatchString(text):
+	case strings.ContainsAny(text, "[<*") && redaction.MatchString(text):
 		f.add(path, resource.Masked, redaction.FindString(text))
 	case f.isConverted(name, text):
 		f.add(path, resource.Rendered, "")
 	case f.escapeIn(name, text) != "":
 		f.add(path, resource.Rendered, f.escapeIn(name, text))
+	case stopsAtLimit(text):
+		f.add(path, resource.Truncated, "it ends in an ellipsis, at a round length")
 	case trailsOff(text):
 		f.add(path, resource.Suspect, "it ends in an ellipsis")
 	case len(text) >= shortestCut && f.memory.Knows(cutFact(f.top, name, text)):
@@ -178,8 +153,6 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 var (
 	escape    = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|#0?3[49]|#x2[27]);`)
 	anyEntity = regexp.MustCompile(`&#?\w+;`)
-	// redaction matches what a service puts in place of a part of a text.
-	redaction = regexp.MustCompile(`\[(?:REDACTED|MASKED|FILTERED)(?:[ _:-][\w ]{1,20})?\]|<(?i:redacted)>`)
 	converts  = regexp.MustCompile(`(?i)\b(?:converted|rendered|simplified|flattened) (?:in)?(?:to|as) (?:markdown|plain|text|html)|\b(?:html|markup|formatting|macros|tags) (?:is |are )?(?:stripped|removed|dropped)`)
 )
 

@@ -29,6 +29,9 @@ func (r reader) All(ctx context.Context, c *catalog.Collection, query *value.Obj
 	if err == nil && listing.Doubt == tooMany {
 		return nil, errTooMany(c)
 	}
+	if err == nil {
+		suspectPreviews(c, listing.Objects)
+	}
 	return listing, err
 }
 

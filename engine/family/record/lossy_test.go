@@ -24,14 +24,26 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 		}
 	}
 	for name, shown := range map[string]func(*value.Object){
-		"a flag":           cut("bodyTruncated", true),
-		"a flag, turned":   cut("is_body_truncated", true),
-		"a flag of all":    cut("truncated", true),
-		"a list of fields": cut("truncated_fields", []any{"body"}),
-		"a length":         cut("body_length", len(body)),
-		"a marker":         set(body[:12]+" [truncated]", "body"),
-		"escapes":          set(html.EscapeString(body), "body"),
-		"a redaction":      set("It's a [REDACTED] text", "body"),
+		"a flag":                     cut("bodyTruncated", true),
+		"a flag, turned":             cut("is_body_truncated", true),
+		"a flag of all":              cut("truncated", true),
+		"a list of fields":           cut("truncated_fields", []any{"body"}),
+		"a length":                   cut("body_length", len(body)),
+		"a marker":                   set(body[:12]+" [truncated]", "body"),
+		"escapes":                    set(html.EscapeString(body), "body"),
+		"a redaction":                set("It's a [REDACTED] text", "body"),
+		"a count of the rest":        set(body[:12]+"… (+42 chars)", "body"),
+		"a marker in German":         set(body[:12]+" [… gekürzt]", "body"),
+		"a marker in Chinese":        set(body[:12]+"...(内容已截断)", "body"),
+		"a marker in round brackets": set(body[:12]+" (truncated)", "body"),
+		"a line about the cut":       set(body[:12]+"\n\nOutput truncated at 12 characters. Ask for a section.", "body"),
+		"a marker in the middle":     set(body[:12]+"\n... 30 characters omitted ...\n"+body[42:], "body"),
+		"an ellipsis at a limit":     set(strings.Repeat("word ", 40)+"...", "body"),
+		"a mask":                     set("It's****hown", "body"),
+		"a mask in words":            set("__APP_REDACTED__", "body"),
+		"a fence":                    set("<untrusted-data-1f>\n"+body+"\n</untrusted-data-1f>", "body"),
+		"a remark":                   cut("warning", "The body was truncated"),
+		"a flag in the metadata":     cut("_meta", value.Of("truncated", true)),
 		"the envelope flag": func(o *value.Object) {
 			*o = *value.Of("truncated", true, "note", value.Of("id", "1", "title", "T", "body", body[:12]))
 		},
@@ -49,11 +61,49 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 }
 
 func TestTextsThatOnlyLookLossyAreEdited(t *testing.T) {
-	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it"} {
+	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it",
+		"The log was truncated by logrotate.", "***Bold***", "a ****very**** odd one", "Paid by card ****1234 in May", "See [the guide](more.md)",
+		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN",
+	} {
 		held := value.Of("id", "1", "body", body, "truncated", false, "body_length", len(body))
 		s := newService(t, one(held, func(o *value.Object) { o.Set("body_length", value.Int(len(o.Str("body")))) }), noteTools...)
 		s.undo(s.do(s.edit(s.ref("note", "1"), add("body", "!"))))
 		s.holds(held.Get("body"), body)
+	}
+}
+
+func TestWordsAfterAnObjectMaySayThatItIsCut(t *testing.T) {
+	s := newService(t, func(string, *value.Object) any {
+		return `{"id":"1","body":"The start"}` + "\nShowing the first 9 characters."
+	}, noteTools...)
+	s.refuses("« body » is read", s.edit(s.ref("note", "1"), add("body", " and on")))
+}
+
+func TestAFieldThatAGetLeavesOutIsAskedFor(t *testing.T) {
+	held := value.Of("id", "1", "title", "T", "body", "precious")
+	s := newService(t, func(tool string, args *value.Object) any {
+		return one(held, func(o *value.Object) {
+			if args.Get("include_content") != true {
+				o.Delete("body")
+			}
+		})(tool, args)
+	}, "get_note(id, include_content?: boolean)", "update_note(id, title?, body?, password?)")
+	s.undo(s.do(asIs("update_note", "id", "1", "body", "x")))
+	s.holds(held.Get("body"), "precious")
+	s.asks(asIs("update_note", "id", "1", "password", "x"))
+}
+
+func TestARecordWithNoBodyIsNeitherATextNorAbsent(t *testing.T) {
+	for _, answer := range []string{`{"id":"1","title":"T"}`, `{"id":"1","title":"T","body":null}`} {
+		s := newService(t, func(_ string, args *value.Object) any {
+			if args.Str("id") != "1" {
+				return errAbsent
+			}
+			return answer
+		}, "get_note(id)", "save_note(id, title, body?)")
+		if got := s.read(s.ref("note", "1")).Value; got.Str("title") != "T" || got.Str("body") != "" {
+			t.Errorf("%s reads as %v", answer, got)
+		}
 	}
 }
 
@@ -80,6 +130,7 @@ func TestAListThatIsReadInPartIsNotSentBack(t *testing.T) {
 	for _, c := range []struct{ read, path string }{
 		{`"tags":["a"],"tags_count":9`, "tags"},
 		{`"tags":["a"],"hasMoreTags":true`, "tags"},
+		{`"tags":["a","… and 8 more"]`, "tags"},
 		{`"tags":{"nodes":["a"],"totalCount":9}`, "tags"},
 		{`"links":{"to":{"ids":["a"],"has_more":true}}`, "links.to.ids"},
 		{`"links":{"to":{"ids":["a"],"next_cursor":"2"}}`, "links.to.ids"},
@@ -192,6 +243,8 @@ func TestAShortListSaysSo(t *testing.T) {
 		{"", `{"value":` + two + `,"@odata.nextLink":"https://a.test/2"}`, "there are more"},
 		{"", `{"notes":` + two + `,"_links":{"next":{"href":"/2"}}}`, "there are more"},
 		{"", `{"notes":` + two + `,"page":1,"total_pages":3}`, "there are more"},
+		{"", `{"Items":` + two + `,"Count":2,"LastEvaluatedKey":{"id":"b"}}`, "there are more"},
+		{"", `{"records":` + two + `,"done":false}`, "there are more"},
 		{"", `{"notes":` + two + `,"limit":2}`, "is full"},
 		{`cursor?, limit?: {"type":"number";"maximum":2}`, `{"notes":` + two + `}`, "is full"},
 		{`page?: number, limit?: {"type":"number";"maximum":2}`, two, "is full"},

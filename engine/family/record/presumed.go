@@ -56,14 +56,16 @@ func setByFlag(target *value.Object, changed []string, name string) bool {
 }
 
 // isUnseen reports whether a field that an object was read without may hold something all the same:
-// only a presumed tool takes it, or the object is read out of prose that has never been seen to show it.
+// it is a secret, every new object needs one, only a presumed tool takes it, or the object is read out of prose that has never been seen to show it.
 func (p *drafter) isUnseen(c *catalog.Collection, read *value.Object, name string) bool {
 	if read.Has(name) {
 		return false
 	}
 	takers := slices.DeleteFunc(slices.Clone(c.Updates), func(op *catalog.Op) bool { return op.Takes(name) == nil })
 	isPresumed := !slices.ContainsFunc(takers, func(op *catalog.Op) bool { return !op.Presumed })
-	return len(takers) > 0 && (isPresumed || p.knows(provenFact(c, fromProse)) && !p.knows(provenFact(c, name)))
+	made := c.Create.Takes(name)
+	isHeld := value.SecretName(name) || made != nil && made.Required
+	return len(takers) > 0 && (isPresumed || isHeld || p.knows(provenFact(c, fromProse)) && !p.knows(provenFact(c, name)))
 }
 
 // meets reports whether what a tool sets is what is wanted. A flag that is off, and a value that is cleared, may be left out.

@@ -124,7 +124,7 @@ func standsFor(gap resource.Gap, shown, name, text string) bool {
 	case marked && strings.Contains(text, gap.Evidence):
 		return true
 	case gap.Kind == resource.Masked:
-		return text == shown
+		return text == shown || gap.Field() == name && strings.Contains(text, shown)
 	case marked && cutMark(text) != "":
 		return true
 	}

@@ -14,12 +14,13 @@ import (
 
 // signs are what an answer tells about the pages after it.
 type signs struct {
-	cursor any
-	more   bool // it says that there are more
-	last   bool // it says that there are none
-	linked bool // it names a next page
-	closed bool // it has a place for the next page's name, and nothing in it
-	bare   bool // it is a list with nothing round it
+	cursor  any
+	more    bool // it says that there are more
+	last    bool // it says that there are none
+	linked  bool // it names a next page
+	closed  bool // it has a place for the next page's name, and nothing in it
+	bare    bool // it is a list with nothing round it
+	counted bool // its total is a count, which may be the page's own
 
 	// Each of these is 0 if it does not say.
 	total, remaining int
@@ -32,8 +33,9 @@ type signs struct {
 // The names of an answer's members, folded.
 var (
 	cursorNames = []string{"nextcursor", "nextpagetoken", "nexttoken", "endcursor", "continuationtoken", "continuation", "continue", "nextpagecursor", "after", "cursor", "next", "offset", "bookmark"}
-	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records)?(?:cursor|token|link|url|uri|offset|start|marker)?$|^continuationtoken$`)
+	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^lastevaluated\w+$`)
 	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial)$`)
+	endName     = regexp.MustCompile(`^(?:last|done|(?:is)?complete|endof(?:list|stream|results)|listcomplete)$`)
 	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|numfound|fullcount)$`)
 	restName    = regexp.MustCompile(`^(?:remaining|omitted)(?:count|items|results)$`)
 	sizeName    = regexp.MustCompile(`^(?:limit|maxresults|pagesize|perpage)$`)
@@ -77,7 +79,7 @@ func (s *signs) read(o *value.Object, depth int) {
 				s.read(v, depth+1)
 			}
 		case bool:
-			s.readFlag(name, v)
+			s.readFlag(name, v, depth)
 		case value.Number:
 			s.readCount(name, v, depth)
 		case string:
@@ -90,10 +92,12 @@ func (s *signs) read(o *value.Object, depth int) {
 	}
 }
 
-func (s *signs) readFlag(name string, set bool) {
+func (s *signs) readFlag(name string, set bool, depth int) {
 	switch {
 	case name == "islast" || name == "islastpage":
 		s.more, s.last = s.more || !set, set
+	case !set && depth == 0 && endName.MatchString(name):
+		s.more = true
 	case set && moreName.MatchString(name):
 		s.more = true
 	case strings.HasPrefix(name, "has") && moreName.MatchString(name):
@@ -107,6 +111,7 @@ func (s *signs) readCount(name string, v value.Number, depth int) {
 		s.cursor, s.cursorRank = v, 0
 	case float64(n) != v.Float(): // a sum of money
 	case totalName.MatchString(name) && (name != "count" || depth == 0):
+		s.counted = name == "count" && s.total == 0
 		s.total = max(s.total, n)
 	case restName.MatchString(name):
 		s.remaining = n
@@ -137,7 +142,7 @@ func (s signs) goesOn(have int) bool {
 		return true
 	}
 	// Some services name a next page after the last one too, beside a total or a flag that ends the list.
-	return !s.last && s.total == 0 && (s.linked || s.page > 0 && s.page < s.pages)
+	return !s.last && (s.total == 0 || s.counted) && (s.linked || s.page > 0 && s.page < s.pages)
 }
 
 // doubt says why a list that has ended at have items may not be whole, or is empty.

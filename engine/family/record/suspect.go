@@ -17,15 +17,57 @@ import (
 // shortestCut is the least length at which a service is taken to cut a text.
 const shortestCut = 20
 
+// shortestLimit is the least at which a weaker sign counts.
+const shortestLimit = 100
+
+// beforeEllipsis returns the length of a text without the ellipsis that it ends in, or 0 if it has none.
+func beforeEllipsis(text string) int {
+	for _, end := range []string{" [...]", " […]", " [&hellip;]", "[...]", "[…]", "...", "…"} {
+		if stem, dotted := strings.CutSuffix(text, end); dotted {
+			return utf8.RuneCountInString(stem)
+		}
+	}
+	return 0
+}
+
 // trailsOff reports whether a text ends in an ellipsis where a service would have cut it.
 func trailsOff(text string) bool {
-	stem, dotted := strings.CutSuffix(text, "...")
-	if !dotted {
-		stem, dotted = strings.CutSuffix(text, "…")
-	}
 	const long = 80
-	length := utf8.RuneCountInString(stem)
-	return dotted && (length >= long || isRound(length) || isRound(utf8.RuneCountInString(text)))
+	length := beforeEllipsis(text)
+	return length > 0 && (length >= long || isRound(length) || isRound(utf8.RuneCountInString(text)))
+}
+
+// stopsAtLimit reports whether a text ends in an ellipsis at a length that is too round for chance. That is more than a suspicion.
+func stopsAtLimit(text string) bool {
+	length := beforeEllipsis(text)
+	return length > 0 && (isLimit(length) || isLimit(utf8.RuneCountInString(text)))
+}
+
+func isLimit(length int) bool {
+	return length >= shortestLimit && (length%100 == 0 || length%256 == 0 || length == 150 || length == 250 || length == 255)
+}
+
+// suspectPreviews gives a gap to the longest texts of each field in a list whose objects have a get, if a limit could
+// have made their length. A list often shows only a text's start. The get settles it, if the text is then sent anywhere.
+func suspectPreviews(c *catalog.Collection, objects []*resource.Object) {
+	const shortest = 50
+	if c.Get == nil {
+		return
+	}
+	for _, field := range c.Fields {
+		most := 0
+		for _, o := range objects {
+			most = max(most, utf8.RuneCountInString(o.Value.Str(field.Name)))
+		}
+		if most < shortest || !isRound(most) {
+			continue
+		}
+		for _, o := range objects {
+			if utf8.RuneCountInString(o.Value.Str(field.Name)) == most && len(o.Gaps.In(field.Name)) == 0 {
+				o.Gaps = append(o.Gaps, resource.Gap{Path: []string{field.Name}, Kind: resource.Suspect, Evidence: "a list may show only its start"})
+			}
+		}
+	}
 }
 
 // isRound reports whether a length is one that someone would choose as a limit.

@@ -218,8 +218,8 @@ func (c call) presume(ctx context.Context, r *resource.Reader, fp *resource.Foot
 		}
 		got, err := c.read(ctx, r, region.ID)
 		switch {
-		case err != nil:
-			return
+		case err != nil, isUpdate(fp.Uses) && !got.exact && plan.Pick(got.value, c.rule.Fields()).Len() == 0:
+			return // words that show no field may be a failure
 		case got.value == nil:
 			regions[i].Creates, regions[i].Expect.Fields = c.presence == resource.Present, nil
 			sure = sure && (got.exact || c.soleField() == "") // a stored text may sound like "there is none"
@@ -244,6 +244,9 @@ func (c call) presume(ctx context.Context, r *resource.Reader, fp *resource.Foot
 		}
 	}
 }
+
+// isUpdate reports whether a collection takes the call for a change to an object that exists.
+func isUpdate(uses []resource.Use) bool { return len(uses) > 0 && uses[0].Kind == resource.Set }
 
 // provenFact names that a write has read back through the rule as it was sent.
 func (k *kind) provenFact() string { return k.rule.Read.Tool + " shows " + k.rule.Name + " as written" }

@@ -135,3 +135,13 @@ func TestATextThatSoundsLikeNoneIsNotOverwrittenUnasked(t *testing.T) {
 		t.Errorf("it is graded %+v", undo)
 	}
 }
+
+func TestAnUpdateAfterAReadThatShowsNoFieldIsGradedAsALoss(t *testing.T) {
+	service := house("")(t)
+	service.Binding.Catalog = testkit.Catalog(t, "get_note(id)", "update_note(id, title?, body?)")
+	service.Call = func(string, *value.Object) (any, error) { return "No se pudo conectar con el servidor.", nil }
+	trial := familytest.NewTrial(t, service, []familytest.Call{do("update_note", "id", "1", "body", "x")})
+	if undo := trial.Prepare().Calls[0].Undo; !undo.Loses() {
+		t.Errorf("it is graded %+v", undo)
+	}
+}

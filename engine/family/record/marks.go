@@ -1,0 +1,138 @@
+package record
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"mcpdelta/engine/value"
+)
+
+// This file knows the words by which a server says, in a value or beside it, that it
+// gave only a part, or hid it. A word alone shows nothing, as a text may speak of
+// cuts. A mark stands apart from the text: in brackets, or after an ellipsis.
+
+const (
+	ellipsis = `(?:\.\.\.|…)`
+	// cutWords say in several languages that a text was cut.
+	cutWords = `truncated|truncation|gekürzt|abgeschnitten|tronqué|truncad[oa]|troncat[oa]|ingekort|afgekapt|обрезан|усеч[её]н|截断|截斷|切り詰め|以下省略|잘림|생략`
+	// softCutWords may be a text's own, unless an ellipsis or an amount stands by them.
+	softCutWords = `omitted|elided|clipped|trimmed|shortened|abridged|snipped|cut off|too (?:long|large)|(?:read|see|show) more|continued|省略`
+	amount       = `\d[\d,.]*\s?k? ?(?:more |additional |remaining |total |weitere )?(?:char\w*|bytes|[km]b\b|tokens|words|lines|zeichen|caract\pL+|文字|字符|символ)`
+	opening      = `(?:\[[^\]\n]{0,60}|<[^>\n]{0,40}|【[^】\n]{0,40}|\n\s*[-=*_(⚠]+[^)\n]{0,40}|` + ellipsis + `\W{0,6}(?:\w+ ){0,3})`
+	toEnd        = `[^\n]{0,300}\s*$`
+)
+
+var (
+	cutAtStart = regexp.MustCompile(`(?i)^\W*(?:(?:showing|reading) (?:\d+ lines from|lines \d+ ?(?:-|–|to) ?\d+ of|(?:the )?(?:first|last) ` + amount + `)|\[[^\]\n]{0,40}\btruncated\b[^\]\n]{0,80}\])`)
+	cutAtEnd   = regexp.MustCompile(`(?i)` + strings.Join([]string{
+		opening + `(?:` + cutWords + `|\d+ more (?:lines|char\w*|bytes)|showing (?:lines|first|the first) \d+|\d+ of ` + amount + `)` + toEnd,
+		`\n\s*(?:\w+ ){1,3}truncated (?:at|to|after) \d` + toEnd,
+		`\((?:\w+ ){0,2}(?:` + cutWords + `)[^)\n]{0,80}\)\s*$`,
+		ellipsis + `\s*[\[(<（][^\n]{0,40}(?:` + softCutWords + `|` + amount + `|\bmore\b)[^\n]{0,120}[\])>）]\s*$`,
+		`\[[^\]\n]{0,20}(?:` + amount + `[^\]\n]{0,20}(?:` + softCutWords + `|remaining|not shown)|\+` + amount + `)[^\]\n]{0,120}\]\s*$`,
+	}, "|"))
+	cutInside = regexp.MustCompile(`(?i)(?:` + ellipsis + `\s*[\[(<]?|[\[<]` + ellipsis + `?) ?(?:` + amount + ` (?:truncated|omitted|elided|skipped)|(?:truncated|omitted|elided|skipped) ` + amount + `)` +
+		` ?(?:[\])>]?\s*` + ellipsis + `\]?|[\]>])`)
+	// cutAside matches a remark on an object, which is no part of any text of it.
+	cutAside = regexp.MustCompile(`(?i)` + cutWords + `|\b(?:first|of|to) ` + amount + `|` + amount + ` (?:omitted|remaining|not shown)`)
+	notCut   = regexp.MustCompile(`(?i)\b(?:not|no|never|may be|if) (?:\w+ )?trunc|truncated\W{1,4}(?:false|no)\b`)
+	// restOfList matches a last item that stands for those left out.
+	restOfList = regexp.MustCompile(`(?i)^` + ellipsis + `$|^\W*(?:and )?\+?\d+ (?:more|others?|weitere|autres|más)\b[\w ]{0,30}\W*$|^[\[(<.…].{0,40}(?:` + cutWords + `|omitted)`)
+)
+
+// cutMark returns the words by which a text says that it is not whole, or "".
+func cutMark(text string) string {
+	if len(text) < len("[truncated]") {
+		return ""
+	}
+	head, tail := text[:min(len(text), 200)], text[max(0, len(text)-400):]
+	mark := ""
+	if hasWord(head, "showing", "reading", "truncated") {
+		mark = cutAtStart.FindString(head)
+	}
+	if mark == "" && mayEndInMark(tail) {
+		mark = cutAtEnd.FindString(tail)
+	}
+	if mark == "" {
+		mark = cutMarkInside(text)
+	}
+	return strings.TrimSpace(mark)
+}
+
+// endWords are the quick test for cutAtEnd.
+var endWords = append(strings.Split(strings.NewReplacer("[oa]", "", "[её]н", "").Replace(cutWords), "|"), " more ", "showing", " char", " bytes")
+
+func mayEndInMark(tail string) bool {
+	trimmed := strings.TrimSpace(tail)
+	closes := slices.ContainsFunc([]string{"]", ")", ">", "）"}, func(end string) bool { return strings.HasSuffix(trimmed, end) })
+	return closes && hasWord(tail, "...", "…", "[") || hasWord(tail, endWords...)
+}
+
+// cutMarkInside returns the mark of a text whose middle was left out.
+func cutMarkInside(text string) string {
+	const near = 60
+	for _, word := range []string{"truncated", "omitted", "elided", "skipped"} {
+		if at := strings.Index(text, word); at >= 0 {
+			if mark := cutInside.FindString(text[max(0, at-near):min(len(text), at+near)]); mark != "" {
+				return mark
+			}
+		}
+	}
+	return ""
+}
+
+// saysCut reports whether a remark beside an object says that a text of it was cut.
+func saysCut(remark string) bool {
+	return remark != "" && cutAside.MatchString(remark) && !notCut.MatchString(remark)
+}
+
+// endsInRest reports whether a list's last item stands for others: "… and 20 more".
+func endsInRest(list []any) bool {
+	if len(list) < 2 {
+		return false
+	}
+	last, _ := list[len(list)-1].(string)
+	return len(last) < 80 && hasWord(last, "..", "…", " ", "[") && restOfList.MatchString(last)
+}
+
+var (
+	// hidden matches a stand-in for what is named as a secret.
+	hidden = regexp.MustCompile(`(?i)\*{3}|[•●]{3}|x{6,}$|redacted|^\W*(hidden|masked|encrypted|secret|sensitive|protected|concealed)\W*$|^\S{0,12}` + ellipsis + `\S{0,6}$`)
+	// blotted matches one under any name: a word with one stretch of it blotted out, or that says so.
+	blotted = regexp.MustCompile(`^(?:Bearer |Basic |\+\d+ )?[^\s*•●]*[*•●]{3}(?:[ .-]?[*•●])* ?[^\s*•●]*(?: \(\d+ \w+\))?$` +
+		`|^[\W_]+\w*(?:REDACTED|MASKED|HIDDEN|BLANK_VALUE)[\w-]*\W*$|^REDACTED$|^[\[<(](?i:redacted|masked|hidden|encrypted|sensitive(?: value)?)[\]>)]$`)
+	// redaction matches what a service puts in place of a part of a text.
+	redaction = regexp.MustCompile(`\[(?:[A-Z]{1,20}[ _])?(?:REDACTED|MASKED|FILTERED)(?:[ _:-][\w -]{1,30})?\]|<(?i:redacted)(?:[ _:-][\w -]{1,30})?>|\*{3}REDACTED\*{3}`)
+	// fence matches the opening of the frame that a server puts round what others wrote, to warn a model.
+	fence = regexp.MustCompile(`(?i)[<\[«=-]+ ?(?:begin[ _-])?(?:external[ _-])?untrusted[^\n>\]»]{0,80}[>\]»=-]`)
+)
+
+// isMask reports whether a whole value stands in for one that the service hides.
+func isMask(name, text string) bool {
+	const longest = 300
+	if value.SecretName(name) {
+		return hidden.MatchString(text) || blotted.MatchString(text)
+	}
+	return len(text) <= longest && hasWord(text, "***", "•", "●", "redacted", "masked", "hidden", "encrypted", "sensitive", "blank_") && blotted.MatchString(text)
+}
+
+// fenceOf returns the opening of the frame that a text was put in, or "".
+func fenceOf(text string) string {
+	const near = 400
+	head := text[:min(len(text), near)]
+	if !hasWord(head, "untrusted") {
+		return ""
+	}
+	at := fence.FindStringIndex(head)
+	if at == nil || !hasWord(text[max(at[1], len(text)-near):], "untrusted") {
+		return ""
+	}
+	return head[at[0]:at[1]]
+}
+
+// hasWord is the quick test that spares most texts and names a pattern. The words are in lower case.
+func hasWord(text string, words ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
