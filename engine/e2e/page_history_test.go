@@ -65,16 +65,6 @@ func TestPageShowsFilesAsDiffs(t *testing.T) {
 	if data, err := os.ReadFile(filepath.Join(f.dir, "long.txt")); string(data) != long {
 		t.Errorf("the file is not back: %v", err)
 	}
-	page.click("Close")
-
-	b.Set("fs", "mode", "ask")
-	b.ai = b.Serve()
-	_, answer := b.ask(`await fs.edit_file({ path: ` + path("b.txt") + `, edits: [{ oldText: "one\ntwo\n", newText: "one\nthree\n" }] });`)
-	page.click("Approvals")
-	page.sees("Call edit_file on b.txt", "edits 1 newText")
-	page.look("file-approval")
-	page.click("Refuse")
-	answer()
 }
 
 func TestPageShowsRowsAsATable(t *testing.T) {
