@@ -234,3 +234,23 @@ func TestWhatAMoveBroughtFromAnUnseenSourceIsNotTakenForNew(t *testing.T) {
 		t.Errorf("the move is graded %+v", out.Sent[0].Undo)
 	}
 }
+
+func TestAFileThatTheConnectorFindsByAnotherNameIsFollowedThroughItsTools(t *testing.T) {
+	s := newServer(t)
+	s.extension, s.completes = ".txt", true
+	s.trial(t, s.write("b", "new")).ApplyAndUndo()
+	s.trial(t, s.edit("b", "three", "four")).ApplyAndUndo()
+}
+
+func TestAFileThatIsSaidToBeMissingInPlainWordsIsStillCreatedAndRemoved(t *testing.T) {
+	s := newServer(t)
+	trial := s.trial(t, s.write("new.txt", "new"))
+	trial.Call = func(tool string, args *value.Object) (any, error) {
+		answer, err := s.call(tool, args)
+		if tool == "read_file" && err != nil {
+			return "Fichier introuvable", nil
+		}
+		return answer, err
+	}
+	trial.ApplyAndUndo()
+}

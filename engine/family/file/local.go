@@ -41,7 +41,8 @@ type survey struct {
 // explainLocal reports whether the call may work on this machine's files.
 func (b *bound) explainLocal(ctx context.Context, r *resource.Reader, c call, fp *resource.Footprint) bool {
 	placements, reach := b.settle(ctx, r, c, fp)
-	if reach == elsewhere {
+	planning := fp.Pending != ""
+	if reach == elsewhere || planning && reach == reached && b.findsByAnotherName(ctx, r, c, placements[0]) {
 		return false
 	}
 	s := survey{bound: b, call: c, connector: r.Name, kept: fp.Kept}

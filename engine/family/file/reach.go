@@ -97,6 +97,24 @@ func (b *bound) ask(ctx context.Context, r *resource.Reader, c call, all []place
 	return all, unsure
 }
 
+// findsByAnotherName reports whether the connector shows a file at a path of the call that is not
+// on the disk, as one does that adds an extension or goes by titles. Only its own tools can follow that file.
+func (b *bound) findsByAnotherName(ctx context.Context, r *resource.Reader, c call, at placement) bool {
+	for i, p := range c.paths {
+		if c.deed == makesFolder || existsSomehow(at.paths[i]) {
+			continue
+		}
+		if _, found := b.textOf(ctx, r, c, p); !found {
+			continue
+		}
+		p.text += ".mcpdelta-none" // a connector may say in plain words that a file is missing
+		if _, findsAnything := b.textOf(ctx, r, c, p); !findsAnything {
+			return true
+		}
+	}
+	return false
+}
+
 // probe reads a path through the connector, to see whether it is allowed and there.
 func (b *bound) probe(ctx context.Context, r *resource.Reader, c call, p pathArg) error {
 	for _, one := range b.tools().probes {

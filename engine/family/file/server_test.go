@@ -39,6 +39,8 @@ type server struct {
 	links bool
 	// extension is added to a source that is not there.
 	extension string
+	// completes adds it to any path that is not there, also for a read.
+	completes bool
 	settings  config.Server
 	launch    *config.Launch
 	tools     *catalog.Catalog
@@ -79,6 +81,9 @@ func (s *server) put(name, text string) {
 func (s *server) resolve(given string) (string, error) {
 	if rest, ok := strings.CutPrefix(given, s.shown); ok {
 		given = s.dir + rest
+	}
+	if s.completes && !exists(given) && exists(given+s.extension) {
+		given += s.extension
 	}
 	if path := machine.Absolute(s.dir, given); machine.Within(machine.RealPath(path), s.dir) {
 		return path, nil
