@@ -82,14 +82,26 @@ func (r *run) locateObject(ctx context.Context, e placedEffect, ref resource.Ref
 	}
 	for _, o := range listing.Objects {
 		ref.ID = o.ID
-		mayBeIt := plan.Resembles(c, sent, o.Value) && !slices.Contains(taken, ref.Key())
-		if mayBeIt && (twins != nil || r.mentions(e.call, c, ref)) {
+		if slices.Contains(taken, ref.Key()) {
+			continue
+		}
+		resembles := plan.Resembles(c, sent, o.Value)
+		if resembles && twins != nil {
+			r.found(e.Slot, o.ID)
+			return true
+		}
+		// A copy is sent no field, and a list may show none that was sent.
+		appeared := twins != nil && r.isNew(ref) && plan.Within(sent, o.Value, plan.Pick(o.Value, plan.Writable(c)).Keys(), plan.Alike)
+		if (resembles || appeared) && r.mentions(e.call, c, ref) {
 			r.found(e.Slot, o.ID)
 			return true
 		}
 	}
 	return twins != nil && listing.Doubt == ""
 }
+
+// isNew reports whether the lists that were read before the task lacked an object. A recovery has none.
+func (r *run) isNew(ref resource.Ref) bool { return r.listed != nil && r.listed[ref.Key()] == nil }
 
 // keyInProse matches the key in an answer such as: Created page "A" (ID: 101).
 var keyInProse = regexp.MustCompile(`(?i)(?:\b(?:id|key|number)\b["':= ]+|#)([\w-]+)`)
@@ -118,6 +130,5 @@ func (r *run) mentioned(ctx context.Context, call int, c *catalog.Collection, id
 func (r *run) mentions(call int, c *catalog.Collection, ref resource.Ref) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key := value.Text(ref.ID.Get(c.Key[len(c.Key)-1].Name))
-	return regexp.MustCompile(`(^|[^\w-])` + regexp.QuoteMeta(key) + `($|[^\w-])`).MatchString(value.Text(r.sent[call].Value.V))
+	return plan.Mentions(r.sent[call].Value.V, ref.ID.Get(c.Key[len(c.Key)-1].Name))
 }

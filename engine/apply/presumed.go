@@ -16,6 +16,18 @@ func (w *watch) vanished(d resource.Difference) bool {
 	return w.Presumed && !w.Deletes && d.After.Value == nil
 }
 
+// owned leaves out the new objects that nothing ties to the call. It may have made those too.
+func (w *watch) owned(objects []resource.Difference, answer any) []resource.Difference {
+	if w.footprint == nil || w.footprint.Owns == nil {
+		return objects
+	}
+	return slices.DeleteFunc(objects, func(d resource.Difference) bool {
+		foreign := d.Before.Value == nil && d.After.Value != nil && !w.footprint.Owns(answer, d)
+		w.Whole = w.Whole && !foreign
+		return foreign
+	})
+}
+
 // misread reports whether a state that is only presumed to be read right departs from what its call wrote.
 // The earlier state was then not the real one either.
 func (r *run) misread(w *watch, seen *Seen, d resource.Difference) bool {

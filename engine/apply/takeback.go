@@ -19,6 +19,8 @@ type claim struct {
 	plan.Past
 	// obstacle says why it is not the task's alone to take back, or is empty.
 	obstacle string
+	// restored says that the task was an undo, which brought the object back.
+	restored bool
 }
 
 // takeBack returns the intent that puts claims back, having read what planning it needs,
@@ -100,11 +102,23 @@ func (s *survey) referredSince(p plan.Past, own map[string]bool) string {
 	}
 	for _, d := range s.world.Dependents[p.Of(c, p.Made).Key()] {
 		known := c.Verbatim || slices.Contains(c.Referrers, catalog.Reference{Collection: d.Collection, Field: d.Field})
-		if known && d.Unkept == "" && !own[d.Key()] {
+		if known && d.Unkept == "" && !own[d.Key()] && !s.cameWith(c, p.Made, d) {
 			return d.String() + " now refers to it"
 		}
 	}
 	return ""
+}
+
+// cameWith reports whether a dependent is one that a new object was created with, and is still as it was then.
+func (s *survey) cameWith(c *catalog.Collection, made *value.Object, d resource.Dependent) bool {
+	key := d.ID.Get(d.ID.Keys()[d.ID.Len()-1])
+	return slices.ContainsFunc(plan.Changeable(c), func(field string) bool {
+		return slices.ContainsFunc(made.List(field), func(item any) bool {
+			inner := value.AsObject(item)
+			hasKey := slices.ContainsFunc(inner.Keys(), func(name string) bool { return value.Equal(inner.Get(name), key) })
+			return hasKey && plan.Within(inner, d.State.Value, inner.Keys(), value.Equal)
+		})
+	})
 }
 
 // referred is referredSince, by claim, for the types that search for many objects at once.
@@ -128,6 +142,9 @@ func (s *survey) referred(ctx context.Context, claims []claim) map[int]string {
 		}
 		found, err := parent.Referring(ctx, s.reader(claims[some[0]].Connector), changes)
 		for k, i := range some {
+			if err == nil && claims[i].restored { // what outlived its first delete outlives this one
+				found[k] = slices.DeleteFunc(found[k], func(r resource.Referrer) bool { return r.Loose })
+			}
 			if err != nil {
 				obstacles[i] = "what refers to it could not be read (" + err.Error() + ")"
 			} else if at := slices.IndexFunc(found[k], stays); at >= 0 {

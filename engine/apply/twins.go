@@ -37,7 +37,7 @@ func (s *survey) findTwins(ctx context.Context) {
 			}
 			sent := scrub(s.Pending, e.Object())
 			listing, err := everything(ctx, glances[call.Connector], c.Name, sent)
-			if err == nil && listing.Doubt != "" && !showsBirths(listing) {
+			if err == nil && !listing.Whole() && !showsBirths(listing) {
 				listing, err = everything(ctx, s.reader(call.Connector), c.Name, sent) // nothing else would prove it new
 			}
 			if err != nil {
@@ -47,7 +47,7 @@ func (s *survey) findTwins(ctx context.Context) {
 				noted[listing] = true
 				s.noteListed(change.Ref, listing)
 			}
-			if listing.Doubt == "" {
+			if listing.Whole() {
 				change.Twins = twinsOf(c, change.Ref, sent, listing)
 			}
 		}
@@ -136,7 +136,7 @@ func birthOf(o *value.Object) (field string, born time.Time) {
 		if !birthName.MatchString(value.Fold(name)) {
 			continue
 		}
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05-0700"} {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05-0700", time.DateTime} {
 			if born, err := time.Parse(layout, value.Text(v)); err == nil {
 				return name, born
 			}

@@ -88,7 +88,7 @@ func PrepareUndo(ctx context.Context, sources resource.Sources, done Done, writi
 			isAsLeft := obstacle == "" && s.world.Current[ref.Key()] != nil && !t.Unconfirmed
 			s.Recognised = s.Recognised || isAsLeft
 		}
-		claims = append(claims, claim{t.Past(), obstacle})
+		claims = append(claims, claim{t.Past(), obstacle, t.Was != nil && t.Before == nil})
 	}
 	in, obstacles, err := s.takeBack(ctx, claims, done.Moves, own)
 	if err != nil {

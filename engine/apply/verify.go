@@ -127,7 +127,7 @@ func (r *run) evidence(v *view, all []*view) int {
 	_, assumed := r.assumed[v.ref.Key()]
 	showsOthers := slices.ContainsFunc(all, func(other *view) bool { return other.ref.Connector == v.ref.Connector && r.provesFresh(other) })
 	switch {
-	case mayBeElsewhere || assumed || v.accepted.Has(plan.Unseen):
+	case mayBeElsewhere || assumed || v.accepted.Has(plan.Unseen) || r.changedOtherwise(v):
 		return inDoubt
 	case v.c.Verbatim || showsOthers || r.sources[v.ref.Connector].Memory.Freshness() != learned.Untested:
 		return disproved
@@ -135,6 +135,14 @@ func (r *run) evidence(v *view, all []*view) int {
 		return unvouched
 	}
 	return inDoubt
+}
+
+// changedOtherwise reports whether an object that a tool was called on as it is has changed, though not as
+// its arguments were taken to mean. The call may have worked, and the mistake be one of inference.
+func (r *run) changedOtherwise(v *view) bool {
+	before := r.Changes[v.change].Before
+	asIs := slices.ContainsFunc(r.effects[v.change], func(e placedEffect) bool { return r.Calls[e.call].AsIs() })
+	return asIs && !v.c.Verbatim && before != nil && v.object != nil && plan.Unaccounted(v.c, before, v.all.Made, v.object)
 }
 
 // unshown returns the failure that a write which does not show amounts to, or nil.

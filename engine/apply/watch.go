@@ -225,7 +225,7 @@ func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure 
 		sent.Undo = resource.Reversibility{Reason: resource.NoChange}
 		return cmp.Or(failure, fmt.Errorf("what it changed could not be read back: %w", err))
 	}
-	seen, missing := r.judgeWatch(w, objects)
+	seen, missing := r.judgeWatch(w, w.owned(objects, sent.Value.V))
 	if len(seen.Differences) > 0 && w.footprint != nil && w.footprint.Seen != nil {
 		w.footprint.Seen(seen.Differences)
 	}

@@ -20,6 +20,8 @@ type Action struct {
 	Edits, Switches bool
 	// Subject is Noun without the words for a state: task, for mark_task_done.
 	Subject []string
+	// Flags are the names, folded, of a flag that it would switch: active, for deactivate.
+	Flags []string
 }
 
 // Action returns what a call does, going by its tool's name and its action argument.
@@ -34,10 +36,26 @@ func (c *Catalog) Action(tool string, args *value.Object) Action {
 	a.Switches = !u.hidden && !u.outward() && (stateWordsOfNames[u.verb] || u.verb == "" && stateWordsOfNames.hasAny(u.noun))
 	a.Subject = stateWordsOfNames.without(filter(u.noun, func(word string) bool { return word != "as" && !strings.HasSuffix(word, "ed") }))
 	a.Edits = a.Switches || !u.hidden && !u.outward() && (updateVerbs[u.verb] || upsertVerbs[u.verb] || fieldVerbs[u.verb] || u.verb == "append")
+	a.Flags = u.flags()
 	return a
 }
 
-// MayTakeBack reports whether some tool that nothing explains could be the inverse of a call. Only without one does the service offer none.
+func (u *use) flags() (names []string) {
+	for _, word := range filter(split(u.ref()), stateWordsOfNames.has) {
+		names = append(names, participle(strings.TrimPrefix(word, "un")))
+		for _, t := range toggles {
+			if t.on[word] || t.off[word] {
+				names = append(append(names, t.field), t.aliases...)
+			}
+		}
+	}
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(value.Fold(name), "is")
+	}
+	return names
+}
+
+// MayTakeBack reports whether some other tool could be the inverse of a call. Only without one does the service offer none.
 func (c *Catalog) MayTakeBack(tool string, args *value.Object) bool {
 	called := c.useFor(tool, args)
 	return called == nil || slices.ContainsFunc(c.all.all, func(u *use) bool {
@@ -45,8 +63,9 @@ func (c *Catalog) MayTakeBack(tool string, args *value.Object) bool {
 		switch {
 		case u.read || u == called:
 			return false
-		case c.explained[u.ref()]: // delete_message, for send_message
-			return called.outward() && u.role() == deleteRole && u.noun.head() == called.noun.head()
+		case c.explained[u.ref()]: // delete_message, for send_message; delete_task, for add_subtask
+			opposed := (u.role() == deleteRole) != (called.role() == deleteRole) && (u.role() == deleteRole || u.makes())
+			return opposed && (len(u.noun) == 0 || called.mayMake(u.noun))
 		}
 		return !onlyAdds || called.role() == deleteRole
 	})

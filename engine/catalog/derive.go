@@ -53,7 +53,7 @@ type deriving struct {
 }
 
 func (c *Catalog) derive(on, off *use, word string) *Rule {
-	if on.withdrawn || on.outward() || on.takesCode() {
+	if on.withdrawn || on.outward() || on.takesCode() || c.all.isRequest(on) {
 		return nil
 	}
 	d := deriving{on: on, off: off}
@@ -208,4 +208,12 @@ func (c *Catalog) Pages(tool string) bool {
 		fold := value.Fold(name)
 		return limitArgs[fold] || pageArgs[fold] || cursorArgs[fold] || fold == "offset"
 	})
+}
+
+// isRequest reports whether a use is one HTTP method of several, on any path. What a GET gives is then seldom what a PUT takes.
+func (ix *useIndex) isRequest(u *use) bool {
+	isMethod := func(other *use) bool {
+		return httpMethods[other.verb] && other.noun.is(u.noun) && other.param("path") != nil
+	}
+	return isMethod(u) && slices.ContainsFunc(ix.about(u), func(other *use) bool { return other.verb == "post" && isMethod(other) })
 }

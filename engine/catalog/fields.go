@@ -107,8 +107,16 @@ func (x *binding) replaces() bool {
 	if createsOrReplaces.MatchString(x.u.tool.Description) {
 		return true
 	}
+	// A tool that also creates, and needs the same fields for an update, takes a whole object.
+	if create := x.b.Create; create != nil && !create.Upsert && refOf(create.Tool, create.Action) == x.u.ref() && needsField(create) {
+		return true
+	}
 	return x.u.verb == "put" || x.u.verb == "write" && x.u.action == "" || mentions(x.u.tool.Description,
 		"full replacement", "completely overwrite", "fields will be cleared", "fields are cleared")
+}
+
+func needsField(op *Op) bool {
+	return slices.ContainsFunc(op.Args, func(arg Arg) bool { return arg.From == FromField && arg.Required })
 }
 
 // addresses reports whether an optional argument is only another way to say

@@ -116,6 +116,14 @@ func (b *builder) presumeSetter(u *use) {
 	if x.Batch != nil || required == nil && !slices.ContainsFunc(values, named) {
 		return
 	}
+	// A tool that needs only what another update sets is a shortcut. What else it may take says how to call it.
+	isShortcut := required != nil && !slices.ContainsFunc(required, func(p *param) bool {
+		name, _ := b.presumedName(p, rest, len(required) == 1)
+		return !b.sets(name)
+	})
+	if isShortcut && len(rest) > 0 {
+		values = filter(values, func(p *param) bool { return p.required || b.sets(p.name) })
+	}
 	for _, p := range values {
 		sole := len(values) == 1 || len(required) == 1 && p.required
 		name, aliases := b.presumedName(p, rest, sole)
@@ -124,7 +132,7 @@ func (b *builder) presumeSetter(u *use) {
 		if picks || p.required && (pickingArgs[p.fold] || pickingArgs[p.words.head()]) || x.objection(p, name, true) != nil || fieldNamed(b.Scope, name) != nil {
 			return
 		}
-		if x.Takes(name) == nil && (p.required || !b.sets(name)) {
+		if x.Takes(name) == nil && (p.required || !b.sets(name) || named(p) || isShortcut && len(rest) > 0) {
 			arg := p.arg(FromField, name)
 			arg.Resets = !p.required && p.schema.Default() != nil
 			x.take(p, arg)
@@ -132,8 +140,13 @@ func (b *builder) presumeSetter(u *use) {
 		}
 	}
 	adds := slices.ContainsFunc(x.Args, func(arg Arg) bool { return arg.From == FromField && !b.sets(arg.Name) })
-	if op, err := x.finish(); err == nil && adds {
+	op, err := x.finish()
+	switch {
+	case err != nil || !x.takesField(false):
+	case adds:
 		b.Updates = append(b.Updates, op)
+	default: // another update sets the same fields, and is the one to put them back
+		b.Others.Updates = append(b.Others.Updates, op)
 	}
 }
 
@@ -148,6 +161,9 @@ func (b *builder) presumedName(p *param, rest noun, sole bool) (name string, ali
 		p = newParam(strings.Join(split(p.name)[1:], "_"), p.path, p.schema, p.required)
 	}
 	name = b.fieldName(p, true)
+	if own, mine := p.words.after(b.d.noun); mine && !b.sets(name) && b.sets(own.String()) { // issue_type, for type
+		name = own.String()
+	}
 	if len(rest) == 0 {
 		return name, nil
 	}

@@ -67,6 +67,7 @@ func usesOf(tools []*Tool) []*use {
 		u.readParams()
 		u.settleNoun()
 	}
+	nameByLists(uses)
 	markAmbient(uses, tools)
 	turnTies(uses)
 	return uses

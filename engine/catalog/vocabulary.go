@@ -11,7 +11,7 @@ var (
 	addVerbs    = setOf("add append attach link upload reply")
 	updateVerbs = setOf("update edit modify patch change alter")
 	upsertVerbs = setOf("upsert write put set save store")
-	deleteVerbs = setOf("delete del remove rm destroy drop unlink detach trash")
+	deleteVerbs = setOf("delete del remove rm destroy drop unlink detach trash forget")
 	orderVerbs  = setOf("reorder sort")
 	// fieldVerbs change one thing about an object.
 	fieldVerbs = setOf("rename move assign transfer transition")
@@ -51,7 +51,7 @@ var otherWriteVerbs = setOf(`mark toggle close reopen complete uncomplete archiv
 	connect disconnect reconnect refresh exchange grant join leave replace overwrite increment decrement pop dequeue
 	enqueue consume receive ack acknowledge claim acquire reserve book convert manage switch select click press fill
 	navigate drag init initialize commit rebase schedule request comment tag label vote rank record log release
-	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest forget
+	flag hide rebuild reindex increase decrease trim shuffle finalize provision ingest remember
 	uncheck unhide untrash mute unmute snooze suspend unsuspend unblock unban deny configure compose revise resend replay
 	renew promote demote resize reboot shutdown abort finish react retweet ungroup return`)
 

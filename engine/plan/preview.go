@@ -112,7 +112,7 @@ func (m maker) populate(world World, in *Intent, x *Explained) {
 	}
 	x.Found = make([][]*resource.Object, len(x.Regions))
 	for i, region := range x.Regions {
-		if isNew := region.Creates && region.Query == nil; !isNew {
+		if isNew := region.Creates && (region.Query == nil || region.Found != nil); !isNew {
 			c := world.Sources.Of(region.Ref)
 			o := m.object(c, region.ID)
 			x.Found[i] = []*resource.Object{{ID: Pick(o, partNames(c)), Value: o}}

@@ -59,3 +59,14 @@ func isWritten(c *catalog.Collection, name string) bool {
 	}
 	return slices.Contains(Changeable(c), name) || ShownAs(Changeable(c), name) || slices.ContainsFunc(c.Fields, isAlias)
 }
+
+// Mentions reports whether an answer holds a key as a word.
+func Mentions(answer, key any) bool {
+	word := regexp.QuoteMeta(strings.ToValidUTF8(value.Text(key), ""))
+	return regexp.MustCompile(`(^|[^\w-])` + word + `($|[^\w-])`).MatchString(value.Text(answer))
+}
+
+// Unaccounted reports whether an object has changed in more than its bookkeeping, and than what made accounts for.
+func Unaccounted(c *catalog.Collection, before, made, now *value.Object) bool {
+	return Differ(c, made, now) || len(Residue(c, before, now, now)) > 0
+}

@@ -295,6 +295,12 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 	for j, line := range expected {
 		i, at := origin[j], found[j]
 		label := where + c.Name + " " + lineLabel(c, line, s.Pending)
+		if s.AsIs && i < 0 && at < 0 && c.Item == nil {
+			if others := madeOf(line, result, found); others != nil {
+				made = append(made, others...)
+				continue
+			}
+		}
 		switch {
 		case i >= 0 && (c.Item != nil || value.Equal(before[i], line)):
 			made = append(made, placed{before[i], at})
@@ -334,6 +340,24 @@ func (s *settling) lines(where string, c *catalog.Collection, before, expected, 
 		out[i] = p.line
 	}
 	return out
+}
+
+// madeOf returns the lines of result that nothing else accounts for, and that hold a text which was sent for one line.
+// A tool may make several of one call, as add_steps {titles} does, or keep the text under another name.
+func madeOf(sent any, result []any, found []int) (made []placed) {
+	texts := map[any]bool{}
+	value.Walk(sent, func(v any) {
+		if text, ok := v.(string); ok && text != "" {
+			texts[text] = true
+		}
+	})
+	for at, line := range result {
+		holds := func(name string) bool { return texts[value.AsObject(line).Str(name)] }
+		if !slices.Contains(found, at) && slices.ContainsFunc(value.AsObject(line).Keys(), holds) {
+			made = append(made, placed{line, at})
+		}
+	}
+	return made
 }
 
 func lineLabel(c *catalog.Collection, line any, pending value.Pending) string {

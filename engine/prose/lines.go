@@ -40,6 +40,17 @@ func entriesOf(text string) (entries []entry) {
 		switch {
 		case ruled.MatchString(line):
 			continue
+		case rowOf(line) != nil && !opensText(entries):
+			end()
+			entries = append(entries, rowOf(line)...)
+			continue
+		case captionOf(line) != nil:
+			end()
+			entries = append(entries, captionOf(line)...)
+			continue
+		case cellsOf(bare) != nil:
+			end()
+			entries = append(entries, cellsOf(bare)...)
 		case label != nil:
 			end()
 			entries = append(entries, entry{nameOf(label[1]), unquoted(label[2])})

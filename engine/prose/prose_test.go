@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"strings"
 	"testing"
 
 	"mcpdelta/engine/value"
@@ -49,6 +50,22 @@ func TestJSON(t *testing.T) {
 		"Nothing {here}": `null`,
 	} {
 		if got := string(value.Marshal(JSON(text))); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestRows(t *testing.T) {
+	for text, want := range map[string]string{
+		"You have 2:\n 2: Call Ann: soon [priority: high, done: false]": `{"id":"2","heading":"Call Ann: soon","priority":"high","done":"false"}`,
+		"- [x] #7 Buy milk (due: 2027-01-02)":                           `{"id":"7","heading":"Buy milk","due":"2027-01-02","checked":"true"}`,
+		"[T-7] [ ] Buy milk (the good one)":                             `{"id":"T-7","heading":"Buy milk (the good one)","checked":"false"}`,
+		"- Design (ID: a1, Created At: today)":                          `{"heading":"Design","id":"a1","created_at":"today"}`,
+		"**Design**\n  ID: a1 | Level: 0":                               `{"heading":"Design","id":"a1","level":"0"}`,
+		"Title: this | that":                                            `{"title":"this | that"}`,
+	} {
+		all, _ := Many(text)
+		if got := all[len(all)-1].String(); !strings.HasSuffix(got, want[1:]) {
 			t.Errorf("%q gives %s, want %s", text, got, want)
 		}
 	}

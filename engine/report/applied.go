@@ -37,7 +37,10 @@ func isUnread(call *resource.Call, sent apply.Sent) bool {
 
 // partlyReversible reports whether an undo takes back some of a task.
 func (w Writer) partlyReversible(out *apply.Outcome) bool {
-	addressed := slices.ContainsFunc(out.Records, func(r apply.Record) bool { return w.Sources.Of(r.Ref).Addresses(r.ID) })
+	addressed := len(out.Moves) > 0 || slices.ContainsFunc(out.Records, func(r apply.Record) bool {
+		c := w.Sources.Of(r.Ref)
+		return c.Addresses(r.ID) && (r.Replaced || plan.Differ(c, r.Before, r.Made))
+	})
 	return addressed && slices.ContainsFunc(out.Sent, func(sent apply.Sent) bool { return sent.Undo.Grade != resource.None })
 }
 

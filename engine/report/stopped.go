@@ -73,7 +73,7 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 	}
 	if len(confirmed) > 0 {
 		apart := ""
-		if len(out.Left) > 0 {
+		if len(out.Left) > 0 || slices.ContainsFunc(out.Sent, staysInPart) {
 			apart = ", apart from what stays"
 		}
 		t.add("✓ Put back: %d object(s), read back as before%s: %s", len(confirmed), apart, few(names))
@@ -98,8 +98,8 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 		t.list("  ", stays, 50)
 	}
 	t.warnAll("!", problemLines(out.Left), 10)
-	for i, call := range out.Plan.Calls {
-		if sent := out.Sent[i]; sent.Undo.Grade == resource.Partial && call.Final && sent.State == apply.Made {
+	for i, sent := range out.Sent {
+		if staysInPart(sent) {
 			t.warn("!", "%s: %s", w.sentCall(out, i), w.Stays(sent.Undo))
 		}
 	}
@@ -115,6 +115,10 @@ func (w Writer) putBack(t *text, out *apply.Outcome) {
 			t.warn("?", "No read can show whether the failed call left anything: it may have been made in part.")
 		}
 	}
+}
+
+func staysInPart(sent apply.Sent) bool {
+	return sent.State == apply.Made && sent.Undo.Grade == resource.Partial
 }
 
 // reborn names the objects that came back under a new key.

@@ -151,6 +151,12 @@ type Scanner interface {
 	Scan(ctx context.Context, r *Reader, region Region) ([]*Object, error)
 }
 
+// A Greeter is a Scanner that can tell which of its objects are new.
+type Greeter interface {
+	// Newcomers returns the region of the objects that appear from now on in a place: a scope, and what its list needs besides.
+	Newcomers(ctx context.Context, r *Reader, place *value.Object) (Region, error)
+}
+
 // A Surveyor needs more than an object's state to plan its change.
 type Surveyor interface {
 	// Dependents returns, whole, the objects that deleting o may take with it.
@@ -171,6 +177,8 @@ type Parent interface {
 type Referrer struct {
 	Ref
 	Fields []string
+	// Loose says that nothing enforces the reference, so it may outlive what it points at.
+	Loose bool
 }
 
 // A Tidier knows the spellings in which its service holds a value that it is sent.

@@ -47,6 +47,8 @@ type Footprint struct {
 	// Unmade, if set, is asked once the connector has accepted the call, with the objects that it changed.
 	// It returns an object that shows some of it not to be made, and how, or "". It may read.
 	Unmade func(ctx context.Context, changed []Difference) (Ref, string)
+	// Owns, if set, tells from the call's answer whether an object that has appeared in a region is the call's work.
+	Owns func(answer any, d Difference) bool
 	// Seen, if set, is told of the objects that the call changed.
 	Seen func(changed []Difference)
 	// Missed, if set, tells from those what else it changed, of which no copy was kept.

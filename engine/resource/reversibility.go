@@ -93,3 +93,6 @@ func (r Reversibility) And(other Reversibility) Reversibility {
 	}
 	return joined
 }
+
+// IgnoresArchive names the fact that a service has accepted the archiving of an object of a type, and gone on showing it.
+func IgnoresArchive(collection string) string { return "does not archive " + collection }

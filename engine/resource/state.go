@@ -117,9 +117,14 @@ type Listing struct {
 	Objects []*Object
 	// Doubt says why there may be more, or is empty.
 	Doubt string
+	// Short says that the only doubt is a limit, and that it holds fewer objects than any service would stop at.
+	Short bool
 
 	byKey map[string]*Object
 }
+
+// Whole reports whether an object that it lacks can be taken not to be there.
+func (l *Listing) Whole() bool { return l.Doubt == "" || l.Short }
 
 // Add appends an object, unless one with its ID is listed.
 func (l *Listing) Add(o *Object) {

@@ -13,10 +13,12 @@ import (
 //	update_issue(id, title?, size?: number, labels?: string[], state?: open|closed)
 //
 // A parameter is a string unless it has a type; JSON in its place is its schema, with ";" for ",".
+// A description may follow, after " // ".
 func Catalog(t testing.TB, signatures ...string) *catalog.Catalog {
 	t.Helper()
 	var tools []any
 	for _, signature := range signatures {
+		signature, about, _ := strings.Cut(signature, " // ")
 		name, params, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
 		properties, required := &value.Object{}, []string{}
 		for param := range strings.FieldsFuncSeq(params, func(r rune) bool { return r == ',' }) {
@@ -26,7 +28,7 @@ func Catalog(t testing.TB, signatures ...string) *catalog.Catalog {
 				required = append(required, param)
 			}
 		}
-		tools = append(tools, value.Of("name", name, "inputSchema", value.Of("type", "object", "properties", properties, "required", required)))
+		tools = append(tools, value.Of("name", name, "description", about, "inputSchema", value.Of("type", "object", "properties", properties, "required", required)))
 	}
 	parsed, err := catalog.ParseTools(value.Marshal(tools))
 	Must(t, err)

@@ -49,17 +49,26 @@ const mostWatched = 200
 
 // Explain implements resource.Bound.
 func (b bound) Explain(ctx context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
-	regions := b.regionsOf(r.Source, tool, args, fp)
+	regions, nurseries := b.regionsOf(r.Source, tool, args, fp), b.nurseries(tool, args, fp)
+	var free []resource.Region
 	if len(fp.Uses) == 0 && len(regions) <= mostWatched {
-		regions = existing(ctx, r, regions, fp.Pending)
+		present := existing(ctx, r, slices.Clone(regions), fp.Pending)
+		free, regions = freeKeys(nurseries, regions, present), present
 	}
 	b.watch(tool, args, regions, fp)
+	greet(nurseries, slices.Concat(free, newcomers(ctx, r, nurseries, fp.Pending)), args, fp)
 	return ctx.Err()
 }
 
 // Preview implements resource.Previewer.
 func (b bound) Preview(s *resource.Source, tool string, args *value.Object, fp *resource.Footprint) resource.Proviso {
+	nurseries := b.nurseries(tool, args, fp)
 	b.watch(tool, args, b.regionsOf(s, tool, args, fp), fp)
+	var regions []resource.Region
+	for _, n := range nurseries {
+		regions = append(regions, unlisted(s, n))
+	}
+	greet(nurseries, regions, args, fp)
 	if fp.Presumed {
 		return resource.SeenToChange
 	}
@@ -109,7 +118,8 @@ func fieldsMeant(action catalog.Action, c *catalog.Collection) []string {
 	isAboutOther := slices.ContainsFunc(action.Subject, func(word string) bool { return !slices.Contains(own, word) })
 	return slices.DeleteFunc(append([]string{}, plan.Writable(c)...), func(name string) bool {
 		if action.Switches && !isAboutOther {
-			return !slices.Contains([]string{"status", "state", "done", "completed"}, value.Fold(name))
+			switched := append([]string{"status", "state", "done", "completed"}, action.Flags...)
+			return !slices.Contains(switched, strings.TrimPrefix(value.Fold(name), "is"))
 		}
 		changesList := slices.Contains([]string{"add", "append", "remove", "delete"}, action.Verb) && c.FieldNamed(name).Schema.Is("array")
 		return !changesList || len(action.Noun) == 0 || !strings.EqualFold(name, catalog.Plural(action.Noun[len(action.Noun)-1]))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ import (
 
 // mayBeEnvelope is the evidence of a gap in a text that nothing shows to be one or the other.
 const mayBeEnvelope = "it may be an envelope"
+
+// mayMeanNone matches a few words that could say that a key has no text, without naming the key.
+var mayMeanNone = regexp.MustCompile(`(?i)^.{0,40}\b(no|not|none|nothing|missing|unknown|empty|absent|unset|doesn't)\b.{0,40}$`)
 
 // A manner is how a get gives a text.
 type manner string
@@ -47,6 +51,7 @@ func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.
 	loose := envelope == nil && hasBody && answer.Structured == nil
 	switch {
 	case envelope != nil || loose || saysNone || failure != nil:
+	case isShort(text) && mayMeanNone.MatchString(text):
 	case isDressed(key, text):
 		return nil, notWhole("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
 	default:
@@ -73,6 +78,9 @@ func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.
 		return nil, nil
 	case envelope == nil && failure != nil && none.hidden: // it words its failures so, and this may be one
 		return nil, failure
+	case envelope == nil && failure != nil && isShort(text) && how == unsure:
+		stored.Gaps = resource.Gaps{{Path: []string{c.Body}, Kind: resource.Suspect, Evidence: "it reads as a failure"}}
+		return stored, nil
 	case loose && how == unsure:
 	case envelope == nil || how == bare:
 		return stored, nil

@@ -54,9 +54,18 @@ func writersOf(tools *catalog.Catalog) map[string][]writer {
 }
 
 // Explain implements resource.Bound. It matches a call with a collection's create, update or delete.
-func (b *bound) Explain(_ context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
+func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, args *value.Object, fp *resource.Footprint) error {
 	b.Preview(r.Source, tool, args, fp)
-	return nil
+	for i, u := range fp.Uses {
+		switch {
+		case fp.Planned || u.Chain[0].Addresses(u.Ref.ID) || fp.Pending.In(u.Ref.ID):
+		case isOrphan(u, fp.Pending):
+			fp.Uses[i] = reader{r}.withParent(ctx, u)
+		case u.Kind == resource.Set || u.Kind == resource.Delete:
+			fp.Uses[i] = reader{r}.withScope(ctx, u)
+		}
+	}
+	return ctx.Err()
 }
 
 // Preview implements resource.Previewer.
@@ -65,7 +74,7 @@ func (b *bound) Preview(s *resource.Source, tool string, args *value.Object, fp 
 		return ""
 	}
 	for _, w := range b.writers()[tool] {
-		if usedBy(w.op, args) {
+		if usedBy(w.op, args) && !w.cedes(b.writers()[tool], args) {
 			for _, one := range eachKey(w.op, args) {
 				fp.Uses = append(fp.Uses, w.unbind(s.Name, b.Catalog.Tool(tool), one)...)
 			}
@@ -117,6 +126,21 @@ func usedByAction(op *catalog.Op, args *value.Object) bool {
 	return op.Action == "" || usedBy(op, args)
 }
 
+// cedes reports whether w is the create of a tool that updates instead when it is given a key, as this call does.
+func (w writer) cedes(others []writer, args *value.Object) bool {
+	c := w.chain[len(w.chain)-1]
+	if w.op != c.Create || w.op.Upsert || w.op.Batch != nil || len(c.Key) == 0 || w.op.Takes(c.Key[0].Name) != nil {
+		return false
+	}
+	lacks := func(arg catalog.Arg) bool {
+		v, _ := value.At(args, arg.Path...)
+		return arg.From == catalog.FromID && arg.Required && value.Empty(v)
+	}
+	return slices.ContainsFunc(others, func(other writer) bool {
+		return other.kind == resource.Set && usedBy(other.op, args) && !slices.ContainsFunc(other.op.Args, lacks)
+	})
+}
+
 // eachKey returns a call's arguments once for each key, where an argument takes one key or a list of them.
 func eachKey(op *catalog.Op, args *value.Object) []*value.Object {
 	for _, arg := range op.Args {
@@ -146,10 +170,13 @@ func usedBy(op *catalog.Op, args *value.Object) bool {
 
 // unbind reads keys and fields back out of a call's arguments: a use for each item of a batch.
 func (w writer) unbind(connector string, tool *catalog.Tool, args *value.Object) []resource.Use {
-	items := []any{nil}
+	items, outer := []any{nil}, args
 	if w.op.Batch != nil {
-		batch, _ := value.At(args, w.op.Batch...)
+		batch, given := value.At(args, w.op.Batch...)
 		items, _ = batch.([]any)
+		if !given { // the tool also takes one object's fields by themselves
+			items, outer = []any{args}, nil
+		}
 	}
 	uses := make([]resource.Use, len(items))
 	for i, item := range items {
@@ -186,7 +213,7 @@ func (w writer) unbind(connector string, tool *catalog.Tool, args *value.Object)
 			}
 		}
 		u.Ref.ID = u.IDs[0]
-		u.Unbound = slices.Concat(unbound(w.op, args, nil, false), unbound(w.op, value.AsObject(item), nil, true))
+		u.Unbound = slices.Concat(unbound(w.op, outer, nil, false), unbound(w.op, value.AsObject(item), nil, true))
 		u.Over = func(current *value.Object) *value.Object { return overlaid(tool, w.op, u.Fields, current) }
 		uses[i] = u
 	}

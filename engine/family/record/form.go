@@ -206,6 +206,7 @@ func linesOf(c *catalog.Collection, items []any) []any {
 // reshape turns a value as it is read into the form that schema takes: an
 // object into its name or id, and a list likewise. What it cannot turn stays as it is.
 func reshape(name string, schema *catalog.Schema, v any) any {
+	v = decoded(schema, v)
 	if o := value.AsObject(v); o != nil && !schema.Allows("object") {
 		if list, ok := listAt(&catalog.Collection{Name: name}, o, 3); ok && schema.Allows("array") {
 			return reshape(name, schema, list)

@@ -97,7 +97,7 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 	switch {
 	case c.Body != "":
 		o, err := r.textObject(ctx, c, ids[0], answer, err)
-		if o != nil && err == nil {
+		if o != nil && err == nil && answer != nil {
 			err = r.readToEnd(ctx, c, o, answer)
 		}
 		return []*resource.Object{o}, err
@@ -121,7 +121,13 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 		return []*resource.Object{nil}, nil
 	}
 	// The get may tell of the object in prose, and the list in data. Any other answer may be a failure.
-	if o, _ := r.inList(ctx, c, ids[0]); o != nil && value.AsObject(answer.Value) == nil && tellsOf(c, o, answer.Text) {
+	o, listErr := r.inList(ctx, c, ids[0])
+	inProse := value.AsObject(answer.Value) == nil
+	bodiless := o == nil || bodyField(c) != nil && !o.Value.Has(bodyField(c).Name)
+	if raw := asBody(c, ids[0], o, answer.Value); raw != nil && bodiless && (o != nil || listErr != nil) {
+		return []*resource.Object{gotten(c, ids[0], raw)}, nil
+	}
+	if o != nil && inProse && tellsOf(c, o, answer.Text) {
 		return []*resource.Object{o}, nil
 	}
 	return nil, notData(c, c.Get, answer)

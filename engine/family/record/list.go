@@ -83,7 +83,7 @@ func (r reader) listPages(ctx context.Context, c *catalog.Collection, scope, fil
 	if err != nil {
 		return nil, err
 	}
-	listing := &resource.Listing{Doubt: all.doubt}
+	listing := &resource.Listing{Doubt: all.doubt, Short: all.doubt == limitDoubt && len(all.items) < searchCap}
 	for _, item := range all.items {
 		raw := oneIn(c, item)
 		if raw == nil && value.AsObject(item) == nil && len(c.Key) == 1 {
@@ -135,6 +135,9 @@ func (r reader) pages(ctx context.Context, c *catalog.Collection, args, filters 
 			return paged{}, err
 		}
 		page, ok := listIn(c, content(c.List, answer))
+		if !ok {
+			page, ok = listInMap(c, content(c.List, answer))
+		}
 		if !ok && !saysNone(answer) {
 			page, ok = listInProse(c, answer.Value)
 		}

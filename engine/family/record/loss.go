@@ -43,7 +43,7 @@ func (p *drafter) lostWith(c *catalog.Collection, o *value.Object) []string {
 
 // noteLosses tells a rehearsal what the copy of a deleted object or line would lack.
 func (p *drafter) noteLosses(s site, o *value.Object) {
-	lost := p.lostWith(s.c, o)
+	lost := slices.Concat(p.lostWith(s.c, o), p.unshownInProse(s.c, o))
 	for _, arg := range s.c.Create.Args {
 		if arg.From == catalog.FromField {
 			lost = append(lost, uncarried(s.c.Create, arg, o)...)

@@ -16,6 +16,10 @@ import (
 
 // retire plans taking back a create by archiving the object.
 func (p *drafter) retire(s site, current *value.Object) {
+	if p.Rehearsal && p.knows(resource.IgnoresArchive(s.c.Name)) {
+		p.obstruct(s, resource.NoDelete, nil, "", "")
+		return
+	}
 	if p.call(s, s.c.Retire, binding{fields: current}, resource.Effect{Kind: resource.Delete}) != nil {
 		p.Notices = append(p.Notices, resource.Notice{Code: resource.Archived, Subject: s.where, Detail: s.c.Retire.Tool})
 	}

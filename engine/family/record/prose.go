@@ -38,6 +38,9 @@ func oneInProse(c *catalog.Collection, id *value.Object, answer any) *value.Obje
 	if raw := oneIn(c, prose.JSON(text)); raw != nil {
 		return raw
 	}
+	if bodyField(c) != nil && strings.HasPrefix(text, "---\n") {
+		return nil // its labels are a document's own front matter
+	}
 	raw := described(c, text)
 	isOther := hasKey(c, raw) && raw.Has(c.Key[0].Name) && !strings.Contains(text, lastPart(c, id))
 	if isOther || likeness(c, raw) < 2 || raw.Has("error") || !slices.ContainsFunc(c.Fields, func(f *catalog.Field) bool { _, ok := findField(raw, f); return ok }) {
@@ -49,11 +52,17 @@ func oneInProse(c *catalog.Collection, id *value.Object, answer any) *value.Obje
 // captioned matches a line that gives a kind, a key and a title: Task T-1 - Fix it.
 var captioned = regexp.MustCompile(`(?m)^[^\pL\pN\n]*(\pL+) #?([\w.-]*\d[\w.-]*)(?: [-–—]|:) (.+?)\r?$`)
 
+// announced matches a first line that names an object in a sentence: Retrieved task "Design" with ID: 7.
+var announced = regexp.MustCompile(`^[^\n"]*?(\pL+) "([^\n]+)" \(?(?:with )?(?i:id):? ([\w-]+)\)?[.:!]?(?m:$)`)
+
 // described returns the one object that a text describes, or nil.
 func described(c *catalog.Collection, text string) *value.Object {
 	caption := captioned.FindStringSubmatch(text)
 	if caption != nil && isNoun(c, caption[1]) {
 		text = strings.Replace(text, caption[0], "id: "+caption[2]+"\n"+prose.Heading+": "+caption[3], 1)
+	}
+	if said := announced.FindStringSubmatch(text); said != nil && isNoun(c, said[1]) {
+		text = "id: " + said[3] + "\n" + prose.Heading + ": " + said[2] + text[len(said[0]):]
 	}
 	o := prose.One(text)
 	for _, f := range c.Fields {
@@ -107,8 +116,11 @@ func typed(c *catalog.Collection, o *value.Object) *value.Object {
 			o.Set(own, o.Get(name))
 		}
 	}
-	if f := c.FieldNamed(c.Title); f != nil {
+	if f := headedField(c); f != nil {
 		nameByHeading(c, f, o)
+	}
+	if ticked, ok := o.Lookup(prose.Checked); ok {
+		tickFlag(c, o, ticked)
 	}
 	for _, f := range c.Fields {
 		if v, ok := findField(o, f); ok && value.Kind(v) == "string" {
@@ -122,6 +134,84 @@ func typed(c *catalog.Collection, o *value.Object) *value.Object {
 	}
 	o.Set(fromProse, true)
 	return o
+}
+
+// headedField returns the field that a heading or a row gives without a label: the title, or else the one text that a create needs.
+func headedField(c *catalog.Collection) *catalog.Field {
+	if c.Title != "" || c.Create == nil {
+		return c.FieldNamed(c.Title)
+	}
+	needed := slices.DeleteFunc(slices.Clone(c.Create.Args), func(arg catalog.Arg) bool {
+		return arg.From != catalog.FromField || !arg.Required || !arg.Schema.Is("string")
+	})
+	if len(needed) != 1 {
+		return nil
+	}
+	return c.FieldNamed(needed[0].Name)
+}
+
+// tickFlag gives a row's tick box to the flag that says whether it is done.
+func tickFlag(c *catalog.Collection, o *value.Object, ticked any) {
+	for _, name := range []string{"done", "completed", "complete", "isdone", "iscompleted"} {
+		for _, f := range c.Fields {
+			if _, labelled := findField(o, f); !labelled && value.Fold(f.Name) == name && f.Schema.Is("boolean") {
+				o.Set(f.Name, ticked)
+			}
+		}
+	}
+}
+
+// bodyField returns the field that a get may answer with, and with nothing else, or nil.
+func bodyField(c *catalog.Collection) *catalog.Field {
+	at := slices.IndexFunc(c.Fields, func(f *catalog.Field) bool {
+		return slices.Contains([]string{"content", "contents", "body", "text", "markdown"}, value.Fold(f.Name)) && f.Schema.Is("string")
+	})
+	if at < 0 {
+		return nil
+	}
+	return c.Fields[at]
+}
+
+// telltaleKey is the length from which a key does not stand in a text by chance.
+const telltaleKey = 6
+
+// asBody returns the object of a get whose answer is its body alone, or nil. listed is what the list shows of it, if anything.
+func asBody(c *catalog.Collection, id *value.Object, listed *resource.Object, answer any) *value.Object {
+	text, isText := answer.(string)
+	body := bodyField(c)
+	if !isText || body == nil {
+		return nil
+	}
+	// Without the list's word that it exists, a line that names its key is likelier to be a failure.
+	if listed == nil && isShort(text) && strings.Contains(text, lastPart(c, id)) {
+		return nil
+	}
+	if key := lastPart(c, id); len(key) >= telltaleKey && !plan.ChoosesKey(c, c.Key[0].Name) && strings.Contains(text, key) {
+		return nil // only the service's own words would know that key
+	}
+	o := &value.Object{}
+	if listed != nil {
+		o = listed.Value.Copy()
+	}
+	o.Set(body.Name, text)
+	o.Set(fromProse, true)
+	return o
+}
+
+// unshownInProse names what the copy of an object that was read out of prose may lack.
+func (p *drafter) unshownInProse(c *catalog.Collection, o *value.Object) (lost []string) {
+	if !p.knows(provenFact(c, fromProse)) {
+		return nil
+	}
+	for _, name := range plan.Writable(c) {
+		if !o.Has(name) && !p.knows(provenFact(c, name)) {
+			lost = append(lost, name+" if it has one")
+		}
+	}
+	if slices.ContainsFunc(p.Reads[0].Gaps, func(gap resource.Gap) bool { return gap.Evidence == unprovenProse }) {
+		lost = append(lost, "exact texts if its reads alter them")
+	}
+	return lost
 }
 
 // nameByHeading takes an object's title from its heading, or from a line that its noun labels.

@@ -246,7 +246,7 @@ func TestFindByName(t *testing.T) {
 
 func TestAFileIsItsExactTextOrUnreadable(t *testing.T) {
 	for text, readable := range map[string]bool{`{ "a": 1 }` + "\r\n": true, "": true, "not found": true, "[UI] Long names are truncated here": true, "caf\uFFFD": false, "ab\n[truncated, 33 more characters]": false, "Showing lines 1-9 of 80\nab": false} {
-		r, c, _ := serve(t, always(text), "read_file(path)", "write_file(path, content)")
+		r, c, _ := serve(t, storing("a", text, "ENOENT: no such file"), "read_file(path)", "write_file(path, content)")
 		o, err := r.Get(t.Context(), c, value.Of("path", "a"))
 		if (err == nil) != readable || readable && o.Value.Get("content") != text {
 			t.Errorf("%q: got %v, %v", text, o, err)
@@ -356,5 +356,24 @@ func TestDependentsAreThoseThatReferToTheKey(t *testing.T) {
 	found, err := r.Dependents(t.Context(), r.Catalog.Collection("project"), &resource.Object{ID: value.Of("id", "p1")})
 	if err != nil || len(found) != 1 || found[0].String() != "c.task t1" {
 		t.Errorf("got %v, %v", found, err)
+	}
+}
+
+// storing answers with a text for one path, and with none for any other.
+func storing(path, text, none string) func(string, *value.Object) string {
+	return func(_ string, args *value.Object) string {
+		if args.Str("path") == path {
+			return text
+		}
+		return none
+	}
+}
+
+func TestWordsThatAnyAbsentKeyGetsAreNoText(t *testing.T) {
+	for _, none := range []string{"Key not found", "(no value)", "Nothing there"} {
+		r, c, _ := serve(t, storing("a", "on", none), "read_file(path)", "write_file(path, content)")
+		if o, err := r.Get(t.Context(), c, value.Of("path", "b")); o != nil || err != nil {
+			t.Errorf("%q is read as %v, %v", none, o, err)
+		}
 	}
 }

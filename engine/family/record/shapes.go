@@ -52,6 +52,18 @@ func asTaken(schema *catalog.Schema, v any) any {
 	return v
 }
 
+// decoded returns a list or an object that is read as the text which a database keeps it in.
+func decoded(schema *catalog.Schema, v any) any {
+	text, isText := v.(string)
+	if !isText || schema.Allows("string") || !schema.Is("array") && !schema.Is("object") {
+		return v
+	}
+	if parsed, err := value.Parse([]byte(text)); err == nil && !isScalar(parsed) && schema.Allows(value.Kind(parsed)) {
+		return parsed
+	}
+	return v
+}
+
 func takesJSON(schema *catalog.Schema) bool {
 	return schema.Allows("string") && strings.Contains(schema.Description(), "JSON")
 }

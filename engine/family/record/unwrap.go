@@ -84,6 +84,27 @@ func listAt(c *catalog.Collection, v any, depth int) ([]any, bool) {
 	return nil, false
 }
 
+// listInMap is listIn for objects that are given under their keys: { "a": {…}, "b": {…} }.
+func listInMap(c *catalog.Collection, v any) (items []any, ok bool) {
+	o := value.AsObject(v)
+	for name, inner := range o.All() {
+		if isNoun(c, name) && value.AsObject(inner) != nil {
+			o = value.AsObject(inner)
+		}
+	}
+	for key, item := range o.All() {
+		raw := value.AsObject(item).Copy()
+		if len(c.Key) != 1 || likeness(c, raw) == 0 {
+			return nil, false
+		}
+		if !hasKey(c, raw) {
+			raw.Set(c.Key[0].Name, key)
+		}
+		items = append(items, raw)
+	}
+	return items, o != nil && (items != nil || o != v)
+}
+
 // oneIn finds one object of c in an answer, or returns nil.
 func oneIn(c *catalog.Collection, v any) *value.Object {
 	if list, ok := v.([]any); ok && len(list) == 1 {

@@ -145,3 +145,27 @@ func TestAnUpdateAfterAReadThatShowsNoFieldIsGradedAsALoss(t *testing.T) {
 		t.Errorf("it is graded %+v", undo)
 	}
 }
+
+func TestARenameIsTakenBackWithItsEndsSwapped(t *testing.T) {
+	held := map[string]bool{"todo": true, "late": true}
+	var renames []string
+	call := func(tool string, args *value.Object) (any, error) {
+		if tool == "rename_milestone" {
+			renames = append(renames, args.Str("from")+" to "+args.Str("to"))
+			delete(held, args.Str("from"))
+			held[args.Str("to")] = true
+		}
+		return "Milestones:\n- " + strings.Join(slices.Sorted(maps.Keys(held)), "\n- "), nil
+	}
+	trial := familytest.NewTrial(t, &familytest.Service{
+		Families: []resource.Family{Derived{}},
+		Binding:  resource.Binding{Catalog: testkit.Catalog(t, "list_milestones()", "add_milestone(name)", "remove_milestone(name)", "rename_milestone(from, to)")},
+		Call:     call, Holds: func() string { return fmt.Sprint(held) },
+	}, []familytest.Call{do("rename_milestone", "from", "todo", "to", "next")})
+	before := trial.Holds()
+	trial.Send(trial.PrepareUndo(trial.Apply()))
+	trial.Want(before, "after the undo")
+	if !slices.Equal(renames, []string{"todo to next", "next to todo"}) {
+		t.Errorf("the renames were %q", renames)
+	}
+}

@@ -306,7 +306,8 @@ func (t *rows) Referring(ctx context.Context, r *resource.Reader, changes []reso
 		}
 		for _, o := range child.objects(found) {
 			for _, i := range places[markOf(o.Value, l.Columns)] {
-				all[i] = append(all[i], resource.Referrer{Ref: resource.Ref{Connector: r.Name, Collection: child.Name, ID: o.ID}, Fields: l.Columns})
+				ref := resource.Ref{Connector: r.Name, Collection: child.Name, ID: o.ID}
+				all[i] = append(all[i], resource.Referrer{Ref: ref, Fields: l.Columns, Loose: s.Lax})
 			}
 		}
 	}

@@ -349,3 +349,15 @@ func TestAWriteThatAwaitsACommitHasNoCopy(t *testing.T) {
 	r := newRig(t, people, tool("execute_sql", "Run SQL in a transaction that requires an explicit commit", "sql:string!"), tool("commit", ""))
 	testkit.Contains(t, r.plan(statement("delete from pets")).lost(), "only show after a commit")
 }
+
+func TestADeleteIsDoneAgainWhereKeysAreNotEnforced(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people)
+	r.run = func(_ string, args *value.Object) (string, error) {
+		return r.db.Try("PRAGMA foreign_keys = OFF;\n" + withParameters(args))
+	}
+	r.plan(statement("delete from people where id = 2")).run().undo().undo()
+	if got := r.db.Run("select id from people; select owner from pets"); got != "1\n3\n2" {
+		t.Fatal(got)
+	}
+}

@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// This file tells where a write that is no collection's create may make objects.
+
+// makingVerbs make something, besides those of a create and a copy.
+var makingVerbs = setOf("import register store save remember record log schedule draft")
+
+// A Nursery is a place in which a call may make objects of a collection.
+type Nursery struct {
+	Of *Collection
+	// Place holds the scope, and what the collection's list needs besides.
+	Place *value.Object
+	// Sure says that the call's name speaks of nothing but making such an object.
+	Sure bool
+}
+
+// Nurseries returns the places that a call's name and arguments suggest, of those that can be listed and whose objects can be removed.
+func (c *Catalog) Nurseries(tool string, args *value.Object) (all []Nursery) {
+	u := c.useFor(tool, args)
+	if u == nil || !u.makes() && !u.multiplies() {
+		return nil
+	}
+	for _, of := range c.Collections {
+		if of.List == nil || !of.Removable() || !u.mayMake(of.address.noun) {
+			continue
+		}
+		if place, ok := of.placeIn(u, args); ok {
+			plain := createVerbs[u.verb] || copyWords[u.verb] || addVerbs[u.verb]
+			own := slices.ContainsFunc(c.all.about(u), func(other *use) bool {
+				return other.read && other.noun.is(u.noun) && !u.noun.is(of.address.noun)
+			})
+			key, _ := keyAmong(u.required(), of.address.noun, given)
+			ties := key != nil && addVerbs[u.verb] // add_issue_to_cycle
+			all = append(all, Nursery{of, place, plain && !own && !ties && !u.hidden})
+		}
+	}
+	return all
+}
+
+func (u *use) makes() bool {
+	return createVerbs[u.verb] || addVerbs[u.verb] || copyWords[u.verb] || makingVerbs[u.verb] || u.verb == "upsert" || u.hidden && slices.Contains(split(u.ref()), "create")
+}
+
+// multiplies reports whether a use may make objects out of one, or out of a text: split_task, expand_task.
+func (u *use) multiplies() bool {
+	return u.verb == "" && !stateWordsOfNames.hasAny(u.noun) && len(u.required()) > 1
+}
+
+// mayMake reports whether the use's noun is n, or a kind of n: a structured prompt, a subtask.
+func (u *use) mayMake(n noun) bool {
+	if len(u.noun) == 0 || len(n) == 0 {
+		return len(u.noun) == len(n)
+	}
+	return u.noun.head() == n.head() || u.noun.head() == "sub"+n.head()
+}
+
+// placeIn returns what a call gives of the collection's scope and of its list's needs. ok says that this is all of them.
+func (c *Collection) placeIn(u *use, args *value.Object) (place *value.Object, ok bool) {
+	place = &value.Object{}
+	set := func(name string, p *param) bool {
+		if p == nil || p.inItem {
+			return false
+		}
+		v, given := value.At(args, p.path...)
+		if given {
+			place.Set(name, v)
+		}
+		return given
+	}
+	for _, part := range c.Optional {
+		set(part.Name, u.param(part.Name))
+	}
+	ok = true
+	for _, pt := range c.address.scope {
+		ok = set(pt.Name, pt.among(u.params)) && ok
+	}
+	for _, name := range c.List.Needs {
+		ok = set(name, u.param(name)) && ok
+	}
+	return place, ok
+}
