@@ -10,8 +10,11 @@ import (
 
 // seen returns all that the model has read.
 func (c *chat) seen() string {
-	return strings.Join(slices.Concat(c.descriptions, []string{c.instructions}, c.answers), "\n")
+	return runOn.ReplaceAllString(strings.Join(slices.Concat(c.descriptions, []string{c.instructions}, c.answers), "\n"), "")
 }
+
+// runOn matches what stands inside a declaration that goes on in the next tool's description.
+var runOn = regexp.MustCompile(`(?s) …\n.*?API for delta, part \d+:\n`)
 
 // declaration returns the lines that declare CONNECTOR.MEMBER and the types that they name, or "".
 func (c *chat) declaration(member string) string {
