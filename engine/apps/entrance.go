@@ -1,6 +1,8 @@
 package apps
 
 import (
+	"cmp"
+	"context"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,7 +12,7 @@ import (
 
 // withEntrance returns the sections with one of the app's marked as its
 // entrance, if there are connectors for the app that it would otherwise not reach.
-func (w *switching) withEntrance(a *app, sections []*section) []*section {
+func (w *switching) withEntrance(ctx context.Context, a *app, sections []*section, rec *record) []*section {
 	var found *section
 	for _, s := range sections {
 		if s.project != "" || !slices.Contains(s.viewers, a.name) {
@@ -24,10 +26,14 @@ func (w *switching) withEntrance(a *app, sections []*section) []*section {
 		}
 	}
 	if found == nil {
-		if found = w.newSection(a); found == nil {
+		found = w.newSection(a)
+		if found == nil {
 			w.notes = append(w.notes, "No folder of "+a.title+" was found. If it is installed, start it once, and run this again.")
 			return sections
 		}
+		sc := w.scanner()
+		sc.readRules(a, sc.projectsOf(a), []*section{found})
+		found.shut = cmp.Or(w.blocksOwn(found), w.wouldExpose(ctx, found, w.targets, rec))
 		sections = append(sections, found)
 	}
 	if found.shut != "" {

@@ -246,6 +246,16 @@ func TestSwitchingGivesNoAppAConnectorThatItsRulesRestrict(t *testing.T) {
 	}
 }
 
+func TestAnAppWithNoFileOfServersStillHasItsRules(t *testing.T) {
+	d := newDesk(t)
+	d.write(".mcpdelta/config.json", `{"mcpServers": {"desk": {RED}}}`)
+	d.write(codeFile, `{"chat.mcp.deniedServers": [{"serverName": "desk"}]}`)
+	testkit.Contains(t, d.forth("vscode"), "VS Code gets no entry", "would also get the connector desk")
+	if _, err := os.Stat(d.path(withServer["vscode"][0])); err == nil {
+		t.Error("the entry was written")
+	}
+}
+
 func TestAllowListsGainTheOwnEntryAndLoseItAgain(t *testing.T) {
 	for _, r := range []restriction{
 		{"claude-code", claudeFile, `{"allowedMcpServers": [{"serverName": "my-desk"}]}`, `{ "serverName": "mcpdelta" }`},

@@ -56,6 +56,10 @@ type scanner struct {
 	real  map[string]string
 }
 
+func (m *Machine) scanner() *scanner {
+	return &scanner{m, map[string]content{}, map[[2]string][]string{}, map[string]string{}}
+}
+
 func (sc *scanner) filesAt(path, project string) []string {
 	files, known := sc.found[[2]string{path, project}]
 	if !known {
@@ -79,7 +83,7 @@ type content struct {
 
 // scan returns the sections of the apps, with every entry translated and the apps' rules applied.
 func (m *Machine) scan(apps []*app) []*section {
-	sc := &scanner{m, map[string]content{}, map[[2]string][]string{}, map[string]string{}}
+	sc := m.scanner()
 	var all []*section
 	byText := map[string]*section{} // another path may lead to the same text
 	for _, a := range apps {

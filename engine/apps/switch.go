@@ -65,7 +65,7 @@ func (m *Machine) Switch(ctx context.Context, opts Options) (*Plan, error) {
 	w.assign(entries)
 	if len(opts.Apps) > 0 {
 		for _, a := range apps {
-			sections = w.withEntrance(a, sections)
+			sections = w.withEntrance(ctx, a, sections, rec)
 		}
 	}
 	return w.plan(sections), nil
