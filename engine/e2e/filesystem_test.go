@@ -132,6 +132,11 @@ func TestFilesystemLeavesABinaryFileAlone(t *testing.T) {
 	refused := f.run(signEachFile, "logo.bin")
 	testkit.Contains(t, refused.Stdout+refused.Stderr, "not plain UTF-8 text")
 	f.holds(before)
+
+	copied := f.run(`const [path] = args.paths;
+await fs.write_file({ path: path + ".copy", content: (await fs.read_text_file({ path })).content });`, "logo.bin")
+	testkit.Contains(t, copied.Stderr, "« content » of the answer of read_text_file, which was read escaped or converted")
+	f.holds(before)
 }
 
 var project = map[string]string{

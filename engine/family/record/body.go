@@ -39,6 +39,22 @@ func (r reader) textObject(ctx context.Context, c *catalog.Collection, id *value
 	return o, nil
 }
 
+// undecoded returns the bodies in an answer that were not UTF-8. A server gives U+FFFD for the bytes that it could not read.
+func undecoded(tools *catalog.Catalog, answer any) (found []*resource.Object) {
+	i := slices.IndexFunc(tools.Collections, func(c *catalog.Collection) bool { return c.Body != "" })
+	if i < 0 {
+		return nil
+	}
+	body := tools.Collections[i].Body
+	value.Walk(answer, func(leaf any) {
+		if text, _ := leaf.(string); strings.ContainsRune(text, '\uFFFD') {
+			gap := resource.Gap{Path: []string{body}, Kind: resource.Rendered, Evidence: "it is not plain UTF-8 text"}
+			found = append(found, &resource.Object{Value: value.Of(body, text), Gaps: resource.Gaps{gap}})
+		}
+	})
+	return found
+}
+
 // aboutBody matches, folded, what an envelope tells beside a body.
 var aboutBody = regexp.MustCompile(`^(key|name|path|filename|found|exists|success|ok|status|ttl|size|length|bytes|lines|encoding|(mime|content)?type|version|revision|sha|etag|\w*truncated|metadata|(created|updated|modified|expires)(at)?)$`)
 

@@ -44,6 +44,7 @@ func (b *bound) GapsIn(tool string, answer any) (found []*resource.Object) {
 		}
 	}
 	note(nil, value.Of("answer", answer))
+	found = append(found, undecoded(b.Catalog, answer)...)
 	for _, c := range b.Catalog.Collections {
 		var items []any
 		if c.Get != nil && c.Get.Tool == tool && c.Body == "" {
