@@ -242,8 +242,21 @@ func (r *run) observe(ctx context.Context, i int, w *watch, sent *Sent, failure 
 		missing.Said = wordsOf(*sent)
 		sent.State, sent.Error, failure = Failed, "a read shows that it was not made: "+missing.Error(), missing
 	}
+	r.noteGarbled(i, seen)
 	conflict := r.absorb(i, seen)
 	return cmp.Or(failure, conflict)
+}
+
+// noteGarbled names each text in which a call has left U+FFFD unasked, as a server does that edits any file as UTF-8.
+func (r *run) noteGarbled(i int, seen *Seen) {
+	const replacement = "\uFFFD"
+	for _, d := range seen.Differences {
+		body := r.sources.Of(d.Ref).Body
+		gained := strings.Contains(d.After.Value.Str(body), replacement) && !strings.Contains(d.Before.Value.Str(body), replacement)
+		if gained && d.Before.Value != nil && !strings.Contains(value.Text(r.Calls[i].Args), replacement) {
+			r.notice(resource.Garbled, r.Calls[i].Tool, d.Name())
+		}
+	}
 }
 
 // judgeWatch picks out what changed, and holds it against what the call's arguments told.

@@ -137,6 +137,11 @@ func TestFilesystemLeavesABinaryFileAlone(t *testing.T) {
 await fs.write_file({ path: path + ".copy", content: (await fs.read_text_file({ path })).content });`, "logo.bin")
 	testkit.Contains(t, copied.Stderr, "« content » of the answer of read_text_file, which was read escaped or converted")
 	f.holds(before)
+
+	edited := f.run(`await fs.edit_file({ path: args.paths[0], edits: [{ oldText: "PNG", newText: "GIF" }] })`, "logo.bin")
+	testkit.Contains(t, edited.Stdout, "edit_file also replaced the characters of", "logo.bin that are not UTF-8")
+	f.OK("undo", testkit.TaskID(t, edited.Stdout))
+	f.holds(before)
 }
 
 var project = map[string]string{

@@ -92,6 +92,7 @@ var notices = map[resource.Code]string{
 	resource.ListShort:        "%[1]s, and there may be more: %[2]s.",
 	resource.MayBeCut:         "%[1]s is sent on, and may have been read cut short: %[2]s.",
 	resource.CopyChanged:      "The answer of %[1]s is a copy: changing it writes nothing. To change an object, get it from its collection.",
+	resource.Garbled:          "%[1]s also replaced the characters of %[2]s that are not UTF-8 with �; an undo brings them back",
 	resource.ReadAhead:        "%[1]s was read before the changes were made. To read after them, await world.commit() first.",
 	resource.NotText:          "%[1]s does not survive the text form, so write refuses it; change it with delta or op.",
 	resource.DocumentsShort:   "There may be more %[1]s documents than were listed: %[2]s.",

@@ -26,6 +26,7 @@ const (
 	ListShort        Code = "list-short"        // what was listed, and why there may be more
 	MayBeCut         Code = "may-be-cut"        // a text that a call sends on, and what suggests that it was not read whole
 	CopyChanged      Code = "copy-changed"      // a tool whose answer the program changed
+	Garbled          Code = "garbled"           // a tool, and a file whose bytes it replaced
 	ReadAhead        Code = "read-ahead"        // a tool that the program called after its writes, which were still waiting
 	DocumentsShort   Code = "documents-short"   // a kind of document, and why there may be more
 	NotText          Code = "not-text"          // a document that does not survive the text form
