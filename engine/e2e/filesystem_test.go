@@ -126,7 +126,7 @@ func TestFilesystemCreateOverAFileIsUndoneAsAnUpdate(t *testing.T) {
 
 func TestFilesystemLeavesABinaryFileAlone(t *testing.T) {
 	t.Parallel()
-	before := map[string]string{"logo.bin": "\x89PNG\xff\xfe\x00"}
+	before := map[string]string{"logo.bin": "\x89PNG\xff\xfe\x00", "menu.txt": "caf\xe9 noir\n"}
 	f := newFolder(t, before)
 
 	refused := f.run(signEachFile, "logo.bin")
@@ -138,8 +138,8 @@ await fs.write_file({ path: path + ".copy", content: (await fs.read_text_file({ 
 	testkit.Contains(t, copied.Stderr, "« content » of the answer of read_text_file, which was read escaped or converted")
 	f.holds(before)
 
-	edited := f.run(`await fs.edit_file({ path: args.paths[0], edits: [{ oldText: "PNG", newText: "GIF" }] })`, "logo.bin")
-	testkit.Contains(t, edited.Stdout, "edit_file also replaced the characters of", "logo.bin that are not UTF-8")
+	edited := f.run(`await fs.edit_file({ path: args.paths[0], edits: [{ oldText: "noir", newText: "au lait" }] })`, "menu.txt")
+	testkit.Contains(t, edited.Stdout, "edit_file also replaced the characters of", "menu.txt that are not UTF-8")
 	f.OK("undo", testkit.TaskID(t, edited.Stdout))
 	f.holds(before)
 }
