@@ -144,6 +144,7 @@ func (s *survey) read(ctx context.Context, needs []plan.Need) error {
 		}
 	}
 	readings := s.current(ctx, refs)
+	s.doubtAbsence(ctx, needs, readings)
 	for _, need := range needs {
 		switch got, asked := readings[need.Key()]; {
 		case !asked:

@@ -84,6 +84,26 @@ func (s *survey) current(ctx context.Context, refs []resource.Ref) map[string]re
 	return all
 }
 
+// doubtAbsence looks again for the objects that a task updates and that their get did not find.
+// A get may fail in the words of absence, and the update would then overwrite with no copy.
+func (s *survey) doubtAbsence(ctx context.Context, needs []plan.Need, readings map[string]reading) {
+	for _, need := range needs {
+		got, asked := readings[need.Key()]
+		if c := s.sources.Of(need.Ref); !need.Expected || !asked || got.object != nil || got.err != nil || c.Verbatim || c.Get == nil || c.Body != "" {
+			continue
+		}
+		reader := s.sources[need.Connector].Reader()
+		reader.Doubting = true
+		got = readAll(ctx, reader, []resource.Ref{need.Ref})[need.Key()]
+		if got.object == nil && got.err == nil {
+			if listing, err := everything(ctx, s.reader(need.Connector), need.Collection, need.ID); err == nil && listing.Get(need.ID) != nil {
+				got.err = errors.New("its get does not find it, though its list shows it")
+			}
+		}
+		readings[need.Key()] = got
+	}
+}
+
 // crossCheck reads again through a second process, as long as nothing tells
 // whether the server caches. A cached read would hide a colleague's change.
 func (s *survey) crossCheck(ctx context.Context, source *resource.Source, refs []resource.Ref, first map[string]reading) map[string]reading {

@@ -291,6 +291,9 @@ func (r *run) disturbed(change, from int, now *value.Object) bool {
 		if r.effects[change][0].call < from && e.Kind != resource.Set {
 			return false // the lines that the task has added are not known well enough to tell
 		}
+		if r.Calls[e.call].AsIs() && r.effects[change][0].call >= from && !r.stirred[r.Changes[change].Connector] {
+			return plan.Outdates(e.Effect, before, now)
+		}
 		return planned && plan.Disturbs(c, e.Effect, before, now) && plan.Disturbs(c, e.Effect, expected, now)
 	})
 }

@@ -154,6 +154,12 @@ func TestEffects(t *testing.T) {
 		{`get_config(kind:get|set)`, `{"kind":"set"}`, read}, // an ordinary filter
 
 		{`fetch_inbox(): Fetch new mail. Messages are flagged as seen.`, ``, write},
+		{`read_queue(): Read a message, which is removed from the queue`, ``, write},
+		{`lookup_user(email!): Looks one up; a user is created when there is no match`, ``, write},
+		{`find_twins(on_match:report|merge)`, `{"on_match":"merge"}`, write},
+		{`find_twins(on_match:report|merge)`, `{"on_match":"report"}`, read},
+		{`get_report(email_to"Also email it to this address")`, `{"email_to":"a"}`, write},
+		{`list_mail(email_to"The address that it went to")`, `{"email_to":"a"}`, read},
 		{`get_number(): Liefert eine Nummer und erhöht den Zähler`, ``, write},
 		{`get_message(): Lit un message puis le supprime`, ``, write},
 		{`list_notes(): Liste les notes créées et supprimées`, ``, read},

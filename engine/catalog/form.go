@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"regexp"
 	"slices"
 
 	"mcpdelta/engine/value"
@@ -21,6 +22,10 @@ var (
 	convertFlags = setOf("markdown render simplify convert")
 	lengthArgs   = setOf("maxlength maxchars maxcharacters maxbytes maxcontentlength maxbodylength")
 )
+
+// givesWholeText matches the description of a flag that asks for a text as it is held.
+var givesWholeText = regexp.MustCompile(`(?i)^(?:(?:if true,?|whether to|set to true to) )?(?:return|include|get|show|fetch)s? (?:the )?` +
+	`(?:full|complete|entire|whole|untruncated|stored|unrendered) (?:\w+ )?(?:body|content|text|description|markup|source)`)
 
 // wholeText is the length to ask for where a get has a default one and states no limit.
 const wholeText = 10_000_000
@@ -63,6 +68,8 @@ func (b *builder) wholeForm(p *param) any {
 		if most := p.schema.bound("maximum"); most > 0 {
 			whole = value.Int(most)
 		}
+	case p.fold == "context" && holds(p.schema.Enum(), "view") && holds(p.schema.Enum(), "edit") && len(b.d.with(updateRole)) > 0:
+		whole = "edit"
 	case viewWords.hasAny(p.words):
 		if at := slices.IndexFunc(p.schema.Enum(), func(v any) bool { return fullViews[value.Fold(value.Text(v))] }); at >= 0 {
 			whole = p.schema.Enum()[at]
@@ -79,6 +86,8 @@ func (b *builder) wholeFlag(p *param) any {
 	case on && lossyFlags[p.words[0]], on && convertFlags.hasAny(p.words) && b.takesForm(nil):
 		return false
 	case !on && p.words[0] == "full" && (len(p.words) == 1 || bodyArgs[p.words.head()]):
+		return true
+	case !on && !lossyFlags[p.words[0]] && givesWholeText.MatchString(p.schema.Description()) && !p.switchesToWriting():
 		return true
 	case !on && len(p.words) > 1 && includeWords[p.words[0]] && b.writesField(p.words[1:]):
 		return true

@@ -41,7 +41,7 @@ var (
 	subjects = setOf("this it that the tool call calling action operation endpoint function each every doing so which note warning and but")
 	adverbs  = setOf("also then auto automatically immediately permanently optionally additionally silently atomically first will may always")
 	objects  = setOf("a an the it its them their all any each every your one this that these those")
-	alarms   = setOf("irreversible destructive idempotent not undone reversed side will")
+	alarms   = setOf("irreversible destructive idempotent not undone reversed side will destructs taken")
 	// onlyVerbs are never nouns, so what follows one is its object even with no article.
 	onlyVerbs = setOf("create delete remove destroy erase modify revoke send save persist")
 	// aboutAnswer make the verb one of how the answer is got or shaped: "Removes the markup from the result".
@@ -61,7 +61,8 @@ var (
 	// "It is created if it does not exist"
 	makesIfAbsent = regexp.MustCompile(`(?i)\bcreat(?:es?|ed|ing)\b[^.]{0,40}\bif\b[^.]{0,30}(?:not|n't|none|missing|needed|absent)` +
 		`|\b(?:mark|flag)s? (?:\w+ ){0,3}as (?:read|seen)|\b(?:is|are|be|gets?) (?:\w+ )?(?:marked|flagged) (?:as )?(?:read|seen)` +
-		`|\b(?:will not|won't|never) be (?:returned|delivered|shown) again`)
+		`|\b(?:will not|won't|never) be (?:returned|delivered|shown) again|\bself-destructs` +
+		`|\b(?:is|are|gets?) (?:removed|deleted|taken) (?:from|off) the (?:queue|inbox|mailbox|stack|buffer)|\b(?:is|gets) created (?:when|if) (?:there is )?no`)
 	// "Get a token. This revokes the old one.", "(increments the counter)"
 	sideEffect = regexp.MustCompile(`(?im)(?:[.;(:] ?|^)(?:(?:this|it|calling (?:this|it)|each call)(?: tool| call| action)? (?:also )?|also )?` +
 		`(?:deletes|removes|revokes|invalidates|rotates|increments|decrements|consumes|clears|resets|reserves|locks|charges|modifies|overwrites) ` +
@@ -171,7 +172,9 @@ var (
 	selectors = setOf("include show with exclude is has can only skip no for by filter hide ignore allow use")
 	// "Whether to delete it afterwards", "If true, mark them"
 	flagOpening = regexp.MustCompile(`(?i)^\W*(?:optional\W+)?(?:whether (?:or not )?to|(?:if|when|set to) (?:set to )?(?:true|set|enabled|given|provided),?(?: to)?) `)
-	flagIsOff   = regexp.MustCompile(`(?i)\b(?:(?:if|when) (?:set to )?(?:false|omitted|not set|unset)|otherwise|by default),? ([^.]*)`)
+	// "Also email it to this address", "Where to move it after reading"
+	afterwards = regexp.MustCompile(`(?i)^\W*also\b|\bafter (?:reading|fetching|retriev|it is (?:read|fetched))`)
+	flagIsOff  = regexp.MustCompile(`(?i)\b(?:(?:if|when) (?:set to )?(?:false|omitted|not set|unset)|otherwise|by default),? ([^.]*)`)
 	// writeArgs are only of use to a call that changes something.
 	writeArgs = setOf("dryrun idempotencykey confirm confirmed")
 )
@@ -199,7 +202,7 @@ func (p *param) describesEffect() bool {
 	}
 	lead := flagOpening.FindString(text)
 	if lead == "" && !p.schema.Is("boolean") {
-		return false
+		return afterwards.MatchString(text) && effectVerbs[p.words[0]]
 	}
 	words := split(firstSentence(text[len(lead):]))
 	plain := adverbs.without(words)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"mcpdelta/engine/sqltext"
 	"mcpdelta/engine/value"
@@ -205,13 +206,26 @@ var mutation = regexp.MustCompile(`(?is)(?:^|\})\s*(?:#[^\n]*\n\s*)*mutation\b[\
 	`|\b(?:insert|delete)\s+(?:data|where)\s*\{` + // SPARQL
 	`|^\s*db\.[\w.]+\.(?:insert|update|delete|remove|drop|replace|findOneAnd)\w*\(`) // MongoDB
 
-// holdsMutation reports whether a call gives such a statement to a tool that is no search, or a pipeline that ends by writing.
+var writingCommand = regexp.MustCompile(`(?i)^\s*(?:flush(?:all|db)|del|unlink|[hml]?set(?:nx|ex)?|hdel|[lr](?:push|pop)|[sz](?:add|rem)|incr|decr|expire|rename|rm|mv|drop|delete)\b`)
+
+// picksEffect reports whether a choice says what to do with what is found, and is given a verb that changes it: on_match: "merge".
+func picksEffect(p *param, choice string) bool {
+	if p == nil || p.schema.Enum() == nil || len(p.words) == 0 {
+		return false
+	}
+	return slices.Contains([]string{"on", "after", "then"}, split(p.name)[0]) && effectVerbs[strings.ToLower(choice)]
+}
+
+// holdsMutation reports whether a call gives such a statement to a tool that is no search, or some other order to write.
 func (u *use) holdsMutation(args *value.Object) bool {
 	for name, v := range args.All() {
 		fold := value.Fold(name)
 		text, _ := v.(string)
 		takesStatement := queryArgs[fold] || fold == "cypher" || fold == "graphql" || fold == "sparql"
 		if takesStatement && u.verb != "search" && mutation.MatchString(text) {
+			return true
+		}
+		if fold == "command" && writingCommand.MatchString(text) || picksEffect(u.param(fold), text) {
 			return true
 		}
 		if fold == "pipeline" && mentions(value.Text(v), `"$out"`, `"$merge"`) {

@@ -244,8 +244,8 @@ func decodeBlocks(blocks []string) (v any, lead string) {
 func failureMessage(a *Answer) string {
 	const most = 2000
 	message := strings.TrimSpace(uncoloured(a.Text))
-	if o, ok := a.Value.(*value.Object); ok && message == "" {
-		message = o.String()
+	if o, ok := a.Value.(*value.Object); ok && (message == "" || a.Structured != nil && !strings.Contains(message, "{")) {
+		message = strings.TrimSpace(message + " " + o.String()) // its status or its wait may be only there
 	}
 	return cmp.Or(value.Shorten(message, most), "it failed without saying why")
 }

@@ -119,9 +119,18 @@ func TestTheWaitThatIsAskedFor(t *testing.T) {
 	}
 }
 
-func TestALimitInsideAResultIsSeen(t *testing.T) {
-	_, err := decode(resultOf(`{"result":{"type":"error","error":"API rate limit reached.","recovery_suggestion":"Try again."}}`), 0, nil, true)
-	if got := ClassOf(err); got != RateLimited {
-		t.Errorf("it is %v", got)
+func TestALimitThatIsNotDeclaredInTheTextIsSeen(t *testing.T) {
+	typed := resultOf("Request failed")
+	typed.Set("structuredContent", value.Of("status", 429))
+	typed.Set("isError", true)
+	for _, result := range []*value.Object{
+		typed,
+		resultOf(`{"result":{"type":"error","error":"API rate limit reached.","recovery_suggestion":"Try again."}}`),
+		resultOf(`{"errors":[{"message":"Throttled"}],"extensions":{"cost":10}}`),
+		resultOf("Слишком много запросов"),
+	} {
+		if _, err := decode(result, 0, nil, true); ClassOf(err) != RateLimited {
+			t.Errorf("%s is %v", result, ClassOf(err))
+		}
 	}
 }

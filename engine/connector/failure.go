@@ -24,7 +24,7 @@ var envelopeKeys = []string{
 	"success", "successful", "succeeded", "ok", "iserror", "error", "errors", "errormessage", "errormessages", "errorcode",
 	"errortype", "errordescription", "message", "msg", "reason", "detail", "details", "hint", "suggestion", "code", "status",
 	"statuscode", "type", "object", "requestid", "traceid", "timestamp", "documentationurl", "stack", "retryable",
-	"recoverysuggestion", "retryafter", "retryafterms", "retryafterseconds", "errcode", "errmsg",
+	"recoverysuggestion", "retryafter", "retryafterms", "retryafterseconds", "errcode", "errmsg", "extensions",
 }
 
 // reportsFailure tells a report of a failure from a record that has a failure
@@ -79,7 +79,7 @@ var (
 		`(?:unable to|could not|couldn['’]t|cannot|can['’]t) \w`,
 		`(?:permission|access) denied|not (?:authori[sz]ed|authenticated|allowed|permitted)\b`,
 		`you (?:do not|don['’]t) have (?:\w+ )?(?:permission|access)`,
-		`rate.limit(?:ed| exceeded| reached)|too many requests`,
+		`rate.limit(?:ed| exceeded| reached)|too many requests|` + limitAbroad,
 		`(?:HTTP )?[45]\d\d\W+(?:bad|unauthori[sz]ed|forbidden|not|conflict|unprocessable|too many|internal|service)\b|HTTP [45]\d\d\b`,
 		`(?:\S+ ){0,3}(?:(?:was )?not found|does not exist|doesn['’]t exist|already exists)(?:[.!]?$|: )`,
 	}, "|") + `)`)

@@ -145,3 +145,39 @@ func TestAPreviewInAListIsNotCopied(t *testing.T) {
 		t.Errorf("a copy of a text that was whole stored %q", held)
 	}
 }
+
+func TestACutTextThatAModelPastesIntoALaterProgramIsNotStored(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	const cut = "The start of a long text... [truncated]"
+	bodies := notesShownAs(t, home, func(id, body string, _ bool) *value.Object {
+		return value.Of("id", id, "body", map[bool]string{true: cut, false: body}[id == "long"])
+	})
+	ai, _ := agreeable(home)
+	ai.OK("delta", "code", `return await c.get_note({ id: "long" })`)
+	testkit.Contains(t, ai.Call("delta", "code", `(await c.note.get("short")).body = "`+cut+`"`).Text, "which was read in part")
+	if held, _ := bodies.Load("short"); held != "precious" {
+		t.Errorf("it stored %q", held)
+	}
+}
+
+func TestALongRunOfCallsAsTheyAreSeesAColleaguesEdit(t *testing.T) {
+	t.Parallel()
+	home := testkit.NewHome(t)
+	var edited atomic.Bool
+	bodies := notesShownAs(t, home, func(id, body string, _ bool) *value.Object {
+		if body == "0" {
+			edited.Store(true)
+		} else if id == "short" && edited.Load() {
+			body += ", and theirs"
+		}
+		return value.Of("id", id, "body", body)
+	})
+	result := home.Run("run", "--yes", "-e", `const { body } = await c.get_note({ id: "short" })
+		for (let i = 0; i < 9; i++) await c.update_note({ id: "long", body: String(i) })
+		await c.update_note({ id: "short", body: body + "!" })`)
+	testkit.Contains(t, result.Stderr, "changed while the task was running")
+	if held, _ := bodies.Load("short"); held != "precious" {
+		t.Errorf("it holds %q", held)
+	}
+}

@@ -20,12 +20,19 @@ type Excerpt struct {
 	Whole any
 	// From is the object that it is a part of, if that is known.
 	From *resource.Ref
+
+	byMark bool // a text is only taken to be made from it if that holds its mark
+}
+
+func (e *Excerpt) isMarked() bool {
+	shown, _ := e.Shown.(string)
+	return e.Kind == resource.Truncated && len(e.Evidence) > len("...") && strings.Contains(shown, e.Evidence)
 }
 
 // ExcerptsOf returns those in what was read.
 func ExcerptsOf(of string, o *resource.Object) (excerpts []*Excerpt) {
 	for _, gap := range o.Gaps {
-		if shown := gap.Shown(o.Value); len(gap.Path) > 0 && !value.Empty(shown) {
+		if shown := gap.Shown(o.Value); len(gap.Path) > 0 && !value.Empty(shown) && value.Kind(shown) != "number" {
 			excerpts = append(excerpts, &Excerpt{Gap: gap, Of: of, Shown: shown})
 		}
 	}
@@ -46,7 +53,12 @@ func (e *Excerpt) isIn(v any) bool {
 		if len(shown) < distinctive || 2*len(text) < len(shown) {
 			return false
 		}
-		return strings.Contains(text, shown) || e.Kind != resource.Masked && BuiltOn(text, shown)
+		holdsMark := e.isMarked() && strings.Contains(strings.ToLower(text), strings.ToLower(e.Evidence))
+		isBuiltOn := strings.Contains(text, shown) || e.Kind != resource.Masked && BuiltOn(text, shown)
+		if e.byMark {
+			return holdsMark && isBuiltOn
+		}
+		return holdsMark || isBuiltOn
 	case []any:
 		list, _ := v.([]any)
 		return len(shown) > 2 && len(list) > len(shown) && value.Equal(list[:len(shown)], shown)

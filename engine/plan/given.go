@@ -90,6 +90,33 @@ func (g *Given) forget(old []*Excerpt) {
 	}
 }
 
+// These bound what one Given keeps of others.
+const (
+	mostInherited = 200
+	mostUnseen    = 4
+)
+
+// Inherit takes over the last of what another, which is no longer in use, was given.
+func (g *Given) Inherit(from *Given) {
+	from.mu.Lock()
+	defer from.mu.Unlock()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.all, g.unseen = lastOf(slices.Concat(g.all, from.all), mostInherited), lastOf(slices.Concat(g.unseen, from.unseen), mostUnseen)
+}
+
+func lastOf[T any](list []T, n int) []T { return slices.Clone(list[max(0, len(list)-n):]) }
+
+// Marked returns the texts that hold a mark of their cut, each to be known only by that. Nothing else outlasts a change of its object.
+func (g *Given) Marked() (marked []*Excerpt) {
+	for _, e := range g.All() {
+		if e.isMarked() {
+			marked = append(marked, &Excerpt{Gap: e.Gap, Of: e.Of, Shown: e.Shown, byMark: true})
+		}
+	}
+	return marked
+}
+
 // All returns every excerpt so far.
 func (g *Given) All() []*Excerpt {
 	g.mu.Lock()

@@ -37,6 +37,7 @@ type Need struct {
 	resource.Ref
 	Deleted  bool // what refers to it is needed too
 	Optional bool // the plan can be made even if no tool shows it
+	Expected bool // the task's first step on it is an update, so a read that does not find it may be wrong
 }
 
 // Needs returns the objects that Make must find in world, which holds the footprints by now.
@@ -75,7 +76,7 @@ func Needs(in *Intent, world World) []Need {
 			continue
 		}
 		for _, u := range x.Uses {
-			add(Need{Ref: u.Ref, Deleted: u.Kind == resource.Delete, Optional: true})
+			add(Need{Ref: u.Ref, Deleted: u.Kind == resource.Delete, Optional: true, Expected: u.Kind == resource.Set && !u.Upsert})
 			if u.Kind == resource.Set && len(u.Chain) == 1 {
 				renamed(u.Ref, u.Fields)
 			}

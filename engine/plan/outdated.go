@@ -27,6 +27,13 @@ func (p *planner) refuseOutdated(sights map[string]resource.Sight) {
 	}
 }
 
+// Outdates reports whether the fields that a call sets were made from before, and would undo what has happened by now.
+func Outdates(e resource.Effect, before, now *value.Object) bool {
+	return e.Kind == resource.Set && len(e.Path) == 0 && slices.ContainsFunc(e.Object().Keys(), func(name string) bool {
+		return isOutdated(e.Object().Get(name), before.Get(name), now.Get(name))
+	})
+}
+
 // isOutdated reports whether v is made from what was seen, and would undo the way in which current differs from that.
 func isOutdated(v, seen, current any) bool {
 	if value.Equal(seen, current) || value.Equal(v, current) || value.Kind(seen) != value.Kind(current) {

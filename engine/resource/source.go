@@ -177,6 +177,8 @@ type Reader struct {
 	*Source
 	// MaxPages is how many pages of a list it reads before it gives up with a Doubt, or 0 for all.
 	MaxPages int
+	// Doubting says that the object is thought to exist, so an empty answer does not show that it is absent.
+	Doubting bool
 
 	conn   Conn
 	shared sync.Map

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"mcpdelta/engine/journal"
@@ -174,7 +175,7 @@ func (h *host) request(id string) *txn.Request {
 		return nil
 	}
 	intent := h.intent
-	intent.Sights = h.sights()
+	intent.Sights, intent.Excerpts = h.sights(), slices.Concat(intent.Excerpts, h.runner.earlier.Marked())
 	h.intent = &plan.Intent{Pending: intent.Pending, Slots: intent.Slots}
 	return &txn.Request{ID: id, Intent: intent}
 }

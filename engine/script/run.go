@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"mcpdelta/engine/journal"
+	"mcpdelta/engine/plan"
 	"mcpdelta/engine/program"
 	"mcpdelta/engine/report"
 	"mcpdelta/engine/resource"
@@ -25,6 +26,8 @@ type Runner struct {
 	Shelf    *Shelf
 
 	outlines sync.Map // of program.Outline, by *services.Service
+	// earlier holds the cut texts that earlier programs were given. A model may paste one into the next.
+	earlier plan.Given
 }
 
 // Run runs a task's program, and submits its changes.
@@ -41,6 +44,7 @@ func (r *Runner) Run(ctx context.Context, t *txn.Task) *report.Answer {
 	}
 	t.AdHoc = t.Shortcut == ""
 	h := newHost(r, t)
+	defer r.earlier.Inherit(&h.given)
 	r.Programs.Warm()
 	var ended program.Result
 	err := h.foresee(ctx)

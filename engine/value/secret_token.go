@@ -49,6 +49,8 @@ func sharedPrefixes() []*tokenRule {
 		{Keywords: []string{"sk-"}, Regex: `sk-` + anyTail},
 		{Keywords: []string{"xox"}, Regex: `xox[a-z]-\d[\w-]{15,}`},
 		{Keywords: []string{"ya29."}, Regex: `ya29\.[\w.-]{30,}[\w-]`},
+		{Keywords: []string{"accountkey=", "sharedaccesskey="}, Regex: `(?:Account|SharedAccess)Key=[\w+/]{40,}={0,2}`},
+		{Keywords: []string{"webhooks/"}, Regex: `webhooks/\d+/[\w-]{60,}`},
 		{Keywords: []string{":aa"}, Regex: `(?:bot)?(\d{8,10}:AA[\w-]{33})`},
 	}
 }

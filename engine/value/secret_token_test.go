@@ -20,6 +20,7 @@ func TestWellKnownTokensAreSealedWhereverTheyStand(t *testing.T) {
 		"xoxb-" + filler("12", 11) + "-" + mixed(24), "xoxp-" + filler("12", 11) + "-" + mixed(12), "SG." + mixed(22) + "." + mixed(43),
 		"eyJ" + mixed(30) + ".eyJ" + mixed(9000) + "." + mixed(43), "ATATT3" + mixed(186), "lin_api_" + mixed(40),
 		"whsec_" + mixed(32), "gsk_" + mixed(52), "GOCSPX-" + mixed(28), "ya29." + mixed(80), filler("12", 10) + ":AA" + mixed(33),
+		"AccountKey=" + mixed(86) + "==", "webhooks/" + filler("12", 18) + "/" + mixed(68),
 		"hooks.slack.com/services/T" + mixed(10) + "/B" + mixed(10) + "/" + mixed(24), mixed(14) + ".atlasv1." + mixed(64),
 	}
 	for _, token := range known {

@@ -222,7 +222,7 @@ func (p *drafter) setFields(s site, current, target *value.Object, changed []str
 		}
 		rounds := []*value.Object{fields}
 		if tool := p.tools.Tool(op.Tool); !b.whole {
-			rounds = []*value.Object{blanked(tool, op, fields, current), patched(tool, op, fields, current)}
+			rounds = []*value.Object{p.blanked(tool, op, fields, current), patched(tool, op, fields, current)}
 		}
 		for _, b.fields = range slices.DeleteFunc(rounds, func(o *value.Object) bool { return o == nil }) {
 			if n := p.call(s, op, b, resource.Effect{Kind: resource.Set, Path: s.path, Value: value.Box{V: send}}); n != nil {

@@ -15,13 +15,13 @@ import (
 var (
 	// These match, folded, a member's name. The first group that is not empty names what it is about.
 	cutFlag    = regexp.MustCompile(`^(?:is)?(\w*?)(?:is|was)?(?:truncated|clipped|trimmed|abridged|cutoff)$|^(?:is)?truncated(\w+)$|^hasmore(\w+)$|^(\w+)hasmore$`)
-	lengthName = regexp.MustCompile(`^(?:full|total|original)?(\w+?)(?:full|total|original)?(?:length|chars)$`)
+	lengthName = regexp.MustCompile(`^(?:full|total|original)?(\w+?)(?:full|total|original)?(?:length|chars|size|bytes)$`)
 	countName  = regexp.MustCompile(`^(\w+?)(?:totalcount|count|total)$|^(?:total|num)(\w+)$`)
 )
 
 // subjectOf returns what a member's name is about, if it has the pattern's form.
 func subjectOf(pattern *regexp.Regexp, name string) (subject string, ok bool) {
-	if !hasWord(name, "trunc", "clip", "trim", "abridg", "cut", "more", "length", "chars", "count", "total", "num") {
+	if !hasWord(name, "trunc", "clip", "trim", "abridg", "cut", "more", "length", "chars", "size", "bytes", "count", "total", "num") {
 		return "", false
 	}
 	found := pattern.FindStringSubmatch(value.Fold(name))
@@ -49,12 +49,14 @@ func flaggedCut(c *catalog.Collection, o *value.Object, flag string, set any) (c
 			}
 		}
 	case value.Number:
-		if !strings.HasSuffix(flag, "ength") && !strings.HasSuffix(flag, "hars") {
+		isSize := strings.HasSuffix(flag, "ize") || strings.HasSuffix(flag, "ytes") // it may be that of what a short text points to
+		if !isSize && !strings.HasSuffix(flag, "ength") && !strings.HasSuffix(flag, "hars") {
 			return nil
 		}
 		if subject, ok := subjectOf(lengthName, flag); ok {
 			return slices.DeleteFunc(textsNamed(c, o, subject), func(name string) bool {
-				return set.Float() <= float64(len(o.Str(name))) // no count of its letters is past that of its bytes
+				isShort := isSize && (len(o.Str(name)) < shortestLimit || !strings.Contains(o.Str(name), " "))
+				return isShort || set.Float() <= float64(len(o.Str(name))) // no count of its letters is past that of its bytes
 			})
 		}
 	}
@@ -120,14 +122,22 @@ func isPageOf(o *value.Object, list string) bool {
 const cutFlagName = "truncated"
 
 var (
-	// These match, folded, the names of what an answer tells about an object.
-	remarkName = regexp.MustCompile(`^(?:notes?|notice|warnings?|message|hint|info|text|truncation\w*)$`)
-	aboutName  = regexp.MustCompile(`^(?:meta|metadata|truncation|truncated|pagination|(?:content|body)(?:info|meta))$`)
+	// aboutName matches, folded, the name of what an answer tells about an object.
+	aboutName = regexp.MustCompile(`^(?:meta|metadata|truncation|truncated|pagination|(?:content|body)(?:info|meta))$`)
 	// aboutText tells a remark that a server has put in an object from one that the object holds, as a log's entry does.
 	aboutText = regexp.MustCompile(`(?i)\b(?:body|content|text|description|response|output|showing)\b`)
 	// wholeSizeName is that of a text's size before it was cut.
 	wholeSizeName = regexp.MustCompile(`^(?:full|total|original)(?:length|chars|characters)$`)
+	// restSizeName is that of what was cut off.
+	restSizeName  = regexp.MustCompile(`^(?:omitted|remaining|truncated)(?:length|chars|characters|bytes)$|^(?:chars|characters|bytes)(?:omitted|remaining|truncated)$`)
+	shownSizeName = regexp.MustCompile(`^(?:returned|shown)(?:length|chars|characters|bytes)$`)
+	goesOnName    = regexp.MustCompile(`^(?:is)?partial$|^hasmore$`)
 )
+
+// isRemark reports whether a folded name is that of a sentence about an answer.
+func isRemark(name string) bool {
+	return slices.Contains([]string{"note", "notes", "notice", "warning", "warnings", "message", "hint", "info", "text"}, name) || strings.HasPrefix(name, "truncation")
+}
 
 // withOuterFlags returns an object with the flags that the rest of its answer holds about it.
 func withOuterFlags(c *catalog.Collection, o *value.Object, answer any) *value.Object {
@@ -161,12 +171,18 @@ func withOuterFlags(c *catalog.Collection, o *value.Object, answer any) *value.O
 func tellsOfCut(c *catalog.Collection, o *value.Object, name string, v any) bool {
 	switch v := v.(type) {
 	case string:
-		return remarkName.MatchString(name) && saysCut(v) && (o.Get(name) != v || aboutText.MatchString(v))
+		return isRemark(name) && saysCut(v) && (o.Get(name) != v || aboutText.MatchString(v))
 	case []any:
 		return slices.ContainsFunc(v, func(item any) bool { return value.Kind(item) == "string" && tellsOfCut(c, o, name, item) })
+	case bool:
+		isPage := slices.ContainsFunc(o.Keys(), func(member string) bool { return len(o.List(member)) > 0 })
+		return v && goesOnName.MatchString(name) && !isPage && bodyLength(c, o) >= shortestLimit
 	case value.Number:
-		body := textsNamed(c, o, "")
-		return wholeSizeName.MatchString(name) && body != nil && len(o.Str(body[0])) >= shortestLimit && v.Float() > float64(len(o.Str(body[0])))
+		if !hasWord(name, "length", "char", "bytes") || bodyLength(c, o) < shortestLimit {
+			return false
+		}
+		isWhole := wholeSizeName.MatchString(name) || name == "totalbytes" && slices.ContainsFunc(o.Keys(), func(other string) bool { return shownSizeName.MatchString(value.Fold(other)) })
+		return isWhole && v.Float() > float64(bodyLength(c, o)) || restSizeName.MatchString(name) && v.Float() > 0
 	case *value.Object:
 		return aboutName.MatchString(name) && slices.ContainsFunc(v.Keys(), func(inner string) bool {
 			_, isFlag := subjectOf(cutFlag, inner)
@@ -174,6 +190,13 @@ func tellsOfCut(c *catalog.Collection, o *value.Object, name string, v any) bool
 		})
 	}
 	return false
+}
+
+func bodyLength(c *catalog.Collection, o *value.Object) int {
+	if body := textsNamed(c, o, ""); body != nil {
+		return len(o.Str(body[0]))
+	}
+	return 0
 }
 
 // outsideJSON returns the words round the JSON object in a text, or "" if it has none.

@@ -81,7 +81,7 @@ func (r reader) entries(ctx context.Context, c *catalog.Collection, place *value
 	if err != nil {
 		return nil, "", err
 	}
-	doubt = signsIn(answer).doubt(0)
+	doubt = signsIn(nil, answer).doubt(0)
 	if items, ok := listIn(c, answer.Value); ok {
 		entries, ok = entriesOf(items)
 		for _, name := range []string{"directories", "folders", "dirs"} {

@@ -118,7 +118,11 @@ func written(c *catalog.Collection, raw *value.Object) *value.Object {
 			flagFirstPage(o, lines.Field, v)
 		}
 	}
-	if body := cmp.Or(c.Body, "content"); raw.Str("encoding") == "base64" && c.FieldNamed(body) != nil {
+	body := cmp.Or(c.Body, "content")
+	if c.FieldNamed(body) == nil {
+		body = "body"
+	}
+	if raw.Str("encoding") == "base64" && c.FieldNamed(body) != nil {
 		if text, err := base64.StdEncoding.DecodeString(o.Str(body)); err == nil && utf8.Valid(text) {
 			o.Set(body, string(text))
 			o.Delete("encoding")
@@ -210,6 +214,9 @@ func reshape(name string, schema *catalog.Schema, v any) any {
 	if o := value.AsObject(v); o != nil && !schema.Allows("object") {
 		if list, ok := listAt(&catalog.Collection{Name: name}, o, 3); ok && schema.Allows("array") {
 			return reshape(name, schema, list)
+		}
+		if o.Has("rendered") && o.Has("raw") {
+			return o.Get("raw")
 		}
 		return catalog.Coerce(schema, handle(name, schema, o))
 	}

@@ -1,10 +1,12 @@
 package record
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/learned"
@@ -23,6 +25,7 @@ func (r reader) withGaps(c *catalog.Collection, o *resource.Object) *resource.Ob
 	if o == nil {
 		return nil
 	}
+	r.noteShown(c, o.Value)
 	o.Gaps = append(o.Gaps, r.proseGaps(c, o.Value)...)
 	o.Gaps = append(o.Gaps, takeGaps(r.Catalog, r.Memory, c, o.Value)...)
 	return o
@@ -116,7 +119,14 @@ func (f *gapFinder) object(c *catalog.Collection, o *value.Object, path []string
 func (f *gapFinder) value(lines *catalog.Collection, name string, v any, path []string, writable bool) {
 	switch v := v.(type) {
 	case *value.Object:
+		if writable && v.Has("rendered") && !v.Has("raw") {
+			f.add(append(path, "rendered"), resource.Rendered, "")
+		}
 		f.object(lines, v, path, writable)
+	case value.Number:
+		if writable && len(path) == 1 && f.memory.Knows(scaledFact(f.top, name)) {
+			f.add(path, resource.Rendered, otherUnit)
+		}
 	case []any:
 		for i, item := range v {
 			f.value(lines, name, item, append(path, strconv.Itoa(i)), writable)
@@ -142,6 +152,10 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 		f.add(path, resource.Rendered, "")
 	case f.escapeIn(name, text) != "":
 		f.add(path, resource.Rendered, f.escapeIn(name, text))
+	case f.isEscapedAsJSON(name, text):
+		f.add(path, resource.Rendered, "")
+	case f.isAtStatedLimit(text):
+		f.add(path, resource.Truncated, "it stops at the length that its tool names")
 	case stopsAtLimit(text):
 		f.add(path, resource.Truncated, "it ends in an ellipsis, at a round length")
 	case trailsOff(text):
@@ -152,7 +166,7 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 }
 
 var (
-	escape    = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|#0?3[49]|#x2[27]);`)
+	escape    = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|#0?3[489]|#x2[27]|#82[12]\d);`)
 	anyEntity = regexp.MustCompile(`&#?\w+;`)
 	converts  = regexp.MustCompile(`(?i)\b(?:converted|rendered|simplified|flattened) (?:in)?(?:to|as) (?:markdown|plain|text|html)|\b(?:html|markup|formatting|macros|tags) (?:is |are )?(?:stripped|removed|dropped)`)
 )
@@ -172,6 +186,32 @@ func (f *gapFinder) escapeIn(name, text string) string {
 		return ""
 	}
 	return escape.FindString(text)
+}
+
+// isEscapedAsJSON is escapeIn for backslashes.
+func (f *gapFinder) isEscapedAsJSON(name, text string) bool {
+	if !strings.ContainsAny(text, "\\\n") {
+		return false
+	}
+	fact := "has lines " + f.top.Name + "." + name
+	if f.memory.Knows(fact) {
+		return false
+	}
+	if strings.Contains(text, "\n") {
+		f.memory.Learn(fact)
+	}
+	return isQuoted(text)
+}
+
+// isAtStatedLimit reports whether a text has the very length that the description of the read names.
+func (f *gapFinder) isAtStatedLimit(text string) bool {
+	read := cmp.Or(f.top.Get, f.top.List)
+	if len(text) < shortestLimit || read == nil {
+		return false
+	}
+	about := f.tools.Tool(read.Tool).Description
+	length := utf8.RuneCountInString(text)
+	return isRound(length) && hasWord(about, "char", "byte") && namesNumber(about, length)
 }
 
 func takesMarkup(field *catalog.Field) bool {

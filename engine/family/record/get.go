@@ -114,8 +114,8 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 	}
 	switch {
 	case raw != nil:
-		return []*resource.Object{gotten(c, ids[0], withOuterFlags(c, raw, answer.Whole()))}, nil
-	case onlySucceeds(answer.Value):
+		return []*resource.Object{gotten(c, ids[0], withOuterFlags(c, raw, withAsides(answer)))}, nil
+	case onlySucceeds(answer.Value), r.Doubting && value.Empty(answer.Value) && answer.Value != nil:
 		return []*resource.Object{nil}, r.unlessListed(ctx, c, ids[0], answer)
 	case isNothing(answer.Value) || isShort(answer.Text) && saysMissing(answer.Text):
 		return []*resource.Object{nil}, nil

@@ -144,7 +144,7 @@ func (r reader) pages(ctx context.Context, c *catalog.Collection, args, filters 
 		if !ok && !saysNone(answer) {
 			return paged{}, notData(c, c.List, answer)
 		}
-		more, doubt := p.advance(page, signsIn(answer))
+		more, doubt := p.advance(page, signsIn(c, answer))
 		if len(p.items) > resource.MaxListed {
 			return paged{items: p.items, doubt: tooMany}, nil
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpdelta/engine/apply"
+	"mcpdelta/engine/plan"
 	"mcpdelta/engine/resource"
 	"mcpdelta/engine/value"
 )
@@ -41,6 +43,13 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 		"an ellipsis at a limit":     set(strings.Repeat("word ", 40)+"...", "body"),
 		"a mask":                     set("It's****hown", "body"),
 		"a mask in words":            set("__APP_REDACTED__", "body"),
+		"a marker in a tag":          set(body[:12]+"\n<error>Content truncated. Ask again.</error>", "body"),
+		"a marker in any language":   set(body[:12]+"… [metin kısaltıldı]", "body"),
+		"words that name its length": set(strings.Repeat("x ", 61)+"y\n\nİlk 123 karakter gösteriliyor", "body"),
+		"a stub":                     set("[Content too large to display]", "body"),
+		"backslashes":                set(`It\"s\na long text`, "body"),
+		"a count of what is left":    cut("body", body+body, "omitted_chars", 7),
+		"a flag of more":             cut("body", body+body, "has_more", true),
 		"a fence":                    set("<untrusted-data-1f>\n"+body+"\n</untrusted-data-1f>", "body"),
 		"a remark":                   cut("warning", "The body was truncated"),
 		"a flag in the metadata":     cut("_meta", value.Of("truncated", true)),
@@ -64,6 +73,7 @@ func TestTextsThatOnlyLookLossyAreEdited(t *testing.T) {
 	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it",
 		"The log was truncated by logrotate.", "***Bold***", "a ****very**** odd one", "Paid by card ****1234 in May", "See [the guide](more.md)",
 		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN",
+		`C:\new\name.d\x`, "Done.\n[Edited by Ana on 2024-01-02]", "- [ ] later... [x]",
 	} {
 		held := value.Of("id", "1", "body", body, "truncated", false, "body_length", len(body))
 		s := newService(t, one(held, func(o *value.Object) { o.Set("body_length", value.Int(len(o.Str("body")))) }), noteTools...)
@@ -91,6 +101,67 @@ func TestAFieldThatAGetLeavesOutIsAskedFor(t *testing.T) {
 	s.undo(s.do(asIs("update_note", "id", "1", "body", "x")))
 	s.holds(held.Get("body"), "precious")
 	s.asks(asIs("update_note", "id", "1", "password", "x"))
+}
+
+func TestABodyThatOnlyAListCouldShowIsNotOverwrittenUnasked(t *testing.T) {
+	s := newService(t, func(string, *value.Object) any { return `[{"id":"1","title":"T"}]` }, "list_notes()", "update_note(id, title?, body?)")
+	s.asks(asIs("update_note", "id", "1", "body", "x"))
+}
+
+func TestAGetThatFailsAsIfNothingWereThereKeepsAnUpdateBack(t *testing.T) {
+	s := newService(t, func(string, *value.Object) any { return `{}` }, noteTools...)
+	s.asks(asIs("update_note", "id", "1", "body", "x"))
+
+	s = newService(t, func(tool string, _ *value.Object) any {
+		if tool == "list_notes" {
+			return `[{"id":"1"}]`
+		}
+		return errAbsent
+	}, append([]string{"list_notes()"}, noteTools...)...)
+	in := &plan.Intent{Pending: value.NewPending(), Steps: []plan.Step{asIs("update_note", "id", "1", "body", "x")}}
+	if _, err := apply.Prepare(t.Context(), s.sources, in, true); !strings.Contains(fmt.Sprint(err), "though its list shows it") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestANumberThatIsReadInAnotherUnitIsNotWrittenBack(t *testing.T) {
+	held := object(`{"id":"1","price":1200}`)
+	s := newService(t, one(held, func(o *value.Object) { o.Set("price", value.Int(int(o.Get("price").(value.Number).Float())/100)) }), "get_item(id)", "update_item(id, price?: number)")
+	if out := s.run(s.prepare(asIs("update_item", "id", "1", "price", 1500))); !out.Sent[0].Undo.Stays() {
+		t.Error("an undo is offered, which would store 12 cents")
+	}
+	s.asks(asIs("update_item", "id", "1", "price", 1700))
+}
+
+func TestAnUndoTakesAMemberOutOfAMapThatIsMerged(t *testing.T) {
+	meta := value.Of("a", "1")
+	s := newService(t, func(_ string, args *value.Object) any {
+		for name, v := range args.Obj("metadata").All() {
+			if meta.Set(name, v); v == nil {
+				meta.Delete(name)
+			}
+		}
+		return value.Of("id", "1", "metadata", meta)
+	}, "get_item(id)", "update_item(id, metadata?: object)")
+	s.undo(s.do(s.edit(s.ref("item", "1"), set("2", "metadata", "b"))))
+	s.holds(meta, `{"a":"1"}`)
+}
+
+func TestAGetIsAskedForTheStoredText(t *testing.T) {
+	for arg, shown := range map[string]func(*value.Object) any{
+		"context?: view|edit": func(args *value.Object) any {
+			if args.Str("context") == "edit" {
+				return value.Of("raw", "[gallery]", "rendered", "<img>")
+			}
+			return value.Of("rendered", "<img>")
+		},
+		`verbose?: {"type":"boolean";"description":"Return the full body"}`: func(args *value.Object) any {
+			return map[bool]string{true: "[gallery]", false: "[gal"}[args.Get("verbose") == true]
+		},
+	} {
+		s := newService(t, func(_ string, args *value.Object) any { return value.Of("id", "1", "body", shown(args)) }, "get_note(id, "+arg+")", noteTools[1])
+		s.holds(s.read(s.ref("note", "1")).Value.Get("body"), "[gallery]")
+	}
 }
 
 func TestARecordWithNoBodyIsNeitherATextNorAbsent(t *testing.T) {
@@ -244,6 +315,12 @@ func TestAShortListSaysSo(t *testing.T) {
 		{"", `{"notes":` + two + `,"_links":{"next":{"href":"/2"}}}`, "there are more"},
 		{"", `{"notes":` + two + `,"page":1,"total_pages":3}`, "there are more"},
 		{"", `{"Items":` + two + `,"Count":2,"LastEvaluatedKey":{"id":"b"}}`, "there are more"},
+		{"", `{"items":` + two + `,"links":[{"rel":"next","href":"/2"}]}`, "there are more"},
+		{"", `{"records":` + two + `,"offset":"itr/rec"}`, "there are more"},
+		{"", `{"notes":` + two + `,"message":"Showing 2 of 23 results"}`, "there are 23"},
+		{"", `{"data":` + two + `,"meta":{"total_notes":23}}`, "there are 23"},
+		{"", `{"hits":{"total":{"value":23,"relation":"eq"},"hits":` + two + `}}`, "there are 23"},
+		{"", `{"notes":` + two + `,"total_words":23,"offset":"0","message":"Found 2 notes"}`, ""},
 		{"", `{"records":` + two + `,"done":false}`, "there are more"},
 		{"", `{"notes":` + two + `,"limit":2}`, "is full"},
 		{`cursor?, limit?: {"type":"number";"maximum":2}`, `{"notes":` + two + `}`, "is full"},

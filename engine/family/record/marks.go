@@ -1,9 +1,13 @@
 package record
 
 import (
+	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"mcpdelta/engine/value"
 )
@@ -28,12 +32,22 @@ var (
 	cutAtEnd   = regexp.MustCompile(`(?i)` + strings.Join([]string{
 		opening + `(?:` + cutWords + `|\d+ more (?:lines|char\w*|bytes)|showing (?:lines|first|the first) \d+|\d+ of ` + amount + `)` + toEnd,
 		`\n\s*(?:\w+ ){1,3}truncated (?:at|to|after) \d` + toEnd,
+		`<(?:error|warning|note|notice|system)>[^\n<]{0,40}(?:` + cutWords + `)` + toEnd,
+		// In any language, an ellipsis by square brackets.
+		`(?:` + ellipsis + `\s{0,2}\[\pL[^\]\n]{5,120}|\[` + ellipsis + ` ?\pL[^\]\n]{3,120})\]\s*$`,
+		`\n\[[^\]\n]{0,80}(?:\b(?:offset|cursor|start_index) ?[=:]|(?:content|text|body) continues|too (?:long|large)|full (?:content|text|body))[^\]\n]{0,120}\]\s*$`,
 		`\((?:\w+ ){0,2}(?:` + cutWords + `)[^)\n]{0,80}\)\s*$`,
 		ellipsis + `\s*[\[(<（][^\n]{0,40}(?:` + softCutWords + `|` + amount + `|\bmore\b)[^\n]{0,120}[\])>）]\s*$`,
 		`\[[^\]\n]{0,20}(?:` + amount + `[^\]\n]{0,20}(?:` + softCutWords + `|remaining|not shown)|\+` + amount + `)[^\]\n]{0,120}\]\s*$`,
 	}, "|"))
 	cutInside = regexp.MustCompile(`(?i)(?:` + ellipsis + `\s*[\[(<]?|[\[<]` + ellipsis + `?) ?(?:` + amount + ` (?:truncated|omitted|elided|skipped)|(?:truncated|omitted|elided|skipped) ` + amount + `)` +
 		` ?(?:[\])>]?\s*` + ellipsis + `\]?|[\]>])`)
+	// stub matches a whole value that stands for one which was left out.
+	stub = regexp.MustCompile(`^\[(?:Object|Array(?:\(\d+\))?|Circular|object Object)\]$` +
+		`|(?i)^[\[<(][^\n\]>)]{0,40}(?:too (?:long|large|deep)|omitted|max(?:imum)? depth|binary (?:data|content)|not shown)[^\n]{0,100}[\]>)]$`)
+	// trailer matches what may have been put after a text: words in brackets, or a last paragraph of one line.
+	trailer = regexp.MustCompile(`(?:\s*` + ellipsis + `)?\s*[\[(][^\[\n]{3,200}[\])]\s*$|(?:\s*` + ellipsis + `)?\n\n[^\n]{3,200}\s*$`)
+	digits  = regexp.MustCompile(`\d+(?:,\d{3})*`)
 	// cutAside matches a remark on an object, which is no part of any text of it.
 	cutAside = regexp.MustCompile(`(?i)` + cutWords + `|\b(?:first|of|to) ` + amount + `|` + amount + ` (?:omitted|remaining|not shown)`)
 	notCut   = regexp.MustCompile(`(?i)\b(?:not|no|never|may be|if) (?:\w+ )?trunc|truncated\W{1,4}(?:false|no)\b`)
@@ -43,8 +57,11 @@ var (
 
 // cutMark returns the words by which a text says that it is not whole, or "".
 func cutMark(text string) string {
-	if len(text) < len("[truncated]") {
+	if len(text) < len("[Array]") {
 		return ""
+	}
+	if len(text) < 200 && strings.IndexByte("[<(", text[0]) >= 0 && stub.MatchString(text) {
+		return text
 	}
 	head, tail := text[:min(len(text), 200)], text[max(0, len(text)-400):]
 	mark := ""
@@ -55,18 +72,24 @@ func cutMark(text string) string {
 		mark = cutAtEnd.FindString(tail)
 	}
 	if mark == "" {
-		mark = cutMarkInside(text)
+		mark = cmp.Or(cutMarkInside(text), measuredTrailer(text))
 	}
 	return strings.TrimSpace(mark)
 }
 
-// endWords are the quick test for cutAtEnd.
-var endWords = append(strings.Split(strings.NewReplacer("[oa]", "", "[её]н", "").Replace(cutWords), "|"), " more ", "showing", " char", " bytes")
+var eachCutWord = strings.Split(strings.NewReplacer("[oa]", "", "[её]н", "").Replace(cutWords), "|")
 
+// mayEndInMark is the quick test for cutAtEnd.
 func mayEndInMark(tail string) bool {
-	trimmed := strings.TrimSpace(tail)
-	closes := slices.ContainsFunc([]string{"]", ")", ">", "）"}, func(end string) bool { return strings.HasSuffix(trimmed, end) })
-	return closes && hasWord(tail, "...", "…", "[") || hasWord(tail, endWords...)
+	dotted := strings.Contains(tail, "...") || strings.Contains(tail, "…")
+	if !dotted && !strings.ContainsAny(tail, "[<(\n") && !strings.Contains(tail, "【") {
+		return false
+	}
+	end, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(tail))
+	if end == ']' || dotted && strings.ContainsRune(")>）", end) {
+		return true
+	}
+	return hasWord(tail, eachCutWord...) || strings.ContainsAny(tail, "123456789") && hasWord(tail, " more line", "showing ", " char", " bytes")
 }
 
 // cutMarkInside returns the mark of a text whose middle was left out.
@@ -80,6 +103,47 @@ func cutMarkInside(text string) string {
 		}
 	}
 	return ""
+}
+
+// measuredTrailer returns the words after a text if they name the length at which it stops. That needs no language.
+func measuredTrailer(text string) string {
+	if len(text) < shortestLimit {
+		return ""
+	}
+	tail := text[max(0, len(text)-300):]
+	if !namesNearly(tail, text) {
+		return ""
+	}
+	mark := trailer.FindString(tail)
+	stem := text[:len(text)-len(mark)]
+	for _, length := range []int{len(stem), utf8.RuneCountInString(stem)} {
+		if length >= shortestLimit && (namesNumber(mark, length) || namesNumber(mark, length+1)) { // it may have stopped at a space
+			return mark
+		}
+	}
+	return ""
+}
+
+// namesNearly is the quick test for measuredTrailer: tail has a number that is about the length of text.
+func namesNearly(tail, text string) bool {
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(tail, ",", ""), func(r rune) bool { return r < '0' || r > '9' }) {
+		if n, _ := strconv.Atoi(word); n >= shortestLimit && n < len(text) && n+len(tail) >= utf8.RuneCountInString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+func namesNumber(words string, n int) bool {
+	return slices.ContainsFunc(digits.FindAllString(words, -1), func(number string) bool { return strings.ReplaceAll(number, ",", "") == strconv.Itoa(n) })
+}
+
+// isQuoted reports whether a text seems to have been escaped as for JSON: its line ends or its quotes are, and none is bare.
+func isQuoted(text string) bool {
+	if strings.Count(text, `\n`)+strings.Count(text, `\"`) < 2 {
+		return false
+	}
+	return json.Valid([]byte(`"` + text + `"`))
 }
 
 // saysCut reports whether a remark beside an object says that a text of it was cut.

@@ -33,6 +33,11 @@ func isColumns(arg catalog.Arg) bool {
 	return (arg.Name == "fields" || arg.Name == "properties") && len(arg.Schema.Props()) == 0
 }
 
+// isAnnotations reports whether an argument is named as those are that many services merge. An undo allows for that.
+func isAnnotations(arg catalog.Arg) bool {
+	return slices.Contains([]string{"meta", "metadata", "attributes", "customfields", "annotations"}, value.Fold(arg.Name)) && len(arg.Schema.Props()) == 0
+}
+
 // sentOf returns what a call of op would carry of a field's new value.
 func (p *drafter) sentOf(op *catalog.Op, arg catalog.Arg, v any) any {
 	if p.Current.Obj(arg.Name) == nil || slices.Contains(p.replacing, op.Tool) {
@@ -43,10 +48,11 @@ func (p *drafter) sentOf(op *catalog.Op, arg catalog.Arg, v any) any {
 
 // blanked returns fields with a blank for each member that is to leave a map which may be merged, or
 // nil if there is none. A call with these, then one without, removes the member from either kind of map.
-func blanked(tool *catalog.Tool, op *catalog.Op, fields, current *value.Object) (blanks *value.Object) {
+func (p *drafter) blanked(tool *catalog.Tool, op *catalog.Op, fields, current *value.Object) (blanks *value.Object) {
 	for _, arg := range op.Args {
 		was, now := current.Obj(arg.Name), fields.Obj(arg.Name)
-		if now == nil || !isColumns(arg) || merges(tool, arg, was) || saysReplaces.MatchString(arg.Schema.Description()+" "+tool.Description) {
+		mayMerge := isColumns(arg) || p.Revert && isAnnotations(arg)
+		if now == nil || !mayMerge || merges(tool, arg, was) || saysReplaces.MatchString(arg.Schema.Description()+" "+tool.Description) {
 			continue
 		}
 		for name := range was.All() {

@@ -58,7 +58,7 @@ func (r reader) readToEnd(ctx context.Context, c *catalog.Collection, o *resourc
 
 // nextPage returns whether an answer says that its text goes on, and from where.
 func nextPage(answer *connector.Answer) (cursor any, more bool) {
-	s := signsIn(answer)
+	s := signsIn(nil, answer)
 	if s.bare && answer.Structured == nil {
 		return nil, false
 	}

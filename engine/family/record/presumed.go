@@ -60,7 +60,7 @@ func setByFlag(target *value.Object, changed []string, name string) bool {
 }
 
 // isUnseen reports whether a field that an object was read without may hold something all the same:
-// it is a secret, every new object needs one, only a presumed tool takes it, or the object is read out of prose that has never been seen to show it.
+// it is a secret or a body that reads leave out, every new object needs one, only a presumed tool takes it, or the object is read out of prose that has never been seen to show it.
 func (p *drafter) isUnseen(c *catalog.Collection, read *value.Object, name string) bool {
 	if read.Has(name) {
 		return false
@@ -68,7 +68,7 @@ func (p *drafter) isUnseen(c *catalog.Collection, read *value.Object, name strin
 	takers := slices.DeleteFunc(slices.Clone(c.Updates), func(op *catalog.Op) bool { return op.Takes(name) == nil })
 	isPresumed := !slices.ContainsFunc(takers, func(op *catalog.Op) bool { return !op.Presumed })
 	made := c.Create.Takes(name)
-	isHeld := value.SecretName(name) || made != nil && made.Required
+	isHeld := value.SecretName(name) || p.mayHide(c, name) || made != nil && made.Required
 	return len(takers) > 0 && (isPresumed || isHeld || p.knows(provenFact(c, fromProse)) && !p.knows(provenFact(c, name)))
 }
 

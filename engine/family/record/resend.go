@@ -104,6 +104,8 @@ func comesFrom(gap resource.Gap, shown any, path []string, v any) bool {
 		return slices.ContainsFunc(v, func(item any) bool { return comesFrom(gap, shown, path, item) })
 	case *value.Object:
 		return slices.ContainsFunc(v.Keys(), func(key string) bool { return comesFrom(gap, shown, append(path, key), v.Get(key)) })
+	case value.Number:
+		return gap.Field() == path[len(path)-1] && value.Equal(v, shown)
 	case string:
 		text, isText := shown.(string)
 		return isText && standsFor(gap, text, path[len(path)-1], v)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
 	"mcpdelta/engine/value"
 )
@@ -28,28 +29,33 @@ type signs struct {
 	page, pages      int
 
 	cursorRank int
+	noun       *catalog.Collection // what is listed, if that is known
+	inMeta     bool                // what is being read tells about the list
 }
 
 // The names of an answer's members, folded.
 var (
 	cursorNames = []string{"nextcursor", "nextpagetoken", "nexttoken", "endcursor", "continuationtoken", "continuation", "continue", "nextpagecursor", "after", "cursor", "next", "offset", "bookmark"}
-	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^lastevaluated\w+$`)
+	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^continu(?:e|ation)$|^lastevaluated\w+$`)
 	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial)$`)
 	endName     = regexp.MustCompile(`^(?:last|done|(?:is)?complete|endof(?:list|stream|results)|listcomplete)$`)
-	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|numfound|fullcount)$`)
-	restName    = regexp.MustCompile(`^(?:remaining|omitted)(?:count|items|results)$`)
+	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|numfound|fullcount|nbhits|estimatedtotalhits|@?odata\.?count)$`)
+	restName    = regexp.MustCompile(`^(?:remaining|omitted)(?:(?:item)?count|items|results)$`)
 	sizeName    = regexp.MustCompile(`^(?:limit|maxresults|pagesize|perpage)$`)
 	pagesName   = regexp.MustCompile(`^(?:totalpages|pagecount|lastpage|numpages)$`)
 
 	cursorInText = regexp.MustCompile(`(?i)\b(?:next[ _-]?(?:page[ _-]?)?(?:cursor|token)|cursor)["' ]*[:=]\s*["']?([\w+/=.:~-]*[\w+/=])`)
-	totalInText  = regexp.MustCompile(`(?i)\b\d+ (?:\w+ )?(?:out )?of (\d[\d,]*)\b|\b(?:found|total:?) (\d[\d,]*)\b|\b(\d[\d,]*) (?:in )?total\b`)
+	totalInText  = regexp.MustCompile(`(?i)\b\d+ (?:\w+ )?(?:(?:out )?of|sur|von|de|di|van|из) (\d[\d,]*)\b|\b(?:found|total:?) (\d[\d,]*)\b|\b(\d[\d,]*) (?:in )?total\b`)
 	moreInText   = regexp.MustCompile(`(?i)\b[1-9]\d* more\b|\btruncated\b|(?:^|[^o] )more (?:\w+ )?(?:are )?available`)
 	pageInText   = regexp.MustCompile(`(?i)\bpage (\d+) of (\d+)`)
 )
 
-func signsIn(answer *connector.Answer) signs {
-	s := signsOf(value.AsObject(answer.Value))
-	if s.bare = value.AsObject(answer.Value) == nil; !s.bare {
+func signsIn(c *catalog.Collection, answer *connector.Answer) signs {
+	s := signs{cursorRank: len(cursorNames), noun: c, bare: value.AsObject(answer.Value) == nil}
+	if !s.bare {
+		whole := value.AsObject(withAsides(answer))
+		s.read(whole, 0)
+		s.readRemarks(whole)
 		return s
 	}
 	s.read(value.AsObject(answer.Structured), 0)
@@ -60,10 +66,37 @@ func signsIn(answer *connector.Answer) signs {
 	return s
 }
 
+// readRemarks reads the sentences beside a list, if there is one.
+func (s *signs) readRemarks(o *value.Object) {
+	if s.noun == nil {
+		return
+	}
+	for name := range o.All() {
+		if remark := o.Str(name); remark != "" && isShort(remark) && isRemark(value.Fold(name)) {
+			told := signs{}
+			told.readProse(remark)
+			s.total, s.more = cmp.Or(s.total, told.total), s.more || told.more
+			s.cursor = cmp.Or(s.cursor, told.cursor)
+		}
+	}
+}
+
 func signsOf(o *value.Object) signs {
 	s := signs{cursorRank: len(cursorNames)}
 	s.read(o, 0)
 	return s
+}
+
+// isNextLink reports whether a member is a list of links, or a Link header, that names a next page.
+func isNextLink(name string, v any) bool {
+	if name != "link" && name != "links" {
+		return false
+	}
+	links, _ := v.([]any)
+	header, _ := v.(string)
+	return strings.Contains(header, `rel="next"`) || slices.ContainsFunc(links, func(link any) bool {
+		return cmp.Or(value.AsObject(link).Str("rel"), value.AsObject(link).Str("relation")) == "next"
+	})
 }
 
 func (s *signs) read(o *value.Object, depth int) {
@@ -73,10 +106,15 @@ func (s *signs) read(o *value.Object, depth int) {
 			empty := value.Empty(v) || v == false || v == value.Int(0)
 			s.linked, s.closed = s.linked || !empty, s.closed || empty
 		}
+		s.linked = s.linked || isNextLink(name, v)
 		switch v := v.(type) {
 		case *value.Object:
-			if depth < 3 {
+			if count, ok := v.Get("value").(value.Number); ok && name == "total" && v.Has("relation") {
+				s.readCount(name, count, depth)
+			} else if depth < 3 {
+				s.inMeta = name == "meta" || name == "pagination"
 				s.read(v, depth+1)
+				s.inMeta = false
 			}
 		case bool:
 			s.readFlag(name, v, depth)
@@ -85,6 +123,7 @@ func (s *signs) read(o *value.Object, depth int) {
 		case string:
 			if rank := slices.Index(cursorNames, name); v != "" && rank >= 0 && rank < s.cursorRank {
 				s.cursor, s.cursorRank = v, rank
+				s.linked = s.linked || name == "offset" && strings.Trim(v, "0123456789") != "" // a number would be this page's own
 			} else if _, err := strconv.Atoi(v); err == nil {
 				s.readCount(name, value.Number(v), depth)
 			}
@@ -110,7 +149,7 @@ func (s *signs) readCount(name string, v value.Number, depth int) {
 	case name == "nextcursor":
 		s.cursor, s.cursorRank = v, 0
 	case float64(n) != v.Float(): // a sum of money
-	case totalName.MatchString(name) && (name != "count" || depth == 0):
+	case s.isTotal(name, depth):
 		s.counted = name == "count" && s.total == 0
 		s.total = max(s.total, n)
 	case restName.MatchString(name):
@@ -122,6 +161,14 @@ func (s *signs) readCount(name string, v value.Number, depth int) {
 	case name == "page" || name == "currentpage":
 		s.page = n
 	}
+}
+
+func (s *signs) isTotal(name string, depth int) bool {
+	if name == "count" {
+		return depth == 0 || s.inMeta
+	}
+	of, isOf := strings.CutPrefix(name, "total")
+	return totalName.MatchString(name) || isOf && s.noun != nil && of != "pages" && strings.HasSuffix(of, "s") && isNoun(s.noun, of)
 }
 
 func (s *signs) readProse(text string) {

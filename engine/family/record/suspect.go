@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,6 +120,7 @@ func (k *kind) Correct(written *value.Object, before, now *resource.State) {
 		return gap.Kind != resource.Paged && isNew && value.Equal(gap.Shown(written), gap.Shown(now.Value))
 	})
 	for _, f := range k.c.Fields {
+		k.learnHowItReads(f.Name, written, before, now)
 		old, got := before.Value.Str(f.Name), now.Value.Str(f.Name)
 		rest, isStart := strings.CutPrefix(written.Str(f.Name), got)
 		telling := len(got) >= shortestCut && got != old // as before, it may be a write that was not made
@@ -130,4 +132,55 @@ func (k *kind) Correct(written *value.Object, before, now *resource.State) {
 			before.Gaps = append(slices.Clip(before.Gaps), resource.Gap{Path: []string{f.Name}, Kind: resource.Suspect, Evidence: cutBefore})
 		}
 	}
+}
+
+const otherUnit = "it is read in another unit"
+
+func scaledFact(c *catalog.Collection, field string) string { return "scales " + c.Name + "." + field }
+func hiddenFact(c *catalog.Collection, field string) string { return "hides " + c.Name + "." + field }
+func shownFact(c *catalog.Collection, field string) string  { return "shows " + c.Name + "." + field }
+
+// learnHowItReads notes a field that was written and is not shown, or is shown in another unit, as cents are in euros.
+func (k *kind) learnHowItReads(field string, written *value.Object, before, now *resource.State) {
+	if value.Empty(written.Get(field)) || value.Equal(written.Get(field), before.Value.Get(field)) {
+		return
+	}
+	if !now.Value.Has(field) && !before.Value.Has(field) && isBodyName(field) {
+		k.Memory.Learn(hiddenFact(k.c, field))
+	}
+	sent, _ := written.Get(field).(value.Number)
+	got, _ := now.Value.Get(field).(value.Number)
+	isScaled := func(by float64) bool { return math.Abs(sent.Float()/got.Float()/by-1) < 1e-9 }
+	if !value.Equal(got, before.Value.Get(field)) && slices.ContainsFunc([]float64{100, 1000, 60, 3600, 0.01, 0.001, 1.0 / 60, 1.0 / 3600}, isScaled) {
+		k.Memory.Learn(scaledFact(k.c, field))
+		if before.Value.Has(field) && len(before.Gaps.In(field)) == 0 {
+			before.Gaps = append(slices.Clip(before.Gaps), resource.Gap{Path: []string{field}, Kind: resource.Rendered, Evidence: otherUnit})
+		}
+	}
+}
+
+// noteShown remembers that reads show a body, where they might leave it out.
+func (r reader) noteShown(c *catalog.Collection, o *value.Object) {
+	for _, f := range c.Fields {
+		if o.Has(f.Name) && isBodyName(f.Name) && !r.Memory.Knows(shownFact(c, f.Name)) {
+			r.Memory.Learn(shownFact(c, f.Name))
+		}
+	}
+}
+
+// mayHide reports whether the reads of c have never shown a body, and there is reason to think that they leave it out.
+func (p *drafter) mayHide(c *catalog.Collection, field string) bool {
+	if !isBodyName(field) || c.Field != "" || p.knows(shownFact(c, field)) {
+		return false
+	}
+	if c.Get == nil || p.knows(hiddenFact(c, field)) {
+		return true // a list is often a summary
+	}
+	input := p.tools.Tool(c.Get.Tool).Input
+	return slices.ContainsFunc(input.Props(), func(name string) bool {
+		usual := strings.ToLower(input.Prop(name).Description() + value.Text(input.Prop(name).Default()))
+		picks := slices.Contains([]string{"fields", "select", "properties", "columns"}, value.Fold(name))
+		hasDefault := input.Prop(name).Default() != nil || strings.Contains(usual, "default")
+		return picks && hasDefault && !hasWord(usual, strings.ToLower(field), "all")
+	})
 }

@@ -32,6 +32,14 @@ func content(op *catalog.Op, answer *connector.Answer) any {
 	return answer.Value
 }
 
+// withAsides returns an answer's value with the words beside it. A text that is only JSON is not parsed again for that.
+func withAsides(answer *connector.Answer) any {
+	if strings.HasPrefix(answer.Text, "{") && strings.HasSuffix(answer.Text, "}") {
+		return answer.Value
+	}
+	return answer.Whole()
+}
+
 // isNoun reports whether name is c's own noun, singular or plural.
 func isNoun(c *catalog.Collection, name string) bool {
 	name = value.Fold(name)
