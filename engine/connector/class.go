@@ -61,7 +61,7 @@ const status = `(?:^\W*|\b(?:status|status_?code|code|HTTP(?:/[\d.]+)?|err|error
 
 // These are the words of a rate limit and of an outage in other languages.
 const (
-	limitAbroad = `trop de (?:requêtes|demandes)|limite de (?:débit|requêtes|taxa|requisições)|zu viele (?:anfragen|aufrufe)|(?:anfrage|raten)-?limit|demasiadas (?:solicitudes|peticiones)` +
+	limitAbroad = `trop de (?:requêtes|demand)|limite de (?:débit|requêtes|taxa|requisições)|zu viele (?:anfragen|aufrufe)|(?:anfrage|raten)-?limit|demasiadas (?:solicitudes|peticiones)` +
 		`|límite de (?:velocidad|solicitudes|peticiones|tasa)|muitas (?:requisições|solicitações)|troppe richieste|te veel (?:verzoeken|aanvragen)|zbyt wiele (?:żądań|zapytań)` +
 		`|слишком много запросов|превышен лимит запросов|[频頻]繁|频率|限流|请求过多|レート制限|リクエストが多すぎ|요청이 너무 많|너무 많은 요청`
 	outageAbroad = `zeitüberschreitung|interner (?:server)?fehler|délai d.attente|erreur interne|service indisponible|tiempo de espera|error interno|erro interno|errore interno|tempo limite` +
