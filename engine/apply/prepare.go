@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/connector"
@@ -101,7 +102,30 @@ func (s *survey) readFor(ctx context.Context, in *plan.Intent) error {
 			s.world.Explained[d.Slot] = x
 		}
 	}
+	s.readRivals(ctx, plan.Claims(in, s.world))
 	return s.read(ctx, plan.Needs(in, s.world))
+}
+
+// readRivals reads the objects that now hold the flags. Where no list shows them, there are none to put back.
+func (s *survey) readRivals(ctx context.Context, claims []plan.Claim) {
+	for _, claim := range claims {
+		if c := s.sources.Of(claim.Ref); c == nil || c.Verbatim {
+			continue // its family sees for itself what a call changes
+		}
+		listing, err := everything(ctx, s.reader(claim.Connector), claim.Collection, claim.ID)
+		if err != nil {
+			continue
+		}
+		for _, o := range listing.Objects {
+			ref := resource.Ref{Connector: claim.Connector, Collection: claim.Collection, ID: o.ID}
+			if o.Value.Get(claim.Field) != true || slices.ContainsFunc(s.world.Rivals, func(known resource.Dependent) bool { return known.Key() == ref.Key() }) {
+				continue
+			}
+			if got := readAll(ctx, s.reader(claim.Connector), []resource.Ref{ref})[ref.Key()]; got.object != nil {
+				s.world.Rivals = append(s.world.Rivals, resource.Dependent{Ref: ref, Field: claim.Field, State: resource.Found(got.object, got.gaps...)})
+			}
+		}
+	}
 }
 
 // explain finds what a tool called as it is touches, and reads its regions for a person to see.

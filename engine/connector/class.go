@@ -74,7 +74,8 @@ var (
 		`|connection (?:was )?(?:reset|closed|lost|aborted|error|terminated)|disconnected|\bE(?:CONNRESET|CONNABORTED|TIMEDOUT|PIPE)\b|` + outageAbroad)
 	limitText = regexp.MustCompile(`(?i)too[ _]?many[ _]?(?:requests|calls)|rate[ _-]?limit(?:ed|[ _]?(?:error|exce))|\bthrottl(?:ed|ing)|\bslow[ _]?down\b` +
 		`|(?:rate|request)[ _-]?limits? (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached|hit) (?:\w+ ){0,3}rate[ _-]?limit|RESOURCE_EXHAUSTED` +
-		`|(?:throughput|request_?limit|api_?limit|concurrency_?limit)_?exceeded|\b(?:rate|throughput) exceeded|too (?:fast|quickly|frequent)|flood[ _](?:wait|control)|budget exhausted` +
+		`|(?:throughput|request_?limit|api_?limit|concurrency_?limit)_?exceeded|\b(?:rate|throughput) exceeded|too (?:fast|quickly|frequent)|flood[ _](?:wait|control)|budget exhausted|frequency limit` +
+		`|(?:quota|limit) (?:exceeded|reached)\b.{0,30}(?:retry|try again) (?:later|shortly)` +
 		`|\b(?:requests|calls|writes|queries) (?:per|/) ?(?:second|minute|sec|min)\b|` + limitAbroad)
 	limitStatus = regexp.MustCompile(`(?i)` + status + `429\b|\(429\)`)
 	// partText matches a failure that came after some of the work.

@@ -127,6 +127,8 @@ func TestALimitThatIsNotDeclaredInTheTextIsSeen(t *testing.T) {
 		typed,
 		resultOf(`{"result":{"type":"error","error":"API rate limit reached.","recovery_suggestion":"Try again."}}`),
 		resultOf(`{"errors":[{"message":"Throttled"}],"extensions":{"cost":10}}`),
+		resultOf(`{"message":"You are being rate limited.","retry_after":1.5,"global":false}`),
+		resultOf(`{"code":99991400,"msg":"request trigger frequency limit"}`),
 		resultOf("Слишком много запросов"),
 	} {
 		if _, err := decode(result, 0, nil, true); ClassOf(err) != RateLimited {

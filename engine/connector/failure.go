@@ -119,9 +119,28 @@ func refuses(v any, args *value.Object) bool {
 
 // asksToWait reports whether an answer is nothing but a rate limit's refusal with its time to wait.
 func asksToWait(v any) bool {
+	if o := value.AsObject(v); o != nil {
+		return reportsLimit(o)
+	}
 	text, _ := v.(string)
 	if len(text) > sentenceLength || !limitText.MatchString(text) {
 		return false
 	}
 	return refusalText.MatchString(text) && waitIn(text, time.Now()) > 0
+}
+
+// reportsLimit reports whether an object is a message about a rate limit, with a wait or a code of failure, and no record.
+func reportsLimit(o *value.Object) bool {
+	var said, coded bool
+	for key, item := range o.All() {
+		switch key = value.Fold(key); {
+		case explains(key):
+			said = len(value.Text(item)) <= sentenceLength && limitText.MatchString(value.Text(item))
+		case strings.HasPrefix(key, "retryafter"), key == "code" && item != value.Int(0) && item != value.Int(200):
+			coded = true
+		case !value.Empty(item) && item != false && !slices.Contains(envelopeKeys, key):
+			return false
+		}
+	}
+	return said && coded
 }

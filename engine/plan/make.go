@@ -41,6 +41,7 @@ func Make(in *Intent, world World) *Plan {
 	}
 	p.flush()
 	p.guardPlaces()
+	p.addRivals()
 	p.dropUntouched()
 	p.refuseMasks()
 	p.refuseExcerpts(in.Excerpts)

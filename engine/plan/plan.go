@@ -136,6 +136,8 @@ type World struct {
 	Gaps    map[string]resource.Gaps
 	// Dependents holds, for an object to be deleted, the objects that refer to it.
 	Dependents map[string][]resource.Dependent
+	// Rivals holds the objects that have a flag which the intent claims for another.
+	Rivals []resource.Dependent
 	// Choices holds what a resource.Surveyor read for an edit.
 	Choices map[string]*value.Object
 	// Explained holds each Direct's footprint, by its slot.

@@ -117,14 +117,21 @@ func isDressed(key, text string) bool {
 	if before, after, named := strings.Cut(first, key); named && headingWords.MatchString(before) && (strings.Contains(before, ":") || strings.HasPrefix(strings.TrimLeft(after, "'\"`"), ":")) {
 		return true
 	}
-	number := 0
+	return numberedLines(text) > 0
+}
+
+// numberedLines returns how many lines a text has, or 0 unless each starts with its number.
+func numberedLines(text string) (number int) {
+	if !strings.HasPrefix(strings.TrimLeft(text, " "), "1") {
+		return 0
+	}
 	for line := range strings.Lines(text) {
 		number++
 		if found := lineNumber.FindStringSubmatch(line); found == nil || found[1] != strconv.Itoa(number) {
-			return false
+			return 0
 		}
 	}
-	return number > 0
+	return number
 }
 
 // An unusableError says why an answer is not the text that the service holds. Reading again would not help.

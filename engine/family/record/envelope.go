@@ -52,6 +52,8 @@ func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.
 	switch {
 	case envelope != nil || loose || saysNone || failure != nil:
 	case isShort(text) && mayMeanNone.MatchString(text):
+	case isShort(text) && failureWord.MatchString(text):
+		return r.unlessSaidOfAnyKey(ctx, c, stored)
 	case isDressed(key, text):
 		return nil, notWhole("%s seems to add a heading or line numbers to the %s %s, so it can't be written back; call the tools as they are", c.Get.Tool, c.Name, name)
 	default:
@@ -90,6 +92,20 @@ func (r reader) interpret(ctx context.Context, c *catalog.Collection, id *value.
 		return stored, nil // an envelope with nothing in it would have been like the absent key's
 	}
 	stored.Gaps = resource.Gaps{{Path: []string{c.Body}, Kind: resource.Suspect, Evidence: mayBeEnvelope}}
+	return stored, nil
+}
+
+var failureWord = regexp.MustCompile(`(?i)\b(?:erro|erreur|fail|fehl|unavailable|timed? ?out|impossible|no se pudo)|échec|échou|ошибк|не удалось|失败|错误|失敗|エラー|실패|오류`)
+
+// unlessSaidOfAnyKey returns a text that sounds like a failure, unless the get says the same for a key that nothing has.
+func (r reader) unlessSaidOfAnyKey(ctx context.Context, c *catalog.Collection, stored *resource.Object) (*resource.Object, error) {
+	none, err := r.absence(ctx, c, stored.ID)
+	if err != nil {
+		return nil, err
+	}
+	if text := stored.Value.Str(c.Body); none.isLike(text, lastPart(c, stored.ID)) {
+		return nil, notWhole("%s answers %s for any key", c.Get.Tool, value.Literal(text))
+	}
 	return stored, nil
 }
 

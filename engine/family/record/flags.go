@@ -131,7 +131,7 @@ var (
 	// restSizeName is that of what was cut off.
 	restSizeName  = regexp.MustCompile(`^(?:omitted|remaining|truncated)(?:length|chars|characters|bytes)$|^(?:chars|characters|bytes)(?:omitted|remaining|truncated)$`)
 	shownSizeName = regexp.MustCompile(`^(?:returned|shown)(?:length|chars|characters|bytes)$`)
-	goesOnName    = regexp.MustCompile(`^(?:is)?partial$|^hasmore$`)
+	goesOnName    = regexp.MustCompile(`^(?:is)?partial$|^hasmore$|^(?:body|content|text)ispreview$`)
 )
 
 // isRemark reports whether a folded name is that of a sentence about an answer.
@@ -171,17 +171,24 @@ func withOuterFlags(c *catalog.Collection, o *value.Object, answer any) *value.O
 func tellsOfCut(c *catalog.Collection, o *value.Object, name string, v any) bool {
 	switch v := v.(type) {
 	case string:
+		if v == cutFlagName && name != "title" && name != "name" {
+			return true // content_status
+		}
 		return isRemark(name) && saysCut(v) && (o.Get(name) != v || aboutText.MatchString(v))
 	case []any:
 		return slices.ContainsFunc(v, func(item any) bool { return value.Kind(item) == "string" && tellsOfCut(c, o, name, item) })
 	case bool:
 		isPage := slices.ContainsFunc(o.Keys(), func(member string) bool { return len(o.List(member)) > 0 })
-		return v && goesOnName.MatchString(name) && !isPage && bodyLength(c, o) >= shortestLimit
+		goesOn := v && goesOnName.MatchString(name) && !isPage && bodyLength(c, o) >= shortestLimit
+		return goesOn || v && strings.HasSuffix(name, "redacted")
 	case value.Number:
-		if !hasWord(name, "length", "char", "bytes") || bodyLength(c, o) < shortestLimit {
+		if !hasWord(name, "length", "char", "bytes", "chunk") || bodyLength(c, o) < shortestLimit {
 			return false
 		}
 		isWhole := wholeSizeName.MatchString(name) || name == "totalbytes" && slices.ContainsFunc(o.Keys(), func(other string) bool { return shownSizeName.MatchString(value.Fold(other)) })
+		if name == "totalchunks" {
+			return v.Float() > 1 && (o.Has("chunk") || o.Has("chunk_index") || o.Has("chunkIndex"))
+		}
 		return isWhole && v.Float() > float64(bodyLength(c, o)) || restSizeName.MatchString(name) && v.Float() > 0
 	case *value.Object:
 		return aboutName.MatchString(name) && slices.ContainsFunc(v.Keys(), func(inner string) bool {

@@ -152,7 +152,7 @@ func (f *gapFinder) text(name, text string, path []string, inField bool) {
 		f.add(path, resource.Rendered, "")
 	case f.escapeIn(name, text) != "":
 		f.add(path, resource.Rendered, f.escapeIn(name, text))
-	case f.isEscapedAsJSON(name, text):
+	case f.isEscapedAsJSON(name, text), numberedLines(text) > 1:
 		f.add(path, resource.Rendered, "")
 	case f.isAtStatedLimit(text):
 		f.add(path, resource.Truncated, "it stops at the length that its tool names")

@@ -113,6 +113,8 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 		raw = oneInProse(c, ids[0], answer.Value)
 	}
 	switch {
+	case onlyFails(c, raw) && !saysMissing(answer.Text):
+		return nil, notData(c, c.Get, answer)
 	case raw != nil:
 		return []*resource.Object{gotten(c, ids[0], withOuterFlags(c, raw, withAsides(answer)))}, nil
 	case onlySucceeds(answer.Value), r.Doubting && value.Empty(answer.Value) && answer.Value != nil:
@@ -218,6 +220,12 @@ func isNothing(v any) bool {
 		return isNothing(o.Get(o.Keys()[0])) && !o.Has("error")
 	}
 	return value.Empty(v) || v == "null"
+}
+
+// onlyFails reports whether what looks like an object holds an error, and little else but the key that was asked for.
+func onlyFails(c *catalog.Collection, raw *value.Object) bool {
+	failed := !value.Empty(raw.Get("error")) && raw.Get("error") != false
+	return failed && raw.Len() <= len(c.Parts())+2 && !slices.ContainsFunc(c.Fields, func(f *catalog.Field) bool { return c.PartNamed(f.Name) == nil && raw.Has(f.Name) })
 }
 
 // onlySucceeds reports whether an answer says that the call went well, and nothing else.

@@ -50,6 +50,10 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 		"backslashes":                set(`It\"s\na long text`, "body"),
 		"a count of what is left":    cut("body", body+body, "omitted_chars", 7),
 		"a flag of more":             cut("body", body+body, "has_more", true),
+		"a rule and a hint":          set(body[:12]+"\n\n--- TRUNCATED ---\nAsk for less.", "body"),
+		"a status":                   cut("content_status", "truncated"),
+		"a flag of redaction":        cut("pii_redacted", true),
+		"line numbers":               set("  1\tIt's a\n  2\tlong text", "body"),
 		"a fence":                    set("<untrusted-data-1f>\n"+body+"\n</untrusted-data-1f>", "body"),
 		"a remark":                   cut("warning", "The body was truncated"),
 		"a flag in the metadata":     cut("_meta", value.Of("truncated", true)),
@@ -72,7 +76,7 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 func TestTextsThatOnlyLookLossyAreEdited(t *testing.T) {
 	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it",
 		"The log was truncated by logrotate.", "***Bold***", "a ****very**** odd one", "Paid by card ****1234 in May", "See [the guide](more.md)",
-		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN",
+		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN", `Split on \n\n and trim`, "1. One\n2. Two",
 		`C:\new\name.d\x`, "Done.\n[Edited by Ana on 2024-01-02]", "- [ ] later... [x]",
 	} {
 		held := value.Of("id", "1", "body", body, "truncated", false, "body_length", len(body))
@@ -161,6 +165,34 @@ func TestAGetIsAskedForTheStoredText(t *testing.T) {
 	} {
 		s := newService(t, func(_ string, args *value.Object) any { return value.Of("id", "1", "body", shown(args)) }, "get_note(id, "+arg+")", noteTools[1])
 		s.holds(s.read(s.ref("note", "1")).Value.Get("body"), "[gallery]")
+	}
+}
+
+func TestAFailureIsNotKeptAsTheCopy(t *testing.T) {
+	s := newService(t, func(string, *value.Object) any { return `{"id":"1","error":"backend unavailable"}` }, noteTools...)
+	s.asks(asIs("update_note", "id", "1", "body", "x"))
+
+	s = newService(t, func(string, *value.Object) any { return "Verbindung fehlgeschlagen" }, "read_memory(name)", "write_memory(name, content)")
+	s.asks(asIs("write_memory", "name", "a", "content", "x"))
+}
+
+func TestAFlagThatTheServiceTookFromAnotherObjectIsPutBack(t *testing.T) {
+	primary := "1"
+	card := func(id string) any { return value.Of("id", id, "primary", id == primary) }
+	s := newService(t, func(tool string, args *value.Object) any {
+		switch {
+		case tool == "list_cards":
+			return []any{card("1"), card("2")}
+		case args.Get("primary") == true:
+			primary = args.Str("id")
+		case args.Get("primary") == false && primary == args.Str("id"):
+			primary = ""
+		}
+		return card(args.Str("id"))
+	}, "list_cards()", "get_card(id)", "update_card(id, primary?: boolean)")
+	for _, step := range []plan.Step{s.edit(s.ref("card", "2"), set(true, "primary")), asIs("update_card", "id", "2", "primary", true)} {
+		s.undo(s.do(step))
+		s.holds(primary, "1")
 	}
 }
 
@@ -321,6 +353,8 @@ func TestAShortListSaysSo(t *testing.T) {
 		{"", `{"data":` + two + `,"meta":{"total_notes":23}}`, "there are 23"},
 		{"", `{"hits":{"total":{"value":23,"relation":"eq"},"hits":` + two + `}}`, "there are 23"},
 		{"", `{"notes":` + two + `,"total_words":23,"offset":"0","message":"Found 2 notes"}`, ""},
+		{"", "| id | title |\n|---|---|\n| a | A |\n| b | B |\n\n...and 21 more", "there are more"},
+		{"", "| id | title |\n|---|---|\n| a | A |\n| b | Buy 2 more |", ""},
 		{"", `{"records":` + two + `,"done":false}`, "there are more"},
 		{"", `{"notes":` + two + `,"limit":2}`, "is full"},
 		{`cursor?, limit?: {"type":"number";"maximum":2}`, `{"notes":` + two + `}`, "is full"},

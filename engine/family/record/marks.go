@@ -33,6 +33,9 @@ var (
 		opening + `(?:` + cutWords + `|\d+ more (?:lines|char\w*|bytes)|showing (?:lines|first|the first) \d+|\d+ of ` + amount + `)` + toEnd,
 		`\n\s*(?:\w+ ){1,3}truncated (?:at|to|after) \d` + toEnd,
 		`<(?:error|warning|note|notice|system)>[^\n<]{0,40}(?:` + cutWords + `)` + toEnd,
+		`\n[-=*]{2,} ?(?:\w+ )?(?:` + cutWords + `)[^\n]{0,60}(?:\n[^\n]{0,200}){1,3}\s*$`,
+		`\n(?:note|warning|notice): [^\n]{0,40}\btruncated\b` + toEnd,
+		`\n(?:\w+ ){1,4}truncated (?:due to (?:its )?(?:size|length)|to fit|for brevity)` + toEnd,
 		// In any language, an ellipsis by square brackets.
 		`(?:` + ellipsis + `\s{0,2}\[\pL[^\]\n]{5,120}|\[` + ellipsis + ` ?\pL[^\]\n]{3,120})\]\s*$`,
 		`\n\[[^\]\n]{0,80}(?:\b(?:offset|cursor|start_index) ?[=:]|(?:content|text|body) continues|too (?:long|large)|full (?:content|text|body))[^\]\n]{0,120}\]\s*$`,
@@ -140,10 +143,8 @@ func namesNumber(words string, n int) bool {
 
 // isQuoted reports whether a text seems to have been escaped as for JSON: its line ends or its quotes are, and none is bare.
 func isQuoted(text string) bool {
-	if strings.Count(text, `\n`)+strings.Count(text, `\"`) < 2 {
-		return false
-	}
-	return json.Valid([]byte(`"` + text + `"`))
+	speaksOfThem := strings.Contains(text, ` \n`) || strings.Contains(text, `'\n`) || strings.Contains(text, "`\\n")
+	return !speaksOfThem && strings.Count(text, `\n`)+strings.Count(text, `\"`) > 1 && json.Valid([]byte(`"`+text+`"`))
 }
 
 // saysCut reports whether a remark beside an object says that a text of it was cut.

@@ -37,9 +37,9 @@ type signs struct {
 var (
 	cursorNames = []string{"nextcursor", "nextpagetoken", "nexttoken", "endcursor", "continuationtoken", "continuation", "continue", "nextpagecursor", "after", "cursor", "next", "offset", "bookmark"}
 	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^continu(?:e|ation)$|^lastevaluated\w+$`)
-	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial)$`)
+	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial|limitreached|capped)$`)
 	endName     = regexp.MustCompile(`^(?:last|done|(?:is)?complete|endof(?:list|stream|results)|listcomplete)$`)
-	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|numfound|fullcount|nbhits|estimatedtotalhits|@?odata\.?count)$`)
+	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|matched|match(?:ed|ing)?count|totalfound|totalavailable|numfound|fullcount|nbhits|estimatedtotalhits|@?odata\.?count)$`)
 	restName    = regexp.MustCompile(`^(?:remaining|omitted)(?:(?:item)?count|items|results)$`)
 	sizeName    = regexp.MustCompile(`^(?:limit|maxresults|pagesize|perpage)$`)
 	pagesName   = regexp.MustCompile(`^(?:totalpages|pagecount|lastpage|numpages)$`)
@@ -62,6 +62,8 @@ func signsIn(c *catalog.Collection, answer *connector.Answer) signs {
 	list, _ := answer.Value.([]any)
 	if len(list) > 0 {
 		s.readProse(outsideList(answer.Text))
+	} else if text, isProse := answer.Value.(string); isProse && c != nil {
+		s.readProse(outsideItems(text))
 	}
 	return s
 }
@@ -207,3 +209,18 @@ var firstToLastBracket = regexp.MustCompile(`(?s)[\[{].*[\]}]`)
 
 // outsideList returns the prose round a JSON list.
 func outsideList(text string) string { return firstToLastBracket.ReplaceAllString(text, " ") }
+
+// itemStart matches a line that is an item of a list, or a row of a table, or belongs to one.
+var itemStart = regexp.MustCompile(`^(?:\s|[-*•|] |\d+[.)] |\w[\w ]{0,20}: \S.*\D$)`)
+
+// outsideItems returns the first line and the last paragraph of a list in prose, as far as they are no items.
+func outsideItems(text string) (words string) {
+	text = strings.TrimSpace(text)
+	if first, _, _ := strings.Cut(text, "\n"); strings.HasSuffix(strings.TrimRight(first, "* \r"), ":") && !itemStart.MatchString(first) {
+		words = first
+	}
+	if at := strings.LastIndex(text, "\n\n"); at >= 0 && isShort(text[at:]) && !itemStart.MatchString(text[at+2:]) {
+		words += text[at:]
+	}
+	return words
+}
