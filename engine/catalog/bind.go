@@ -130,6 +130,9 @@ func (x *binding) takeBookkeeping(revises bool) {
 	for _, p := range x.free {
 		text := p.schema.Description()
 		isField := revises && creates != nil && creates[0].param(p.name) != nil
+		if p.fold == "version" && p.schema.Is("number") && (!isField || creates[0].tool == x.u.tool && x.u.action != "") {
+			isField, text = false, text+" current" // a count that only an update is known to take
+		}
 		switch {
 		case !p.scalar():
 		case revises && versionArgs[p.fold] && !isField && (p.required || p.fold != "version" && p.fold != "updatedat" || mentions(text, "current")):
@@ -246,6 +249,7 @@ func (b *builder) bindCreate(u *use) (*Op, error) {
 		x.takeChosenKey()
 	}
 	x.takeBookkeeping(x.Upsert)
+	x.takeConsents(x.Upsert)
 	if err := x.takeFields(false); err != nil {
 		return nil, err
 	}
@@ -293,6 +297,7 @@ func (b *builder) bindUpdate(u *use) (*Op, error) {
 		return nil, err
 	}
 	x.takeBookkeeping(true)
+	x.takeConsents(true)
 	x.openPatch()
 	if err := x.takeFields(true); err != nil {
 		return nil, err

@@ -92,6 +92,9 @@ type Op struct {
 	Batch    []string
 	MaxBatch int
 
+	// Consents are sent with each planned call, and say nothing of the object: confirm, overwrite.
+	Consents *value.Object `json:",omitempty"`
+
 	// Sets is what an update with no field arguments does: close_task sets {checked: true}.
 	Sets *value.Object `json:",omitempty"`
 	// Upsert marks a create that overwrites an object that has its key.

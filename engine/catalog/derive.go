@@ -118,6 +118,9 @@ func counterpart(p *param, u *use) *param {
 		return same
 	}
 	return find(plain, func(other *param) bool { // note_id, beside get_note {id}
+		if other.required && p.fold == "id" && u.param("id") == nil && (other.fold == "source" || other.fold == "from") {
+			return true // a link is shown by the object that it starts at
+		}
 		bare := len(stem(p.words)) == 0 || len(stem(other.words)) == 0
 		return other.required && p.kind() != 0 && other.kind() == p.kind() && bare && u.param(p.name) == nil
 	})

@@ -19,6 +19,11 @@ func nameByLists(uses []*use) {
 			u.rename(u.listNoun())
 		}
 	}
+	for _, u := range uses {
+		if len(u.noun) == 0 && (u.verb == "remember" || u.verb == "forget") && slices.ContainsFunc(uses, isAboutMemories) {
+			u.noun = noun{"memory"}
+		}
+	}
 	for _, add := range uses {
 		n, said := add.listNoun(), add.noun
 		if add.verb != "add" || add.batch != nil || len(said) != 1 || !lineNouns[n.head()] || lineNouns[said.head()] || add.required()[0].plain {
@@ -46,3 +51,5 @@ func (u *use) rename(n noun) {
 	u.noun, u.many, u.params, u.batch = n, true, nil, nil
 	u.readParams()
 }
+
+func isAboutMemories(u *use) bool { return u.givesObjects() && u.noun.is(noun{"memory"}) }

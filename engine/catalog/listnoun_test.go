@@ -29,3 +29,17 @@ func TestAGenericRequestGetsNoRule(t *testing.T) {
 		t.Errorf("a PUT is taken to be put back by what a GET gives: %+v", rules[0])
 	}
 }
+
+func TestRememberCreatesAMemory(t *testing.T) {
+	c := testkit.Catalog(t, "remember(content)", "forget(id)", "list_memories()", "get_memory(id)")
+	if memory := c.Collection("memory"); memory == nil || memory.Create == nil || memory.Delete == nil {
+		t.Fatal(c.Inspect(nil))
+	}
+}
+
+func TestALinkIsReadFromTheObjectThatItStartsAt(t *testing.T) {
+	c := testkit.Catalog(t, "get_task(id)", "add_relation(source, target, type)", "remove_relation(source, target, type)")
+	if rules := c.DeriveRules("add_relation"); len(rules) != 1 || rules[0].Read.Args.Str("id") != "$source" {
+		t.Errorf("its rules are %+v", rules)
+	}
+}

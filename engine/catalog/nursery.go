@@ -57,7 +57,11 @@ func (u *use) mayMake(n noun) bool {
 	if len(u.noun) == 0 || len(n) == 0 {
 		return len(u.noun) == len(n)
 	}
-	return u.noun.head() == n.head() || u.noun.head() == "sub"+n.head()
+	head := u.noun.head()
+	if len(u.noun) > 1 && endsWith(head, "ed") { // add_task_checked
+		head = u.noun[len(u.noun)-2]
+	}
+	return head == n.head() || head == "sub"+n.head()
 }
 
 // placeIn returns what a call gives of the collection's scope and of its list's needs. ok says that this is all of them.

@@ -101,6 +101,7 @@ func (b *builder) addressed(u *use) *binding {
 		return nil
 	}
 	x.takeBookkeeping(true)
+	x.takeConsents(true)
 	return x
 }
 
@@ -184,7 +185,11 @@ func (b *builder) presumePair(pair opposition) {
 		return
 	}
 	on, off := b.addressed(pair.on), b.addressed(pair.off)
-	if on == nil || off == nil || slices.ContainsFunc(off.free, isRequired) {
+	if on == nil || off == nil {
+		return
+	}
+	if slices.ContainsFunc(off.free, isRequired) {
+		b.presumeValues(on, off, pair.word)
 		return
 	}
 	setter := find(b.Updates, func(op *Op) bool { return refOf(op.Tool, op.Action) == pair.on.ref() })
@@ -214,6 +219,26 @@ func (b *builder) presumePair(pair opposition) {
 		if op, err := x.finish(); err == nil {
 			b.Updates = append(b.Updates, op)
 		}
+	}
+}
+
+// presumeValues offers as lines the list that two opposite tools add one value to and take it from: tag_task {tag}, untag_task {tag}.
+func (b *builder) presumeValues(on, off *binding, word string) {
+	added, removed := filter(on.free, isRequired), filter(off.free, isRequired)
+	if len(added) != 1 || len(removed) != 1 || !added[0].plain || !added[0].words.is(noun{word}) || !removed[0].words.is(noun{word}) {
+		return
+	}
+	lines := &Collection{Name: word, Field: Plural(word), Item: added[0].one(), ItemName: word}
+	bind := func(x *binding, p *param) *Op {
+		arg := p.arg(FromItem, lines.Field)
+		arg.Many = p.scalars()
+		x.take(p, arg)
+		op, _ := x.finish() // nothing else is required
+		return op
+	}
+	if !b.sets(lines.Field) && b.LinesIn(lines.Field) == nil {
+		lines.Create, lines.Delete = bind(on, added[0]), bind(off, removed[0])
+		b.Lines = append(b.Lines, lines)
 	}
 }
 

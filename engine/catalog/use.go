@@ -156,7 +156,7 @@ func actionsOf(t *Tool, whole phrase) (picker string, actions []string) {
 			// The action of a rule that is being created is one of its fields.
 			picks = coreVerbs.hasAll(actions) && name != "mode" && !slices.Contains(whole.noun, name)
 		case name == "mode":
-			picks = len(verbs) == len(actions) && whole.verb != "write"
+			picks = len(verbs) == len(actions) && !upsertVerbs[whole.verb]
 		default:
 			picks = len(verbs)*2 >= len(actions) || t.Input.Requires(name) && !isWriteVerb(whole.verb)
 		}

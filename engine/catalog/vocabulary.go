@@ -1,5 +1,7 @@
 package catalog
 
+import "strings"
+
 // These are the everyday words of APIs that inference goes by. None names a server.
 
 // Verbs, by what they do to an object.
@@ -212,6 +214,9 @@ func isReadVerb(word string) bool {
 }
 
 func isWriteVerb(word string) bool {
+	if rest, undoes := strings.CutPrefix(word, "un"); undoes && otherWriteVerbs[rest] { // untag
+		return true
+	}
 	return createVerbs[word] || addVerbs[word] || updateVerbs[word] || upsertVerbs[word] || deleteVerbs[word] ||
 		orderVerbs[word] || fieldVerbs[word] || eraseVerbs[word] || sendVerbs[word] || payVerbs[word] ||
 		runVerbs[word] || otherWriteVerbs[word]

@@ -10,6 +10,11 @@ import (
 // Heading is the name of the member that holds a heading, or the first line of a list's item.
 const Heading = "heading"
 
+// Below is the name of the member that holds the lines under a row.
+const Below = "below"
+
+var indent = regexp.MustCompile(`(?m)^ {1,2}`)
+
 // An entry is one name and its value.
 type entry struct{ name, value string }
 
@@ -43,6 +48,10 @@ func entriesOf(text string) (entries []entry) {
 		case rowOf(line) != nil && !opensText(entries):
 			end()
 			entries = append(entries, rowOf(line)...)
+			continue
+		case markedRow(line) != nil:
+			end()
+			entries = append(entries, markedRow(line)...)
 			continue
 		case captionOf(line) != nil:
 			end()
@@ -83,6 +92,8 @@ func withRest(entries []entry, rest string) []entry {
 	switch isLabel := len(strings.Fields(last.value)) <= 2; {
 	case last.name == Heading && isLabel && len(entries) > 1:
 		*last = entry{nameOf(last.value), strings.TrimLeft(rest, "\n")}
+	case last.name == Mark:
+		entries = append(entries, entry{Below, strings.TrimSpace(indent.ReplaceAllString(rest, ""))})
 	case last.name == Heading || last.name == "id":
 		entries = append(entries, entry{"text", strings.TrimSpace(rest)})
 	case last.value == "":

@@ -70,3 +70,14 @@ func TestRows(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsWithNoLabel(t *testing.T) {
+	for text, want := range map[string]string{
+		"task-1 [todo] Design (v2)  (milestone: m-1)\n  Draw it\n  twice": `{"id":"task-1","heading":"Design (v2)","milestone":"m-1","mark":"todo","below":"Draw it\ntwice"}`,
+		"⭕ Buy milk (low) [T-7]":                                          `{"id":"T-7","heading":"Buy milk","checked":"false","mark":"low"}`,
+	} {
+		if got := One(text).String(); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package prose
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,9 +14,9 @@ const Checked = "checked"
 
 var (
 	// keyedRow matches a line that opens with a key that is no mere place in the list: #7, [7], 7:, T-7:, or a UUID.
-	keyedRow = regexp.MustCompile(`^\s*(?:[-*•] +)?(?:(\[[ xX✓✔]\]|[✅☑✓✔⬜☐○]\x{FE0F}?) *)?` +
+	keyedRow = regexp.MustCompile(`^\s*(?:[-*•] +)?(?:(\[[ xX✓✔]\]|[✅☑✓✔⬜☐○⭕]\x{FE0F}?) *)?` +
 		`(?:#(\d+)[:.]?|\[#?([\w.-]*\d[\w.-]*)\]:?|(\d+|[A-Za-z]+[-_]\d+|[0-9a-f]{8}-[0-9a-f-]{27}):) +(.+)$`)
-	tickBox = regexp.MustCompile(`^(\[[ xX✓✔]\]|[✅☑✓✔⬜☐○]\x{FE0F}?) *`)
+	tickBox = regexp.MustCompile(`^(\[[ xX✓✔]\]|[✅☑✓✔⬜☐○⭕]\x{FE0F}?) *`)
 	// asides matches the brackets that end a line, if they open with a label.
 	asides = regexp.MustCompile(` *(?:\((\pL[\pL_ ]{0,24}: [^()]*)\)|\[(\pL[\pL_ ]{0,24}: [^\[\]]*)\])\s*$`)
 	pair   = regexp.MustCompile(`(?:^|[,;|] )(\pL[\pL_]*(?: \pL+)?): `)
@@ -36,10 +37,7 @@ func rowOf(line string) []entry {
 	if box == "" {
 		return row
 	}
-	if strings.ContainsAny(box, " ⬜☐○") {
-		return append(row, entry{Checked, "false"})
-	}
-	return append(row, entry{Checked, "true"})
+	return append(row, tickOf(box))
 }
 
 var listMark = regexp.MustCompile(`^\s*(?:[-*•]|\d+[.)]) +`)
@@ -51,6 +49,46 @@ func captionOf(line string) []entry {
 		return nil
 	}
 	return append([]entry{{Heading, unquoted(listMark.ReplaceAllString(title, ""))}}, others...)
+}
+
+// Mark is the name of the member that holds a row's word in brackets with no label: [todo], (high).
+const Mark = "mark"
+
+const rowKey = `[A-Za-z]+[-_]\d+|[0-9a-f]{8}-[0-9a-f-]{27}`
+
+var (
+	// keyFirst and keyLast match a row that gives its key with no label: "T-7 [todo] Design", "Design (high) [T-7]".
+	keyFirst = regexp.MustCompile(`^(?:[-*•] +)?(` + rowKey + `) +(\[.*)$`)
+	keyLast  = regexp.MustCompile(`^\s*(?:[-*•] +|\d+[.)] +)?(.+) \[(` + rowKey + `)\]\s*$`)
+	markHead = regexp.MustCompile(`^\[([^\[\]]{1,24})\] *`)
+	markTail = regexp.MustCompile(` +[(\[]([\pL_-]{1,24})[)\]]$`)
+)
+
+// markedRow returns the values of such a row, or nil.
+func markedRow(line string) []entry {
+	var key, rest string
+	if found := keyFirst.FindStringSubmatch(line); found != nil {
+		key, rest = found[1], found[2]
+	} else if found := keyLast.FindStringSubmatch(line); found != nil {
+		key, rest = found[2], found[1]
+	} else {
+		return nil
+	}
+	rest, others := withoutAsides(rest)
+	if box := tickBox.FindStringSubmatch(rest); box != nil {
+		rest, others = rest[len(box[0]):], append(others, tickOf(box[1]))
+	}
+	mark := ""
+	if found := markHead.FindStringSubmatch(rest); found != nil {
+		rest, mark = rest[len(found[0]):], found[1]
+	} else if found := markTail.FindStringSubmatch(rest); found != nil {
+		rest, mark = rest[:len(rest)-len(found[0])], found[1]
+	}
+	return slices.Concat([]entry{{"id", key}, {Heading, unquoted(rest)}}, others, []entry{{Mark, mark}})
+}
+
+func tickOf(box string) entry {
+	return entry{Checked, strconv.FormatBool(!strings.ContainsAny(box, " ⬜☐○⭕"))}
 }
 
 // withoutAsides takes the labelled values in brackets off the end of a text.
@@ -86,3 +124,8 @@ func cellsOf(line string) (entries []entry) {
 	}
 	return entries
 }
+
+var wholeKey = regexp.MustCompile(`^(?:` + rowKey + `)$`)
+
+// IsKey reports whether a text has the form of a key, and not of a name.
+func IsKey(text string) bool { return wholeKey.MatchString(text) }

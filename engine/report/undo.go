@@ -72,7 +72,7 @@ func (w Writer) undone(t *text, id string, task *journal.Entry, out *apply.Outco
 			if record.Made != nil {
 				restored[record.Connector] = append(restored[record.Connector], record)
 			}
-		case record.Before == nil:
+		case record.Before == nil && record.Made != nil:
 			recreated = append(recreated, record)
 		case record.Made == nil && w.Sources.Of(record.Ref).Retire != nil:
 			archived = append(archived, record)

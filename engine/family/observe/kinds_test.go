@@ -3,6 +3,7 @@ package observe
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"mcpdelta/engine/learned"
@@ -215,4 +216,69 @@ func TestWhatAnObjectWasCreatedWithGoesWithIt(t *testing.T) {
 	const jobs = `{"type":"array";"items":{"type":"object";"properties":{"title":{"type":"string"}}}}`
 	tools := with("create_card(title, jobs?: "+jobs+")", "list_jobs(card_id)", "get_job(job_id)", "update_job(job_id, title?)")
 	d.undoesExactly(t, tools, do("create_card", "title", "New", "jobs", []any{value.Of("title", "First")}))
+}
+
+func TestOppositeToolsThatTakeOneValue(t *testing.T) {
+	d := newDesk()
+	d.habits["tag_card"] = func(args *value.Object) any {
+		d.cards[0].Set("tags", append(d.cards[0].List("tags"), args.Get("tag")))
+		return "ok"
+	}
+	d.habits["untag_card"] = func(args *value.Object) any {
+		d.cards[0].Set("tags", slices.DeleteFunc(d.cards[0].List("tags"), func(tag any) bool { return tag == args.Get("tag") }))
+		return "ok"
+	}
+	tools := with("tag_card(id, tag)", "untag_card(id, tag)", "update_card(id, title?)")
+	d.undoesExactly(t, tools, do("tag_card", "id", "C-1", "tag", "now"))
+	d.undoesExactly(t, tools, do("untag_card", "id", "C-1", "tag", "ui"))
+}
+
+func TestARowWhoseFieldsHaveNoLabel(t *testing.T) {
+	d := newDesk()
+	d.cards[0].Set("content", "Draw it\ntwice")
+	d.cards[0].Set("size", "small")
+	d.habits["get_card"] = func(args *value.Object) any {
+		card := d.card(args.Get("id"))
+		return fmt.Sprintf("%s [%s] %s\n  %s", card.Get("id"), card.Get("size"), card.Get("title"), strings.ReplaceAll(card.Str("content"), "\n", "\n  "))
+	}
+	d.undoes(t, with("update_card(id, title?, content?, size?: small|large)"), do("update_card", "id", "C-1", "content", "Other", "size", "large"))
+	if size := d.cards[0].Get("size"); size != "small" {
+		t.Errorf("its size is %v", size)
+	}
+}
+
+func TestTheWayBackGivesWhatAServiceInsistsOn(t *testing.T) {
+	for tool, needs := range map[string]*value.Object{
+		"update_card(id, title?, confirm?: boolean)":           value.Of("confirm", true),
+		"update_card(id, title?, version?: number)":            value.Of("version", value.Int(1)),
+		"update_card(id, title?, reportedBy)":                  value.Of("reportedBy", "ana"),
+		"save_card(id, title, mode?: create|overwrite|append)": value.Of("mode", "overwrite"),
+	} {
+		d, name, arg := newDesk(), tool[:strings.Index(tool, "(")], needs.Keys()[0]
+		card := d.cards[0]
+		card.Set("version", value.Int(1))
+		d.habits[name] = func(args *value.Object) any {
+			if !args.Has(arg) || arg == "version" && args.Get(arg) != card.Get(arg) {
+				return "Error: it needs " + arg
+			}
+			card.Set("title", args.Get("title"))
+			card.Set("version", value.Int(2))
+			return card.Clone()
+		}
+		d.undoesExactly(t, []string{"list_cards()", "get_card(id)", tool}, do(name, "id", "C-1", "title", "Draw", arg, needs.Get(arg)))
+	}
+}
+
+func TestAnEnvelopeThatHoldsMoreThanTheObject(t *testing.T) {
+	d := newDesk()
+	d.habits["get_card_details"] = func(args *value.Object) any {
+		meta := value.Of("title", "Answer")
+		if card := d.card(args.Get("id")); card != nil {
+			return value.Of("success", true, "data", value.Of("ticket", card.Clone(), "counts", meta), "metadata", meta)
+		}
+		return value.Of("success", false, "error", "Card not found", "metadata", meta)
+	}
+	tools := []string{"get_card_details(id)", "create_card(title, tags?: string[], active?: boolean)", deskTools[3], deskTools[4]}
+	d.undoesExactly(t, tools, do("update_card", "id", "C-1", "title", "Draw"))
+	d.undoes(t, tools, do("delete_card", "id", "C-2"))
 }

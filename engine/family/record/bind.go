@@ -38,7 +38,7 @@ func Arguments(op *catalog.Op, ids ...[]*value.Object) *value.Object {
 // bind builds an op's arguments, apart from the batch array, and the item for that array.
 // It also returns the fields sent though they did not change, and the names of what is missing.
 func bind(op *catalog.Op, ids []*value.Object, b binding) (outer *value.Object, item any, resent *value.Object, missing []string) {
-	outer, resent = op.Fixed.Copy().Clone(), &value.Object{}
+	outer, resent = overlay(op.Fixed, op.Consents), &value.Object{}
 	itemFields := &value.Object{}
 	item = itemFields
 	for _, arg := range op.Args {

@@ -113,7 +113,7 @@ func (p *drafter) create(s site, target *value.Object, slot int) *resource.Step 
 	s.maker, s.made = n, cmp.Or(s.made, s.c.Name)
 	rest := made.Copy()
 	for name, v := range target.All() {
-		if isToggleOff := v == false && s.c.FieldNamed(name) == nil; !made.Has(name) && !isToggleOff {
+		if isToggleOff := v == false && (s.c.FieldNamed(name) == nil || isDoneFlag(name)); !made.Has(name) && !isToggleOff {
 			rest.Set(name, v)
 		}
 	}
@@ -130,6 +130,9 @@ func (p *drafter) createFields(c *catalog.Collection, target *value.Object) *val
 			continue
 		}
 		v, given := target.Lookup(arg.Name)
+		if !given && p.Revert && arg.Required && catalog.NamesActor(arg.Name) {
+			v, given = catalog.Actor, true
+		}
 		v = p.prune(arg.Schema, v, true)
 		if given && p.Revert && p.standsIn(arg.Name, v) && !arg.Required {
 			continue // the update that would follow reports it

@@ -59,9 +59,9 @@ func (b *bound) Explain(ctx context.Context, r *resource.Reader, tool string, ar
 	for i, u := range fp.Uses {
 		switch {
 		case fp.Planned || u.Chain[0].Addresses(u.Ref.ID) || fp.Pending.In(u.Ref.ID):
-		case isOrphan(u, fp.Pending):
+		case isOrphan(u, fp.Pending) && !u.Ref.ID.Has(u.Chain[0].Key[0].Name):
 			fp.Uses[i] = reader{r}.withParent(ctx, u)
-		case u.Kind == resource.Set || u.Kind == resource.Delete:
+		case u.Kind != resource.Create:
 			fp.Uses[i] = reader{r}.withScope(ctx, u)
 		}
 	}
@@ -228,7 +228,9 @@ func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names
 		sent := slices.ContainsFunc(op.Args, func(arg catalog.Arg) bool {
 			return arg.Options == nil && arg.InItem == inItem && slices.Equal(arg.Path, here)
 		})
+		consent, _ := value.At(op.Consents, here...)
 		switch {
+		case !inItem && isScalarOrFlag(consent) && (value.Equal(consent, v) || consent == catalog.Actor):
 		case sent || !inItem && (fixed && value.AsObject(v) == nil || slices.Equal(op.Batch, here)):
 		case value.AsObject(v) != nil:
 			names = append(names, unbound(op, value.AsObject(v), here, inItem)...)
@@ -238,3 +240,5 @@ func unbound(op *catalog.Op, o *value.Object, path []string, inItem bool) (names
 	}
 	return names
 }
+
+func isScalarOrFlag(v any) bool { return isScalar(v) || v == true }

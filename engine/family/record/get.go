@@ -109,6 +109,12 @@ func (r reader) heads(ctx context.Context, c *catalog.Collection, ids []*value.O
 		return pickOut(c, ids, answer)
 	}
 	raw := oneIn(c, content(c.Get, answer))
+	if raw != nil && !hasKey(c, raw) {
+		raw = cmp.Or(withKey(c, ids[0], answer.Value, 3), raw)
+	}
+	if raw.Get("success") == false && !hasKey(c, raw) {
+		return []*resource.Object{nil}, r.unlessMissing(ctx, c, ids[0], &connector.ToolError{Message: cmp.Or(raw.Str("error"), raw.Str("message"))})
+	}
 	if raw == nil {
 		raw = oneInProse(c, ids[0], answer.Value)
 	}

@@ -53,7 +53,7 @@ func (r reader) withParent(ctx context.Context, u resource.Use) resource.Use {
 func (r reader) withScope(ctx context.Context, u resource.Use) resource.Use {
 	c := u.Chain[0]
 	missing := slices.DeleteFunc(c.Parts(), func(part *catalog.Field) bool { return u.Ref.ID.Has(part.Name) })
-	if len(u.Chain) > 1 || len(missing) != 1 || !slices.Contains(c.Scope, missing[0]) {
+	if len(missing) != 1 || !slices.Contains(c.Scope, missing[0]) {
 		return u
 	}
 	var ids []*value.Object
@@ -65,7 +65,7 @@ func (r reader) withScope(ctx context.Context, u resource.Use) resource.Use {
 	found, _ := r.GetMany(ctx, c, ids) // one that can't be read is not found
 	found = slices.DeleteFunc(found, func(o *resource.Object) bool { return o == nil })
 	if len(found) == 1 {
-		u.Ref.ID, u.IDs = found[0].ID, []*value.Object{found[0].ID}
+		u.Ref.ID, u.IDs = found[0].ID, append([]*value.Object{found[0].ID}, u.IDs[1:]...)
 	}
 	return u
 }

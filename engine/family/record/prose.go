@@ -116,9 +116,10 @@ func typed(c *catalog.Collection, o *value.Object) *value.Object {
 			o.Set(own, o.Get(name))
 		}
 	}
-	if f := headedField(c); f != nil {
+	if f := headedField(c); f != nil && (o.Str(prose.Heading) != "" || !o.Has(prose.Mark)) {
 		nameByHeading(c, f, o)
 	}
+	nameUnlabelled(c, o)
 	if ticked, ok := o.Lookup(prose.Checked); ok {
 		tickFlag(c, o, ticked)
 	}
@@ -134,31 +135,6 @@ func typed(c *catalog.Collection, o *value.Object) *value.Object {
 	}
 	o.Set(fromProse, true)
 	return o
-}
-
-// headedField returns the field that a heading or a row gives without a label: the title, or else the one text that a create needs.
-func headedField(c *catalog.Collection) *catalog.Field {
-	if c.Title != "" || c.Create == nil {
-		return c.FieldNamed(c.Title)
-	}
-	needed := slices.DeleteFunc(slices.Clone(c.Create.Args), func(arg catalog.Arg) bool {
-		return arg.From != catalog.FromField || !arg.Required || !arg.Schema.Is("string")
-	})
-	if len(needed) != 1 {
-		return nil
-	}
-	return c.FieldNamed(needed[0].Name)
-}
-
-// tickFlag gives a row's tick box to the flag that says whether it is done.
-func tickFlag(c *catalog.Collection, o *value.Object, ticked any) {
-	for _, name := range []string{"done", "completed", "complete", "isdone", "iscompleted"} {
-		for _, f := range c.Fields {
-			if _, labelled := findField(o, f); !labelled && value.Fold(f.Name) == name && f.Schema.Is("boolean") {
-				o.Set(f.Name, ticked)
-			}
-		}
-	}
 }
 
 // bodyField returns the field that a get may answer with, and with nothing else, or nil.

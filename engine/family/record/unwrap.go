@@ -142,6 +142,23 @@ func oneIn(c *catalog.Collection, v any) *value.Object {
 	return best
 }
 
+// withKey returns the object that has id's key, at most depth levels down in an answer and under any name, or nil.
+func withKey(c *catalog.Collection, id *value.Object, v any, depth int) *value.Object {
+	o := value.AsObject(v)
+	if o == nil || depth == 0 {
+		return nil
+	}
+	if likeness(c, o) > keyScore && hasKey(c, o) && plan.HasID(c, written(c, o), id) {
+		return o
+	}
+	for _, inner := range o.All() {
+		if found := withKey(c, id, inner, depth-1); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 func lacking(o *value.Object, name string) *value.Object {
 	o = o.Copy()
 	o.Delete(name)

@@ -361,3 +361,15 @@ func TestADeleteIsDoneAgainWhereKeysAreNotEnforced(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestAnUndoConfirmsWhereTheToolAsks(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, people, tool("read_query", "Run a SELECT", "sql:string!"), tool("write_query", "Run SQL", "sql:string!", "confirm:boolean"))
+	r.run = func(tool string, args *value.Object) (string, error) {
+		if tool == "write_query" && args.Get("confirm") != true {
+			return "", errors.New("set confirm to go on")
+		}
+		return r.db.Try(withParameters(args))
+	}
+	r.isUndone(direct{"write_query", value.Of("sql", "update people set city = 'Rome'", "confirm", true)})
+}

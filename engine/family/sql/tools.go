@@ -117,6 +117,9 @@ func completed(input *catalog.Schema, args *value.Object, verb string, toCome ..
 	if slices.ContainsFunc(args.Keys(), func(name string) bool { return !slices.Contains(input.Props(), name) }) {
 		return nil
 	}
+	if name := catalog.Confirmation(input); name != "" {
+		args.Set(name, true)
+	}
 	for _, name := range input.Required() {
 		if args.Has(name) || slices.Contains(toCome, name) {
 			continue

@@ -1,0 +1,61 @@
+package catalog
+
+import (
+	"slices"
+
+	"mcpdelta/engine/value"
+)
+
+// This file is about the arguments without which a service refuses a write: an "are you sure", leave to
+// overwrite, and who is acting. The gate has asked whatever needs asking, so mcpdelta's own calls give them.
+
+// Actor is what mcpdelta calls itself where a tool needs to know who acts.
+const Actor = "mcpdelta"
+
+var actorArgs = setOf("actor reportedby changedby modifiedby movedby performedby requestedby")
+
+// NamesActor reports whether an argument says who makes a call.
+func NamesActor(name string) bool { return actorArgs[value.Fold(name)] }
+
+// Confirmation returns the name of a tool's "are you sure", or "".
+func Confirmation(input *Schema) string {
+	for _, name := range input.Props() {
+		if newParam(name, nil, input.Prop(name), false).confirms() {
+			return name
+		}
+	}
+	return ""
+}
+
+// takeConsents answers them for a create or an update. overwrites says that the Op is meant for an object that may exist.
+func (x *binding) takeConsents(overwrites bool) {
+	for _, p := range x.free {
+		if v := p.consent(overwrites, x.b.d.roleOf(x.u) == upsertRole); v != nil && !p.inItem {
+			x.Consents = x.Consents.Copy()
+			x.Consents.SetAt(p.path, v)
+			x.free = without(x.free, p)
+		}
+	}
+}
+
+func (p *param) consent(overwrites, upserts bool) any {
+	switch {
+	case p.fold == "confirm" && p.confirms():
+		return true
+	case !overwrites:
+		return nil
+	case p.required && actorArgs[p.fold] && p.schema.Enum() == nil && p.schema.Is("string"):
+		return Actor
+	case !upserts:
+		return nil
+	case p.fold == "overwrite" && p.schema.Is("boolean") && p.schema.Default() != true:
+		return true
+	}
+	isOverwrite := func(way any) bool { return way == "overwrite" || way == "replace" }
+	mayAppend := p.required || appends(p.schema.Default()) // such a tool is no update at all
+	at := slices.IndexFunc(p.schema.Enum(), isOverwrite)
+	if p.fold != "mode" || at < 0 || mayAppend || isOverwrite(p.schema.Default()) {
+		return nil
+	}
+	return p.schema.Enum()[at]
+}
