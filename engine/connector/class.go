@@ -72,7 +72,7 @@ var (
 	outageText = regexp.MustCompile(`(?i)` + status + `(?:5\d\d|408)\b|\(5\d\d\)|internal (?:server )?error|bad gateway|service (?:is )?(?:temporarily )?unavailable` +
 		`|timed? ?out\b|timeout(?:error|exception)|deadline exceeded|socket hang ?up|broken pipe|network ?error|fetch failed|unexpected EOF|\bEOF$` +
 		`|connection (?:was )?(?:reset|closed|lost|aborted|error|terminated)|disconnected|\bE(?:CONNRESET|CONNABORTED|TIMEDOUT|PIPE)\b|` + outageAbroad)
-	limitText = regexp.MustCompile(`(?i)too[ _]?many[ _]?(?:requests|calls)|rate[ _-]?limit(?:ed|[ _]?(?:error|exce))|\bthrottl(?:ed|ing)|\bslow[ _]?down\b` +
+	limitText = regexp.MustCompile(`(?i)too[ _]?many[ _]?(?:concurrent |simultaneous |API |write )?(?:requests|calls|writes)|rate[ _-]?limit(?:ed|[ _]?(?:error|exce))|\bthrottl(?:ed|ing)|\bslow[ _]?down\b` +
 		`|(?:rate|request)[ _-]?limits? (?:\w+ ){0,2}(?:exceeded|reached|hit)|(?:exceeded|reached|hit) (?:\w+ ){0,3}rate[ _-]?limit|RESOURCE_EXHAUSTED` +
 		`|(?:throughput|request_?limit|api_?limit|concurrency_?limit)_?exceeded|\b(?:rate|throughput) exceeded|too (?:fast|quickly|frequent)|flood[ _](?:wait|control)|budget exhausted|frequency limit` +
 		`|(?:quota|limit) (?:exceeded|reached)\b.{0,30}(?:retry|try again) (?:later|shortly)` +

@@ -129,6 +129,7 @@ func TestALimitThatIsNotDeclaredInTheTextIsSeen(t *testing.T) {
 		resultOf(`{"errors":[{"message":"Throttled"}],"extensions":{"cost":10}}`),
 		resultOf(`{"message":"You are being rate limited.","retry_after":1.5,"global":false}`),
 		resultOf(`{"code":99991400,"msg":"request trigger frequency limit"}`),
+		resultOf(`{"error":"Too many concurrent requests","retryAfter":1,"limit":5}`),
 		resultOf("Слишком много запросов"),
 	} {
 		if _, err := decode(result, 0, nil, true); ClassOf(err) != RateLimited {

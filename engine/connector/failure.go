@@ -134,10 +134,11 @@ func reportsLimit(o *value.Object) bool {
 	var said, coded bool
 	for key, item := range o.All() {
 		switch key = value.Fold(key); {
-		case explains(key):
+		case explains(key), key == "error" && value.Kind(item) == "string":
 			said = len(value.Text(item)) <= sentenceLength && limitText.MatchString(value.Text(item))
 		case strings.HasPrefix(key, "retryafter"), key == "code" && item != value.Int(0) && item != value.Int(200):
 			coded = true
+		case key == "limit" || key == "remaining" || key == "reset":
 		case !value.Empty(item) && item != false && !slices.Contains(envelopeKeys, key):
 			return false
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcpdelta/engine/catalog"
 	"mcpdelta/engine/value"
@@ -36,6 +37,12 @@ func subjectOf(pattern *regexp.Regexp, name string) (subject string, ok bool) {
 func flaggedCut(c *catalog.Collection, o *value.Object, flag string, set any) (cut []string) {
 	switch set := set.(type) {
 	case bool:
+		if !set && hasWord(flag, "complete") {
+			subject := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(value.Fold(flag), "is"), "complete"), "is")
+			if isBodyName(subject) && subject != "description" {
+				return textsNamed(c, o, subject) // body_complete; a bare complete is a task's
+			}
+		}
 		if !set {
 			return nil
 		}
@@ -74,6 +81,9 @@ func textsNamed(c *catalog.Collection, o *value.Object, subject string) []string
 		if meant && len(o.Str(name)) > len(o.Str(found)) {
 			found = name
 		}
+	}
+	if found == "" && subject == "content" && !o.Has(subject) && len(o.Str("body")) >= shortestLimit {
+		found = "body"
 	}
 	if found == "" {
 		return nil
@@ -173,6 +183,10 @@ func tellsOfCut(c *catalog.Collection, o *value.Object, name string, v any) bool
 	case string:
 		if v == cutFlagName && name != "title" && name != "name" {
 			return true // content_status
+		}
+		if v != "" && strings.HasPrefix(name, "next") && nextName.MatchString(name) {
+			body := textsNamed(c, o, "")
+			return body != nil && isLimit(utf8.RuneCountInString(o.Str(body[0])))
 		}
 		return isRemark(name) && saysCut(v) && (o.Get(name) != v || aboutText.MatchString(v))
 	case []any:

@@ -26,37 +26,40 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 		}
 	}
 	for name, shown := range map[string]func(*value.Object){
-		"a flag":                     cut("bodyTruncated", true),
-		"a flag, turned":             cut("is_body_truncated", true),
-		"a flag of all":              cut("truncated", true),
-		"a list of fields":           cut("truncated_fields", []any{"body"}),
-		"a length":                   cut("body_length", len(body)),
-		"a marker":                   set(body[:12]+" [truncated]", "body"),
-		"escapes":                    set(html.EscapeString(body), "body"),
-		"a redaction":                set("It's a [REDACTED] text", "body"),
-		"a count of the rest":        set(body[:12]+"… (+42 chars)", "body"),
-		"a marker in German":         set(body[:12]+" [… gekürzt]", "body"),
-		"a marker in Chinese":        set(body[:12]+"...(内容已截断)", "body"),
-		"a marker in round brackets": set(body[:12]+" (truncated)", "body"),
-		"a line about the cut":       set(body[:12]+"\n\nOutput truncated at 12 characters. Ask for a section.", "body"),
-		"a marker in the middle":     set(body[:12]+"\n... 30 characters omitted ...\n"+body[42:], "body"),
-		"an ellipsis at a limit":     set(strings.Repeat("word ", 40)+"...", "body"),
-		"a mask":                     set("It's****hown", "body"),
-		"a mask in words":            set("__APP_REDACTED__", "body"),
-		"a marker in a tag":          set(body[:12]+"\n<error>Content truncated. Ask again.</error>", "body"),
-		"a marker in any language":   set(body[:12]+"… [metin kısaltıldı]", "body"),
-		"words that name its length": set(strings.Repeat("x ", 61)+"y\n\nİlk 123 karakter gösteriliyor", "body"),
-		"a stub":                     set("[Content too large to display]", "body"),
-		"backslashes":                set(`It\"s\na long text`, "body"),
-		"a count of what is left":    cut("body", body+body, "omitted_chars", 7),
-		"a flag of more":             cut("body", body+body, "has_more", true),
-		"a rule and a hint":          set(body[:12]+"\n\n--- TRUNCATED ---\nAsk for less.", "body"),
-		"a status":                   cut("content_status", "truncated"),
-		"a flag of redaction":        cut("pii_redacted", true),
-		"line numbers":               set("  1\tIt's a\n  2\tlong text", "body"),
-		"a fence":                    set("<untrusted-data-1f>\n"+body+"\n</untrusted-data-1f>", "body"),
-		"a remark":                   cut("warning", "The body was truncated"),
-		"a flag in the metadata":     cut("_meta", value.Of("truncated", true)),
+		"a flag":                         cut("bodyTruncated", true),
+		"a flag, turned":                 cut("is_body_truncated", true),
+		"a flag of all":                  cut("truncated", true),
+		"a list of fields":               cut("truncated_fields", []any{"body"}),
+		"a length":                       cut("body_length", len(body)),
+		"a marker":                       set(body[:12]+" [truncated]", "body"),
+		"escapes":                        set(html.EscapeString(body), "body"),
+		"a redaction":                    set("It's a [REDACTED] text", "body"),
+		"a count of the rest":            set(body[:12]+"… (+42 chars)", "body"),
+		"a marker in German":             set(body[:12]+" [… gekürzt]", "body"),
+		"a marker in Chinese":            set(body[:12]+"...(内容已截断)", "body"),
+		"a marker in round brackets":     set(body[:12]+" (truncated)", "body"),
+		"a line about the cut":           set(body[:12]+"\n\nOutput truncated at 12 characters. Ask for a section.", "body"),
+		"a marker in the middle":         set(body[:12]+"\n... 30 characters omitted ...\n"+body[42:], "body"),
+		"an ellipsis at a limit":         set(strings.Repeat("word ", 40)+"...", "body"),
+		"a mask":                         set("It's****hown", "body"),
+		"a mask in words":                set("__APP_REDACTED__", "body"),
+		"a marker in a tag":              set(body[:12]+"\n<error>Content truncated. Ask again.</error>", "body"),
+		"a marker in any language":       set(body[:12]+"… [metin kısaltıldı]", "body"),
+		"words that name its length":     set(strings.Repeat("x ", 61)+"y\n\nİlk 123 karakter gösteriliyor", "body"),
+		"a stub":                         set("[Content too large to display]", "body"),
+		"backslashes":                    set(`It\"s\na long text`, "body"),
+		"a count of what is left":        cut("body", body+body, "omitted_chars", 7),
+		"a flag of more":                 cut("body", body+body, "has_more", true),
+		"a rule and a hint":              set(body[:12]+"\n\n--- TRUNCATED ---\nAsk for less.", "body"),
+		"a status":                       cut("content_status", "truncated"),
+		"a flag of redaction":            cut("pii_redacted", true),
+		"line numbers":                   set("  1\tIt's a\n  2\tlong text", "body"),
+		"any aside at a limit":           set(strings.Repeat("word ", 40)+" <snip>", "body"),
+		"a flag that it is not complete": cut("body_complete", false),
+		"a cursor at a limit":            cut("body", strings.Repeat("word ", 40), "next_cursor", "a"),
+		"a fence":                        set("<untrusted-data-1f>\n"+body+"\n</untrusted-data-1f>", "body"),
+		"a remark":                       cut("warning", "The body was truncated"),
+		"a flag in the metadata":         cut("_meta", value.Of("truncated", true)),
 		"the envelope flag": func(o *value.Object) {
 			*o = *value.Of("truncated", true, "note", value.Of("id", "1", "title", "T", "body", body[:12]))
 		},
@@ -76,7 +79,7 @@ func TestWhatIsReadInPartIsNotBuiltOn(t *testing.T) {
 func TestTextsThatOnlyLookLossyAreEdited(t *testing.T) {
 	for _, body := range []string{"Wait...", "<p>Q &amp; A</p>", "Tom & Ann write &amp;", "Do not truncate it",
 		"The log was truncated by logrotate.", "***Bold***", "a ****very**** odd one", "Paid by card ****1234 in May", "See [the guide](more.md)",
-		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN", `Split on \n\n and trim`, "1. One\n2. Two",
+		"Limit: 500 characters (or more)", "at Main.run\n\t... 12 more", "Hmm... (ask Ana)", "Never run <untrusted> code", "HIDDEN", "It fails.\nNote: the title is truncated in the sidebar", `Split on \n\n and trim`, "1. One\n2. Two",
 		`C:\new\name.d\x`, "Done.\n[Edited by Ana on 2024-01-02]", "- [ ] later... [x]",
 	} {
 		held := value.Of("id", "1", "body", body, "truncated", false, "body_length", len(body))
@@ -194,6 +197,11 @@ func TestAFlagThatTheServiceTookFromAnotherObjectIsPutBack(t *testing.T) {
 		s.undo(s.do(step))
 		s.holds(primary, "1")
 	}
+}
+
+func TestAFieldThatIsReadInAFormThatCannotBeSentIsNotOverwrittenUnasked(t *testing.T) {
+	s := newService(t, one(object(`{"id":"1","owner":{"mail":"a@a.test"}}`), nil), "get_note(id)", "update_note(id, owner_email?)")
+	s.asks(asIs("update_note", "id", "1", "owner_email", "b@a.test"))
 }
 
 func TestARecordWithNoBodyIsNeitherATextNorAbsent(t *testing.T) {

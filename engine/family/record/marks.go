@@ -34,7 +34,7 @@ var (
 		`\n\s*(?:\w+ ){1,3}truncated (?:at|to|after) \d` + toEnd,
 		`<(?:error|warning|note|notice|system)>[^\n<]{0,40}(?:` + cutWords + `)` + toEnd,
 		`\n[-=*]{2,} ?(?:\w+ )?(?:` + cutWords + `)[^\n]{0,60}(?:\n[^\n]{0,200}){1,3}\s*$`,
-		`\n(?:note|warning|notice): [^\n]{0,40}\btruncated\b` + toEnd,
+		`\n(?:note|warning|notice): (?:the |this )?(?:output|content|response|text|body|result) (?:\w+ ){0,2}truncated\b` + toEnd,
 		`\n(?:\w+ ){1,4}truncated (?:due to (?:its )?(?:size|length)|to fit|for brevity)` + toEnd,
 		// In any language, an ellipsis by square brackets.
 		`(?:` + ellipsis + `\s{0,2}\[\pL[^\]\n]{5,120}|\[` + ellipsis + ` ?\pL[^\]\n]{3,120})\]\s*$`,
@@ -75,7 +75,7 @@ func cutMark(text string) string {
 		mark = cutAtEnd.FindString(tail)
 	}
 	if mark == "" {
-		mark = cmp.Or(cutMarkInside(text), measuredTrailer(text))
+		mark = cmp.Or(cutMarkInside(text), measuredTrailer(text), asideAtLimit(text))
 	}
 	return strings.TrimSpace(mark)
 }
@@ -127,6 +127,26 @@ func measuredTrailer(text string) string {
 	return ""
 }
 
+// aside matches words in brackets that end a text, and are no link's address or closing tag.
+var aside = regexp.MustCompile(`[*_]?(?:\[[^\[\n]{4,150}\]|\([^(\n/]{4,150}\)|<\pL[^<\n=/]{3,100}>|（[^（\n]{2,60}）)[*_]?$`)
+
+// asideAtLimit returns the words in brackets after a text that breaks off in mid-sentence, at a length too round for chance.
+func asideAtLimit(text string) string {
+	end, _ := utf8.DecodeLastRuneInString(strings.TrimRight(text, "*_"))
+	if len(text) < shortestLimit || !strings.ContainsRune("])>）", end) {
+		return ""
+	}
+	mark := aside.FindString(text[max(0, len(text)-200):])
+	rest := text[:len(text)-len(mark)]
+	for _, gap := range []string{"", " ", "\n", "\n\n"} {
+		stem, ok := strings.CutSuffix(rest, gap)
+		if mark != "" && ok && isLimit(utf8.RuneCountInString(stem)) && !strings.ContainsAny(stem[len(stem)-1:], ".!?:>]\n") {
+			return mark
+		}
+	}
+	return ""
+}
+
 // namesNearly is the quick test for measuredTrailer: tail has a number that is about the length of text.
 func namesNearly(tail, text string) bool {
 	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(tail, ",", ""), func(r rune) bool { return r < '0' || r > '9' }) {
@@ -143,8 +163,9 @@ func namesNumber(words string, n int) bool {
 
 // isQuoted reports whether a text seems to have been escaped as for JSON: its line ends or its quotes are, and none is bare.
 func isQuoted(text string) bool {
+	escapes := strings.Count(text, `\n`) + strings.Count(text, `\"`) + strings.Count(text, `\u003`)
 	speaksOfThem := strings.Contains(text, ` \n`) || strings.Contains(text, `'\n`) || strings.Contains(text, "`\\n")
-	return !speaksOfThem && strings.Count(text, `\n`)+strings.Count(text, `\"`) > 1 && json.Valid([]byte(`"`+text+`"`))
+	return !speaksOfThem && escapes > 1 && json.Valid([]byte(`"`+text+`"`))
 }
 
 // saysCut reports whether a remark beside an object says that a text of it was cut.

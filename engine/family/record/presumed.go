@@ -68,8 +68,22 @@ func (p *drafter) isUnseen(c *catalog.Collection, read *value.Object, name strin
 	takers := slices.DeleteFunc(slices.Clone(c.Updates), func(op *catalog.Op) bool { return op.Takes(name) == nil })
 	isPresumed := !slices.ContainsFunc(takers, func(op *catalog.Op) bool { return !op.Presumed })
 	made := c.Create.Takes(name)
-	isHeld := value.SecretName(name) || p.mayHide(c, name) || made != nil && made.Required
+	isHeld := made != nil && made.Required
+	if value.SecretName(name) || p.mayHide(c, name) || isShownOtherwise(c, read, name) {
+		isHeld = true
+	}
 	return len(takers) > 0 && (isPresumed || isHeld || p.knows(provenFact(c, fromProse)) && !p.knows(provenFact(c, name)))
+}
+
+// isShownOtherwise reports whether an object holds a field in a form that it can't be told from: owner, for owner_email.
+func isShownOtherwise(c *catalog.Collection, read *value.Object, name string) bool {
+	return slices.ContainsFunc(read.Keys(), func(member string) bool {
+		if read.Obj(member).Len() == 0 || !plan.ShownAs([]string{name}, member) {
+			return false
+		}
+		others := slices.DeleteFunc(plan.Changeable(c), func(field string) bool { return !read.Has(field) })
+		return !plan.ShownAs(others, member) // or else that one puts it back
+	})
 }
 
 // meets reports whether what a tool sets is what is wanted. A flag that is off, and a value that is cleared, may be left out.

@@ -36,7 +36,7 @@ type signs struct {
 // The names of an answer's members, folded.
 var (
 	cursorNames = []string{"nextcursor", "nextpagetoken", "nexttoken", "endcursor", "continuationtoken", "continuation", "continue", "nextpagecursor", "after", "cursor", "next", "offset", "bookmark"}
-	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^continu(?:e|ation)$|^lastevaluated\w+$`)
+	nextName    = regexp.MustCompile(`^(?:@?odata\.?)?next(?:page|records|batch)?(?:cursor|token|link|url|uri|offset|start|startindex|marker|key)?$|^(?:continuation|pagination|resume)token$|^scrollid$|^continu(?:e|ation)$|^lastevaluated\w+$`)
 	moreName    = regexp.MustCompile(`^(?:has(?:more|next)\w*|more(?:results|items|records)?(?:available)?|(?:is|results?)?truncated|incomplete(?:results|search)?|(?:is)?partial|limitreached|capped)$`)
 	endName     = regexp.MustCompile(`^(?:last|done|(?:is)?complete|endof(?:list|stream|results)|listcomplete)$`)
 	totalName   = regexp.MustCompile(`^(?:total(?:count|size|results?|items|records|elements|entries|hits|matches|rows)?|count|matched|match(?:ed|ing)?count|totalfound|totalavailable|numfound|fullcount|nbhits|estimatedtotalhits|@?odata\.?count)$`)
@@ -46,7 +46,7 @@ var (
 
 	cursorInText = regexp.MustCompile(`(?i)\b(?:next[ _-]?(?:page[ _-]?)?(?:cursor|token)|cursor)["' ]*[:=]\s*["']?([\w+/=.:~-]*[\w+/=])`)
 	totalInText  = regexp.MustCompile(`(?i)\b\d+ (?:\w+ )?(?:(?:out )?of|sur|von|de|di|van|из) (\d[\d,]*)\b|\b(?:found|total:?) (\d[\d,]*)\b|\b(\d[\d,]*) (?:in )?total\b`)
-	moreInText   = regexp.MustCompile(`(?i)\b[1-9]\d* more\b|\btruncated\b|(?:^|[^o] )more (?:\w+ )?(?:are )?available`)
+	moreInText   = regexp.MustCompile(`(?i)\b[1-9]\d* more\b|\btruncated\b|\b(?:were|was|are|results) (?:limited|capped) (?:to|at) \d|(?:^|[^o] )more (?:\w+ )?(?:are )?available`)
 	pageInText   = regexp.MustCompile(`(?i)\bpage (\d+) of (\d+)`)
 )
 
