@@ -95,6 +95,7 @@ func (r *run) record(v *view) (Record, bool) {
 	}
 	if v.err == nil {
 		r.noteDoubt(v)
+		r.noteStuck(v)
 	}
 	if !plan.Differ(v.c, record.Made, record.After) {
 		record.Made = record.After
@@ -120,6 +121,22 @@ func (r *run) stays(change int, kind resource.Kind, why resource.Reason) {
 			if why == resource.Unshown {
 				sent.Undo.Grade = resource.Partial
 			}
+		}
+	}
+}
+
+// noteStuck lowers the grade of calls that were to be undone in part, if what is read now leaves no call to send.
+func (r *run) noteStuck(v *view) {
+	change := r.Changes[v.change]
+	if len(v.gaps) == 0 || change.Before == nil || v.object == nil {
+		return
+	}
+	d := resource.Difference{Ref: v.ref, Before: resource.Found(change.Before, change.Gaps...), After: resource.Found(v.object, v.gaps...)}
+	for _, e := range r.effects[v.change] {
+		sent := &r.sent[e.call]
+		alone := len(r.Calls[e.call].Effects) == 1
+		if alone && sent.Undo.Grade == resource.Partial && plan.GradeSeen(r.sources, []resource.Difference{d}).Grade == resource.None {
+			sent.Undo.Grade = resource.None
 		}
 	}
 }

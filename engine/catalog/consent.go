@@ -12,7 +12,7 @@ import (
 // Actor is what mcpdelta calls itself where a tool needs to know who acts.
 const Actor = "mcpdelta"
 
-var actorArgs = setOf("actor reportedby changedby modifiedby movedby performedby requestedby")
+var actorArgs = setOf("by actor reportedby changedby modifiedby movedby performedby requestedby")
 
 // NamesActor reports whether an argument says who makes a call.
 func NamesActor(name string) bool { return actorArgs[value.Fold(name)] }
@@ -44,7 +44,7 @@ func (p *param) consent(overwrites, upserts bool) any {
 		return true
 	case !overwrites:
 		return nil
-	case p.required && actorArgs[p.fold] && p.schema.Enum() == nil && p.schema.Is("string"):
+	case p.required && actorArgs[p.fold] && p.schema.Enum() == nil && p.schema.Is("string") && !p.schema.Is("number"):
 		return Actor
 	case !upserts:
 		return nil

@@ -15,6 +15,7 @@ type rehearsal struct {
 	c         *catalog.Collection
 	from, to  *value.Object
 	obstacles []resource.Obstacle
+	stuck     bool // no call at all leads back
 }
 
 // rehearse plans a changed object back to an earlier state of the task. A new one only has to be deleted.
@@ -33,18 +34,20 @@ func (p *planner) rehearse(index int, earlier *value.Object) rehearsal {
 	return back
 }
 
-func (p *planner) planBack(ref resource.Ref, from *value.Object, to resource.State) rehearsal {
+// planBack rehearses the way from one state to another. gaps are those of from, if it was read.
+func (p *planner) planBack(ref resource.Ref, from *value.Object, to resource.State, gaps ...resource.Gap) rehearsal {
 	c := p.world.Sources.Of(ref)
 	back := rehearsal{c: c, from: from, to: to.Value}
 	if from == nil && to.Value == nil {
 		return back
 	}
 	d := resource.Draft{Pending: p.Pending, Revert: true, Rehearsal: true, Seen: p.seen, Slots: p.slots + 1}
-	t := resource.Transition{Ref: ref.Of(c, from), Current: from, Want: to.Value, Reads: []resource.State{to}, New: to.Value == nil}
+	t := resource.Transition{Ref: ref.Of(c, from), Current: from, Want: to.Value, Reads: []resource.State{to, resource.Found(from, gaps...)}, New: to.Value == nil}
 	if from == nil {
 		t.Slot, t.ID = d.Slots, NewID(c, ref.ID, to.Value, p.Pending, d.Slots)
 	}
 	p.world.Sources.Type(ref).Plan(&d, t)
+	back.stuck = len(d.Steps) == 0
 	for _, o := range d.Obstacles {
 		alike := func(other resource.Obstacle) bool {
 			return other.Reason == o.Reason && other.Noun == o.Noun && slices.Equal(other.Lost, o.Lost)
@@ -98,7 +101,7 @@ func (back rehearsal) blocks(o resource.Obstacle, e resource.Effect) bool {
 // restoresSome reports whether an effect changes a field that no obstacle is about.
 func (back rehearsal) restoresSome(e resource.Effect) bool {
 	_, old := At(back.c, back.to, e.Path)
-	return e.Kind == resource.Set && old != nil && slices.ContainsFunc(e.Object().Keys(), func(name string) bool {
+	return !back.stuck && e.Kind == resource.Set && old != nil && slices.ContainsFunc(e.Object().Keys(), func(name string) bool {
 		lost := slices.ContainsFunc(back.obstacles, func(o resource.Obstacle) bool { return slices.Contains(o.Lost, name) })
 		return !lost && !Same(old, e.Object(), name)
 	})

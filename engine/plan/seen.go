@@ -17,8 +17,8 @@ func GradeSeen(sources resource.Sources, differences []resource.Difference) reso
 	p := &planner{Plan: &Plan{Pending: value.NewPending()}, world: World{Sources: sources}, seen: true}
 	undo := resource.Reversible
 	for _, d := range differences {
-		c, back := sources.Of(d.Ref), p.planBack(d.Ref, d.After.Value, d.Before)
-		whole := len(back.obstacles) > 0 && len(Differences(c, d.Before.Value, d.After.Value)) <= len(back.obstacles)
+		c, back := sources.Of(d.Ref), p.planBack(d.Ref, d.After.Value, d.Before, d.After.Gaps...)
+		whole := back.stuck || len(Differences(c, d.Before.Value, d.After.Value)) <= len(back.obstacles)
 		for i, o := range back.obstacles {
 			one := resource.Reversibility{Grade: resource.Partial, Reason: o.Reason, Noun: o.Noun, Lost: o.Lost}
 			if whole && o.Reason != resource.Lacks && len(differences) == 1 {

@@ -282,3 +282,27 @@ func TestAnEnvelopeThatHoldsMoreThanTheObject(t *testing.T) {
 	d.undoesExactly(t, tools, do("update_card", "id", "C-1", "title", "Draw"))
 	d.undoes(t, tools, do("delete_card", "id", "C-2"))
 }
+
+func TestAnUpdateWithNoWayBackIsNotGradedAsUndoneInPart(t *testing.T) {
+	d := newDesk()
+	d.cards[0].Set("token", "****")
+	d.habits["update_card"] = func(args *value.Object) any {
+		d.cards[0].Set("title", args.Get("title"))
+		return "ok"
+	}
+	trial := d.trial(t, with("update_card(id, token, title?)"), do("update_card", "id", "C-1", "token", "new", "title", "Draw"))
+	if undo := trial.Send(trial.Prepare()).Sent[0].Undo; undo.Grade != resource.None {
+		t.Errorf("it is graded %+v, though the one update needs what no read shows", undo)
+	}
+}
+
+func TestAListThatEndsWithNull(t *testing.T) {
+	d := newDesk()
+	d.habits["list_cards"] = func(args *value.Object) any {
+		if args.Has("offset") {
+			return "null"
+		}
+		return listOf(d.cards)
+	}
+	d.undoesExactly(t, []string{"list_cards(offset?: number)", deskTools[3]}, do("update_card", "id", "C-1", "title", "Draw"))
+}

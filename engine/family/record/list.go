@@ -160,5 +160,5 @@ func (r reader) pages(ctx context.Context, c *catalog.Collection, args, filters 
 var none = regexp.MustCompile(`(?i)^\W*(no|0|found (no|0)|there (are|is) no)\b`)
 
 func saysNone(answer *connector.Answer) bool {
-	return value.Empty(answer.Value) || isShort(answer.Text) && none.MatchString(answer.Text)
+	return value.Empty(answer.Value) || answer.Value == "null" || isShort(answer.Text) && none.MatchString(answer.Text)
 }
