@@ -22,6 +22,10 @@ func (b *gateBench) ask(code string, more ...any) (*gate.Card, func() testkit.An
 	answered, ai := make(chan testkit.Answer, 1), b.ai
 	go func() {
 		answer, _ := ai.Try(context.Background(), "delta", append([]any{"code", code}, more...)...) // none comes if the test kills the server
+		// On a slow machine, the test's person may take longer than one call waits.
+		for strings.HasPrefix(answer.Text, "Still waiting for approval") {
+			answer, _ = ai.Try(context.Background(), "delta_apply", "delta", testkit.TaskIDs(answer.Text)[0])
+		}
 		answered <- answer
 	}()
 	var cards []*gate.Card
@@ -232,10 +236,13 @@ func TestStillWaitingThenPickedUp(t *testing.T) {
 	b := newGateBench(t)
 	opened := b.recordBrowser()
 	b.ai = b.Serve()
-	card, answer := b.ask(deleteCode)
+	waiting := b.ai.Call("delta", "code", deleteCode)
 	opened()
-
-	waiting := answer()
+	cards, err := gate.Open(b.Dir).Waiting()
+	if len(cards) != 1 {
+		t.Fatalf("%d cards wait: %v", len(cards), err)
+	}
+	card := cards[0]
 	testkit.Contains(t, waiting.Text, "Still waiting", "Nothing changed", "mcpdelta approve "+card.ID, `delta_apply { "delta": "`+card.ID+`" }`)
 	if waiting.IsError || strings.Contains(waiting.Text, "127.0.0.1") {
 		t.Errorf("the wait is an error, or gives the page away: %+v", waiting)

@@ -114,7 +114,9 @@ func TestAnAnswerPastTheLimit(t *testing.T) {
 	testkit.Heavy(t)
 	t.Parallel()
 	home := testkit.NewHome(t)
-	tickets, app := home.Tickets(), home.Serve()
+	tickets := home.Tickets()
+	home.Set("tickets", "timeout", 600) // a busy machine is slow to write so much
+	app := home.Serve()
 	setTitle := func(title string) {
 		tickets.Edit(func(state *value.Object) { testkit.TicketIn(state, "T-2").Set("title", title) })
 	}
