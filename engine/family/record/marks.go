@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"mcpdelta/engine/value"
@@ -28,8 +29,8 @@ const (
 )
 
 var (
-	cutAtStart = regexp.MustCompile(`(?i)^\W*(?:(?:showing|reading) (?:\d+ lines from|lines \d+ ?(?:-|–|to) ?\d+ of|(?:the )?(?:first|last) ` + amount + `)|\[[^\]\n]{0,40}\btruncated\b[^\]\n]{0,80}\])`)
-	cutAtEnd   = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	cutAtStart = onFirstUse(`(?i)^\W*(?:(?:showing|reading) (?:\d+ lines from|lines \d+ ?(?:-|–|to) ?\d+ of|(?:the )?(?:first|last) ` + amount + `)|\[[^\]\n]{0,40}\btruncated\b[^\]\n]{0,80}\])`)
+	cutAtEnd   = onFirstUse(`(?i)` + strings.Join([]string{
 		opening + `(?:` + cutWords + `|\d+ more (?:lines|char\w*|bytes)|showing (?:lines|first|the first) \d+|\d+ of ` + amount + `)` + toEnd,
 		`\n\s*(?:\w+ ){1,3}truncated (?:at|to|after) \d` + toEnd,
 		`<(?:error|warning|note|notice|system)>[^\n<]{0,40}(?:` + cutWords + `)` + toEnd,
@@ -43,36 +44,41 @@ var (
 		ellipsis + `\s*[\[(<（][^\n]{0,40}(?:` + softCutWords + `|` + amount + `|\bmore\b)[^\n]{0,120}[\])>）]\s*$`,
 		`\[[^\]\n]{0,20}(?:` + amount + `[^\]\n]{0,20}(?:` + softCutWords + `|remaining|not shown)|\+` + amount + `)[^\]\n]{0,120}\]\s*$`,
 	}, "|"))
-	cutInside = regexp.MustCompile(`(?i)(?:` + ellipsis + `\s*[\[(<]?|[\[<]` + ellipsis + `?) ?(?:` + amount + ` (?:truncated|omitted|elided|skipped)|(?:truncated|omitted|elided|skipped) ` + amount + `)` +
+	cutInside = onFirstUse(`(?i)(?:` + ellipsis + `\s*[\[(<]?|[\[<]` + ellipsis + `?) ?(?:` + amount + ` (?:truncated|omitted|elided|skipped)|(?:truncated|omitted|elided|skipped) ` + amount + `)` +
 		` ?(?:[\])>]?\s*` + ellipsis + `\]?|[\]>])`)
 	// stub matches a whole value that stands for one which was left out.
-	stub = regexp.MustCompile(`^\[(?:Object|Array(?:\(\d+\))?|Circular|object Object)\]$` +
+	stub = onFirstUse(`^\[(?:Object|Array(?:\(\d+\))?|Circular|object Object)\]$` +
 		`|(?i)^[\[<(][^\n\]>)]{0,40}(?:too (?:long|large|deep)|omitted|max(?:imum)? depth|binary (?:data|content)|not shown)[^\n]{0,100}[\]>)]$`)
 	// trailer matches what may have been put after a text: words in brackets, or a last paragraph of one line.
-	trailer = regexp.MustCompile(`(?:\s*` + ellipsis + `)?\s*[\[(][^\[\n]{3,200}[\])]\s*$|(?:\s*` + ellipsis + `)?\n\n[^\n]{3,200}\s*$`)
+	trailer = onFirstUse(`(?:\s*` + ellipsis + `)?\s*[\[(][^\[\n]{3,200}[\])]\s*$|(?:\s*` + ellipsis + `)?\n\n[^\n]{3,200}\s*$`)
 	digits  = regexp.MustCompile(`\d+(?:,\d{3})*`)
 	// cutAside matches a remark on an object, which is no part of any text of it.
-	cutAside = regexp.MustCompile(`(?i)` + cutWords + `|\b(?:first|of|to) ` + amount + `|` + amount + ` (?:omitted|remaining|not shown)`)
+	cutAside = onFirstUse(`(?i)` + cutWords + `|\b(?:first|of|to) ` + amount + `|` + amount + ` (?:omitted|remaining|not shown)`)
 	notCut   = regexp.MustCompile(`(?i)\b(?:not|no|never|may be|if) (?:\w+ )?trunc|truncated\W{1,4}(?:false|no)\b`)
 	// restOfList matches a last item that stands for those left out.
-	restOfList = regexp.MustCompile(`(?i)^` + ellipsis + `$|^\W*(?:and )?\+?\d+ (?:more|others?|weitere|autres|más)\b[\w ]{0,30}\W*$|^[\[(<.…].{0,40}(?:` + cutWords + `|omitted)`)
+	restOfList = onFirstUse(`(?i)^` + ellipsis + `$|^\W*(?:and )?\+?\d+ (?:more|others?|weitere|autres|más)\b[\w ]{0,30}\W*$|^[\[(<.…].{0,40}(?:` + cutWords + `|omitted)`)
 )
+
+// onFirstUse keeps a large pattern out of every process's start.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // cutMark returns the words by which a text says that it is not whole, or "".
 func cutMark(text string) string {
 	if len(text) < len("[Array]") {
 		return ""
 	}
-	if len(text) < 200 && strings.IndexByte("[<(", text[0]) >= 0 && stub.MatchString(text) {
+	if len(text) < 200 && strings.IndexByte("[<(", text[0]) >= 0 && stub().MatchString(text) {
 		return text
 	}
 	head, tail := text[:min(len(text), 200)], text[max(0, len(text)-400):]
 	mark := ""
 	if hasWord(head, "showing", "reading", "truncated") {
-		mark = cutAtStart.FindString(head)
+		mark = cutAtStart().FindString(head)
 	}
 	if mark == "" && mayEndInMark(tail) {
-		mark = cutAtEnd.FindString(tail)
+		mark = cutAtEnd().FindString(tail)
 	}
 	if mark == "" {
 		mark = cmp.Or(cutMarkInside(text), measuredTrailer(text), asideAtLimit(text))
@@ -100,7 +106,7 @@ func cutMarkInside(text string) string {
 	const near = 60
 	for _, word := range []string{"truncated", "omitted", "elided", "skipped"} {
 		if at := strings.Index(text, word); at >= 0 {
-			if mark := cutInside.FindString(text[max(0, at-near):min(len(text), at+near)]); mark != "" {
+			if mark := cutInside().FindString(text[max(0, at-near):min(len(text), at+near)]); mark != "" {
 				return mark
 			}
 		}
@@ -117,7 +123,7 @@ func measuredTrailer(text string) string {
 	if !namesNearly(tail, text) {
 		return ""
 	}
-	mark := trailer.FindString(tail)
+	mark := trailer().FindString(tail)
 	stem := text[:len(text)-len(mark)]
 	for _, length := range []int{len(stem), utf8.RuneCountInString(stem)} {
 		if length >= shortestLimit && (namesNumber(mark, length) || namesNumber(mark, length+1)) { // it may have stopped at a space
@@ -128,7 +134,7 @@ func measuredTrailer(text string) string {
 }
 
 // aside matches words in brackets that end a text, and are no link's address or closing tag.
-var aside = regexp.MustCompile(`[*_]?(?:\[[^\[\n]{4,150}\]|\([^(\n/]{4,150}\)|<\pL[^<\n=/]{3,100}>|（[^（\n]{2,60}）)[*_]?$`)
+var aside = onFirstUse(`[*_]?(?:\[[^\[\n]{4,150}\]|\([^(\n/]{4,150}\)|<\pL[^<\n=/]{3,100}>|（[^（\n]{2,60}）)[*_]?$`)
 
 // asideAtLimit returns the words in brackets after a text that breaks off in mid-sentence, at a length too round for chance.
 func asideAtLimit(text string) string {
@@ -136,7 +142,7 @@ func asideAtLimit(text string) string {
 	if len(text) < shortestLimit || !strings.ContainsRune("])>）", end) {
 		return ""
 	}
-	mark := aside.FindString(text[max(0, len(text)-200):])
+	mark := aside().FindString(text[max(0, len(text)-200):])
 	rest := text[:len(text)-len(mark)]
 	for _, gap := range []string{"", " ", "\n", "\n\n"} {
 		stem, ok := strings.CutSuffix(rest, gap)
@@ -170,7 +176,7 @@ func isQuoted(text string) bool {
 
 // saysCut reports whether a remark beside an object says that a text of it was cut.
 func saysCut(remark string) bool {
-	return remark != "" && cutAside.MatchString(remark) && !notCut.MatchString(remark)
+	return remark != "" && cutAside().MatchString(remark) && !notCut.MatchString(remark)
 }
 
 // endsInRest reports whether a list's last item stands for others: "… and 20 more".
@@ -179,7 +185,7 @@ func endsInRest(list []any) bool {
 		return false
 	}
 	last, _ := list[len(list)-1].(string)
-	return len(last) < 80 && hasWord(last, "..", "…", " ", "[") && restOfList.MatchString(last)
+	return len(last) < 80 && hasWord(last, "..", "…", " ", "[") && restOfList().MatchString(last)
 }
 
 var (
