@@ -97,7 +97,7 @@ func (u *use) signOfWriting(h hints, names wordSet) string {
 	whole := u.action == ""
 	vouched := h.yes && u.hint() == true
 	hinted := whole && !u.searchesByPost(h) // a hint against it counts
-	described := leadingVerb(u.tool.Description)
+	described := u.tool.described()
 	switch {
 	case isWriteVerb(u.verb) && (!whole || !u.verbIsNoun(vouched, described)):
 		return "its verb is " + u.verb
@@ -147,7 +147,7 @@ func (u *use) alsoChanges() bool {
 // searchesByPost reports whether the use is a search that is marked as a write for its HTTP method alone.
 func (u *use) searchesByPost(h hints) bool {
 	byMethod := h.byMethod || slices.Contains(split(u.tool.Name), "post") || strings.Contains(u.tool.Description, "POST /")
-	return byMethod && searchVerbs[u.verb] && isReadVerb(leadingVerb(u.tool.Description))
+	return byMethod && searchVerbs[u.verb] && isReadVerb(u.tool.described())
 }
 
 // alerts reports whether a show or a ping reaches someone: show_toast {text}, ping_webhook {hook_id}.
@@ -223,7 +223,7 @@ func (u *use) takesCode() bool {
 
 // signOfReading returns what shows a use with no sign of writing to be a read, or "".
 func (u *use) signOfReading(h hints, all *useIndex) string {
-	described := leadingVerb(u.tool.Description)
+	described := u.tool.described()
 	switch {
 	case isReadVerb(u.verb) && u.plainVerb():
 		return "its verb is " + u.verb
@@ -270,7 +270,7 @@ func (u *use) sibling(other *use) bool {
 }
 
 func (u *use) runs() bool {
-	return runVerbs[u.verb] || runVerbs[leadingVerb(u.tool.Description)] && u.action == "" || createVerbs[u.verb] && runNouns[u.noun.head()]
+	return runVerbs[u.verb] || runVerbs[u.tool.described()] && u.action == "" || createVerbs[u.verb] && runNouns[u.noun.head()]
 }
 
 func (u *use) outward() bool {

@@ -31,7 +31,7 @@ func (c *Catalog) Pays(tool string, args *value.Object) bool {
 		return payVerbs[verb]
 	}
 	switch {
-	case paysByVerb(u.verb) || paysByVerb(leadingVerb(u.tool.Description)) && u.action == "":
+	case paysByVerb(u.verb) || paysByVerb(u.tool.described()) && u.action == "":
 		return true
 	case deleteVerbs[u.verb] || updateVerbs[u.verb]:
 		return false

@@ -89,7 +89,7 @@ func (u *use) describedRole() role {
 	if u.verb != "" || u.action != "" {
 		return noRole
 	}
-	described := leadingVerb(u.tool.Description)
+	described := u.tool.described()
 	key, _ := keyAmong(u.required(), u.noun, byAny)
 	switch {
 	case listVerbs[described]:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"mcpdelta/engine/value"
@@ -15,6 +16,15 @@ type Tool struct {
 	Name, Description string
 	Input, Output     *Schema       // Output is nil when the server gives none
 	Annotations       *value.Object // the server's hints: evidence, not proof
+
+	verbOnce sync.Once
+	verb     string
+}
+
+// described returns the verb that the tool's description starts with, or "". Every call of the tool asks.
+func (t *Tool) described() string {
+	t.verbOnce.Do(func() { t.verb = leadingVerb(t.Description) })
+	return t.verb
 }
 
 // ParseTools reads the "tools" array of a tools/list answer, or an object that
