@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"strings"
+	"time"
 )
 
 // RunIfChild serves a Runner and exits, if this process was started by one.
@@ -27,6 +28,8 @@ const (
 	maxGoStack = 128 << 20
 	// spentAbove is the memory past which a child is replaced rather than left idle.
 	spentAbove = 64 << 20
+	// quietFor is how long an idle child waits before it gives back what it no longer needs.
+	quietFor = time.Second
 )
 
 // serveParent runs one job after another, and never returns.
@@ -41,6 +44,7 @@ func serveParent(parent *pipe) {
 
 	var outlines []Outline
 	next := newRun(parent, inbox)
+	shrink := time.AfterFunc(quietFor, debug.FreeOSMemory)
 	for m := range inbox {
 		job, ok := m.(*jobMessage)
 		if !ok {
@@ -50,10 +54,12 @@ func serveParent(parent *pipe) {
 			job.Connectors = outlines
 		}
 		outlines = job.Connectors
+		shrink.Stop()
 		end := next.execute(job)
 		end.spent = end.spent || memoryHeld() > spentAbove
 		tell(parent, end)
 		next = newRun(parent, inbox)
+		shrink.Reset(quietFor)
 	}
 }
 
