@@ -39,10 +39,9 @@ type run struct {
 	index   map[string]int   // a Ref's Key to its place in Changes
 	effects [][]placedEffect // by change
 	observed
-	stirred   map[string]bool // the connectors on which a call may have changed anything
-	skipped   map[int]bool    // the calls of a rollback that would overwrite someone else's change
-	verified  map[int]*view   // the changes that were read back and not written since
-	unwrapped map[int]bool    // the changes whose Before has been through unwrapBody
+	skipped   map[int]bool  // the calls of a rollback that would overwrite someone else's change
+	verified  map[int]*view // the changes that were read back and not written since
+	unwrapped map[int]bool  // the changes whose Before has been through unwrapBody
 	creations map[int]placedEffect
 	// recheckedAt is when the objects of the next calls were last read again, or zero.
 	recheckedAt time.Time
@@ -52,6 +51,7 @@ type run struct {
 	answers map[int]any
 	notices []resource.Notice
 	left    []value.Problem
+	stirred map[string]bool // the connectors on which a call may have changed anything
 }
 
 // A placedEffect is an effect, and the call that has it.
@@ -134,6 +134,19 @@ func (r *run) state(call int) State {
 	return r.sent[call].State
 }
 
+func (r *run) stir(connector string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stirred[connector] = true
+}
+
+// isStirred reports whether a call that no plan explains may have changed an object.
+func (r *run) isStirred(change int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stirred[r.Changes[change].Connector]
+}
+
 // sendAll sends the calls in order, several at a time where the connector and the plan allow it.
 func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 	type result struct {
@@ -182,7 +195,7 @@ func (r *run) sendAll(ctx, own context.Context) (stopped error) {
 			delete(r.verified, e.Change)
 		}
 		if isOpaque(call) {
-			r.stirred[call.Connector] = true
+			r.stir(call.Connector)
 		}
 		running = append(running, i)
 		go func() { results <- result{i, r.send(own, i)} }()

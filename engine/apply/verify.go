@@ -72,7 +72,7 @@ func (r *run) verify(ctx context.Context, strict bool) ([]*view, error) {
 		if strict {
 			return r.verified[change] != nil || r.wasSeen(change)
 		}
-		return r.verified[change] != nil && !r.stirred[r.Changes[change].Connector]
+		return r.verified[change] != nil && !r.isStirred(change)
 	})
 	fresh := r.look(ctx, unread, claimAll)
 	if stale := staleOf(fresh); len(stale) > 0 && (strict || r.decidesAny(stale, fresh)) {
@@ -206,7 +206,7 @@ func (r *run) recheck(ctx context.Context, from int) error {
 		return slices.ContainsFunc(r.effects[change], func(e placedEffect) bool { return e.call < from && e.call >= from-recheckEvery })
 	})
 	for k, failure := range r.reread(ctx, changes, from) {
-		if errors.Is(failure, errDisturbed) && r.stirred[r.Changes[changes[k]].Connector] {
+		if errors.Is(failure, errDisturbed) && r.isStirred(changes[k]) {
 			failure = fmt.Errorf("%w; if an earlier call of the program changes it, put await world.commit() after that", failure)
 		}
 		switch {
@@ -291,7 +291,7 @@ func (r *run) disturbed(change, from int, now *value.Object) bool {
 		if r.effects[change][0].call < from && e.Kind != resource.Set {
 			return false // the lines that the task has added are not known well enough to tell
 		}
-		if r.Calls[e.call].AsIs() && r.effects[change][0].call >= from && !r.stirred[r.Changes[change].Connector] {
+		if r.Calls[e.call].AsIs() && r.effects[change][0].call >= from && !r.isStirred(change) {
 			return plan.Outdates(e.Effect, before, now)
 		}
 		return planned && plan.Disturbs(c, e.Effect, before, now) && plan.Disturbs(c, e.Effect, expected, now)
