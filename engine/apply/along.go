@@ -11,7 +11,7 @@ import (
 	"mcpdelta/engine/value"
 )
 
-// This file finds what a move may do to the objects that the run has already changed.
+// This file finds what a call may do, unforeseen, to the objects that the run has already changed.
 
 // alongWith returns those that a move may take along, at both its ends, and those in which it may rewrite a link.
 func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Region) {
@@ -28,6 +28,17 @@ func (r *run) alongWith(m resource.Move, private bool) (regions []resource.Regio
 			watch(change.Moved(m.To, m.From))
 		case m.From.Within(change.Ref) || r.mayHoldWord(i, word):
 			watch(change.Ref)
+		}
+	}
+	return regions
+}
+
+// changedFiles returns those that are files of this machine, for a call that may change more files than its family foresees.
+func (r *run) changedFiles(connector string) (regions []resource.Region) {
+	for _, change := range r.Changes {
+		if ref := change.Ref; ref.Collection == resource.LocalFiles {
+			ref.Connector = connector
+			regions = append(regions, resource.Region{Ref: ref, Private: true})
 		}
 	}
 	return regions

@@ -115,6 +115,9 @@ func (r *run) watch(ctx context.Context, i int, args *value.Object) (*watch, err
 	if w.Move != nil {
 		w.Regions = slices.Concat(w.Regions, r.alongWith(*w.Move, w.isPrivate()))
 	}
+	if fp.Missed != nil {
+		w.Regions = slices.Concat(w.Regions, r.changedFiles(call.Connector))
+	}
 	for _, region := range w.Regions {
 		if ref, moved := r.takenFrom(region.Ref); moved {
 			w.Regions, w.Former = append(w.Regions, resource.Region{Ref: ref, Private: region.Private}), append(w.Former, ref.Key())

@@ -155,3 +155,16 @@ func TestAFileChangedThroughTwoConnectorsIsOneObject(t *testing.T) {
 	c.OK("undo", "--since", first, "--yes", "--strict")
 	c.want(before)
 }
+
+// A stash follows a rename, to a file that only the checkout before it had brought.
+func TestAFileThatTheTaskChangedIsWatchedWhereGitMayReachIt(t *testing.T) {
+	t.Parallel()
+	c := newClone(t)
+	c.sh(`mkdir old; echo one > old/k.txt; git add .; git commit -m three
+		git checkout -b renamed; git mv old new; git commit -m four; git checkout main; echo two >> old/k.txt; git stash`)
+	before := c.holds()
+	said := c.OK(c.task(`await git.git_checkout({ path, target: "renamed" }); await git.git_stash({ path, mode: "pop" });`)...)
+	testkit.Contains(t, said, "read back ✓")
+	c.OK("undo", testkit.TaskID(t, said), "--yes", "--strict")
+	c.want(before)
+}
