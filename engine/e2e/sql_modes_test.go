@@ -1,6 +1,10 @@
 package e2e
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,12 +66,18 @@ func TestSQLIsPutBackAfterACrash(t *testing.T) {
 		code := `await db.customers.create({ name: "Di" }); await sql("delete from customers where id = 2");
 			for (let i = 0; i < 300; i++) await sql("update orders set total = total + 1 where id = 1");`
 		go func() { _, _ = rig.session.Try(t.Context(), "delta", "code", sqlTask{code: code}.program()) }() // it is killed
+		// The task's log tells how far it is: a query from here could lock SQLite, and fail one of its writes.
 		testkit.Eventually(t, "the first updates", func() bool {
-			total, _ := rig.Try("select count(*) from orders where total > 101") // SQLite may be busy
-			return total == "1"
+			logs, _ := filepath.Glob(filepath.Join(rig.home.Dir, "intents", "*"))
+			return slices.ContainsFunc(logs, func(path string) bool {
+				log, _ := os.ReadFile(path) // it may be a lock, or gone
+				return bytes.Count(log, []byte(`"answer":`)) >= 5
+			})
 		})
 		testkit.Must(t, rig.session.Cmd.Process.Kill())
-		rig.holds(t, before, rig.home.OK("recover"))
+		recovered := rig.home.OK("recover")
+		rig.holds(t, before, recovered)
+		testkit.Contains(t, rig.home.OK("journal"), "recover")
 	})
 }
 
