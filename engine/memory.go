@@ -16,35 +16,13 @@ const headroom = 16 << 20
 const quietFor = time.Second
 
 type roomyHeap struct {
-	mu      sync.Mutex
+	once    sync.Once
 	ballast []byte
-	users   int
-	release *time.Timer
+	lull    Lull
 }
 
-// use keeps the heap roomy until a while after done is called.
+// use gives the heap its headroom, and frees its garbage a while after the last done.
 func (h *roomyHeap) use() (done func()) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.users++; h.ballast == nil {
-		h.ballast = make([]byte, headroom)
-	}
-	return func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		h.users--
-		if h.release == nil {
-			h.release = time.AfterFunc(quietFor, h.shrink)
-		}
-		h.release.Reset(quietFor)
-	}
-}
-
-func (h *roomyHeap) shrink() {
-	h.mu.Lock()
-	idle := h.users == 0
-	h.mu.Unlock()
-	if idle {
-		debug.FreeOSMemory()
-	}
+	h.once.Do(func() { h.ballast = make([]byte, headroom) })
+	return h.lull.Use(quietFor, func() { go debug.FreeOSMemory() }) // a new task need not wait for that
 }

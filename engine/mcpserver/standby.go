@@ -42,11 +42,11 @@ type briefing struct {
 
 // A standby is the server's end of that pipe.
 type standby struct {
-	mu      sync.Mutex
-	writers int
-	expiry  *time.Timer
-	pipe    *os.File // nil if there is no standby
-	alive   *os.File // at its end once the standby has exited
+	lull engine.Lull
+
+	mu    sync.Mutex
+	pipe  *os.File // nil if there is no standby
+	alive *os.File // at its end once the standby has exited
 }
 
 // guard keeps a standby, which knows the app's roots, until a while after done is called.
@@ -55,26 +55,16 @@ func (s *server) guard() (done func()) {
 		return func() {}
 	}
 	b := &s.standby
+	done = b.lull.Use(standbyLinger, b.dismiss)
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.writers++
 	if b.pipe == nil {
 		if err := b.start(); err != nil {
 			_, _ = fmt.Fprintf(s.opts.Log, "mcpdelta: if this process is killed, its task is put back only by the next command: %v\n", err)
 		}
 	}
 	_ = json.NewEncoder(b.pipe).Encode(briefing{s.opts.Home, s.opts.App, s.opts.Dir, s.app.can, s.engine.Pool.Roots()}) // the next command recovers too
-	return b.linger
-}
-
-func (b *standby) linger() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.writers--
-	if b.expiry == nil {
-		b.expiry = time.AfterFunc(standbyLinger, b.dismiss)
-	}
-	b.expiry.Reset(standbyLinger)
+	return done
 }
 
 func (b *standby) start() error {
@@ -112,11 +102,11 @@ func startApart(in, out *os.File, flags ...string) error {
 	return err
 }
 
-// dismiss ends the standby, unless a task is writing.
+// dismiss ends the standby, while no task is writing.
 func (b *standby) dismiss() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.pipe == nil || b.writers > 0 {
+	if b.pipe == nil {
 		return
 	}
 	_, _ = b.pipe.WriteString("null\n")
